@@ -1,0 +1,36 @@
+PYTHON ?= python3
+# On PATH as well, so that notebooks and tests find the same python and howsure.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: lab test lint browser notebooks bench
+
+lab: .venv/installed
+	.venv/bin/jupyter lab --ip=127.0.0.1 --allow-root notebooks/0_start.ipynb $(ARGS)
+
+test: .venv/installed
+	.venv/bin/pytest -n auto --maxprocesses=4 $(ARGS)
+
+lint: .venv/installed-ci
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+browser: .venv/installed-ci
+	.venv/bin/pytest tests/browser/test_*.py $(ARGS)
+
+notebooks: .venv/installed
+	.venv/bin/python tests/refresh_notebooks.py $(ARGS)
+
+bench: .venv/installed
+	for script in tests/benchmarks/bench_*.py; do .venv/bin/python $$script || exit 1; done
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"howsure needs Python 3.11 or newer. Name one: make lab PYTHON=python3.12")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable '.[notebooks,test]'
+	touch $@
+
+.venv/installed-ci: .venv/installed
+	.venv/bin/python -m pip install --quiet --editable '.[ci]'
+	touch $@

@@ -1,0 +1,27 @@
+# The conda route. tests/test_project.py keeps this list equal to pyproject.toml's.
+name: howsure
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - charset-normalizer>=3.4
+  - click>=8.2
+  - hypothesis>=6.100
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - mpmath>=1.3
+  - nbval>=0.11
+  - numpy>=2.0
+  - openpyxl>=3.1
+  - pandas>=2.2.2
+  - psutil>=6.0
+  - pytest>=8.2
+  - pytest-xdist>=3.6
+  - pyyaml>=6.0
+  - scipy>=1.14
+  - tqdm>=4.66
+  - voila>=0.5.8
+  - pip
+  - pip:
+      - --editable .

@@ -1,0 +1,45 @@
+"""Builds and their known results, from a user's table."""
+
+from typing import TYPE_CHECKING
+
+from howsure.bisection.search import Outcome
+
+if TYPE_CHECKING:
+    from howsure.tables import Source
+
+BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
+RESULT = ("result", "outcome", "status", "score", "value", "metric", "time", "passed", "results")
+WORDS: dict[str, bool | None] = {
+    **dict.fromkeys(["pass", "passed", "good", "ok", "success", "true", "yes"], True),
+    **dict.fromkeys(["fail", "failed", "bad", "failure", "false", "no"], False),
+    **dict.fromkeys(["skip", "skipped", "untestable"], None),
+}
+UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "unknown", "untested"}
+
+
+def read_builds(path: "Source") -> tuple[list[str], dict[str, Outcome]]:
+    """The builds, in the file's order (oldest first), and the results that are known.
+
+    A result is pass, fail, skip or a number; an empty cell has not been tested.
+
+    >>> from io import StringIO
+    >>> read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
+    (['007', '008', '009'], {'007': True, '009': False})
+    """
+    from howsure.tables import read_table
+
+    table = read_table(path, {"build": BUILD, "result": RESULT}, optional=["result"])
+    builds = table.unique("build")
+    if "result" not in table.cells:
+        table.refuse_unused("result")
+        return builds.tolist(), {}
+    results = table.cells["result"]
+    results = results[~results.str.lower().isin(UNKNOWN)]
+    worded = results.str.lower().isin(WORDS)
+    numbers = table.numbers(results[~worded], "pass, fail, skip or a number")
+    known: dict[str, Outcome] = {}
+    for (row, text), build in zip(results.items(), builds[results.index], strict=True):
+        known[build] = float(numbers[text]) if text in numbers else WORDS[text.lower()]
+        if numbers and isinstance(known[build], bool):
+            table.refuse(row, f"the result is {text!r}, but others are numbers; use one kind.")
+    return builds.tolist(), known

@@ -1,0 +1,128 @@
+"""Builds and which of them contain which: a straight line, or a graph with merges."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure.words import quoted, shortened
+
+Places = NDArray[np.int64]  # positions in a history, ascending
+MAX_BUILDS = 10**7
+
+
+class History:
+    """Builds in a line, oldest first: each contains all before it."""
+
+    noun = "build"
+
+    def __init__(self, builds: Iterable[Any]) -> None:
+        if isinstance(builds, str | set | frozenset) or not isinstance(builds, Iterable):
+            raise ValueError(f"builds is {quoted(builds)}; give a list of builds, oldest first.")
+        self.builds: Sequence[Any] = builds if isinstance(builds, range) else tuple(builds)
+        if not 2 <= len(self.builds) <= MAX_BUILDS:
+            raise ValueError(
+                f"builds has {len(self.builds):,}; give from 2 to {MAX_BUILDS:,}, oldest first, "
+                "with both ends."
+            )
+        self.last = len(self.builds) - 1
+        # The builds that must be like the first for the change to lie after them.
+        self.bases: Sequence[int] = ()
+
+    def suspects(self) -> Places:
+        """Every build that could be the culprit."""
+        return np.arange(1 + len(self.bases), self.last + 1)
+
+    def within(self, build: int, places: Places) -> NDArray[np.bool_]:
+        """For each of the places, whether this build contains it. A build contains itself."""
+        return places <= build
+
+    def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each of the places, the total weight of the places that it contains."""
+        return np.cumsum(weights)
+
+    def name(self, build: int) -> str:
+        """The build's short name."""
+        return shortened(str(self.builds[build]))
+
+    def describe(self, build: int) -> str:
+        """The build as a sentence names it."""
+        return self.name(build)
+
+
+class Graph(History):
+    """Commits with merges: the good end, any merge bases, then the rest with parents first."""
+
+    noun = "commit"
+
+    def __init__(
+        self,
+        good: str,
+        bases: Sequence[str],
+        parents: Mapping[str, Sequence[str]],
+        subjects: Mapping[str, str],
+    ) -> None:
+        super().__init__([good, *bases, *parents])
+        self.bases = range(1, 1 + len(bases))
+        self._subjects = subjects
+        place = {commit: i for i, commit in enumerate(self.builds) if commit in parents}
+        self._parents = [
+            [place[parent] for parent in parents.get(commit, ()) if parent in place]
+            for commit in self.builds
+        ]
+
+    def within(self, build: int, places: Places) -> NDArray[np.bool_]:
+        seen, stack = {build}, [build]
+        while stack:
+            fresh = [parent for parent in self._parents[stack.pop()] if parent not in seen]
+            seen.update(fresh)
+            stack += fresh
+        return np.isin(places, list(seen))
+
+    def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        above, merges, merged = self._tree
+        own = np.zeros(len(above))
+        own[places] = weights
+        total = own + np.bincount(merges, own[merged], len(above))
+        while above.any():  # Sum along each path to the root, doubling the stride.
+            total, above = total + total[above], above[above]
+        return total[places]
+
+    @cached_property
+    def _tree(self) -> tuple[Places, Places, Places]:
+        """Each commit's fullest parent, and pairs of a merge and a commit that it adds to those."""
+        last_use = {parent: i for i, parents in enumerate(self._parents) for parent in parents}
+        ancestors: dict[int, int] = {}  # as bits, kept only while a child still needs them
+        above = np.zeros(len(self.builds), dtype=np.int64)
+        pairs = [np.zeros((2, 0), dtype=np.int64)]
+        for i, parents in enumerate(self._parents):
+            bits = 0
+            for parent in parents:
+                bits |= ancestors[parent]
+            if len(parents) == 1:
+                above[i] = parents[0]
+            elif parents:
+                above[i] = fullest = max(parents, key=lambda parent: ancestors[parent].bit_count())
+                added = _ones(bits ^ ancestors[fullest])
+                pairs.append(np.stack([np.full_like(added, i), added]))
+            ancestors[i] = bits | 1 << i
+            for parent in parents:
+                if last_use[parent] == i:
+                    ancestors.pop(parent, None)
+        merges, merged = np.concatenate(pairs, axis=1)
+        return above, merges, merged
+
+    def name(self, build: int) -> str:
+        return str(self.builds[build][:8])
+
+    def describe(self, build: int) -> str:
+        subject = self._subjects.get(self.builds[build])
+        return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
+
+
+def _ones(bits: int) -> Places:
+    low = max(0, (bits & -bits).bit_length() - 1)
+    data = (bits >> low).to_bytes((bits.bit_length() - low + 7) // 8, "little")
+    return low + np.flatnonzero(np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little"))

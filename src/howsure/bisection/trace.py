@@ -1,0 +1,191 @@
+"""The result of plain bisection."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from howsure.bisection.history import History, Places
+from howsure.bisection.search import Outcome, Search, Step
+from howsure.display.result import Result, frame
+from howsure.words import count, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+def said(outcome: Outcome) -> str:
+    """An outcome as a predicate."""
+    if isinstance(outcome, bool):
+        return "passes" if outcome else "fails"
+    return "cannot be tested" if outcome is None else f"scores {outcome:,.10g}"
+
+
+@dataclass(frozen=True, repr=False)
+class Trace(Result):
+    """What a bisection ran and found. It holds if results repeat and there is one change."""
+
+    _history: History
+    _steps: tuple[Step, ...]
+    _baseline: float | None = None
+    _note: str = ""
+
+    @cached_property
+    def _search(self) -> Search:
+        search = Search(self._history, self._baseline)
+        for step in self._steps:
+            search.record(step.build, step.outcome, ran=step.ran)
+        search.narrow()
+        return search
+
+    @cached_property
+    def _next(self) -> int | None:
+        return self._search.next()
+
+    @cached_property
+    def _obstacle(self) -> str:
+        """Why the search could not start, if it could not."""
+        search, history = self._search, self._history
+        name, ends = history.name, (0, history.last)
+        if self._next is not None:
+            return ""
+        if (not search.changed or history.bases) and (lost := search.skipped & {*ends}):
+            return f"{name(min(lost))} is an end of the range and cannot be tested; choose another."
+        if not search.changed:
+            old, new = (search.results[end] for end in ends)
+            why = "The ends do not differ" if old == new else "The fulcrum is not between the ends"
+            return f"{why}: {name(0)} {said(old)} and {name(ends[1])} {said(new)}."
+        for base in history.bases:
+            if search.changed.get(base, True):
+                return (
+                    f"The ends are on different branches, and {name(base)}, where they part, "
+                    f"{said(search.results.get(base))}. Start from an older good commit, or "
+                    f"bisect from {name(base)} to {name(0)} to see what changed on that branch."
+                )
+        return ""
+
+    @property
+    def suspects(self) -> list[Any]:
+        """The builds that may still be the culprit, oldest first."""
+        return [] if self._obstacle else [self._history.builds[i] for i in self._search.suspects]
+
+    @property
+    def _found(self) -> int | None:
+        suspects = self._search.suspects
+        done = self._next is None and not self._obstacle and len(suspects) == 1
+        return int(suspects[0]) if done else None
+
+    @property
+    def culprit(self) -> Any:
+        """The first build that is like the newest; None if the search could not name one."""
+        return None if self._found is None else self._history.builds[self._found]
+
+    @property
+    def next_build(self) -> Any:
+        """The build to test next; None when the search is over."""
+        return None if self._next is None else self._history.builds[self._next]
+
+    @property
+    def tested(self) -> list[Any]:
+        """The builds that were run, in the order of their runs."""
+        return [self._history.builds[step.build] for step in self._steps if step.ran]
+
+    @property
+    def runs(self) -> int:
+        """How many runs were made. Results known beforehand do not count."""
+        return sum(step.ran for step in self._steps)
+
+    @property
+    def fulcrum(self) -> float | None:
+        """The score that parts good from bad; None for pass or fail."""
+        return self._search.fulcrum
+
+    def _after(self, steps: int) -> Trace:
+        return Trace(self._history, self._steps[:steps], self._baseline)
+
+    def __repr__(self) -> str:
+        return f"<Trace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
+
+    def __str__(self) -> str:
+        history, suspects = self._history, self._search.suspects
+        if self._obstacle:
+            return f"No culprit. {self._obstacle}{self._note}"
+        if self._next is not None:
+            left = "It is an end of the range, and the search needs both."
+            if self._search.changed:
+                left = (
+                    f"{count(len(suspects), 'suspect')} left, from {history.name(suspects[0])} to "
+                    f"{history.name(suspects[-1])}; about "
+                    f"{count(max(1, (len(suspects) - 1).bit_length()), 'more run')} to go."
+                )
+            return f"Test {history.describe(self._next)} next. {left}"
+        if self._found is None:
+            return (
+                f"No culprit: {history.noun}s that cannot be tested hide it. It is one of "
+                f"{listed([history.name(i) for i in suspects], 20, 'or')}.{self._note}"
+            )
+        known = len(self._steps) - self.runs
+        cost = f"{self.runs:,} tested, " + (f"{known:,} known, " if known else "")
+        return (
+            f"The culprit is {history.describe(self._found)}: {self._change(self._found)} "
+            f"({cost}{len(history.builds) - len(self._steps):,} skipped). That is certain if "
+            f"results repeat and there is only one change.{self._doubt(self._found)}"
+        )
+
+    def _before(self, culprit: int) -> float:
+        """The result of the latest unchanged build, among those the culprit contains if any."""
+        search = self._search
+        old = sorted(build for build, changed in search.changed.items() if not changed)
+        inside = self._history.within(culprit, np.array(old))
+        return search.results[max(compress(old, inside), default=old[0])]
+
+    def _change(self, culprit: int) -> str:
+        now = self._search.results[culprit]
+        if isinstance(now, bool):
+            return f"it is the first {self._history.noun} that {said(now)}"
+        return f"the score goes from {self._before(culprit):,.10g} to {now:,.10g} there"
+
+    def _doubt(self, culprit: int) -> str:
+        results = self._search.results
+        whole = abs(results[max(results)] - results[min(results)])
+        step = abs(results[culprit] - self._before(culprit))
+        if step >= 0.75 * whole:
+            return ""
+        return (
+            f" But that step is only {step / whole:.0%} of the change between the ends, so expect "
+            "noise or more changes."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a result, in order: the build, its result, its side, and the suspects left."""
+        sides = {None: "", True: "changed", False: "unchanged"}
+        return frame(
+            {
+                "build": [self._history.builds[step.build] for step in self._steps],
+                "result": [step.outcome for step in self._steps],
+                "side": [sides[self._search.changed.get(step.build)] for step in self._steps],
+                "ran": [step.ran for step in self._steps],
+                "suspects_left": [len(suspects) for suspects in self._ranges()],
+            }
+        )
+
+    def _ranges(self) -> Iterator[Places]:
+        """The suspects left after each result."""
+        suspects, changed = self._history.suspects(), self._search.changed
+        for step in self._steps:
+            if step.build in changed and step.build not in self._history.bases:
+                suspects = suspects[
+                    self._history.within(step.build, suspects) == changed[step.build]
+                ]
+            yield suspects
+
+    def plot(self) -> Figure:
+        from howsure.bisection import plots
+
+        return plots.trace(self)

@@ -1,0 +1,60 @@
+"""The one live figure: controls, a result's sentence and its picture."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+from howsure.display.controls import Control
+from howsure.display.result import Result, paragraph, publish
+from howsure.display.style import BAD, PIXELS, image_metadata, png
+
+
+class Live:
+    """Redraws `answer(**values)` whenever a control changes. `result` is what is on screen.
+
+    One Image widget gets new bytes, so nothing is cleared and nothing flickers. The cell's single
+    output also carries a PNG and the sentence, for static viewers and for nbval.
+    """
+
+    def __init__(self, answer: Callable[..., Result], **controls: Control) -> None:
+        self._answer, self._controls = answer, controls
+        self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
+        self._sentence = widgets.HTML()
+        self._widget = widgets.VBox(
+            [*(control.widget for control in controls.values()), self._image, self._sentence],
+            layout={"max_width": f"{PIXELS}px"},
+        )
+        self.result: Result | None = None
+        self._text = ""
+        for control in controls.values():
+            control.watch(self._redraw)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        try:
+            result = self._answer(**{name: c.read() for name, c in self._controls.items()})
+            self._text, picture = str(result), png(result.plot(), quick=True)
+        except Exception as error:  # Raised from a callback, it would show nothing on the page.
+            self.result = None
+            self._text = str(error) if isinstance(error, ValueError) else repr(error)
+            self._sentence.value = paragraph(
+                self._text, f"border-left:4px solid {BAD};padding-left:8px;font-weight:bold"
+            )
+            self._image.layout.visibility = "hidden"  # It keeps its room, so the page stays still.
+        else:
+            self.result = result
+            self._sentence.value = paragraph(self._text)
+            self._image.value = picture
+            self._image.layout.visibility = "visible"
+
+    def __str__(self) -> str:
+        return self._text
+
+    def _ipython_display_(self) -> None:
+        data: dict[str, Any] = {**self._widget._repr_mimebundle_(), "text/plain": self._text}
+        if self.result is not None:
+            picture = png(self.result.plot(), caption=self._text)
+            data["image/png"] = base64.b64encode(picture).decode()
+        publish(data, image_metadata(self._text))

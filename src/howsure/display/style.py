@@ -1,0 +1,162 @@
+"""The look of every figure. Nothing here touches pyplot or the global rcParams."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
+
+from howsure.words import shortened
+
+# Okabe and Ito's palette, which stays distinct for colour-blind readers.
+GOOD = "#0072B2"  # the exact answer, the reference, a good build
+BAD = "#D55E00"  # a failure, a wrong function, a bad build
+SEEN = "#222222"  # what was simulated or observed
+GUIDE = "#767676"  # a target or threshold
+OTHERS = ("#CC79A7", "#009E73", "#E69F00", "#56B4E9")  # further lines
+
+WIDTH = 7.6  # inches: at 100 pixels an inch, the width of a pull-request comment
+PIXELS = 760
+DPI = 130
+
+
+class Picture(Figure):
+    """A Figure that shows itself in a notebook without pyplot."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return png(self), image_metadata(self.get_suptitle())["image/png"]
+
+    def __repr__(self) -> str:
+        return f"<Figure: {' '.join(self.get_suptitle().split())}>"
+
+
+def panels(
+    title: str,
+    *,
+    rows: Sequence[float] = (1,),
+    columns: Sequence[float] = (1,),
+    height: float = 4.0,
+    left: float = 0.85,
+    right: float = 0.3,
+    gap: float = 0.12,
+) -> tuple[Figure, list[Axes]]:
+    """A titled figure and its axes. Margins are fixed, in inches: layout is most of a redraw."""
+    figure = Picture(figsize=(WIDTH, height), dpi=DPI, facecolor="white")
+    figure.set_layout_engine("none")
+    FigureCanvasAgg(figure)
+    lines = textwrap.wrap(title, 76, max_lines=2, placeholder="…")
+    figure.suptitle(
+        plain("\n".join(lines), 200),
+        x=0.15 / WIDTH,
+        y=1 - 0.12 / height,
+        ha="left",
+        fontsize=12.5,
+    )
+    grid = figure.add_gridspec(
+        len(rows),
+        len(columns),
+        height_ratios=rows,
+        width_ratios=columns,
+        left=left / WIDTH,
+        right=1 - right / WIDTH,
+        bottom=0.58 / height,
+        top=1 - (0.4 + 0.2 * len(lines)) / height,
+        hspace=gap,
+        wspace=gap,
+    )
+    axes = [figure.add_subplot(cell) for cell in grid]  # type: ignore[attr-defined]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(labelsize=9, color=GUIDE)
+    return figure, axes
+
+
+def plain(text: object, most: int = 24) -> str:
+    """A user's text for a label: short, and with `$` not starting mathematics."""
+    return shortened(str(text), most).replace("$", r"\$")
+
+
+def label(
+    axes: Axes, text: str, x: float, y: float, color: str, dx: float = 0, dy: float = 0
+) -> None:
+    """Write beside a point; dx and dy, in points, also say on which side the text lies."""
+    axes.annotate(
+        text,
+        (x, y),
+        (dx, dy),
+        textcoords="offset points",
+        color=color,
+        fontsize=9.5,
+        ha="left" if dx > 0 else "right" if dx < 0 else "center",
+        va="bottom" if dy > 0 else "top" if dy < 0 else "center",
+        annotation_clip=False,
+        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.5},
+        zorder=6,
+    )
+
+
+def mark(axes: Axes, text: str, x: float, y: float, color: str = SEEN) -> None:
+    """Mark the answer, with its text toward the middle. Call it once the limits are set."""
+    axes.plot(x, y, "o", color=color, markersize=8, mec="white", zorder=5, clip_on=False)
+    across, up = (axes.transData + axes.transAxes.inverted()).transform((x, y))
+    label(axes, text, x, y, color, -8 if across > 0.7 else 8, 7 if up < 0.1 else -7)
+
+
+def guide(axes: Axes, text: str, y: float, *, right: bool = False, below: bool = False) -> None:
+    """A labelled horizontal line: a target or a threshold. Call it once the limits are set."""
+    axes.axhline(y, color=GUIDE, linestyle="--", linewidth=1, zorder=1)
+    label(axes, text, axes.get_xlim()[right], y, GUIDE, -4 if right else 4, -3 if below else 3)
+
+
+def percent_axis(axis: Axis) -> None:
+    """Tick a share as a percentage."""
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.6g}%"))
+
+
+def count_axis(axis: Axis, name: Callable[[int], str] | None = None, most: int = 7) -> None:
+    """Tick whole numbers, such as 20,000 and 3M; `name` labels them otherwise."""
+
+    def short(number: int) -> str:
+        for size, letter in (10**12, "T"), (10**9, "B"), (10**6, "M"):
+            if abs(number) >= size:
+                return f"{number / size:g}{letter}"
+        return f"{number:,}"
+
+    if axis.get_scale() == "log":
+        axis.set_major_locator(LogLocator(numticks=most + 1))
+        axis.set_minor_locator(NullLocator())
+    else:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axis.set_major_formatter(FuncFormatter(lambda number, _: (name or short)(round(number))))
+
+
+def png(figure: Figure, *, caption: str = "", quick: bool = False) -> bytes:
+    """The figure as a PNG, with a caption below if given; `quick` compresses less."""
+    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1 if quick else 6}}
+    note = None
+    if caption:
+        lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 98)]
+        note = figure.text(0.15 / WIDTH, 0, plain("\n".join(lines), 5000), va="top", fontsize=10)
+        below = 0.15 + 0.175 * len(lines)
+        options["bbox_inches"] = Bbox([[0, -below], [WIDTH, figure.get_figheight()]])
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        # A letter that the font lacks shows as a box; the sentence has it right.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(file, format="png", dpi=DPI, metadata={"Software": None}, **options)
+    if note:
+        note.remove()
+    return file.getvalue()
+
+
+def image_metadata(alt: str) -> dict[str, Any]:
+    """The notebook metadata that shows a PNG at its intended width."""
+    return {"image/png": {"width": PIXELS, "alt": alt}}

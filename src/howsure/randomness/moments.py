@@ -1,0 +1,195 @@
+"""The simpler test: only the mean and the standard deviation of the draws are checked."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import logsumexp
+
+from howsure.arguments import not_negative, whole
+from howsure.display.result import Result, frame
+from howsure.randomness.bounds import MAX_DRAWS
+from howsure.randomness.reference import Distribution, Floats, Reference, named
+from howsure.words import count, how_often, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+EXPERIMENTS = 4000
+TIGHT = 1e-3  # A proved bound is quoted if it is below this; else the simulation says more.
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """A distribution of numbers, with bounds on where a sample's mean and deviation can land."""
+
+    values: Floats
+    chances: Floats
+
+    @staticmethod
+    def of(name: str, distribution: Distribution) -> Moments:
+        cells = Reference.of(distribution)
+        if not cells.numeric or not all(map(math.isfinite, cells.outcomes)):
+            raise ValueError(f"{name} has outcomes that are not numbers, so it has no mean.")
+        return Moments(np.array(cells.outcomes, dtype=float), cells.chances)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values @ self.chances)
+
+    @cached_property
+    def squares(self) -> Floats:
+        return (self.values - self.mean) ** 2
+
+    @cached_property
+    def sd(self) -> float:
+        return math.sqrt(self.squares @ self.chances)
+
+    def reaches(self, scores: Floats, level: float, draws: int) -> float:
+        """Chernoff's bound on the chance that the draws' mean score is `level` or more."""
+        scale = np.ptp(scores) or 1
+        tilts = np.geomspace(1e-5, 1e4, 400)[:, None] / scale  # Any tilt gives a true bound.
+        growth = logsumexp(tilts * (scores - level), axis=1, b=self.chances)
+        return math.exp(min(0, draws * growth.min()))
+
+    def mean_above(self, level: float, draws: int) -> float:
+        return self.reaches(self.values, level, draws)
+
+    def mean_below(self, level: float, draws: int) -> float:
+        return self.reaches(-self.values, -level, draws)
+
+    def sd_above(self, level: float, draws: int) -> float:
+        """A sample's variance is at most its mean square about the true mean."""
+        return self.reaches(self.squares, max(level, 0) ** 2, draws)
+
+    def sd_below(self, level: float, draws: int) -> float:
+        """A low variance needs a low mean square, or a mean that is off by some `shift`."""
+        if level < 0:
+            return 0.0
+        return min(
+            self.reaches(-self.squares, -(level**2) - shift**2, draws)
+            + self.mean_above(self.mean + shift, draws)
+            + self.mean_below(self.mean - shift, draws)
+            for shift in self.sd / math.sqrt(draws) * np.geomspace(2, 40, 10)
+        )
+
+    def simulate(self, draws: int, seed: int) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of each of many samples."""
+        rng = np.random.default_rng(seed)
+        shares = rng.multinomial(draws, self.chances, EXPERIMENTS) / draws
+        shifts = shares @ (self.values - self.mean)
+        return self.mean + shifts, np.sqrt(np.maximum(0, shares @ self.squares - shifts**2))
+
+
+@dataclass(frozen=True, eq=False)
+class MomentBounds(Result):
+    """A test of the draws' mean and standard deviation (dividing by n) against the reference."""
+
+    draws: int
+    mean_error: float
+    sd_error: float
+    seed: int
+    _reference: Moments = field(repr=False)
+    _wrong: dict[str, Moments] = field(repr=False)
+
+    @property
+    def false_alarm(self) -> float:
+        """A proved upper bound on the chance of failing a correct function."""
+        return self._proved(self._reference)[0]
+
+    def miss(self, wrong: Distribution) -> float:
+        """A proved upper bound on the chance of passing the distribution `wrong`."""
+        return self._proved(Moments.of("wrong", wrong))[1]
+
+    def _limits(self) -> tuple[float, float, float, float]:
+        mean, sd = self._reference.mean, self._reference.sd
+        return (
+            mean - self.mean_error,
+            mean + self.mean_error,
+            sd - self.sd_error,
+            sd + self.sd_error,
+        )
+
+    def _proved(self, truth: Moments) -> tuple[float, float]:
+        """Upper bounds on the chance that draws from `truth` fail, and that they pass."""
+        left, right, low, high = self._limits()
+        n = self.draws
+        fails = truth.mean_below(left, n) + truth.mean_above(right, n)
+        fails += truth.sd_below(low, n) + truth.sd_above(high, n)
+        passes = min(
+            truth.mean_above(left, n),
+            truth.mean_below(right, n),
+            truth.sd_above(low, n),
+            truth.sd_below(high, n),
+        )
+        return min(1.0, fails), min(1.0, passes)
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        left, right, low, high = self._limits()
+        rows = []
+        for name, truth in [("a correct function", self._reference), *self._wrong.items()]:
+            fails, passes = self._proved(truth)
+            means, sds = truth.simulate(self.draws, self.seed)
+            inside = (left <= means) & (means <= right) & (low <= sds) & (sds <= high)
+            rows.append(
+                {
+                    "function": name,
+                    "mean": truth.mean,
+                    "sd": truth.sd,
+                    "fails_at_most": fails,
+                    "passes_at_most": passes,
+                    "passed_in_simulation": inside.mean(),
+                }
+            )
+        return rows
+
+    def __str__(self) -> str:
+        lines = [f"Checking the mean and standard deviation of {count(self.draws, 'draw')}:"]
+        for row in self._rows:
+            correct = row is self._rows[0]
+            if row["fails_at_most"] < TIGHT:
+                verb = "fails" if correct else "is caught"
+                rate = f"{verb} {how_often(row['fails_at_most'], bound=True)} (proved)"
+            elif row["passes_at_most"] < TIGHT:
+                rate = f"passes {how_often(row['passes_at_most'], bound=True)} (proved)"
+            else:
+                failed = percent(round(1 - row["passed_in_simulation"], 12))
+                rate = f"failed {failed} of {EXPERIMENTS:,} simulated runs"
+            name = row["function"] if correct else f"“{row['function']}”"
+            lines.append(f"  {name} {rate}")
+        return "\n".join(lines)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a function: its moments, the proved bounds and the simulated pass rate."""
+        return frame(self._rows)
+
+    def plot(self) -> Figure:
+        from howsure.randomness import plots
+
+        return plots.moments(self)
+
+
+def moment_bounds(
+    reference: Distribution,
+    draws: int,
+    mean_error: float,
+    sd_error: float,
+    *,
+    wrong: Any = (),
+    seed: int = 0,
+) -> MomentBounds:
+    """The test of mean and standard deviation, tried on the reference and on `wrong` functions."""
+    return MomentBounds(
+        whole("draws", draws, 1, MAX_DRAWS, limit="the limit"),
+        float(not_negative("mean_error", mean_error)),
+        float(not_negative("sd_error", sd_error)),
+        whole("seed", seed),
+        Moments.of("reference", reference),
+        {name: Moments.of(name, each) for name, each in named(wrong).items()},
+    )

@@ -1,0 +1,148 @@
+"""The chance that multinomial counts stay within bounds. docs/randomness.md has the derivation."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betainc, betaincc, gammaln, xlogy
+
+from howsure.randomness.reference import Counts, Floats
+
+MAX_WORK = 3e10  # multiplications: a few seconds. Beyond it, proved upper bounds stand in.
+Terms = tuple[int, Floats]  # the chances of consecutive counts, and the first of those counts
+
+
+def at_least(count: ArrayLike, draws: int, chance: ArrayLike) -> Floats:
+    """The binomial chance of `count` or more."""
+    k = np.asarray(count)
+    tail = betainc(np.maximum(k, 1), np.maximum(draws - k + 1, 1), np.asarray(chance, float))
+    return np.where(k <= 0, 1.0, np.where(k > draws, 0.0, tail))
+
+
+def at_most(count: ArrayLike, draws: int, chance: ArrayLike) -> Floats:
+    """The binomial chance of `count` or fewer."""
+    k = np.asarray(count)
+    tail = betaincc(np.maximum(k + 1, 1), np.maximum(draws - k, 1), np.asarray(chance, float))
+    return np.where(k < 0, 0.0, np.where(k >= draws, 1.0, tail))
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """Inclusive bounds on each count or, if cumulative, on each running total of the counts."""
+
+    draws: int
+    lower: Counts
+    upper: Counts
+    cumulative: bool = False
+
+    def watched(self, chances: Floats) -> Floats:
+        """The chance that a draw counts toward each bound."""
+        if not self.cumulative:
+            return chances
+        totals = np.minimum(np.cumsum(chances), 1)
+        totals[np.flatnonzero(chances)[-1] :] = 1
+        return totals
+
+    def exact_for(self, chances: Floats, work: float = MAX_WORK) -> bool:
+        """Whether the exact sums are affordable."""
+        widths = 27 * np.sqrt(self.draws * chances) + 30
+        return bool(widths.sum() * (27 * math.sqrt(self.draws) + 30) <= work)
+
+    def fails(self, chances: Floats, work: float = MAX_WORK) -> float:
+        """The chance that some bound is broken: exact, or else the sum over the bounds."""
+        each = self._each_broken(chances)
+        if each.max() < 1e-280 or not self.exact_for(chances, work):
+            return min(1.0, float(each.sum()))
+        return min(1.0, _Walk(self, chances, max(each.max() * 1e-22, 1e-300)).outcome[1])
+
+    def passes(self, chances: Floats, work: float = MAX_WORK) -> float:
+        """The chance that no bound is broken: exact, or else an upper bound."""
+        if self._each_broken(chances).sum() < 1e-17:
+            return 1.0
+        watched = self.watched(chances)
+        # Multinomial counts are negatively associated, so one-sided chances may be multiplied.
+        join = np.min if self.cumulative else np.prod
+        bound = min(
+            float(join(at_least(self.lower, self.draws, watched))),
+            float(join(at_most(self.upper, self.draws, watched))),
+        )
+        if bound < 1e-280 or not self.exact_for(chances, work):
+            return bound
+        for floor in max(bound * 1e-40, 1e-300), 1e-300:
+            inside = _Walk(self, chances, floor, failures=False).outcome[0]
+            if inside > floor * 1e20:
+                break
+        return min(inside, bound)
+
+    def _each_broken(self, chances: Floats) -> Floats:
+        watched = self.watched(chances)
+        below = at_most(self.lower - 1, self.draws, watched)
+        return np.minimum(1, below + at_least(self.upper + 1, self.draws, watched))
+
+
+@dataclass(frozen=True)
+class _Walk:
+    """Adds independent Poisson counts one by one, then conditions on their total being `draws`.
+
+    Every term is positive, so tiny chances keep their digits. Terms below `floor` are dropped.
+    """
+
+    box: Box
+    chances: Floats
+    floor: float
+    failures: bool = True
+
+    @cached_property
+    def outcome(self) -> tuple[float, float]:
+        """The chance of passing, and the sum over i of "the first bound broken is number i"."""
+        box, draws = self.box, self.box.draws
+        means = draws * self.chances
+        later = np.append(np.cumsum(means[::-1])[::-1][1:], 0)
+        total: Terms = (0, np.ones(1))
+        failed = 0.0
+        for mean, rest, low, high in zip(means, later, box.lower, box.upper, strict=True):
+            if box.cumulative:
+                total, broken = _split(self._add(total, self._terms(mean)), low, high)
+            else:
+                inside, outside = _split(self._terms(mean), low, high)
+                broken = [self._add(total, tail) for tail in outside if self.failures]
+                total = self._add(total, inside)
+            for start, terms in broken if self.failures else []:
+                failed += float(terms @ _poisson(draws - start - np.arange(len(terms)), rest))
+        passed = _split(total, draws, draws)[0][1].sum()
+        whole = float(_poisson(np.array(draws), draws))
+        return float(passed) / whole, failed / whole
+
+    def _terms(self, mean: float) -> Terms:
+        depth = -math.log(self.floor)
+        reach = math.sqrt(2 * mean * depth) + depth  # Bernstein's inequality
+        start = max(0, int(mean - reach))
+        return self._trim(start, _poisson(np.arange(start, int(mean + reach) + 1), mean))
+
+    def _add(self, one: Terms, other: Terms) -> Terms:
+        if not len(one[1]) or not len(other[1]):
+            return 0, np.zeros(0)
+        return self._trim(one[0] + other[0], np.convolve(one[1], other[1]))
+
+    def _trim(self, start: int, terms: Floats) -> Terms:
+        kept = np.flatnonzero(terms[: max(0, self.box.draws - start + 1)] >= self.floor)
+        return (
+            (start + int(kept[0]), terms[kept[0] : kept[-1] + 1]) if len(kept) else (0, terms[:0])
+        )
+
+
+def _split(terms: Terms, low: int, high: int) -> tuple[Terms, list[Terms]]:
+    """The terms from low to high, and the tails on either side."""
+    start, values = terms
+    first = max(0, int(low) - start)
+    last = max(first, int(high) + 1 - start)
+    return (start + first, values[first:last]), [
+        (start, values[:first]),
+        (start + last, values[last:]),
+    ]
+
+
+def _poisson(counts: Counts, mean: float) -> Floats:
+    return np.exp(xlogy(counts, mean) - mean - gammaln(counts + 1))

@@ -1,0 +1,1 @@
+"""The outside world: commands and private git checkouts. Knows no topic."""

@@ -1,0 +1,139 @@
+"""The one way to run a user's command."""
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from howsure.arguments import parse_number
+from howsure.words import quoted
+
+Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
+
+KEPT_BYTES = 2**20  # of the end of each stream
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_NUMBER = re.compile(
+    r"(?<![\w.,])(?:[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)",
+    re.IGNORECASE,
+)
+
+
+class RunError(ValueError):
+    """A command, or git, could not do its job. The message holds what it printed."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished command. A negative code is the signal that ended it."""
+
+    code: int
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+
+    def ending(self) -> str:
+        """How it ended, as the predicate of a sentence."""
+        if self.timed_out:
+            return "ran out of time"
+        number = -self.code if self.code < 0 else self.code - 128  # as a shell reports a signal
+        if number in signal.valid_signals():
+            return f"was ended by signal {number} ({signal.strsignal(number)})"
+        meaning = {126: " (not executable)", 127: " (not found)"}.get(self.code, "")
+        return f"exited with code {self.code}{meaning}"
+
+    def tail(self, lines: int = 12) -> str:
+        """The end of what it printed, ready to follow a sentence."""
+        last = [line for text in (self.stdout, self.stderr) for line in text.splitlines()[-lines:]]
+        printed = "".join(f"\n    {line[:300]}" for line in last if line.strip())
+        return f" It printed:{printed}" if printed else " It printed nothing."
+
+    def last_number(self) -> float:
+        """The last number on standard output or, if that has none, on standard error.
+
+        >>> Run(0, "test_2 took 1,250.5ms", "").last_number()
+        1250.5
+        """
+        found = _NUMBER.findall(self.stdout) or _NUMBER.findall(self.stderr)
+        if not found:
+            raise RunError(f"the command printed no number.{self.tail()}")
+        number = parse_number(found[-1])
+        if number is None or abs(number) > 1e300:
+            raise RunError(
+                f"the last number printed is {quoted(found[-1])}; print one finite number, "
+                f"with a decimal point and no commas.{self.tail()}"
+            )
+        return float(number)
+
+
+def checked(name: str, command: Command) -> str | list[str]:
+    """The command as shell text or a list of words."""
+    if isinstance(command, os.PathLike):
+        command = [command]
+    if isinstance(command, str) and command.strip():
+        return command
+    if isinstance(command, list | tuple) and command:
+        return [str(word) for word in command]
+    raise ValueError(f"{name} is {quoted(command)}; give shell text or a list of words.")
+
+
+def as_text(command: str | list[str]) -> str:
+    """The command as one would type it."""
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def run(
+    command: str | list[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> Run:
+    """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
+    # Files, not pipes: a child left in the background would hold a pipe open for ever.
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
+        timed_out = False
+        try:
+            process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            timed_out = True
+        finally:
+            _end_tree(process)
+        return Run(process.returncode, _end_of(stdout), _end_of(stderr), timed_out)
+
+
+def _end_tree(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:  # Some of its children may have left its process group.
+        with contextlib.suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    child.kill()
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
+    return _COLOUR.sub("", file.read().decode(errors="replace"))

@@ -1,0 +1,308 @@
+"""The one reader of users' tables: CSV, TSV or xlsx, as people and spreadsheets save them.
+
+Nothing is guessed from the look of the data. The caller names the columns it needs, and the
+header row and the separator are the ones in which those names appear. Every cell stays text
+until the caller asks for numbers.
+"""
+
+import csv
+import io
+import os
+import re
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import IO, NoReturn
+
+import charset_normalizer
+import pandas as pd
+
+from howsure.arguments import parse_number
+from howsure.words import listed, quoted
+
+Source = str | os.PathLike[str] | IO[str] | IO[bytes]
+Columns = Mapping[str, Sequence[str]]  # our name for each column: the headers that mean it
+
+MAX_BYTES = 10**9
+MAX_ROWS = 10**7
+HEADER_WITHIN = 50  # rows
+SEPARATORS = "\t;,|"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The wanted columns as stripped text, indexed by their row numbers in the file."""
+
+    name: str
+    cells: pd.DataFrame
+    separator: str | None  # None for a workbook
+    headed: bool
+    unused: list[str]  # the headers of the other columns
+
+    def refuse(self, row: object, cause: str) -> NoReturn:
+        """Raise the error that names the file, the row and the cause."""
+        raise ValueError(f"{self.name}, row {row}: {cause}")
+
+    def refuse_unused(self, column: str) -> None:
+        """Refuse to go on without an optional column while another might be meant as it."""
+        if self.unused:
+            raise ValueError(
+                f"{self.name} has no {column} column, only {listed([*map(quoted, self.unused)])}; "
+                f"head one {column!r}."
+            )
+
+    def filled(self, column: str) -> "pd.Series[str]":
+        """A column that must have one line of text in every row."""
+        cells = self.cells[column]
+        values = cells.tolist()
+        if not all(values):
+            self.refuse(cells.index[values.index("")], f"the {column} is empty; fill it in.")
+        if "\n" in "".join(values):
+            row = cells.str.contains("\n").idxmax()
+            self.refuse(row, f"the {column} runs over several lines; look for a stray quote.")
+        return cells
+
+    def unique(self, column: str) -> "pd.Series[str]":
+        """A column of ids: filled, and different in every row."""
+        cells = self.filled(column)
+        if len(again := cells[cells.duplicated()]):
+            first = (cells == again.iloc[0]).idxmax()
+            self.refuse(
+                again.index[0],
+                f"the {column} {quoted(again.iloc[0])} is also in row {first}; keep one of them.",
+            )
+        return cells
+
+    def numbers(self, cells: "pd.Series[str]", expected: str = "a number") -> dict[str, Fraction]:
+        """The value of each distinct text in cells, under the one decimal mark that fits all."""
+        texts = cells.drop_duplicates()
+        point = {text: parse_number(text) for text in texts}
+        comma = {text: parse_number(text, ",") for text in texts}
+        for row, text in texts.items():
+            if point[text] is None and comma[text] is None:
+                self.refuse(row, f"the {cells.name} is {quoted(text)}; write {expected}.")
+        readings = [
+            {text: value for text, value in reading.items() if value is not None}
+            for reading in (point, comma)
+            if None not in reading.values()
+        ]
+        for row, text in texts.items():
+            if not readings and point[text] is None:
+                self.refuse(row, f"{quoted(text)} has a decimal comma, but other rows do not.")
+            # 1.234 is in doubt only among semicolons, which spreadsheets pair with decimal commas.
+            in_doubt = len(readings) == 2 and ("," in text or self.separator == ";")
+            if in_doubt and point[text] != comma[text]:
+                self.refuse(
+                    row,
+                    f"{quoted(text)} could be {float(readings[0][text]):g} or "
+                    f"{float(readings[1][text]):g}; leave out thousands separators, or add a "
+                    "fourth decimal.",
+                )
+        return readings[0]
+
+
+def read_table(
+    source: Source, columns: Columns, *, optional: Sequence[str] = (), headerless: bool = False
+) -> Table:
+    """Read the named columns from a path or an open file.
+
+    With `headerless`, a table in which no header is found must hold just these columns, in order.
+    """
+    name, content = read_source(source)
+    if isinstance(content, bytes):
+        grid, separator = _read_sheet(name, content, columns, optional), None
+    else:
+        grid, separator = _read_text(name, content, columns, optional, headerless)
+    if len(grid) > MAX_ROWS + HEADER_WITHIN:
+        raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
+    top = _top(grid)
+    header = _find_header(top, columns, optional)
+    grid = grid.apply(lambda cells: [cell.strip() for cell in cells.tolist()])
+    grid = grid[(grid.to_numpy() != "").any(axis=1)]
+    if header is None:
+        used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
+        if not headerless or len(used) != len(columns):
+            raise ValueError(_no_header(name, top, columns, optional))
+        places = dict(zip(columns, used, strict=True))
+    else:
+        places = _places(name, header, top[header], columns)
+        # Files joined end to end repeat their header.
+        grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
+    if grid.empty:
+        raise ValueError(f"{name} has a header but no rows below it.")
+    cells = pd.DataFrame({column: grid[place] for column, place in places.items()})
+    others = [
+        cell.strip() for i, cell in enumerate(top.get(header or 0, [])) if i not in places.values()
+    ]
+    return Table(name, cells, separator, header is not None, [cell for cell in others if cell])
+
+
+def read_source(source: Source) -> tuple[str, str | bytes]:
+    """A file's name, and its text; or its bytes, if it is a workbook."""
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        try:
+            size = Path(name).expanduser().stat().st_size
+            with Path(name).expanduser().open("rb") as file:
+                content: str | bytes = file.read(MAX_BYTES + 1) if size <= MAX_BYTES else b""
+        except OSError as error:
+            raise ValueError(f"Cannot read {name}: {error.strerror}.") from None
+    elif hasattr(source, "read"):
+        name, size = str(getattr(source, "name", "The table")), 0
+        content = source.read(MAX_BYTES + 1)
+    else:
+        raise ValueError(f"path is {quoted(source)}; give a file's path or an open file.")
+    if max(size, len(content)) > MAX_BYTES:
+        raise ValueError(f"{name} is larger than {MAX_BYTES / 1e9:g} GB, which is the limit.")
+    if isinstance(content, bytes) and not content.startswith(b"PK\x03\x04"):
+        text = charset_normalizer.from_bytes(
+            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
+        if text is None or "\0" in str(text):
+            raise ValueError(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
+        content = str(text)
+    return name, content.lstrip("\ufeff") if isinstance(content, str) else content
+
+
+def folded(word: str) -> str:
+    """A header or keyword without its case, spaces, punctuation or a unit in brackets.
+
+    >>> folded(" Check_ID "), folded("Time (ms)")
+    ('checkid', 'time')
+    """
+    return re.sub(r"\(.*\)|\[.*\]|[\s_.:*#-]", "", word).casefold()
+
+
+def _read_text(
+    name: str, text: str, columns: Columns, optional: Sequence[str], headerless: bool
+) -> tuple[pd.DataFrame, str]:
+    text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
+        raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
+    lines = [line[:100_000] for line in islice(io.StringIO(text[:1_000_000]), HEADER_WITHIN)]
+    filled = [row for row, line in enumerate(lines, 1) if line.strip()]
+    if not filled:
+        raise ValueError(f"{name} is empty.")
+    layouts = []
+    for separator in SEPARATORS + (": " if headerless else ""):
+        top = {
+            row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            for row, line in enumerate(lines, 1)
+        }
+        if header := _find_header(top, columns, optional):
+            score = (True, _known(top[header], columns), separator in lines[header - 1])
+            layouts.append((score, separator, header, len(top[header])))
+        else:
+            widths = [sum(map(bool, map(str.strip, top[row]))) for row in filled]
+            splits = separator in SEPARATORS and separator in lines[filled[0] - 1]
+            fit = sum(width == len(columns) for width in widths) if headerless else widths[0]
+            layouts.append(((False, fit, splits), separator, filled[0], len(top[filled[0]])))
+    (headed, _, _), separator, start, width = max(layouts, key=lambda layout: layout[0])
+    if not headed and not headerless:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        raise ValueError(_no_header(name, dict(enumerate(rows, 1)), columns, optional))
+    body = io.StringIO(text[sum(map(len, lines[: start - 1])) :])
+    try:
+        grid = pd.read_csv(
+            body,
+            sep=separator,
+            names=range(width + 1),  # one to spare, for rows that end in a separator
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        place = re.search(r"(line|row) (\d+)", str(error))
+        row = start + int(place[2]) - (place[1] == "line") if place else start
+        cause = _TOO_WIDE if "fields" in str(error) else "a quote is never closed."
+        raise ValueError(f"{name}, row {row}: {cause}") from None
+    grid.index += start
+    if len(extra := [row for row, cell in grid[width][grid[width] != ""].items() if cell.strip()]):
+        raise ValueError(f"{name}, row {extra[0]}: {_TOO_WIDE}")
+    return grid.drop(columns=width), separator
+
+
+_TOO_WIDE = "it has more cells than the rows above; put quotes around a cell that has a separator."
+
+
+def _read_sheet(
+    name: str, content: bytes, columns: Columns, optional: Sequence[str]
+) -> pd.DataFrame:
+    """The one sheet that has the header, or else the first."""
+    try:
+        if (
+            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist)
+            > MAX_BYTES
+        ):
+            raise ValueError(f"it unpacks to more than {MAX_BYTES / 1e9:g} GB, which is the limit")
+        sheets = pd.read_excel(
+            io.BytesIO(content), None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
+        raise ValueError(f"Cannot read {name} as an xlsx workbook: {error}.") from None
+    for grid in sheets.values():
+        grid.index += 1
+    fitting = [key for key, grid in sheets.items() if _find_header(_top(grid), columns, optional)]
+    if len(fitting) > 1:
+        raise ValueError(f"{name} has the table on sheets {listed(fitting)}; keep one of them.")
+    return sheets[(fitting or list(sheets))[0]].fillna("").astype(object)
+
+
+def _top(grid: pd.DataFrame) -> dict[int, list[str]]:
+    head = grid.head(HEADER_WITHIN)
+    return dict(zip(head.index, head.to_numpy().tolist(), strict=True))
+
+
+def _known(cells: Iterable[str], columns: Columns) -> int:
+    """How many of the columns these cells name."""
+    words = set(map(folded, cells))
+    return sum(not words.isdisjoint(map(folded, names)) for names in columns.values())
+
+
+def _find_header(
+    top: Mapping[int, list[str]], columns: Columns, optional: Sequence[str]
+) -> int | None:
+    """The first row that names the most columns, among those that name all the required ones."""
+    required = {column: names for column, names in columns.items() if column not in optional}
+    rows = [row for row, cells in top.items() if _known(cells, required) == len(required)]
+    return max(rows, key=lambda row: _known(top[row], columns), default=None)
+
+
+def _places(name: str, row: int, header: list[str], columns: Columns) -> dict[str, int]:
+    """Where each column is. Our own name for it wins over a synonym."""
+    words = [folded(cell) for cell in header]
+    places = {}
+    for column, names in columns.items():
+        wanted = [folded(names[0])] if folded(names[0]) in words else list(map(folded, names))
+        found = [place for place, word in enumerate(words) if word in wanted]
+        if len(found) > 1:
+            rivals = listed([quoted(header[place].strip()) for place in found])
+            raise ValueError(
+                f"{name}, row {row}: {rivals} could each be the {column}; "
+                f"call just one of them {names[0]!r}."
+            )
+        if found:
+            places[column] = found[0]
+    return places
+
+
+def _no_header(
+    name: str, top: Mapping[int, list[str]], columns: Columns, optional: Sequence[str]
+) -> str:
+    rows = {row: [cell.strip() for cell in cells if cell.strip()] for row, cells in top.items()}
+    if not any(rows.values()):
+        return f"{name} is empty."
+    row = max(rows, key=lambda row: (_known(rows[row], columns), len(rows[row])))
+    missing = next(
+        column
+        for column, names in columns.items()
+        if column not in optional and not _known(rows[row], {column: names})
+    )
+    return (
+        f"{name} has no {missing} column: row {row} has {listed([*map(quoted, rows[row])], 8)}. "
+        f"Head one {listed([*map(repr, columns[missing])], 8, 'or')}."
+    )

@@ -1,0 +1,100 @@
+"""Numbers as a maintainer would say them."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import SupportsFloat
+
+_SCALES = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")]
+
+
+def percent(chance: SupportsFloat, *, certain: bool = True) -> str:
+    """A percentage that never rounds a doubt away: only 0 is 0% and only 1 is 100%.
+
+    Pass `certain=False` for a chance that is below 1 even where its float is not.
+
+    >>> [percent(p) for p in (0.05, 0.98124, 0.999999996, 0.00012, 1 - 1e-14, 1)]
+    ['5%', '98.1%', '99.9999996%', '0.012%', 'over 99.9999999999%', '100%']
+    """
+    p = float(chance)
+    if 0 < 1 - p < 1e-12 or (p >= 1 and not certain):
+        return "over 99.9999999999%"
+    if 0 < p < 1e-12:
+        return "under 0.0000000001%"
+    places = 1
+    if 0 < p < 0.01:
+        places = -1 - math.floor(math.log10(p))
+    elif 0.999 < p < 1:
+        places = -2 - math.floor(math.log10(1 - p) + 1e-6)
+    return f"{100 * p:.{places}f}".rstrip("0").removesuffix(".") + "%"
+
+
+def typed_percent(chance: SupportsFloat) -> str:
+    """A percentage that the user chose, with every digit kept.
+
+    >>> typed_percent(0.9525)
+    '95.25%'
+    """
+    return f"{(Decimal(str(float(chance))) * 100).normalize():f}%"
+
+
+def rounded(number: float) -> str:
+    """Two significant digits, with large numbers in words.
+
+    >>> [rounded(x) for x in (3.12e9, 85_600, 12.4, 0.256, 999_999, 4e20)]
+    ['3.1 billion', '86,000', '12', '0.26', '1 million', '4e+20']
+    """
+    number = float(f"{number:.2g}")
+    if number < 1e15:
+        for size, word in _SCALES:
+            if number >= size:
+                return f"{number / size:g} {word}"
+    return f"{number:,.0f}" if 10 <= number < 1e6 else f"{number:g}"
+
+
+def how_often(chance: float, *, bound: bool = False) -> str:
+    """How often something happens; with `bound`, the chance is an upper bound.
+
+    >>> how_often(3.2e-10), how_often(0.25), how_often(0.001, bound=True)
+    ('about once in 3.1 billion runs', 'in 25% of runs', 'at most once in 1,000 runs')
+    """
+    if chance < 1e-15:
+        return "less than once in 1,000 trillion runs"
+    if chance >= 0.01:
+        return f"in {'at most ' if bound else ''}{percent(chance, certain=False)} of runs"
+    runs = 1 / chance
+    if bound:  # Round toward more often, so that the words stay true.
+        step = 10 ** (math.floor(math.log10(runs) + 1e-9) - 1)
+        return f"at most once in {rounded(math.floor(runs / step + 1e-9) * step)} runs"
+    return f"about once in {rounded(runs)} runs"
+
+
+def count(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> count(1, "check"), count(2000, "check")
+    ('1 check', '2,000 checks')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 5, last: str = "and") -> str:
+    """Items in running text.
+
+    >>> listed("abc"), listed("abcdefgh", most=2)
+    ('a, b and c', 'a, b and 6 more')
+    """
+    names = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """Text cut to a length that fits a sentence or a label."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(value: object) -> str:
+    """A user's value as it appears in a message; NumPy's scalars read as plain numbers."""
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
+        value = value.item()  # type: ignore[attr-defined]
+    return shortened(repr(value))

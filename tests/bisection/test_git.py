@@ -1,0 +1,149 @@
+import subprocess
+import sys
+
+import histories
+import numpy as np
+import pytest
+
+from howsure.bisection import bisect_git
+from howsure.bisection.git import read_history
+from howsure.bisection.plain import drive
+from howsure.bisection.search import Search
+from howsure.running.git import Repository
+
+HEALTHY = "grep -qx good state"
+
+
+@pytest.fixture
+def line(repo):
+    """Eight commits, of which number 5 is the culprit."""
+    states = ["good"] * 5 + ["bad"] * 3
+    return [
+        repo.commit(f"Step {n}", {"state": state, "n": str(n)}) for n, state in enumerate(states)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_culprit_in_a_tangled_history_in_about_as_many_runs_as_git(seed):
+    parents = histories.tangled(50, seed)
+    repo, hashes = histories.build(parents)
+    inside = dict(zip(hashes, histories.ancestors(parents), strict=True))
+    good, memo = hashes[8], {}
+    graph = read_history(Repository.at(repo), good, hashes[-1])
+    for culprit in inside[hashes[-1]] - inside[good]:
+        bad = {commit for commit in hashes if culprit in inside[commit]}
+        trace = drive(Search(graph), bad.__contains__)
+        assert trace.culprit == hashes[culprit]
+        assert (
+            trace.runs
+            <= histories.runs_of_git(repo.git, good, hashes[-1], bad.__contains__, memo) + 4
+        )
+    places = graph.suspects()
+    weights = np.random.default_rng(0).random(len(places))
+    summed = [weights[graph.within(place, places)].sum() for place in places]
+    assert graph.mass(places, weights) == pytest.approx(summed)
+
+
+def test_a_culprit_inside_a_branch_with_the_good_commit_off_the_first_parent_line():
+    repo, hashes = histories.build([[], [0], [0], [2], [3], [1], [5, 4], [6]])
+    for culprit in 1, 3, 4, 6:
+        assert bisect_git(repo, "c2", "c7", f"! test -e has{culprit}").culprit == hashes[culprit]
+
+
+def test_ends_on_different_branches():
+    repo, hashes = histories.build([[], [0], [1], [1], [3], [4]])
+    assert bisect_git(repo, "c2", "c5", "! test -e has4").culprit == hashes[4]
+    fixed_on_the_side = bisect_git(repo, "c2", "c5", "test -e has2")
+    assert fixed_on_the_side.culprit is None
+    assert f"{hashes[1][:8]}, where they part, fails" in str(fixed_on_the_side)
+
+
+def test_any_revision_name(repo, line):
+    repo.git("tag", "--annotate", "v1", "--message", "One", line[1])
+    repo.git("branch", "state", line[6])  # also the name of a file
+    for good, bad in ("v1", "state"), (":/Step 0", "HEAD"), ("main~6", "@{1}"), (line[0][:7], "@"):
+        assert bisect_git(repo, good, bad, HEALTHY).culprit == line[5]
+
+
+def test_the_users_repository_is_untouched(repo, line, monkeypatch):
+    repo.write({"state": "staged"})
+    repo.git("add", "state")
+    repo.write({"state": "edited", "untracked": "mine"})
+
+    def snapshot():
+        return {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
+
+    before = snapshot()
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))  # as inside a hook
+    monkeypatch.setenv("GIT_INDEX_FILE", str(repo.path / ".git/index"))
+    messy = f"test ! -e litter && {HEALTHY}; code=$?; touch litter; echo x > state; "
+    messy += "git add state; git branch -f new; git push origin new; exit $code"
+    assert bisect_git(repo, line[0], "main", messy).culprit == line[5]
+    assert snapshot() == before
+
+
+def test_skips_that_hide_the_culprit_name_none(repo, line):
+    trace = bisect_git(repo, line[0], "main", f"grep -q '[45]' n && exit 125; {HEALTHY}")
+    assert (trace.culprit, trace.suspects) == (None, line[4:7])
+    assert all(commit[:8] in str(trace) for commit in line[4:7])
+
+
+def test_a_metric_in_either_direction_with_a_failed_run_skipped(repo, line):
+    for old, new in (30, 25), (1.5, 9):
+        command = f"grep -q 3 n && exit 1; echo build 77; {HEALTHY} && echo {old} || echo {new}ms"
+        trace = bisect_git(repo, line[0], "main", command, metric=True)
+        assert (trace.culprit, trace.fulcrum) == (line[5], (old + new) / 2)
+
+
+def test_no_stale_bytecode(repo):
+    commits = [repo.commit("Set", {"m.py": f"x = {n // 3}"}) for n in range(6)]
+    command = [sys.executable, "-c", "import m; print(m.x)"]
+    assert bisect_git(repo, commits[0], "main", command, metric=True).culprit == commits[3]
+
+
+def test_ends_that_do_not_differ_show_the_output(repo, line):
+    trace = bisect_git(repo, line[0], "main", "echo no module named shop; exit 1")
+    assert (trace.culprit, trace.runs) == (None, 2)
+    assert "do not differ" in str(trace)
+    assert "no module named shop" in str(trace)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("exit 126", "code 126"),
+        (["no-such-program"], r"code 127 \(not found\)"),
+        ("kill -TERM $$", "signal 15"),
+        ("exit 139", "signal 11"),
+        ("exit 255", "code 255"),
+        ("", "command is ''"),
+    ],
+)
+def test_exit_codes_that_stop_the_search(repo, line, command, message):
+    with pytest.raises(ValueError, match=message):
+        bisect_git(repo, line[0], "main", command)
+
+
+def test_wrong_ends_are_named(repo, line, tmp_path):
+    for good, bad, message in [
+        ("nope", "main", "good is 'nope'"),
+        ("main~", "--all", "bad is '--all'"),
+        ("main~2..main", "main", "names no one commit"),
+        ("main", "HEAD", "the same commit"),
+        ("main", "main~3", "older end first"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            bisect_git(repo, good, bad, "true")
+    with pytest.raises(ValueError, match="folder of a git repository"):
+        bisect_git(tmp_path / "absent", "a", "b", "true")
+
+
+@pytest.mark.parametrize("how", ["--bare", "--depth=6", "--filter=blob:none", "worktree"])
+def test_other_kinds_of_repository(repo, line, tmp_path, how):
+    folder = tmp_path / "with space"
+    if how == "worktree":
+        repo.git("worktree", "add", "--detach", str(folder))
+    else:
+        repo.git("config", "uploadpack.allowFilter", "true")
+        subprocess.run(["git", "clone", "-q", how, repo.path.as_uri(), folder], check=True)
+    assert bisect_git(folder, "HEAD~5", "HEAD", HEALTHY).culprit == line[5]

@@ -1,0 +1,91 @@
+"""A real JupyterLab or Voilà on loopback, serving a copy of the notebooks to a real Chromium."""
+
+import contextlib
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        assert path, "install chromium, or set CHROMIUM to its path"
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1366, "height": 900})
+    context.set_default_timeout(90_000)
+    yield context.new_page()
+    context.close()
+
+
+@contextlib.contextmanager
+def serving(home, *words):
+    shutil.copytree(Path(__file__).parents[2] / "notebooks", home / "notebooks")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    places = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", *words, f"--port={port}", "--no-browser"],
+            cwd=home / "notebooks",
+            env=os.environ | places,
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        for _ in range(900):
+            assert server.poll() is None, (home / "log").read_text()
+            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The address of a notebook in JupyterLab, given its name."""
+    home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
+    settings = home / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))
+    with serving(
+        home,
+        "jupyterlab",
+        "--ip=127.0.0.1",
+        "--allow-root",
+        "--expose-app-in-browser",
+        f"--IdentityProvider.token={token}",
+        "--LabApp.news_url=None",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ) as address:
+        yield (
+            lambda name: (
+                f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}"
+            )
+        )
+
+
+@pytest.fixture(scope="session")
+def voila(tmp_path_factory):
+    """The address of a notebook in Voilà, given its name."""
+    with serving(tmp_path_factory.mktemp("voila"), "voila", "--Voila.ip=127.0.0.1") as address:
+        yield lambda name: f"{address}/voila/render/{name}"

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from howsure import randomness
+
+
+@pytest.mark.parametrize("draws", [100, 1000, 3000])
+def test_proved_bounds_hold_and_the_simulation_agrees_with_plain_draws(dice, draws):
+    near = {k: ways * (1 + 0.03 * k) for k, ways in dice.items()}
+    test = randomness.moment_bounds(dice, draws, 0.12, 0.1, wrong=[near])
+    rows = test.to_frame()
+    rng = np.random.default_rng(1)
+    for weights, row in zip([dice, near], rows.itertuples(), strict=True):
+        chances = np.array(list(weights.values())) / sum(weights.values())
+        samples = rng.choice(list(weights), (2000, draws), p=chances)
+        right = abs(samples.mean(1) - 12.24460) <= 0.12
+        passed = np.mean(right & (abs(samples.std(1) - 2.84684) <= 0.1))
+        assert 1 - row.fails_at_most <= passed <= row.passes_at_most
+        assert row.passed_in_simulation == pytest.approx(passed, abs=0.04)
+
+
+def test_it_catches_three_dice_but_not_a_function_with_the_same_moments(dice, three_dice):
+    test = randomness.moment_bounds(
+        dice, 10_000, 0.2, 0.15, wrong={"lumps": {9: 41, 12: 9, 15: 50}}
+    )
+    assert test.false_alarm < 1e-10
+    assert test.miss(three_dice) < 1e-100
+    assert test.to_frame()["fails_at_most"][1] < 1e-8
+
+
+def test_outcomes_must_be_numbers():
+    with pytest.raises(ValueError, match="not numbers"):
+        randomness.moment_bounds({"a": 1}, 10, 1, 1)

@@ -1,0 +1,49 @@
+import contextlib
+
+import psutil
+import pytest
+from processes import ended
+
+from howsure.running.commands import Run, RunError, run
+
+
+@pytest.mark.parametrize(
+    ("printed", "number"),
+    [
+        ("12", 12),
+        ("run 3 of 5 took 0.25 s.\n", 0.25),
+        ("error=-1.5e-3", -0.0015),
+        ("took 12ms on x86_64", 12),
+        ("1,234,567 bytes", 1234567),
+        ("mean 4.5 for test_2 with python3.11", 4.5),
+        ("took .5 s, for your information", 0.5),
+        ("range 3-7", 7),
+    ],
+)
+def test_the_metric_is_the_last_number_printed(printed, number):
+    assert Run(0, printed, "warning at line 99").last_number() == number
+
+
+@pytest.mark.parametrize("printed", ["", "5 then nan", "5 then inf", "27,5", "5 in 1.2.3"])
+def test_an_unclear_metric_is_refused(printed):
+    with pytest.raises(RunError):
+        Run(0, printed, "").last_number()
+
+
+def test_colours_and_stray_bytes_are_not_numbers():
+    assert run(r"printf '\377\033[32m42\033[0m'").last_number() == 42
+    assert run("echo 7 >&2").last_number() == 7
+
+
+def test_a_list_never_reaches_a_shell():
+    assert run(["echo", "$(echo no); *"]).stdout == "$(echo no); *\n"
+
+
+def test_a_child_left_in_the_background_is_ended():
+    pid = int(run("sleep 99 & echo $!").stdout)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert ended(psutil.Process(pid))
+
+
+def test_a_hang_is_ended():
+    assert run(["sleep", "99"], timeout=0.05).ending() == "ran out of time"

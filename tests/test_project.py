@@ -1,0 +1,82 @@
+"""Rules that hold across the whole project."""
+
+import ast
+import doctest
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import nbformat
+import pytest
+import yaml
+
+from howsure import bisection, randomness, sizing
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+TOPICS = {"sizing": sizing, "randomness": randomness, "bisection": bisection}
+
+
+def test_conda_and_pip_install_the_same_things():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    pip = {*project["dependencies"], *extras["notebooks"], *extras["test"]}
+    conda = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    assert conda[-2:] == ["pip", {"pip": ["--editable ."]}]
+    assert {name.replace("-base", "") for name in conda[:-2]} == {
+        "python" + project["requires-python"],
+        *pip,
+    }
+    assert all(re.fullmatch(r"[\w-]+>=[\d.]+", name) for name in conda[:-2])
+
+
+def test_topics_import_no_other_topic_and_shared_code_imports_none():
+    package = ROOT / "src/howsure"
+    for path in set(package.rglob("*.py")) - {package / "cli.py"}:
+        imported = set()
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = getattr(node, "module", None)
+                imported |= {".".join(filter(None, [module, alias.name])) for alias in node.names}
+        topics = {name.split(".")[1] for name in imported if name.startswith("howsure.")}
+        assert topics & set(TOPICS) <= {path.parent.name}, path
+
+
+def test_the_maths_loads_no_drawing_library():
+    code = f"import sys; from howsure import {', '.join(TOPICS)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "ipywidgets", "pandas", "scipy.stats"} & set(loaded)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_are_committed_executed_and_clean(path):
+    notebook = nbformat.read(path, as_version=4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # nbval passes an unexecuted cell without comparing anything.
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = [output for cell in code for output in cell.outputs]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not any(output.get("name") == "stderr" for output in outputs)
+    assert "widgets" not in notebook.metadata
+    assert "widget-view" not in path.read_text()
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS[1:], ids=lambda path: path.stem)
+def test_solutions_to_the_exercises_are_right(path):
+    text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+    solutions = re.findall(r"<details>(.*?)</details>", text, re.DOTALL)
+    assert len(solutions) >= 2
+    for solution in solutions:
+        test = doctest.DocTestParser().get_doctest(solution, dict(TOPICS), path.name, None, 0)
+        failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
+        assert tried
+        assert not failed
+
+
+def test_links_lead_somewhere_and_the_start_notebook_leads_everywhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *NOTEBOOKS]:
+        for target in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+    assert all(f"]({path.name})" in NOTEBOOKS[0].read_text() for path in NOTEBOOKS[1:])
