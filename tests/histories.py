@@ -43,7 +43,9 @@ def build(parents):
         text=True,
         check=True,
     )
-    return repo, repo.git("rev-parse", *(f"c{commit}" for commit in range(len(parents)))).split()
+    return repo, repo.git(
+        "rev-parse", *(f"heads/c{commit}" for commit in range(len(parents)))
+    ).split()
 
 
 def runs_of_git(git, good, bad, is_bad, memo):

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from howsure.words import quoted
@@ -28,7 +28,8 @@ def exact(name: str, value: Any) -> Fraction:
 
 def whole(name: str, value: Any, low: int = 0, high: int | None = None, *, limit: str = "") -> int:
     """A whole number from low to high; `limit` says what high is, for the message."""
-    number = value if type(value) is int else exact(name, value)
+    is_int = isinstance(value, Integral) and not isinstance(value, bool)
+    number = int(value) if is_int else exact(name, value)
     if number != int(number):
         raise ValueError(f"{name} is {value}; give a whole number.")
     if number < low:

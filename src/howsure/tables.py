@@ -30,6 +30,7 @@ MAX_BYTES = 10**9
 MAX_ROWS = 10**7
 HEADER_WITHIN = 50  # rows
 SEPARATORS = "\t;,|"
+TOTALS = {"total", "totals", "grandtotal"}
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,11 @@ def read_table(
         grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
     if grid.empty:
         raise ValueError(f"{name} has a header but no rows below it.")
+    if len(columns) > 1 and folded(next(filter(None, grid.iloc[-1]))) in TOTALS:
+        raise ValueError(
+            f"{name}, row {grid.index[-1]}: this looks like a row of totals; delete it or, "
+            "if it is data, rename it."
+        )
     cells = pd.DataFrame({column: grid[place] for column, place in places.items()})
     others = [
         cell.strip() for i, cell in enumerate(top.get(header or 0, [])) if i not in places.values()
@@ -180,6 +186,8 @@ def _read_text(
     name: str, text: str, columns: Columns, optional: Sequence[str], headerless: bool
 ) -> tuple[pd.DataFrame, str]:
     text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    if "```" in text:  # pasted from Markdown
+        text = re.sub(r"(?m)^```\w*$", "", text)
     if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
     lines = [line[:100_000] for line in islice(io.StringIO(text[:1_000_000]), HEADER_WITHIN)]

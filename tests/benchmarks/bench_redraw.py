@@ -31,7 +31,7 @@ for name, live, control in [
     slider = live._controls[control]
     places = [slider.handle.value - 1, slider.handle.value]
 
-    def draw(place, live=live, control=control, slider=slider):
+    def draw(place):
         values = {key: each.read() for key, each in live._controls.items()}
         result = live._answer(**values | {control: slider.stops[place]})
         with mock.patch.object(style, "Picture", plt.figure):

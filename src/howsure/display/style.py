@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, ScaledTranslation
 
 from howsure.words import shortened
 
@@ -75,6 +75,10 @@ def panels(
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
         panel.tick_params(labelsize=9, color=GUIDE)
+        # Placed by hand, these two spare each redraw from measuring every tick label again.
+        panel.set_title("", y=1)
+        below = ScaledTranslation(0, -0.3, figure.dpi_scale_trans)
+        panel.xaxis.set_label_coords(0.5, 0, transform=panel.transAxes + below)
     return figure, axes
 
 

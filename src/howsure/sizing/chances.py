@@ -75,14 +75,11 @@ def detection_probability(
     >>> round(detection_probability(total=2000, broken=76, sample=100), 3)
     0.981
     """
-    cases = np.broadcast(total, broken, sample, allowed, sensitivity, flake_rate)
+    shows = np.frompyfunc(lambda value: chance("sensitivity", value, one=True), 1, 1)(sensitivity)
+    flakes = np.frompyfunc(lambda value: chance("flake_rate", value, zero=True), 1, 1)(flake_rate)
+    cases = np.broadcast(total, broken, sample, allowed, shows, flakes)
     found = [
-        Sampling(
-            *checked(*case[:3]),
-            whole("allowed", case[3]),
-            chance("sensitivity", case[4], one=True),
-            chance("flake_rate", case[5], zero=True),
-        ).chances()[1]
+        Sampling(*checked(*case[:3]), whole("allowed", case[3]), *case[4:]).chances()[1]
         for case in cases
     ]
     return np.reshape(found, cases.shape) if cases.ndim else found[0]
