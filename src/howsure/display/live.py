@@ -8,7 +8,7 @@ import ipywidgets as widgets
 
 from howsure.display.controls import Control
 from howsure.display.result import Result, paragraph, publish
-from howsure.display.style import BAD, PIXELS, image_metadata, png
+from howsure.display.style import BAD, PIXELS, Camera, image_metadata, png
 
 
 class Live:
@@ -22,6 +22,7 @@ class Live:
         self._answer, self._controls = answer, controls
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
         self._sentence = widgets.HTML()
+        self._camera = Camera()
         self._widget = widgets.VBox(
             [*(control.widget for control in controls.values()), self._image, self._sentence],
             layout={"max_width": f"{PIXELS}px"},
@@ -35,7 +36,7 @@ class Live:
     def _redraw(self) -> None:
         try:
             result = self._answer(**{name: c.read() for name, c in self._controls.items()})
-            self._text, picture = str(result), png(result.plot(), quick=True)
+            self._text, picture = str(result), self._camera.png(result.plot())
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
             self.result = None
             self._text = str(error) if isinstance(error, ValueError) else repr(error)

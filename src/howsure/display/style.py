@@ -1,11 +1,13 @@
 """The look of every figure. Nothing here touches pyplot or the global rcParams."""
 
+import contextlib
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -142,23 +144,41 @@ def count_axis(axis: Axis, name: Callable[[int], str] | None = None, most: int =
     axis.set_major_formatter(FuncFormatter(lambda number, _: (name or short)(round(number))))
 
 
-def png(figure: Figure, *, caption: str = "", quick: bool = False) -> bytes:
-    """The figure as a PNG, with a caption below if given; `quick` compresses less."""
-    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 1 if quick else 6}}
-    note = None
-    if caption:
-        lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 98)]
-        note = figure.text(0.15 / WIDTH, 0, plain("\n".join(lines), 5000), va="top", fontsize=10)
-        below = 0.15 + 0.175 * len(lines)
-        options["bbox_inches"] = Bbox([[0, -below], [WIDTH, figure.get_figheight()]])
-    file = io.BytesIO()
-    with warnings.catch_warnings():
+@contextlib.contextmanager
+def _drawing() -> Iterator[None]:
+    # Hinting is a tenth of a redraw, and does not show at this resolution.
+    with warnings.catch_warnings(), rc_context({"text.hinting": "no_hinting"}):
         # A letter that the font lacks shows as a box; the sentence has it right.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(file, format="png", dpi=DPI, metadata={"Software": None}, **options)
-    if note:
-        note.remove()
+        yield
+
+
+def png(figure: Figure, *, caption: str = "") -> bytes:
+    """The figure as a PNG, with a caption below if given."""
+    lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 98)]
+    note = figure.text(0.15 / WIDTH, 0, plain("\n".join(lines), 5000), va="top", fontsize=10)
+    below = 0.15 + 0.175 * len(lines) if lines else 0
+    area = Bbox([[0, -below], [WIDTH, figure.get_figheight()]])
+    file = io.BytesIO()
+    with _drawing():
+        figure.savefig(file, format="png", dpi=DPI, bbox_inches=area, metadata={"Software": None})
+    note.remove()
     return file.getvalue()
+
+
+class Camera:
+    """Makes PNGs quickly: its one canvas remembers the size of each text from figure to figure."""
+
+    def __init__(self) -> None:
+        self._canvas = FigureCanvasAgg(Figure())
+
+    def png(self, figure: Figure) -> bytes:
+        self._canvas.figure = figure
+        figure.set_canvas(self._canvas)
+        file = io.BytesIO()
+        with _drawing():
+            self._canvas.print_png(file, pil_kwargs={"compress_level": 1})  # type: ignore[no-untyped-call]
+        return file.getvalue()
 
 
 def image_metadata(alt: str) -> dict[str, Any]:
