@@ -34,7 +34,7 @@ def test_conda_and_pip_install_the_same_things():
 
 def test_topics_import_no_other_topic_and_shared_code_imports_none():
     package = ROOT / "src/howsure"
-    for path in set(package.rglob("*.py")) - {package / "cli.py"}:
+    for path in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
         imported = set()
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):

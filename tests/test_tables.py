@@ -2,6 +2,7 @@ import io
 from fractions import Fraction
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from howsure import tables
@@ -104,6 +105,13 @@ def test_a_typed_table_needs_no_header(text):
 def test_a_single_column_is_not_split():
     table = tables.read_table(io.StringIO("id\na,b\nc;d\n1 2"), {"id": ["id"]})
     assert list(table.cells["id"]) == ["a,b", "c;d", "1 2"]
+
+
+def test_exported_text_is_no_formula_and_reads_back_whole():
+    ids = ["=1+1", "+1", "-x", "@SUM(A1)", "'=x", "'quoted'", "007"]
+    text = tables.csv_text(pd.DataFrame({"id": ids, "time": -1}))
+    assert not any(line[0] in "=+-@" for line in text.splitlines())
+    assert read(text) == dict.fromkeys(ids, -1)
 
 
 def test_limits_and_missing_files(tmp_path, monkeypatch):

@@ -30,6 +30,7 @@ MAX_BYTES = 10**9
 MAX_ROWS = 10**7
 HEADER_WITHIN = 50  # rows
 SEPARATORS = "\t;,|"
+_FORMULA = re.compile(r"'*\s*[=+@-]")
 TOTALS = {"total", "totals", "grandtotal"}
 
 
@@ -121,7 +122,7 @@ def read_table(
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
     top = _top(grid)
     header = _find_header(top, columns, optional)
-    grid = grid.apply(lambda cells: [cell.strip() for cell in cells.tolist()])
+    grid = grid.apply(_clean)
     grid = grid[(grid.to_numpy() != "").any(axis=1)]
     if header is None:
         used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
@@ -171,6 +172,26 @@ def read_source(source: Source) -> tuple[str, str | bytes]:
             raise ValueError(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
         content = str(text)
     return name, content.lstrip("\ufeff") if isinstance(content, str) else content
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """A table as CSV in which no text is a live formula. `read_table` takes the guard off again.
+
+    >>> csv_text(pd.DataFrame({"id": ["=1+1"], "change": [-2]}))
+    "id,change\\n'=1+1,-2\\n"
+    """
+
+    def guarded(cell: object) -> object:
+        return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    return table.map(guarded).to_csv(index=False, lineterminator="\n")
+
+
+def _clean(cells: "pd.Series[str]") -> list[str]:
+    texts = [cell.strip() for cell in cells.tolist()]
+    if "'" in "".join(texts):
+        return [text[1:] if text[:1] == "'" and _FORMULA.match(text) else text for text in texts]
+    return texts
 
 
 def folded(word: str) -> str:

@@ -1,7 +1,7 @@
 """The controls of a live figure. Each has a widget, gives a value and reports changes."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -108,11 +108,27 @@ class Slider:
         self._following = False
 
 
+class Choice:
+    """One of a few named values."""
+
+    def __init__(self, label: str, value: Any, options: Mapping[str, Any]) -> None:
+        self.menu = widgets.Dropdown(
+            options=list(options.items()), value=value, tooltip=label, layout={"flex": "1 1 160px"}
+        )
+        self.widget = _row(label, self.menu)
+
+    def read(self) -> Any:
+        return self.menu.value
+
+    def watch(self, changed: Callable[[], None]) -> None:
+        self.menu.observe(lambda _: changed(), "value")
+
+
 class TableInput:
     """A table to upload or, if it starts as text, to type. The latest of the two counts."""
 
     def __init__(self, label: str, start: str | Path) -> None:
-        self.upload = widgets.FileUpload(accept=".csv,.tsv,.txt,.xlsx", layout={"width": "140px"})
+        self.upload = widgets.FileUpload(layout={"width": "140px"})
         self.status = widgets.Label(layout={"flex": "1 1 160px"})
         self.area = widgets.Textarea(
             start if isinstance(start, str) else "",

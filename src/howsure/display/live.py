@@ -1,6 +1,7 @@
 """The one live figure: controls, a result's sentence and its picture."""
 
 import base64
+import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -23,8 +24,11 @@ class Live:
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
         self._sentence = widgets.HTML()
         self._camera = Camera()
+        self._link = widgets.HTML()
+        self._buttons = widgets.HBox([self._link], layout={"flex_flow": "row wrap"})
+        rows = [control.widget for control in controls.values()]
         self._widget = widgets.VBox(
-            [*(control.widget for control in controls.values()), self._image, self._sentence],
+            [*rows, self._image, self._sentence, self._buttons],
             layout={"max_width": f"{PIXELS}px"},
         )
         self.result: Result | None = None
@@ -33,7 +37,23 @@ class Live:
             control.watch(self._redraw)
         self._redraw()
 
+    def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
+        """Add a button that downloads `make(result)` as a file of that name."""
+
+        def download(_: object) -> None:
+            try:
+                if self.result is not None:
+                    self._link.value = _download(name, make(self.result))
+            except ValueError as error:
+                self._link.value = paragraph(str(error))
+
+        button = widgets.Button(description=label, icon="download", layout={"width": "auto"})
+        button.on_click(download)
+        self._buttons.children = [*self._buttons.children[:-1], button, self._link]
+        return self
+
     def _redraw(self) -> None:
+        self._link.value = ""
         try:
             result = self._answer(**{name: c.read() for name, c in self._controls.items()})
             self._text, picture = str(result), self._camera.png(result.plot())
@@ -59,3 +79,13 @@ class Live:
             picture = png(self.result.plot(), caption=self._text)
             data["image/png"] = base64.b64encode(picture).decode()
         publish(data, image_metadata(self._text))
+
+
+def _download(name: str, content: str | bytes) -> str:
+    """A link that holds the file and clicks itself, once: a reload of the page shows it again."""
+    data = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
+    seen = f"sessionStorage.howsure{secrets.token_hex(6)}"
+    return (
+        f'<a download="{name}" href="data:application/octet-stream;base64,{data}">{name}</a>'
+        f'<img hidden src="data:," onerror="{seen} || this.previousSibling.click(); {seen} = 1">'
+    )

@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ _NUMBER = re.compile(
     r"(?<![\w.,])(?:[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)",
     re.IGNORECASE,
 )
+
+_running: "dict[subprocess.Popen[bytes], str]" = {}
 
 
 class RunError(ValueError):
@@ -96,6 +99,7 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
+    group: str = "",
 ) -> Run:
     """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
@@ -113,14 +117,32 @@ def run(
             )
         except OSError as error:
             return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
-        timed_out = False
-        try:
-            process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            timed_out = True
-        finally:
+        late = threading.Event()
+
+        def give_up() -> None:
+            late.set()
             _end_tree(process)
-        return Run(process.returncode, _end_of(stdout), _end_of(stderr), timed_out)
+
+        # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
+        timer = threading.Timer(timeout or 0, give_up)
+        try:
+            _running[process] = group
+            if timeout is not None:
+                timer.start()
+            process.wait()
+        finally:
+            timer.cancel()
+            _end_tree(process)
+            process.wait()
+            _running.pop(process, None)
+        return Run(process.returncode, _end_of(stdout), _end_of(stderr), late.is_set())
+
+
+def end_group(group: str) -> None:
+    """End the commands of one job that other threads are waiting for; Ctrl-C reaches only ours."""
+    for process, owner in _running.copy().items():
+        if owner == group:
+            _end_tree(process)
 
 
 def _end_tree(process: "subprocess.Popen[bytes]") -> None:
@@ -131,7 +153,6 @@ def _end_tree(process: "subprocess.Popen[bytes]") -> None:
                     child.kill()
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
 
 
 def _end_of(file: IO[bytes]) -> str:
