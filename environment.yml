@@ -15,6 +15,7 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2.2
+  - platformdirs>=4.0
   - psutil>=6.0
   - pytest>=8.2
   - pytest-xdist>=3.6

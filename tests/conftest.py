@@ -32,3 +32,11 @@ def dice():
 @pytest.fixture
 def three_dice():
     return Counter(map(sum, itertools.product(range(1, 7), repeat=3)))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Journals that nobody named go here, not into the developer's own cache."""
+    folder = tmp_path_factory.getbasetemp() / "cache"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "howsure"

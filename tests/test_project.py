@@ -12,11 +12,16 @@ import nbformat
 import pytest
 import yaml
 
-from howsure import bisection, randomness, sizing
+from howsure import bisection, randomness, regression, sizing
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-TOPICS = {"sizing": sizing, "randomness": randomness, "bisection": bisection}
+TOPICS = {
+    "sizing": sizing,
+    "randomness": randomness,
+    "regression": regression,
+    "bisection": bisection,
+}
 
 
 def test_conda_and_pip_install_the_same_things():

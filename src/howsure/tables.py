@@ -5,11 +5,15 @@ header row and the separator are the ones in which those names appear. Every cel
 until the caller asks for numbers.
 """
 
+import contextlib
 import csv
+import functools
+import gzip
 import io
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -43,6 +47,7 @@ class Table:
     separator: str | None  # None for a workbook
     headed: bool
     unused: list[str]  # the headers of the other columns
+    headers: dict[str, str]  # as the file spells them, with any unit
 
     def refuse(self, row: object, cause: str) -> NoReturn:
         """Raise the error that names the file, the row and the cause."""
@@ -105,6 +110,17 @@ class Table:
                 )
         return readings[0]
 
+    def floats(self, cells: "pd.Series[str]", expected: str = "a number") -> "pd.Series[float]":
+        """What `numbers` reads, for each cell; plain decimals, even millions, are read at once."""
+        if self.separator != ";" and re.fullmatch(r"[0-9.]*", "".join(cells.tolist())):
+            with contextlib.suppress(ValueError):
+                if (values := cells.astype(float)).max() < 1e300:
+                    return values
+        numbers = self.numbers(cells, expected)
+        for text in (text for text, number in numbers.items() if abs(number) > 1e300):
+            self.refuse((cells == text).idxmax(), f"{quoted(text)} is too large; write {expected}.")
+        return cells.map({text: float(number) for text, number in numbers.items()}).astype(float)
+
 
 def read_table(
     source: Source, columns: Columns, *, optional: Sequence[str] = (), headerless: bool = False
@@ -113,7 +129,18 @@ def read_table(
 
     With `headerless`, a table in which no header is found must hold just these columns, in order.
     """
-    name, content = read_source(source)
+    return parse_table(*read_source(source), columns, optional=optional, headerless=headerless)
+
+
+def parse_table(
+    name: str,
+    content: str | bytes,
+    columns: Columns,
+    *,
+    optional: Sequence[str] = (),
+    headerless: bool = False,
+) -> Table:
+    """`read_table`, for a caller that has looked at what `read_source` returned."""
     if isinstance(content, bytes):
         grid, separator = _read_sheet(name, content, columns, optional), None
     else:
@@ -144,7 +171,8 @@ def read_table(
     others = [
         cell.strip() for i, cell in enumerate(top.get(header or 0, [])) if i not in places.values()
     ]
-    return Table(name, cells, separator, header is not None, [cell for cell in others if cell])
+    headers = {column: top[header][place].strip() for column, place in places.items() if header}
+    return Table(name, cells, separator, header is not None, [*filter(None, others)], headers)
 
 
 def read_source(source: Source) -> tuple[str, str | bytes]:
@@ -162,6 +190,11 @@ def read_source(source: Source) -> tuple[str, str | bytes]:
         content = source.read(MAX_BYTES + 1)
     else:
         raise ValueError(f"path is {quoted(source)}; give a file's path or an open file.")
+    if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"Cannot unpack {name}: {error}.") from None
     if max(size, len(content)) > MAX_BYTES:
         raise ValueError(f"{name} is larger than {MAX_BYTES / 1e9:g} GB, which is the limit.")
     if isinstance(content, bytes) and not content.startswith(b"PK\x03\x04"):
@@ -194,6 +227,7 @@ def _clean(cells: "pd.Series[str]") -> list[str]:
     return texts
 
 
+@functools.lru_cache(maxsize=4096)
 def folded(word: str) -> str:
     """A header or keyword without its case, spaces, punctuation or a unit in brackets.
 

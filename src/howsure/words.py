@@ -52,21 +52,21 @@ def rounded(number: float) -> str:
     return f"{number:,.0f}" if 10 <= number < 1e6 else f"{number:g}"
 
 
-def how_often(chance: float, *, bound: bool = False) -> str:
+def how_often(chance: float, *, bound: bool = False, of: str = "run") -> str:
     """How often something happens; with `bound`, the chance is an upper bound.
 
     >>> how_often(3.2e-10), how_often(0.25), how_often(0.001, bound=True)
     ('about once in 3.1 billion runs', 'in 25% of runs', 'at most once in 1,000 runs')
     """
     if chance < 1e-15:
-        return "less than once in 1,000 trillion runs"
+        return f"less than once in 1,000 trillion {of}s"
     if chance >= 0.01:
-        return f"in {'at most ' if bound else ''}{percent(chance, certain=False)} of runs"
+        return f"in {'at most ' if bound else ''}{percent(chance, certain=False)} of {of}s"
     runs = 1 / chance
     if bound:  # Round toward more often, so that the words stay true.
         step = 10 ** (math.floor(math.log10(runs) + 1e-9) - 1)
-        return f"at most once in {rounded(math.floor(runs / step + 1e-9) * step)} runs"
-    return f"about once in {rounded(runs)} runs"
+        return f"at most once in {rounded(math.floor(runs / step + 1e-9) * step)} {of}s"
+    return f"about once in {rounded(runs)} {of}s"
 
 
 def count(number: int, noun: str) -> str:

@@ -18,6 +18,9 @@ from howsure.running.commands import Run, RunError, run
         ("mean 4.5 for test_2 with python3.11", 4.5),
         ("took .5 s, for your information", 0.5),
         ("range 3-7", 7),
+        ("real\t1m02.500s", 62.5),
+        ("took 1h2m3s", 3723),
+        ("1:02.50elapsed", 62.5),
     ],
 )
 def test_the_metric_is_the_last_number_printed(printed, number):

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, sizing
+from howsure.cli import bisection, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED
 
 
@@ -28,12 +28,12 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*sizing.COMMANDS, *bisection.COMMANDS],
+    commands=[*sizing.COMMANDS, *regression.COMMANDS, *bisection.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="howsure")
 def main() -> None:
     """How sure can a software team be?
 
-    Exit codes: 0 answered, 2 error, 3 no answer, 130 interrupted.
+    Exit codes: 0 answered, 1 regression, 2 error, 3 no answer, 130 interrupted.
     """

@@ -33,7 +33,7 @@ def plot_option(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--plot", type=kind, callback=_picture, help="Save the figure.")(command)
 
 
-def show(result: Result, plot: Path | None) -> None:
-    click.echo(str(result))
+def show(result: Result, plot: Path | None, text: str = "") -> None:
+    click.echo(text or str(result))
     if plot:
         result.plot().savefig(plot)

@@ -1,5 +1,6 @@
 """The controls of a live figure. Each has a widget, gives a value and reports changes."""
 
+import html
 import io
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, Protocol
 import ipywidgets as widgets
 
 from howsure.arguments import typed_number
-from howsure.words import typed_percent
+from howsure.words import listed, typed_percent
 
 
 class Control(Protocol):
@@ -116,57 +117,75 @@ class Choice:
             options=list(options.items()), value=value, tooltip=label, layout={"flex": "1 1 160px"}
         )
         self.widget = _row(label, self.menu)
+        self._offering = False
 
     def read(self) -> Any:
         return self.menu.value
 
     def watch(self, changed: Callable[[], None]) -> None:
-        self.menu.observe(lambda _: changed(), "value")
+        self.menu.observe(lambda _: None if self._offering else changed(), "value")
+
+    def offer(self, options: Mapping[str, Any]) -> None:
+        """Change the options without a redraw. The value stays if it is still among them."""
+        value, self._offering = self.menu.value, True
+        self.menu.options = list(options.items())
+        self.menu.index = [*options.values(), value].index(value) % len(options)
+        self._offering = False
 
 
 class TableInput:
-    """A table to upload or, if it starts as text, to type. The latest of the two counts."""
+    """A table to upload or, if it starts as text, to type. The latest of the two counts.
 
-    def __init__(self, label: str, start: str | Path) -> None:
-        self.upload = widgets.FileUpload(layout={"width": "140px"})
-        self.status = widgets.Label(layout={"flex": "1 1 160px"})
+    If it starts as a list of paths, it takes several files at once and its value is a list.
+    """
+
+    def __init__(self, label: str, start: str | Path | list[Path]) -> None:
+        self._label, self._several = label, isinstance(start, list)
+        paths = start if isinstance(start, list) else [start] if isinstance(start, Path) else []
+        self._files: Sequence[Path | tuple[str, bytes]] = paths
+        self._changed: Callable[[], None] = lambda: None
+        self.upload = widgets.FileUpload(multiple=self._several, layout={"width": "140px"})
+        self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
-            start if isinstance(start, str) else "",
-            rows=5,
+            "" if paths else start,
+            rows=min(8, str(start).count("\n") + 2),
             continuous_update=False,
             tooltip=label,
             layout={"flex": "1 1 160px"},
         )
-        self._label = label
-        self._file: Path | tuple[str, bytes] | None = start if isinstance(start, Path) else None
-        self._changed: Callable[[], None] = lambda: None
         self.upload.observe(self._uploaded, "value")
         self.area.observe(self._typed, "value")
-        if isinstance(start, Path):
-            self.status.value = start.name
+        if paths:
+            self._say(listed([path.name for path in paths], 1))
             self.widget = _row(label, self.status, self.upload)
         else:
-            self.status.value = "Click outside the box to apply what you type."
+            self._say("Click outside the box to apply what you type.")
             self.widget = widgets.VBox([_row(label, self.area, self.upload), _row("", self.status)])
 
-    def read(self) -> Path | io.BytesIO:
-        if isinstance(self._file, Path):
-            return self._file
-        name, content = self._file or (self._label, self.area.value.encode())
-        file = io.BytesIO(content)
-        file.name = name
-        return file
+    def read(self) -> Any:
+        files = self._files or [(self._label, self.area.value.encode())]
+        sources = [file if isinstance(file, Path) else _named(*file) for file in files]
+        return sources if self._several else sources[0]
 
     def watch(self, changed: Callable[[], None]) -> None:
         self._changed = changed
 
+    def _say(self, text: str) -> None:
+        self.status.value = f'<div style="line-height:1.25">{html.escape(text)}</div>'
+
     def _uploaded(self, _: object) -> None:
-        for file in self.upload.value:
-            self._file = (file["name"], bytes(file["content"]))
-            self.status.value = f"Using {file['name']}"
+        if files := self.upload.value:
+            self._files = [(file["name"], bytes(file["content"])) for file in files]
+            self._say(f"Using {listed([file['name'] for file in files], 1)}")
             self._changed()
 
     def _typed(self, _: object) -> None:
-        self._file = None
-        self.status.value = "Using what you typed."
+        self._files = []
+        self._say("Using what you typed.")
         self._changed()
+
+
+def _named(name: str, content: bytes) -> io.BytesIO:
+    file = io.BytesIO(content)
+    file.name = name
+    return file

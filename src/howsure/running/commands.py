@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; 
 
 KEPT_BYTES = 2**20  # of the end of each stream
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
+_CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")
 _NUMBER = re.compile(
     r"(?<![\w.,])(?:[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)",
     re.IGNORECASE,
@@ -42,6 +45,7 @@ class Run:
     stdout: str
     stderr: str
     timed_out: bool = False
+    seconds: float = 0
 
     def ending(self) -> str:
         """How it ended, as the predicate of a sentence."""
@@ -65,7 +69,8 @@ class Run:
         >>> Run(0, "test_2 took 1,250.5ms", "").last_number()
         1250.5
         """
-        found = _NUMBER.findall(self.stdout) or _NUMBER.findall(self.stderr)
+        stdout, stderr = (_CLOCK.sub(_in_seconds, text) for text in (self.stdout, self.stderr))
+        found = _NUMBER.findall(stdout) or _NUMBER.findall(stderr)
         if not found:
             raise RunError(f"the command printed no number.{self.tail()}")
         number = parse_number(found[-1])
@@ -75,6 +80,10 @@ class Run:
                 f"with a decimal point and no commas.{self.tail()}"
             )
         return float(number)
+
+
+def _in_seconds(clock: re.Match[str]) -> str:
+    return f"{3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]):.9f}"
 
 
 def checked(name: str, command: Command) -> str | list[str]:
@@ -104,6 +113,7 @@ def run(
     """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        start = time.perf_counter()
         try:
             process = subprocess.Popen(
                 command,
@@ -130,12 +140,13 @@ def run(
             if timeout is not None:
                 timer.start()
             process.wait()
+            seconds = time.perf_counter() - start
         finally:
             timer.cancel()
             _end_tree(process)
             process.wait()
             _running.pop(process, None)
-        return Run(process.returncode, _end_of(stdout), _end_of(stderr), late.is_set())
+        return Run(process.returncode, _end_of(stdout), _end_of(stderr), late.is_set(), seconds)
 
 
 def end_group(group: str) -> None:

@@ -1,0 +1,81 @@
+"""The commands of regression."""
+
+import glob
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from howsure.cli.common import NO_ANSWER, REGRESSION, Number, plot_option, show
+
+REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
+
+
+@click.command()
+@click.argument("old", default="main")
+@click.argument("new", required=False)
+@click.option("--commands", is_flag=True, help="OLD and NEW are shell commands.")
+@click.option("--repo", help="The repository.  [default: the current one]")
+@click.option("--script", help="The benchmark file.  [default: bench/benchmarks.py]")
+@click.option("--command", help="Or a shell command to measure in each checkout.")
+@click.option("--setup", help="A shell command to run once in each checkout.")
+@click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
+@click.option("--metric", is_flag=True, help="Judge a command's last number, not its time.")
+@click.option("--higher-is-better", multiple=True, metavar="NAME", help="A value to keep high.")
+@click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
+@click.option("-k", "--k", type=Number(), help="The smallest change to find.  [default: 0.05]")
+@click.option("--min-effect", type=Number(), help="Ignore changes under this, such as 2%.")
+@click.option("--max-runs", type=Number(), help="[default: 200 / k]")
+@click.option("--max-seconds", type=Number(), help="A budget for the whole trial.")
+@click.option("--timeout", type=Number(), help="Seconds for one run.  [default: 600]")
+@click.option("--seed", type=int)
+@click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@plot_option
+def compare(
+    old: str, new: str | None, commands: bool, as_json: bool, plot: Path | None, **given: Any
+) -> None:
+    """Did NEW make anything worse than OLD?
+
+    They are revisions (by default main and the working tree), commands, or saved results.
+    Exit codes: 0 no regression, 1 regression, 2 error, 3 inconclusive.
+
+    \b
+    howsure compare
+    howsure compare v1.0 HEAD --setup make --command ./app
+    howsure compare --commands 'grep -r x .' 'rg x'
+    howsure compare 'old/*.json' 'new/*.json'
+    """
+    from howsure import regression
+
+    source = click.get_current_context().get_parameter_source
+    options = {key: value for key, value in given.items() if source(key) != ParameterSource.DEFAULT}
+    live = {"journal": True, "progress": sys.stderr.isatty(), **options}
+    if commands:
+        _refuse(REVISIONS_ONLY & set(options), "commands")
+        if new is None:
+            raise click.UsageError("Give two commands, each in quotes.")
+        result = regression.compare(old, new, **live)
+    elif files := _files(old):
+        _refuse(set(options) - {"false_alarm"}, "saved results")
+        result = regression.compare_files(files, new and (_files(new) or new), **options)
+    else:
+        result = regression.compare_revisions(live.pop("repo", "."), old, new, **live)
+    kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
+    show(result, plot, result.to_json() if as_json else f"{result}\n\n{result.table()}{kept}")
+    sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
+
+
+def _files(pattern: str) -> list[str]:
+    paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))
+    return [path for path in paths if not Path(path).is_dir()]
+
+
+def _refuse(options: set[str], what: str) -> None:
+    if options:
+        raise click.UsageError(f"--{min(options).replace('_', '-')} does not apply to {what}.")
+
+
+COMMANDS = [compare]

@@ -1,0 +1,148 @@
+"""Live figures for regression. Arguments are where the controls start."""
+
+import functools
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from howsure.arguments import chance, exact, not_negative, whole
+from howsure.display.controls import Choice, Slider, TableInput, log_stops
+from howsure.display.live import Live
+from howsure.regression import lessons
+from howsure.regression.comparison import Comparison
+from howsure.regression.driver import compare
+from howsure.regression.saved import compare_files
+from howsure.running.journal import PathLike
+
+__all__ = ["crying_wolf", "own_files", "power", "rounds", "shapes", "trial", "values"]
+
+
+def _percent(label: str, value: float, low: float, high: float, zero: bool = True) -> Slider:
+    return Slider(label, value, [0] * zero + log_stops(low, high), percent=True)
+
+
+def _shift(value: float) -> Slider:
+    return Slider("Shift, in standard deviations", value, [step / 10 for step in range(-20, 21)])
+
+
+def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed: int = 0) -> Live:
+    """How often four kinds of gate fail identical code, on a generated machine that drifts."""
+
+    def answer(noise: float, drift: float, runs: int) -> lessons.Wolves:
+        levels = float(chance("noise", noise)), float(chance("drift", drift, zero=True))
+        return lessons.Wolves(*levels, whole("runs", runs, 3, 1000), seed)
+
+    return Live(
+        answer,
+        drift=_percent("Drift of the machine in 100 runs", drift, 0.01, 0.5),
+        noise=_percent("Noise of one run", noise, 0.01, 0.3, zero=False),
+        runs=Slider("Runs of each version", runs, log_stops(5, 200)),
+    )
+
+
+def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) -> Live:
+    """Why the rounds of one process are not independent."""
+
+    def answer(between: float, within: float, rounds: int) -> lessons.Rounds:
+        levels = float(chance("between", between, zero=True)), float(chance("within", within))
+        return lessons.Rounds(*levels, whole("rounds", rounds, 2, 10**9))
+
+    return Live(
+        answer,
+        rounds=Slider("Rounds in each process", rounds, log_stops(2, 10_000)),
+        between=_percent("Processes differ by", between, 0.001, 0.1),
+        within=_percent("Rounds differ by", within, 0.005, 0.2, zero=False),
+    )
+
+
+def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
+    """What k looks like: two distributions and their P-P plot."""
+
+    def answer(shift: float, spread: float, slow: float) -> lessons.Shape:
+        if not not_negative("spread", spread):
+            raise ValueError("spread is 0; give a number above 0, such as 1 for no change.")
+        share = chance("slow", slow, zero=True, one=True)
+        return lessons.Shape(float(exact("shift", shift)), spread, float(share))
+
+    return Live(
+        answer,
+        shift=_shift(shift),
+        spread=Slider("Spread, times the old", spread, log_stops(0.1, 10)),
+        slow=Slider(
+            "Runs that are far slower", slow, [step / 20 for step in range(21)], percent=True
+        ),
+    )
+
+
+def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
+    """The evidence growing run by run, on generated timings with a standard deviation of 5%."""
+
+    def answer(shift: float, runs: int, seed: int) -> Comparison:
+        rng = random.Random(seed)
+
+        def before() -> dict[str, float]:
+            return {"time": rng.gauss(100, 5)}
+
+        def after() -> dict[str, float]:
+            return {"time": rng.gauss(100 + 5 * shift, 5)}
+
+        return compare(before, after, max_runs=runs, seed=seed)
+
+    return Live(
+        answer,
+        runs=Slider("Runs allowed", runs, [*range(20, 500, 20), *range(500, 1001, 100)], play=True),
+        shift=_shift(shift),
+        seed=Slider("Another trial (seed)", seed, range(21)),
+    )
+
+
+def power(path: PathLike, *, shape: str = "shift") -> Live:
+    """Detection and cost against k, from the table that the benchmark writes."""
+    table = pd.read_csv(path)
+    return Live(
+        lambda shape: lessons.Power(shape, table[table["shape"] == shape]),
+        shape=Choice("Kind of change", shape, {name: name for name in table["shape"]}),
+    )
+
+
+def _menu(comparison: Comparison) -> dict[str, str | None]:
+    return {"all of them": None} | {name: name for name in comparison.verdicts}
+
+
+def values(comparison: Comparison, *, name: str | None = None) -> Live:
+    """Every change in a comparison, and each value's runs."""
+    return Live(
+        functools.partial(lessons.Detail, comparison), name=Choice("Value", name, _menu(comparison))
+    )
+
+
+def own_files(
+    old: PathLike | Sequence[PathLike],
+    new: PathLike | Sequence[PathLike],
+    *,
+    false_alarm: float = 0.05,
+    name: str | None = None,
+) -> Live:
+    """Compare saved results, which can be uploaded, several files to a side."""
+    menu = Choice("Value", name, {name or "all of them": name})
+
+    def answer(old: Any, new: Any, false_alarm: float, name: str | None) -> lessons.Detail:
+        comparison = compare_files(old, new, false_alarm=false_alarm)
+        menu.offer(_menu(comparison))
+        return lessons.Detail(comparison, menu.read())
+
+    def files(side: PathLike | Sequence[PathLike]) -> list[Path]:
+        return [*map(Path, side)] if isinstance(side, list | tuple) else [Path(side)]  # type: ignore[arg-type]
+
+    return Live(
+        answer,
+        old=TableInput("Old results", files(old)),
+        new=TableInput("New results", files(new)),
+        false_alarm=_percent(
+            "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
+        ),
+        name=menu,
+    )

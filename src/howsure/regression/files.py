@@ -1,0 +1,186 @@
+"""Saved results from other benchmark tools, each reduced to one value a process."""
+
+import json
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from howsure.regression.tracking import finite
+from howsure.tables import Source, parse_table, read_source
+from howsure.words import quoted
+
+TIMES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0}
+TIMES |= {
+    f"{size}second": TIMES[f"{short}s"]
+    for size, short in [("nano", "n"), ("micro", "u"), ("milli", "m")]
+}
+SIZES = {"kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
+UNITS = {
+    **{unit: ("s", scale) for unit, scale in (TIMES | {"sec": 1.0, "second": 1.0}).items()},
+    **{unit: ("B", scale) for unit, scale in (SIZES | {"byte": 1.0}).items()},
+}
+TABLE = {
+    "name": ("name", "benchmark", "test", "case", "command", "id"),
+    "value": ("value", "time", "seconds", "duration", "elapsed", "result", "score", "throughput"),
+    "unit": ("unit", "units"),
+    "process": ("process", "pid"),
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What one process measured. `value` is None if it failed."""
+
+    name: str
+    value: float | None
+    unit: str = "s"
+    higher_is_better: bool = False
+    package: str = ""
+
+
+def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
+    """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
+    top, slash, bottom = unit.partition("/")
+    base, scale = UNITS.get(top) or UNITS.get(top.removesuffix("s")) or (top, 1)
+    per, span = UNITS.get(bottom, (bottom, 1))
+    higher = (
+        better == "higher"
+        if better
+        else per == "s" or unit.lower() in ("ops", "fps", "qps", "rps", "hz")
+    )
+    number = None if value is None else finite(name, value) * scale / span
+    return Measure(str(name), number, base + slash + per, higher, package)
+
+
+def read_results(source: Source) -> tuple[str, str, list[Measure]]:
+    """A file's name, the tool that wrote it (told from its content), and its measures."""
+    name, content = read_source(source)
+    if isinstance(content, str) and content.lstrip()[:1] in ("{", "[") and '"' in content[:200]:
+        tool, measures = _json(name, content)
+    elif isinstance(content, str) and _GO_LINE.search(content):
+        tool, measures = "Go", list(_go(name, content))
+    else:
+        tool, measures = "table", list(_table(name, content))
+    if not any(each.value is not None for each in measures):
+        raise ValueError(f"{name} has no successful run of any benchmark.")
+    return name, tool, measures
+
+
+def _json(name: str, text: str) -> tuple[str, list[Measure]]:
+    try:
+        data = json.loads(text)
+    except RecursionError:
+        raise ValueError(f"{name} is nested too deeply to be a benchmark's results.") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+    tool = "a benchmark tool"
+    try:
+        if "results" in data:
+            tool, reader = "hyperfine", _hyperfine
+        elif any("runs" in each for each in data["benchmarks"]):
+            tool, reader = "pyperf", _pyperf
+        elif any("stats" in each for each in data["benchmarks"]):
+            tool, reader = "pytest-benchmark", _pytest_benchmark
+        else:
+            tool, reader = "Google Benchmark", _google
+        return tool, list(reader(data))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ValueError(
+            f"Cannot read {name} as the results of {tool}: {cause}. The JSON of hyperfine, "
+            "pytest-benchmark, pyperf and Google Benchmark is known."
+        ) from None
+
+
+def _hyperfine(data: Any) -> Iterator[Measure]:
+    if data.get("schema_version", 1) not in (1, 2):
+        raise ValueError(f"schema {data['schema_version']} is newer than this reader")
+    for result in data["results"]:
+        if "measurements" in result:
+            runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
+        else:
+            codes = result.get("exit_codes", [0] * len(result["times"]))
+            runs = [
+                ({"value": t, "unit": "s"}, c) for t, c in zip(result["times"], codes, strict=True)
+            ]
+        for time, code in runs:
+            label = result.get("name") or result["command"]
+            yield measure(label, time["value"] if code == 0 else None, time["unit"])
+
+
+def _pyperf(data: Any) -> Iterator[Measure]:
+    for benchmark in data["benchmarks"]:
+        about = {"unit": "second", **data.get("metadata", {}), **benchmark.get("metadata", {})}
+        for run in benchmark["runs"]:
+            if run.get("values"):  # A calibration run has only warm-ups.
+                yield measure(about["name"], statistics.median(run["values"]), about["unit"])
+
+
+def _pytest_benchmark(data: Any) -> Iterator[Measure]:
+    for benchmark in data["benchmarks"]:
+        yield measure(benchmark["fullname"], benchmark["stats"]["median"], "s")
+
+
+def _google(data: Any) -> Iterator[Measure]:
+    """A file is one process, so its repetitions become their median."""
+    rounds, medians = defaultdict(list), {}
+    for row in data["benchmarks"]:
+        name, _, ending = row["name"].rpartition("_")
+        summary = ending in ("mean", "median", "stddev", "cv", "BigO", "RMS")
+        if row.get("error_occurred") or row.get("skipped"):
+            yield Measure(row["name"], None)
+        elif row.get("run_type", "aggregate" if summary else "iteration") == "iteration":
+            rounds[row["name"]].append(
+                measure(row["name"], row["real_time"], row["time_unit"]).value
+            )
+        elif ending == "median":  # all there is, if only aggregates were reported
+            medians[name] = [measure(name, row["real_time"], row["time_unit"]).value]
+    for name, values in (medians | rounds).items():
+        yield measure(name, statistics.median(v for v in values if v is not None), "s")
+
+
+_GO_LINE = re.compile(r"^Benchmark(?![a-z])\S*[ \t]+\d+[ \t]+\S+[ \t]+\S", re.MULTILINE)
+
+
+def _go(file: str, text: str) -> Iterator[Measure]:
+    better = dict(re.findall(r"^Unit\s+(\S+).*\bbetter=(\w+)", text, re.MULTILINE))
+    package = ""
+    for number, line in enumerate(text.splitlines(), 1):
+        name, *fields = line.split() or [""]
+        if name == "pkg:":
+            package = " ".join(fields)
+        elif failed := re.search(r"--- FAIL: (Benchmark\S+)", line):
+            yield Measure(failed[1], None, "s/op", package=package)
+        elif _GO_LINE.match(line):
+            try:
+                for value, unit in zip(fields[1::2], fields[2::2], strict=True):
+                    yield measure(name, float(value), unit, package, better.get(unit, ""))
+            except ValueError:
+                raise ValueError(
+                    f"{file}, line {number}: {quoted(line)} is not pairs of a number and a unit."
+                ) from None
+
+
+def _table(file: str, content: str | bytes) -> Iterator[Measure]:
+    """A row is a process, unless a column says which rows share one."""
+    table = parse_table(file, content, TABLE, optional=["name", "unit", "process"])
+    if "name" not in table.cells:
+        table.refuse_unused("name")
+    numbers = table.numbers(table.filled("value"))
+    header = table.headers.get("value", "")
+    given = re.search(r"[(\[](.*)[)\]]", header)
+    unit = given[1].strip() if given else "s" if header.lower() == "seconds" else ""
+    better = "higher" if header.lower().startswith("throughput") else ""
+    names = table.filled("name") if "name" in table.cells else None
+    rounds = defaultdict(list)
+    for row, cells in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
+        name = "value" if names is None else cells["name"]
+        each = measure(name, numbers[cells["value"]], cells.get("unit") or unit, better=better)
+        rounds[name, each.unit, cells.get("process") or row].append(each.value)
+    for (name, base, _), values in rounds.items():
+        yield measure(
+            name, statistics.median(v for v in values if v is not None), base, better=better
+        )

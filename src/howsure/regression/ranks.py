@@ -1,0 +1,67 @@
+"""The rank-sum test for saved samples, exact with ties, and its interval."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+EXACT_UP_TO = 7000  # the smaller sample times both; beyond it the normal approximation stands in
+GRID = 2000
+
+
+@functools.lru_cache(maxsize=64)
+def _sums(scores: tuple[int, ...], size: int) -> NDArray[np.float64]:
+    """The chance of each total, when `size` of the ascending scores are picked at random."""
+    ways = np.zeros((size + 1, sum(scores[-size:]) + 1))
+    ways[0, 0] = 1
+    for score in scores:
+        ways[1:, score:] += ways[:-1, : ways.shape[1] - score].copy()
+    chances: NDArray[np.float64] = ways[size] / ways[size].sum()
+    return chances
+
+
+def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
+    """The two-sided p-value of the permutation test on midranks, and whether new ranks higher."""
+    pooled = np.sort([*old, *new])
+    scores = pooled.searchsorted(pooled, "left") + pooled.searchsorted(pooled, "right")
+    few = min(old, new, key=len)
+    total = int(scores[pooled.searchsorted(few)].sum())
+    size, n = len(few), len(pooled)
+    above = total - size * n  # The mean score is n.
+    if size * n <= EXACT_UP_TO:
+        chances = _sums(tuple(scores.tolist()), size)
+        tail = min(chances[: total + 1].sum(), chances[total:].sum())
+    else:
+        spread = math.sqrt(size * (n - size) / (n - 1) * scores.var())
+        tail = ndtr((1 - abs(above)) / spread) if spread else 1
+    return min(1.0, 2 * float(tail)), (above < 0) == (few is old)
+
+
+def shift_interval(old: NDArray[np.float64], new: NDArray[np.float64]) -> tuple[float, float]:
+    """The shifts of new against old that the rank-sum test does not reject at 5%."""
+    m, n = sorted((len(old), len(new)))
+    if m * (m + n) <= EXACT_UP_TO:
+        chances = _sums(tuple(range(m + n)), m)[m * (m - 1) // 2 :]
+        cut = float(np.sum(chances.cumsum() <= 0.025))
+    else:
+        cut = m * n / 2 + ndtri(0.025) * math.sqrt(m * n * (m + n + 1) / 12)
+    if cut < 1 or m < 2:
+        return -math.inf, math.inf
+    grid = (np.arange(GRID) + 0.5) / GRID
+    old, new = (x if len(x) <= GRID else np.quantile(x, grid) for x in (old, new))
+    gaps = np.sort(np.subtract.outer(new, old), axis=None)
+    place = max(1, int(cut * len(gaps) / (m * n)))
+    return float(gaps[place - 1]), float(gaps[-place])
+
+
+def holm(p_values: Sequence[float], false_alarm: float) -> set[int]:
+    """Which of the tests find a change, with that chance of a false alarm among them all."""
+    found: set[int] = set()
+    for place in sorted(range(len(p_values)), key=p_values.__getitem__):
+        if p_values[place] * (len(p_values) - len(found)) > false_alarm * (1 + 1e-12):
+            break
+        found.add(place)
+    return found

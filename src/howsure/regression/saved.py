@@ -1,0 +1,148 @@
+"""Comparing results that are already on disk."""
+
+import itertools
+import math
+import shlex
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from howsure.arguments import chance
+from howsure.regression.comparison import Change, Comparison
+from howsure.regression.effect import relative
+from howsure.regression.files import Measure, read_results
+from howsure.regression.ranks import holm, rank_test, shift_interval
+from howsure.tables import Source
+from howsure.words import count, listed, quoted, typed_percent
+
+Sources = Source | Sequence[Source]
+
+
+def compare_files(
+    old: Sources, new: Sources | None = None, *, false_alarm: float = 0.05
+) -> Comparison:
+    """Compare saved results; each side is a file or a list of files.
+
+    With one side only, it is a hyperfine file whose commands are compared with its first.
+    The runs were not randomised, so `false_alarm`, which is for the whole suite, holds only if
+    the machine behaved alike throughout.
+    """
+    risk = float(chance("false_alarm", false_alarm))
+    old_name, tools, before = _read("old", old)
+    live = "howsure compare OLD NEW, or howsure compare --commands OLD NEW"
+    if new is None:
+        first, *others = dict.fromkeys(each.name for each in before)
+        if tools != {"hyperfine"} or not others:
+            raise ValueError("Give the new results too; only hyperfine holds both in one file.")
+        new_name, after = old_name, [each for each in before if each.name != first]
+        before = [replace(m, name=name) for name in others for m in before if m.name == first]
+        live = shlex.join(["howsure", "compare", "--commands", first, others[0]])
+        old_name, new_name = first, listed(others)
+    else:
+        new_name, more, after = _read("new", new)
+        tools |= more
+        names = [{each.name for each in side} for side in (before, after)]
+        if tools == {"hyperfine"} and len(names[0]) == len(names[1]) == 1:
+            # Each file times one command, and these are the two versions, whatever their text.
+            before = [replace(each, name=after[0].name) for each in before]
+            live = shlex.join(["howsure", "compare", "--commands", *names[0], *names[1]])
+    changes, wanted = _judge(_changes(before, after), risk)
+    caveats = [
+        f"These runs were not randomised, so drift of the machine can pass for a change; without "
+        f"drift, a false alarm anywhere has a chance of at most {typed_percent(risk)}. "
+        f"For a live trial, run {live}."
+    ]
+    if any(change.verdict == "inconclusive" for change in changes):
+        caveats.append(
+            f"A verdict needs at least {wanted} processes a side; rounds in one process count once."
+        )
+    if any(change.verdict == "no change" for change in changes):
+        caveats.append("“No change” means that none showed; the interval says what may remain.")
+    if "Go" in tools:
+        caveats.append(
+            "Go does not record its processes. Each line counts as one, as in benchstat, which "
+            "overstates the evidence if they came from one process, as with -count."
+        )
+    if failed := [each.name for each in before + after if each.value is None]:
+        which = listed([*map(quoted, dict.fromkeys(failed))], 3)
+        caveats.append(f"Left out: {count(len(failed), 'failed run')}, of {which}.")
+    runs = max((sum(map(len, change.samples)) for change in changes), default=0)
+    return Comparison(old_name, new_name, runs, risk, None, None, tuple(changes), tuple(caveats))
+
+
+def _read(side: str, sources: Sources) -> tuple[str, set[str], list[Measure]]:
+    """One side's name, the tools that wrote it, and its measures."""
+    files = [read_results(s) for s in (sources if isinstance(sources, list | tuple) else [sources])]  # type: ignore[arg-type]
+    if not files:
+        raise ValueError(f"{side} is an empty list; give at least one file.")
+    paths = (
+        [Path(s).resolve() for s in sources if isinstance(s, str | Path)]
+        if isinstance(sources, list | tuple)
+        else []
+    )
+    if len(set(paths)) < len(paths):
+        raise ValueError(f"{side} lists a file twice, which would count its runs twice.")
+    name = listed([Path(name).name for name, _, _ in files], 1)
+    return name, {tool for _, tool, _ in files}, [each for file in files for each in file[2]]
+
+
+def _changes(before: list[Measure], after: list[Measure]) -> list[Change]:
+    packages = defaultdict(set)
+    for side, measures in enumerate([before, after]):
+        for each in measures:
+            packages[side, each.name].add(each.package)
+    samples: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+    present, higher = defaultdict(set), set()
+    for side, measures in enumerate([before, after]):
+        for each in measures:
+            shared = max(len(packages[0, each.name]), len(packages[1, each.name])) > 1
+            key = f"{each.package}.{each.name}" if shared else each.name, each.unit
+            present[key].add(side)
+            samples[key][side].extend([] if each.value is None else [each.value])
+            if each.higher_is_better:
+                higher.add(key)
+    changes = []
+    for key, (old, new) in samples.items():
+        verdict = (
+            "inconclusive"
+            if len(present[key]) == 2
+            else "added"
+            if 1 in present[key]
+            else "removed"
+        )
+        medians = [statistics.median(values) if values else math.nan for values in (old, new)]
+        change = Change(*key, verdict, key in higher, *medians, samples=(tuple(old), tuple(new)))  # type: ignore[misc, arg-type]
+        changes.append(_sized(change) if old and new else change)
+    return changes
+
+
+def _sized(change: Change) -> Change:
+    """The change of the medians. The interval is the rank test's, widened to hold that change."""
+    old, new = map(np.array, change.samples)
+    size = relative(change.old, change.new)
+    if min(old.min(), new.min()) > 0:
+        low, high = np.expm1(shift_interval(np.log(old), np.log(new))).tolist()
+        low = low if math.isfinite(high) else -math.inf
+        return replace(change, change=size, low=min(low, size), high=max(high, size))
+    (low, high), gap = shift_interval(old, new), change.new - change.old
+    return replace(change, change=size, difference=(gap, min(low, gap), max(high, gap)))
+
+
+def _judge(changes: list[Change], risk: float) -> tuple[list[Change], int]:
+    """The changes with their verdicts, and the processes a side that a verdict needs."""
+    tested = [i for i, change in enumerate(changes) if min(map(len, change.samples)) > 1]
+    tests = [rank_test(*changes[i].samples) for i in tested]
+    found = holm([p for p, _ in tests], risk)
+    for place, (i, (p, rose)) in enumerate(zip(tested, tests, strict=True)):
+        m, n = sorted(min(len(values), 500) for values in changes[i].samples)
+        reachable = 2 * len(tests) <= risk * math.comb(m + n, m) * (1 + 1e-12)
+        verdict = "no change" if reachable else "inconclusive"
+        if place in found:
+            verdict = "increase" if rose else "decrease"
+        changes[i] = replace(changes[i], p_value=p, verdict=verdict)
+    rows = sum(change.verdict not in ("added", "removed") for change in changes)
+    return changes, next(n for n in itertools.count(2) if 2 * rows <= risk * math.comb(2 * n, n))

@@ -1,0 +1,207 @@
+import gzip
+import io
+import json
+import random
+import re
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from howsure import tables
+from howsure.cli import main
+from howsure.regression import compare_files, ranks
+from howsure.regression.files import read_results
+
+
+def file(content):
+    content = content if isinstance(content, str | bytes) else json.dumps(content)
+    made = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    made.name = "mine"
+    return made
+
+
+def table(**values):
+    return file("name,value\n" + "".join(f"{n},{v}\n" for n, each in values.items() for v in each))
+
+
+def read(content):
+    return [
+        (m.name, m.value and pytest.approx(m.value), m.unit) for m in read_results(file(content))[2]
+    ]
+
+
+samples = st.lists(st.integers(0, 6), min_size=2, max_size=6)
+
+
+@given(samples, samples)
+def test_the_p_value_is_that_of_the_permutation_test(old, new):
+    scores = stats.rankdata(old + new)
+    peer = stats.permutation_test(
+        (scores[: len(old)], scores[len(old) :]), lambda a, b, axis: b.sum(axis), n_resamples=np.inf
+    )
+    p, rose = ranks.rank_test(old, new)
+    assert p == pytest.approx(peer.pvalue)
+    assert p == 1 or rose == (scores[len(old) :].mean() > scores.mean())
+
+
+def test_large_samples_match_scipy():
+    old, new = np.random.default_rng(0).poisson([[9], [10]], (2, 300)).tolist()
+    assert ranks.rank_test(old, new) == (pytest.approx(stats.mannwhitneyu(old, new).pvalue), True)
+
+
+@pytest.mark.parametrize("sizes", [(4, 4), (6, 15), (70, 70)])
+def test_the_interval_covers_the_shift(sizes):
+    rng = np.random.default_rng(0)
+    intervals = [
+        ranks.shift_interval(rng.exponential(size=sizes[0]), 1 + rng.exponential(size=sizes[1]))
+        for _ in range(1500)
+    ]
+    assert 0.935 < np.mean([low <= 1 <= high for low, high in intervals]) < 0.985
+
+
+def test_the_false_alarm_rate_is_for_the_whole_suite():
+    rng = random.Random(0)
+
+    def side():
+        return table(**{f"b{n}": [rng.random() for _ in range(8)] for n in range(20)})
+
+    alarms = sum(
+        set(compare_files(side(), side(), false_alarm=0.1).verdicts.values()) != {"no change"}
+        for _ in range(60)
+    )
+    assert alarms <= 10  # Row by row, it would be about 53.
+
+
+def test_too_few_processes_are_inconclusive_and_the_number_asked_for_is_enough():
+    for few in [[1], [9]], [[1], range(9, 99)], [[1, 2, 3], [7, 8, 9]]:
+        result = compare_files(table(a=few[0]), table(a=few[1]))
+        assert result.verdicts == {"a": "inconclusive"}
+        assert "at least 4 processes" in str(result)
+        assert result.to_frame()["change"][0] > 0
+    assert compare_files(table(a=[1, 2, 3, 4]), table(a=[6, 7, 8, 9])).verdicts == {"a": "increase"}
+
+
+def test_several_files_a_side_with_units_throughput_and_unmatched_names():
+    old = [file(f"Benchmark;Time (ms)\nparse;1,{n}\ngone;1") for n in range(5)]
+    new = [file(f"name,value,unit\nparse,{2200 + n},us\nfresh,1,s") for n in range(5)]
+    result = compare_files(old, new)
+    assert result.verdicts == {"parse": "increase", "gone": "removed", "fresh": "added"}
+    assert result.to_frame()["change"][0] == pytest.approx(2.202 / 1.2 - 1)
+    assert "not randomised" in str(result)
+    slower = [
+        file("".join(f"BenchmarkX-8 10 {n + more} MB/s\n" for n in range(5))) for more in (9, 1)
+    ]
+    assert compare_files(*slower).outcome == "regression"
+
+
+def test_each_tools_traps():
+    hyperfine = {"results": [{"command": "x", "times": [1, 2, 3], "exit_codes": [0, 1, None]}]}
+    assert read(hyperfine) == [("x", 1, "s"), ("x", None, "s"), ("x", None, "s")]
+    run = {"time_wall_clock": {"value": 5, "unit": "millisecond"}, "exit_code": 0}
+    assert read({"schema_version": 2, "results": [{"command": "x", "measurements": [run]}]}) == [
+        ("x", 0.005, "s")
+    ]
+    pyperf = {
+        "metadata": {"name": "x"},
+        "benchmarks": [{"runs": [{"warmups": [[1, 9]]}, {"values": [1, 3], "warmups": [[1, 9]]}]}],
+    }
+    assert read(pyperf) == read(gzip.compress(json.dumps(pyperf).encode())) == [("x", 2, "s")]
+    assert read({"benchmarks": [{"name": "x", "fullname": "a::x", "stats": {"median": 2}}]}) == [
+        ("a::x", 2, "s")
+    ]
+    rows = [
+        ("x", 1, "ms"),
+        ("x", 3000, "us"),
+        ("x_mean", 9, "s"),
+        ("x_median", 9, "s"),
+        ("y_median", 4, "s"),
+    ]
+    google = [dict(zip(["name", "real_time", "time_unit"], row, strict=True)) for row in rows]
+    google.append({"name": "z", "error_occurred": True, "real_time": 0, "time_unit": "ns"})
+    assert read({"benchmarks": google}) == [("z", None, "s"), ("x", 0.002, "s"), ("y", 4, "s")]
+    go = "goos: linux\r\nBenchmarkX\r\nBenchmarkX-8 \t 10\t 2.5 ns/op\t 3 B/op\r\n"
+    go += "Benchmarking 3 more things\r\n--- FAIL: BenchmarkY-8\r\n"
+    assert read(go) == [
+        ("BenchmarkX-8", 2.5e-9, "s/op"),
+        ("BenchmarkX-8", 3, "B/op"),
+        ("BenchmarkY-8", None, "s/op"),
+    ]
+    assert read("name,seconds,process\nx,1,a\nx,3,a\nx,7,b") == [("x", 2, "s"), ("x", 7, "s")]
+
+
+def test_one_name_in_two_go_packages_is_two_benchmarks():
+    text = "pkg: a\nBenchmarkX 1 1 ns/op\npkg: b\nBenchmarkX 1 2 ns/op\n"
+    assert list(compare_files(file(text), file(text)).verdicts) == ["a.BenchmarkX", "b.BenchmarkX"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"results": [', "mine, line 1: not valid JSON"),
+        ('{"a":' * 200_000, "nested too deeply"),
+        ({"other": 1}, "it has no 'benchmarks'"),
+        ({"results": [{"command": "x", "mean": 1}]}, "hyperfine: it has no 'times'"),
+        ({"schema_version": 3, "results": []}, "schema 3 is newer"),
+        ({"results": [{"command": "x", "times": [1], "exit_codes": [1]}]}, "no successful run"),
+        ({"results": [{"command": "x", "times": [float("nan")]}]}, "finite number"),
+        ("BenchmarkX 1 2 ns/op 3\n", "mine, line 1"),
+        ("some notes", "no value column"),
+        (b"\x1f\x8b broken", "Cannot unpack mine"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_file_is_named(content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="larger than"):
+        read(gzip.compress(b" " * 10_000))
+
+
+def test_the_command_line_takes_files_and_patterns(tmp_path):
+    for n in range(8):
+        (tmp_path / f"{'old' if n < 4 else 'new'}{n}.csv").write_text(f"name,value\nx,{n + 1}")
+    runs = [
+        CliRunner().invoke(main, ["compare", str(tmp_path / old), str(tmp_path / new)])
+        for old, new in [("old*", "new*"), ("old0.csv", "new4.csv"), ("old*", "absent")]
+    ]
+    assert [run.exit_code for run in runs] == [1, 3, 2]
+
+
+def test_published_go_p_values(outside):
+    folder = outside / "benchmarks/go"
+    published = re.findall(
+        r"^(\S+) .*p=(\S+)", (folder / "crc-benchstat.txt").read_text(), re.MULTILINE
+    )[:36]
+    result = compare_files(folder / "crc-old.txt", folder / "crc-new.txt")
+    times = result.to_frame().query("unit == 's/op'")
+    assert [(row.name, f"{row.p_value:.3f}") for row in times.itertuples()] == [
+        (f"Benchmark{name}", p) for name, p in published
+    ]
+    assert "Go does not record its processes" in str(result)
+
+
+def test_published_pyperf_verdicts(outside):
+    rows = compare_files(
+        *(outside / f"benchmarks/pyperf/mult_list_py{v}.json" for v in (36, 38))
+    ).to_frame()
+    assert list(rows["verdict"]) == ["no change", "decrease", "decrease"]
+    assert list(rows["old"] / rows["new"])[1:] == pytest.approx([1.16, 1.11], abs=0.01)
+
+
+def test_the_other_published_files(outside):
+    folder = outside / "benchmarks"
+    for tool in "gbench", "pytest":
+        result = compare_files(*(folder / f"same-code/{tool}_run{n}.json" for n in (1, 2)))
+        assert set(result.verdicts.values()) == {"inconclusive"}
+    assert compare_files(folder / "hyperfine/v1_two.json").verdicts == {"sleep 0.2": "increase"}
+    assert compare_files(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
+    assert len(read_results(folder / "google-benchmark/scope_memcpy_2018.json")[2]) == 26
+    assert len(read_results(folder / "pytest-benchmark/several_units.json")[2]) == 4
