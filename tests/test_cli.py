@@ -37,6 +37,7 @@ def test_size(words, said, tmp_path):
         ("--total 2000", "Give one of"),
         ("--total 2000 --share 1% --found 2", "Give one of"),
         ("--total many --share 1%", "--total is 'many'"),
+        ("--total 2000 --share 1", "type 1% or 100%"),
         ("--total 10 --broken 11", "broken is 11; give at most 10"),
         ("--total 10 --broken 1 --confidence 95", "For 95%, write 0.95"),
         ("--total 10 --broken 1 --plot absent/size.png", "a folder that exists"),
@@ -46,6 +47,14 @@ def test_wrong_input_gets_a_message(words, said):
     result = howsure("size", *words.split())
     assert result.exit_code == 2
     assert said in result.output
+
+
+def test_the_notebooks_are_copied_out_and_never_overwrite(tmp_path):
+    (tmp_path / "0_start.ipynb").write_text("mine")
+    assert "Left your own 0_start.ipynb" in howsure("notebooks", tmp_path).output
+    assert (tmp_path / "0_start.ipynb").read_text() == "mine"
+    assert (tmp_path / "data/generated_die_rolls.csv").is_file()
+    assert "Copied 0 files" in howsure("notebooks", tmp_path).output
 
 
 def test_bisect_and_its_exit_codes(repo):

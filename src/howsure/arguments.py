@@ -82,6 +82,8 @@ def parse_number(text: str, decimal: str = ".") -> Fraction | None:
 def typed_number(name: str, text: str) -> int | float:
     """A number typed into a box or on the command line, such as 2,000 or 95% or 1e9."""
     number = parse_number(text)
+    if number is None:
+        number = parse_number(text, decimal=",")
     if number is None or abs(number) > 1e300:
-        raise ValueError(f"{name} is {quoted(text)}; type a number such as 2000, 0.95 or 95%.")
+        raise ValueError(f"{name} is {quoted(text)}; type a number, such as 2000, 2.5 or 95%.")
     return int(number) if number.denominator == 1 else float(number)

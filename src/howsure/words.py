@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 from typing import SupportsFloat
 
 _SCALES = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")]
@@ -52,6 +52,26 @@ def rounded(number: float) -> str:
     return f"{number:,.0f}" if 10 <= number < 1e6 else f"{number:g}"
 
 
+def rounded_up(number: float) -> float:
+    """An upper bound in two significant digits.
+
+    >>> rounded_up(0.04912)
+    0.05
+    """
+    return float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(f"{number:.12g}"))
+
+
+def beside(chance: float, target: SupportsFloat) -> str:
+    """A percentage with enough digits to tell it from a target that it does not equal.
+
+    >>> beside(0.94999, 0.95)
+    '94.999%'
+    """
+    texts = (f"{100 * chance:.{places}f}" for places in range(2, 14))
+    apart = (text for text in texts if float(text) != round(100 * float(target), 12))
+    return f"{next(apart, f'{100 * chance:.2f}')}%"
+
+
 def how_often(chance: float, *, bound: bool = False, of: str = "run") -> str:
     """How often something happens; with `bound`, the chance is an upper bound.
 
@@ -60,8 +80,10 @@ def how_often(chance: float, *, bound: bool = False, of: str = "run") -> str:
     """
     if chance < 1e-15:
         return f"less than once in 1,000 trillion {of}s"
+    if chance >= 0.01 and bound:
+        return f"in at most {percent(min(1, math.ceil(1000 * chance - 1e-9) / 1000))} of {of}s"
     if chance >= 0.01:
-        return f"in {'at most ' if bound else ''}{percent(chance, certain=False)} of {of}s"
+        return f"in {percent(chance, certain=False)} of {of}s"
     runs = 1 / chance
     if bound:  # Round toward more often, so that the words stay true.
         step = 10 ** (math.floor(math.log10(runs) + 1e-9) - 1)

@@ -35,7 +35,12 @@ def worst_shapes(side, wanted):
         if k_of(*family(0.999), side) > 0.051:
             pairs.append(sized(family, 0.05, side))
     for trials, keep in (40, 8), (200, 1):
-        pairs = sorted(pairs, key=lambda pair: measure(pair, trials, wanted)[0])[:keep]
+        # Misses come early, so the screening may stop at weaker evidence.
+        found = [
+            [run_trial(*pair, rng, false_alarm=0.002)[0] for _ in range(trials)] for pair in pairs
+        ]
+        order = np.argsort([sum(verdict in wanted for verdict in each) for each in found])
+        pairs = [pairs[i] for i in order[:keep]]
     return pairs[0]
 
 

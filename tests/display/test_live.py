@@ -3,6 +3,7 @@ import datetime
 import io
 import itertools
 import random
+import re
 from functools import partial
 from pathlib import Path
 
@@ -12,22 +13,33 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from PIL import Image
 
-from howsure import bisection, randomness, sizing
+from howsure import bisection, randomness, regression, sizing
 from howsure.bisection import explorers as which
-from howsure.display.controls import Slider
+from howsure.display.controls import Choice, Slider
 from howsure.display.live import Live
-from howsure.display.style import png
+from howsure.display.style import picture
 from howsure.randomness import explorers as chance
+from howsure.regression import explorers as speed
 from howsure.sizing import explorers as size
 
 DIE = dict.fromkeys(range(1, 7), 1)
-ROLLS = Path(__file__).parents[2] / "notebooks/data/generated_die_rolls.csv"
+DATA = Path(__file__).parents[2] / "notebooks/data"
+ROLLS = DATA / "generated_die_rolls.csv"
 TYPED_DIE = "\n".join(f"{face},1" for face in DIE)
 EXPLORERS = {
     **{getattr(size, name): () for name in size.__all__},
     chance.margins: (DIE,),
     chance.moments: (DIE,),
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
+    chance.cost: (DIE,),
+    chance.chi_square: (),
+    **{
+        getattr(speed, name): ()
+        for name in ("crying_wolf", "many_tests", "rounds", "shapes", "trial")
+    },
+    speed.power: (DATA / "generated_power.csv",),
+    speed.values: (regression.load(Path(__file__).parents[1] / "samples/comparison-v1.jsonl"),),
+    speed.own_files: (DATA / "generated_old.txt", DATA / "generated_new.txt"),
     which.root: (lambda x: x - 1.3, 0, 2),
     which.replay: (bisection.bisect(range(20), lambda b: None if b == 9 else 1.5 * (b < 7)),),
     which.cost: (),
@@ -48,7 +60,9 @@ def shown(thing):
 
 
 def test_every_explorer_is_tried_here():
-    public = {getattr(module, name) for module in (size, chance, which) for name in module.__all__}
+    public = {
+        getattr(module, name) for module in (size, chance, speed, which) for name in module.__all__
+    }
     assert public == set(EXPLORERS)
 
 
@@ -67,6 +81,18 @@ def test_every_slider_at_both_ends(explorer):
             seen.add((str(live), bytes(live._image.value)))
         assert len(seen) == 2
         slider.handle.value = start
+    for menu in [
+        control.menu for control in live._controls.values() if isinstance(control, Choice)
+    ]:
+        for end in len(menu.options) - 1, 0:
+            menu.index = end
+            assert live.result is not None
+    # The line of code that is saved with the figure makes the same figure again.
+    space = dict(live._call[2])
+    start, _, call = live._code().partition("; ")
+    exec(start, space)
+    if explorer is not chance.own_draws:  # whose function draws afresh
+        assert str(eval(call, space)) == str(live)
 
 
 def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
@@ -76,7 +102,7 @@ def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
         total.box.value = text
         assert live.result.total == value
     assert total.handle.value == total.handle.max
-    for text in "97.3", "97.3 %":
+    for text in "97.3", "97,3 %":
         confidence.box.value = text
         assert live.result.confidence == 0.973
 
@@ -85,7 +111,8 @@ def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
     ("name", "text", "message"),
     [
         ("total", "<b>lots", "Checks in all is &#x27;&lt;b&gt;lots"),
-        ("total", "-4", "give at least 1"),
+        ("total", "-4", "Checks in all is -4; give at least 1"),
+        ("share", "150", "Share broken is 150%; type from 0% to 100%"),
         ("confidence", "0.9", "type 90% or 0.9%"),
     ],
 )
@@ -93,25 +120,53 @@ def test_a_bad_setting_shows_its_message_and_can_be_undone(name, text, message):
     live = size.size()
     box = live._controls[name].box
     before, box.value = box.value, text
-    assert message in live._sentence.value
+    assert message in live._problem.value
     assert (live.result, live._image.layout.visibility) == (None, "hidden")
     box.value = before
     assert (live.result.sample, live._image.layout.visibility) == (277, "visible")
 
 
 def test_an_unexpected_error_shows_too():
-    assert "ZeroDivisionError" in Live(lambda: 1 / 0)._sentence.value
+    assert "ZeroDivisionError" in Live(lambda: 1 / 0)._problem.value
 
 
 def test_tables_can_be_uploaded_or_typed():
     live = chance.own_draws(ROLLS, TYPED_DIE)
     assert "6: seen" in str(live)
-    upload(live._controls["draws"], "coin.csv", b"h\r\nt\r\n" * 500)
+    upload(live._controls["source"], "coin.csv", b"h\r\nt\r\n" * 500)
     assert str(live).startswith("coin.csv, row 1")
     upload(live._controls["reference"], "weights.csv", b"Outcome;Weight\nh;0,5\nt;0,5")
     assert live.result.passed
     live._controls["reference"].area.value = "h: 1"
     assert "'t' came up" in str(live)
+
+
+def test_a_typed_reference_matches_what_a_function_returns_by_its_spelling():
+    for values, text in (
+        ([True, False], "True,1\nFalse,1"),
+        ("12", "1,1\n2,1"),
+        ([1, None], "1,1\nNone,1"),
+    ):
+        assert chance.own_draws(itertools.cycle(values).__next__, text).result.passed
+
+
+def test_an_uploaded_table_can_be_edited():
+    live = which.own_builds("build\na\nb")
+    upload(control := live._controls["table"], "b.csv", b"build,result\nx,pass\ny,\nz,fail")
+    control.area.value = control.area.value.replace("y,", "y,fail")
+    assert live.result.culprit == "y"
+
+
+def test_a_saved_figure_carries_its_sentence_and_its_code():
+    live = size.size()
+    live._controls["total"].box.value = "5,000"
+    files = []
+    for button in live._buttons.children[:2]:
+        button.click()
+        files.append(base64.b64decode(re.search('base64,(.*?)"', live._link.value)[1]))
+    for words in Image.open(io.BytesIO(files[0])).text["Description"], files[1].decode():
+        assert str(live) in words
+        assert "explorers.size(total=5000, share=0.01, confidence=0.95)" in words
 
 
 def test_one_output_holds_the_widget_a_picture_and_the_sentence():
@@ -124,15 +179,15 @@ def test_one_output_holds_the_widget_a_picture_and_the_sentence():
 def test_users_text_stays_text():
     nasty = r"<i>$\oops{$ 漢"
     trace = bisection.bisect(["a", nasty], lambda build: build == "a")
-    sentence, picture = shown(trace)
+    sentence, image = shown(trace)
     assert "&lt;i&gt;<span>$</span>" in sentence["text/html"]
-    assert picture["image/png"]
+    assert image["image/png"]
     bounds = randomness.margin_bounds({nasty: 1, "b": 1}, 2, 1, 1)
     for result in bounds, bounds.check([nasty + "$"]), bounds.check(itertools.repeat(nasty, 2)):
-        assert png(result.plot(), caption=str(result)).startswith(b"\x89PNG")
+        assert picture(result.plot(), caption=str(result)).startswith(b"\x89PNG")
 
 
 def test_drawing_changes_no_global_setting():
     before = matplotlib.rcParams.copy()
-    png(sizing.recommend(100, 1).plot())
+    picture(sizing.recommend(100, 1).plot())
     assert dict.__eq__(matplotlib.rcParams, before)

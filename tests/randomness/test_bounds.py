@@ -54,6 +54,21 @@ def test_tiny_rates_keep_their_digits(draws, margin):
     assert coin.miss({0: p, 1: 1 - p}) == pytest.approx(miss, rel=1e-7, abs=0)
 
 
+def test_a_miss_near_1_keeps_the_digits_of_its_doubt():
+    miss = randomness.margin_bounds({0: 1, 1: 1}, 100_000, 0, 0.012).miss({0: 1001, 1: 1000})
+    caught = stats.binom.sf(51_200, 100_000, 1001 / 2001) + stats.binom.cdf(
+        48_799, 100_000, 1001 / 2001
+    )
+    assert 1 - miss == pytest.approx(caught, rel=0.01, abs=0)
+
+
+def test_a_pass_says_what_it_could_not_see():
+    verdict = randomness.margin_bounds(dict.fromkeys(range(100), 1), 1000, 1, 0.05).check(
+        [*range(50)] * 20
+    )
+    assert "the absence of any of 100 outcomes" in str(verdict)
+
+
 def test_the_story(dice, three_dice):
     bounds = randomness.margin_bounds(dice, 10_000, 0.1, 0.01)
     assert f"{bounds.false_alarm:.4e}" == "3.2009e-10"
@@ -108,6 +123,7 @@ def test_a_very_large_test_says_that_its_rate_is_a_bound():
     bounds = randomness.margin_bounds(dict.fromkeys(range(5000), 1), 10**7, 0.15, 0)
     assert not bounds.exact
     assert "at most once in" in str(bounds)
+    assert "at most" in bounds._passes("near", 0.3)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from howsure.randomness import read_draws, read_reference
         ("0.5, 1\n-2, 3", {0.5: 1, -2: 3}),
         ("007 1\n7 2", {"007": 1, "7": 2}),
         ("1.1,1\n1.10,2", {"1.1": 1, "1.10": 2}),
-        ("NA,1\n1e5,50%", {"NA": 1, "1e5": 0.5}),
+        ("NA,1\n1e5,1/2", {"NA": 1, "1e5": 0.5}),
     ],
 )
 def test_references(text, reference):
@@ -37,6 +37,29 @@ def test_an_unknown_first_row_is_not_dropped_in_silence():
     with pytest.raises(ValueError, match="row 1: 'pips' is neither"):
         read_draws(StringIO("pips\n1\n2"), {1: 1, 2: 1})
     assert read_draws(StringIO("pips\n1\n2"), {1: 1, 2: 1}, column="Pips") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("outcome,count\n1,10\n2,10\n3,900", "looks like a tally"),
+        ("roll,face\n1,3\n2,3\n3,3", "row counter"),
+        (",0\n0,1\n1,2", "row 1: ',0' is neither"),  # as pandas saves a Series
+        ("0\n1\n2", "row 1: '0' is neither"),
+    ],
+)
+def test_a_table_that_is_not_a_list_of_draws(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_draws(StringIO(text), dict.fromkeys([1, 2, 3], 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a,50%\nb,30\nc,20", "add up to"), ("a,45%\nb,45%", "90.0%"), ("a,1\nb,1\nSum,2", "totals")],
+)
+def test_weights_that_cannot_be_meant(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_reference(StringIO(text))
 
 
 def test_a_negative_weight_names_its_row():

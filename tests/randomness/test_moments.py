@@ -28,6 +28,11 @@ def test_it_catches_three_dice_but_not_a_function_with_the_same_moments(dice, th
     assert test.to_frame()["fails_at_most"][1] < 1e-8
 
 
+def test_a_mean_exactly_on_either_limit_passes():
+    rate = randomness.moment_bounds({0: 7, 1: 3}, 10, 0.1, 5).to_frame()["passed_in_simulation"][0]
+    assert rate == pytest.approx(0.7, abs=0.025)  # the binomial chance of 2, 3 or 4
+
+
 def test_outcomes_must_be_numbers():
     with pytest.raises(ValueError, match="not numbers"):
         randomness.moment_bounds({"a": 1}, 10, 1, 1)

@@ -10,11 +10,12 @@ from howsure.bisection.files import read_builds
 from howsure.bisection.plain import what_next
 from howsure.bisection.trace import Trace
 from howsure.display.controls import Slider, TableInput, log_stops
-from howsure.display.live import Live
+from howsure.display.live import Live, explorer
 
 __all__ = ["cost", "own_builds", "replay", "root"]
 
 
+@explorer
 def root(function: Callable[[float], float], low: float, high: float) -> Live:
     """Finding a root by halving, step by step."""
     return Live(
@@ -23,6 +24,7 @@ def root(function: Callable[[float], float], low: float, high: float) -> Live:
     )
 
 
+@explorer
 def replay(trace: Trace) -> Live:
     """A finished search, result by result."""
     last = len(trace._steps)
@@ -32,6 +34,7 @@ def replay(trace: Trace) -> Live:
     )
 
 
+@explorer
 def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     """Runs against the number of builds."""
     return Live(
@@ -43,6 +46,7 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     )
 
 
+@explorer
 def own_builds(table: str | PathLike[str], *, fulcrum: float | None = None) -> Live:
     """Which build to test next, from a table to type or upload: its text or, as a Path, a file."""
     start = table if isinstance(table, str) else Path(table)

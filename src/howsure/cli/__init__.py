@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, regression, sizing
+from howsure.cli import bisection, pages, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED
 
 
@@ -28,7 +28,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*sizing.COMMANDS, *regression.COMMANDS, *bisection.COMMANDS],
+    commands=[*sizing.COMMANDS, *regression.COMMANDS, *bisection.COMMANDS, *pages.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="howsure")

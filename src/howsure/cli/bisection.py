@@ -1,12 +1,11 @@
 """The commands of bisection."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
-from howsure.cli.common import NO_ANSWER, Number, plot_option, show
+from howsure.cli.common import NO_ANSWER, Number, outputs, show
 
 
 @click.command()
@@ -16,10 +15,8 @@ from howsure.cli.common import NO_ANSWER, Number, plot_option, show
 @click.option("--repo", default=".", help="The repository.  [default: the current one]")
 @click.option("--metric", is_flag=True, help="Judge the last number that COMMAND prints.")
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
-@plot_option
-def bisect(
-    good: str, bad: str, command: tuple[str, ...], repo: str, plot: Path | None, **options: Any
-) -> None:
+@outputs
+def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: Any) -> None:
     """Find the commit between GOOD and BAD at which COMMAND's result changed.
 
     COMMAND runs in a private checkout. Exit code 0 passes, 125 skips the commit, 126 and above
@@ -33,7 +30,7 @@ def bisect(
 
     words = command[0] if len(command) == 1 else command
     trace = bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options)
-    show(trace, plot)
+    show(trace)
     if trace.culprit is None:
         sys.exit(NO_ANSWER)
     click.echo(trace.culprit)

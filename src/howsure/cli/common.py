@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from howsure.arguments import typed_number
+from howsure.display.report import SUFFIXES, report
 from howsure.display.result import Result
+from howsure.words import listed
 
 REGRESSION, ERROR, NO_ANSWER, INTERRUPTED = 1, 2, 3, 130
 
@@ -18,22 +20,44 @@ class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in newe
     name = "number"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return typed_number(param.opts[0] if param else "The value", str(value))
+        flag = param.opts[0] if param else "The value"
+        if flag.endswith("share") and value == "1":
+            raise ValueError(f"{flag} is 1; type 1% or 100%, whichever you mean.")
+        return typed_number(flag, str(value))
 
 
-def _picture(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    """Refuse a bad path before a long job, not after it."""
-    if path and (path.suffix.lower() not in (".png", ".svg", ".pdf") or not path.parent.is_dir()):
-        raise click.BadParameter("give a .png, .svg or .pdf file in a folder that exists.")
-    return path
+def output_file(*suffixes: str) -> dict[str, Any]:
+    """The settings of an option that names a file to write. A bad path is refused at once."""
+
+    def check(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+        if path and (path.suffix.lower() not in suffixes or not path.parent.is_dir()):
+            raise click.BadParameter(
+                f"give a {listed(suffixes, last='or')} file in a folder that exists."
+            )
+        if path:
+            ctx.meta[f"howsure.{param.name}"] = path
+        return path
+
+    return {"type": click.Path(dir_okay=False, writable=True, path_type=Path), "callback": check}
 
 
-def plot_option(command: Callable[..., None]) -> Callable[..., None]:
-    kind = click.Path(dir_okay=False, writable=True, path_type=Path)
-    return click.option("--plot", type=kind, callback=_picture, help="Save the figure.")(command)
+def outputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --plot and --report, which `show` obeys."""
+    for flag, suffixes, words in [
+        ("--report", SUFFIXES, "Write a page for maintainers: .html or .md."),
+        ("--plot", (".png", ".svg", ".pdf"), "Save the figure: .png, .svg or .pdf."),
+    ]:
+        command = click.option(flag, help=words, expose_value=False, **output_file(*suffixes))(
+            command
+        )
+    return command
 
 
-def show(result: Result, plot: Path | None, text: str = "") -> None:
+def show(result: Result, text: str = "") -> None:
+    """Print the result, or this text about it, and write the files that were asked for."""
     click.echo(text or str(result))
-    if plot:
-        result.plot().savefig(plot)
+    asked = click.get_current_context().meta
+    if "howsure.plot" in asked:
+        result.plot().savefig(asked["howsure.plot"])
+    if "howsure.report" in asked:
+        report(asked["howsure.report"], result)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, plot_option, show
+from howsure.cli.common import NO_ANSWER, REGRESSION, Number, outputs, show
 
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
 
@@ -33,10 +33,8 @@ REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
 @click.option("--seed", type=int)
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@plot_option
-def compare(
-    old: str, new: str | None, commands: bool, as_json: bool, plot: Path | None, **given: Any
-) -> None:
+@outputs
+def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: Any) -> None:
     """Did NEW make anything worse than OLD?
 
     They are revisions (by default main and the working tree), commands, or saved results.
@@ -64,7 +62,7 @@ def compare(
     else:
         result = regression.compare_revisions(live.pop("repo", "."), old, new, **live)
     kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
-    show(result, plot, result.to_json() if as_json else f"{result}\n\n{result.table()}{kept}")
+    show(result, result.to_json() if as_json else f"{result}\n\n{result.table()}{kept}")
     sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
 
 

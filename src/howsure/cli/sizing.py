@@ -1,10 +1,8 @@
 """The commands of sizing."""
 
-from pathlib import Path
-
 import click
 
-from howsure.cli.common import Number, plot_option, show
+from howsure.cli.common import Number, outputs, show
 
 
 @click.command()
@@ -14,7 +12,7 @@ from howsure.cli.common import Number, plot_option, show
 @click.option("--sample", type=Number(), help="The reverse question: checks that were run.")
 @click.option("--found", type=Number(), help="Failures seen in that sample.  [default: 0]")
 @click.option("--confidence", type=Number(), default="95%", show_default=True)
-@plot_option
+@outputs
 def size(
     total: int,
     broken: int | None,
@@ -22,7 +20,6 @@ def size(
     sample: int | None,
     found: int | None,
     confidence: float,
-    plot: Path | None,
 ) -> None:
     """How many checks to backtest, or what a finished sample proves.
 
@@ -35,9 +32,9 @@ def size(
     if [broken, share, sample].count(None) != 2 or (sample is None and found is not None):
         raise click.UsageError("Give one of --broken, --share, or --sample with any --found.")
     if sample is None:
-        show(sizing.recommend(total, broken, share=share, confidence=confidence), plot)
+        show(sizing.recommend(total, broken, share=share, confidence=confidence))
     else:
-        show(sizing.evidence(total, sample, found or 0, confidence=confidence), plot)
+        show(sizing.evidence(total, sample, found or 0, confidence=confidence))
 
 
 COMMANDS = [size]

@@ -1,5 +1,6 @@
 """The controls of a live figure. Each has a widget, gives a value and reports changes."""
 
+import contextlib
 import html
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -9,12 +10,16 @@ from typing import Any, Protocol
 import ipywidgets as widgets
 
 from howsure.arguments import typed_number
+from howsure.tables import read_source
 from howsure.words import listed, typed_percent
+
+UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
 
 
 class Control(Protocol):
     """What a live figure needs of a control."""
 
+    label: str
     widget: Any
 
     def read(self) -> Any:
@@ -86,7 +91,9 @@ class Slider:
                     f"{self.label} is {text}; type {typed_percent(number)} or {text}%, "
                     "whichever you mean."
                 )
-            return typed_number(self.label, text + "%")
+            number = typed_number(self.label, text + "%")
+        if self.percent and not 0 <= number <= 1:
+            raise ValueError(f"{self.label} is {typed_percent(number)}; type from 0% to 100%.")
         return number
 
     def watch(self, changed: Callable[[], None]) -> None:
@@ -116,7 +123,7 @@ class Choice:
         self.menu = widgets.Dropdown(
             options=list(options.items()), value=value, tooltip=label, layout={"flex": "1 1 160px"}
         )
-        self.widget = _row(label, self.menu)
+        self.label, self.widget = label, _row(label, self.menu)
         self._offering = False
 
     def read(self) -> Any:
@@ -140,11 +147,14 @@ class TableInput:
     """
 
     def __init__(self, label: str, start: str | Path | list[Path]) -> None:
-        self._label, self._several = label, isinstance(start, list)
+        self.label, self._several = label, isinstance(start, list)
         paths = start if isinstance(start, list) else [start] if isinstance(start, Path) else []
         self._files: Sequence[Path | tuple[str, bytes]] = paths
+        self._typing = not paths
         self._changed: Callable[[], None] = lambda: None
-        self.upload = widgets.FileUpload(multiple=self._several, layout={"width": "140px"})
+        self.upload = widgets.FileUpload(
+            multiple=self._several, tooltip=UPLOADS, layout={"width": "140px"}
+        )
         self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
             "" if paths else start,
@@ -163,19 +173,29 @@ class TableInput:
             self.widget = widgets.VBox([_row(label, self.area, self.upload), _row("", self.status)])
 
     def read(self) -> Any:
-        files = self._files or [(self._label, self.area.value.encode())]
+        files = self._files or [(self.label, self.area.value.encode())]
         sources = [file if isinstance(file, Path) else _named(*file) for file in files]
         return sources if self._several else sources[0]
 
     def watch(self, changed: Callable[[], None]) -> None:
         self._changed = changed
 
+    def setting(self) -> str | list[str]:
+        """What an explorer takes to start from this table: its text, or the files' names."""
+        names = [str(file) if isinstance(file, Path) else file[0] for file in self._files]
+        return names if self._several else self.area.value or "".join(names)
+
     def _say(self, text: str) -> None:
         self.status.value = f'<div style="line-height:1.25">{html.escape(text)}</div>'
 
     def _uploaded(self, _: object) -> None:
         if files := self.upload.value:
-            self._files = [(file["name"], bytes(file["content"])) for file in files]
+            uploads = [(file["name"], bytes(file["content"])) for file in files]
+            if self._typing and len(uploads[0][1]) < 100_000:  # so that it can be edited in the box
+                with contextlib.suppress(ValueError):
+                    text = read_source(_named(*uploads[0]))[1]
+                    self.area.value = text if isinstance(text, str) else ""
+            self._files = uploads
             self._say(f"Using {listed([file['name'] for file in files], 1)}")
             self._changed()
 

@@ -1,15 +1,22 @@
-"""The one live figure: controls, a result's sentence and its picture."""
+"""The one live figure: controls, a result's picture and its sentence."""
 
+import ast
 import base64
+import contextlib
+import functools
+import inspect
 import secrets
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, ParamSpec
 
 import ipywidgets as widgets
 
-from howsure.display.controls import Control
+from howsure.display.controls import Control, TableInput
 from howsure.display.result import Result, paragraph, publish
-from howsure.display.style import BAD, PIXELS, Camera, image_metadata, png
+from howsure.display.style import BAD, PIXELS, Camera, image_metadata, picture
+
+Arguments = ParamSpec("Arguments")
 
 
 class Live:
@@ -20,22 +27,46 @@ class Live:
     """
 
     def __init__(self, answer: Callable[..., Result], **controls: Control) -> None:
-        self._answer, self._controls = answer, controls
+        self.result: Result | None = None
+        self._answer, self._controls, self._camera = answer, controls, Camera()
+        self._call: tuple[str, str, dict[str, Any]] | None = None  # set by `explorer`
+        self._text = ""
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
-        self._sentence = widgets.HTML()
-        self._camera = Camera()
-        self._link = widgets.HTML()
+        self._problem, self._sentence, self._link = (widgets.HTML() for _ in range(3))
         self._buttons = widgets.HBox([self._link], layout={"flex_flow": "row wrap"})
         rows = [control.widget for control in controls.values()]
         self._widget = widgets.VBox(
-            [*rows, self._image, self._sentence, self._buttons],
+            [*rows, self._problem, self._image, self._sentence, self._buttons],
             layout={"max_width": f"{PIXELS}px"},
         )
-        self.result: Result | None = None
-        self._text = ""
+        for kind in "png", "svg":
+            self._offer(
+                f"Save {kind.upper()}", f"figure.{kind}", functools.partial(self._saved, kind)
+            )
         for control in controls.values():
             control.watch(self._redraw)
         self._redraw()
+
+    def _redraw(self) -> None:
+        self._link.value = ""
+        try:
+            result = self._answer(**{name: c.read() for name, c in self._controls.items()})
+            self._text, image = str(result), self._camera.png(result.plot())
+        except Exception as error:  # Raised from a callback, it would show nothing on the page.
+            self.result = None
+            self._text = str(error) if isinstance(error, ValueError) else repr(error)
+            name, is_, rest = self._text.partition(" is ")
+            if label := getattr(self._controls.get(name), "label", ""):
+                self._text = label + is_ + rest
+            alarm = f"border-left:4px solid {BAD};padding-left:8px;font-weight:bold"
+            self._problem.value, self._sentence.value = paragraph(self._text, alarm), ""
+            self._image.layout.visibility = "hidden"  # It keeps its room, so the page stays still.
+        else:
+            self.result = result
+            self._problem.value, self._sentence.value = "", paragraph(self._text)
+            self._image.value = image
+            self._image.tooltip = self._text
+            self._image.layout.visibility = "visible"
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
         """Add a button that downloads `make(result)` as a file of that name."""
@@ -52,23 +83,21 @@ class Live:
         self._buttons.children = [*self._buttons.children[:-1], button, self._link]
         return self
 
-    def _redraw(self) -> None:
-        self._link.value = ""
-        try:
-            result = self._answer(**{name: c.read() for name, c in self._controls.items()})
-            self._text, picture = str(result), self._camera.png(result.plot())
-        except Exception as error:  # Raised from a callback, it would show nothing on the page.
-            self.result = None
-            self._text = str(error) if isinstance(error, ValueError) else repr(error)
-            self._sentence.value = paragraph(
-                self._text, f"border-left:4px solid {BAD};padding-left:8px;font-weight:bold"
-            )
-            self._image.layout.visibility = "hidden"  # It keeps its room, so the page stays still.
-        else:
-            self.result = result
-            self._sentence.value = paragraph(self._text)
-            self._image.value = picture
-            self._image.layout.visibility = "visible"
+    def _saved(self, kind: str, result: Result) -> bytes:
+        return picture(result.plot(), kind, caption=f"{result}\n\n{self._code()}".strip())
+
+    def _code(self) -> str:
+        """The line that makes this figure as it stands. What cannot be written out is named."""
+        if self._call is None:
+            return ""
+        module, function, given = self._call
+        settings = {
+            name: control.setting() if isinstance(control, TableInput) else control.read()
+            for name, control in self._controls.items()
+        }
+        words = [f"{name}={_literal(value) or name}" for name, value in (given | settings).items()]
+        package, _, last = module.rpartition(".")
+        return f"from {package} import {last}; {last}.{function}({', '.join(words)})"
 
     def __str__(self) -> str:
         return self._text
@@ -76,9 +105,37 @@ class Live:
     def _ipython_display_(self) -> None:
         data: dict[str, Any] = {**self._widget._repr_mimebundle_(), "text/plain": self._text}
         if self.result is not None:
-            picture = png(self.result.plot(), caption=self._text)
-            data["image/png"] = base64.b64encode(picture).decode()
+            image = picture(self.result.plot(), caption=self._text)
+            data["image/png"] = base64.b64encode(image).decode()
         publish(data, image_metadata(self._text))
+
+
+def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
+    """Lets a live figure write its own call. Each control is named after an argument of `make`."""
+
+    @functools.wraps(make)
+    def made(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Live:
+        live = make(*args, **kwargs)
+        given = inspect.signature(make).bind(*args, **kwargs).arguments
+        live._call = make.__module__, make.__name__, dict(given)
+        return live
+
+    return made
+
+
+def _literal(value: Any) -> str:
+    """The value as Python, if that is short and reads back the same."""
+
+    def bare(value: Any) -> Any:
+        if isinstance(value, dict):  # such as a Counter
+            return {key: bare(each) for key, each in value.items()}
+        return str(value) if isinstance(value, Path) else value
+
+    with contextlib.suppress(ValueError, SyntaxError):
+        if len(text := repr(bare(value))) <= 1000:
+            ast.literal_eval(text)
+            return text
+    return ""
 
 
 def _download(name: str, content: str | bytes) -> str:

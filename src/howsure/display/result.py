@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import html
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """A result's words in a report."""
+
+    question: str
+    decision: str
+    risk: str = ""  # how often the decision would be wrong
+    assumptions: str = ""
+    details: str = ""  # lines of plain text, such as a table
 
 
 class Result(ABC):
@@ -26,13 +38,16 @@ class Result(ABC):
     def to_frame(self) -> pd.DataFrame:
         """The numbers behind the figure."""
 
+    def _section(self) -> Section:
+        return Section("", str(self))
+
     def _ipython_display_(self) -> None:
-        from howsure.display.style import image_metadata, png
+        from howsure.display.style import image_metadata, picture
 
         sentence = str(self)
         publish({"text/plain": sentence, "text/html": paragraph(sentence)})
         figure = self.plot()
-        publish({"text/plain": "<Figure>", "image/png": png(figure)}, image_metadata(sentence))
+        publish({"text/plain": "<Figure>", "image/png": picture(figure)}, image_metadata(sentence))
 
 
 def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:

@@ -33,7 +33,7 @@ class Picture(Figure):
     """A Figure that shows itself in a notebook without pyplot."""
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        return png(self), image_metadata(self.get_suptitle())["image/png"]
+        return picture(self), image_metadata(self.get_suptitle())["image/png"]
 
     def __repr__(self) -> str:
         return f"<Figure: {' '.join(self.get_suptitle().split())}>"
@@ -112,7 +112,10 @@ def mark(axes: Axes, text: str, x: float, y: float, color: str = SEEN) -> None:
     """Mark the answer, with its text toward the middle. Call it once the limits are set."""
     axes.plot(x, y, "o", color=color, markersize=8, mec="white", zorder=5, clip_on=False)
     across, up = (axes.transData + axes.transAxes.inverted()).transform((x, y))
-    label(axes, text, x, y, color, -8 if across > 0.7 else 8, 7 if up < 0.1 else -7)
+    if across < 0.7 and up < 0.1:  # A curve may leave a low point either way, so stay well clear.
+        label(axes, text, x, y, color, 1, 24)
+    else:
+        label(axes, text, x, y, color, -8 if across > 0.7 else 8, 7 if up < 0.1 else -7)
 
 
 def guide(axes: Axes, text: str, y: float, *, right: bool = False, below: bool = False) -> None:
@@ -153,15 +156,17 @@ def _drawing() -> Iterator[None]:
         yield
 
 
-def png(figure: Figure, *, caption: str = "") -> bytes:
-    """The figure as a PNG, with a caption below if given."""
-    lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 98)]
-    note = figure.text(0.15 / WIDTH, 0, plain("\n".join(lines), 5000), va="top", fontsize=10)
+def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
+    """The figure as a PNG or SVG file, with a caption below if given."""
+    lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 94) or [""]]
+    note = figure.text(0.15 / WIDTH, 0, plain("\n".join(lines), 9000), va="top", fontsize=10)
     below = 0.15 + 0.175 * len(lines) if lines else 0
     area = Bbox([[0, -below], [WIDTH, figure.get_figheight()]])
+    about = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
     file = io.BytesIO()
     with _drawing():
-        figure.savefig(file, format="png", dpi=DPI, bbox_inches=area, metadata={"Software": None})
+        metadata = about | {"Description": caption or None}  # so that the words can be copied
+        figure.savefig(file, format=kind, dpi=DPI, bbox_inches=area, metadata=metadata)
     note.remove()
     return file.getvalue()
 

@@ -1,13 +1,19 @@
 """Is this random function right, and how often will its test flake?"""
 
-from howsure.randomness.bounds import Bounds, Verdict, margin_bounds
+from howsure.randomness.bounds import Bounds, margin_bounds
+from howsure.randomness.designs import assert_distribution, design
+from howsure.randomness.exact import exact_distribution
 from howsure.randomness.files import read_draws, read_reference
 from howsure.randomness.moments import MomentBounds, moment_bounds
+from howsure.randomness.verdict import Verdict
 
 __all__ = [
     "Bounds",
     "MomentBounds",
     "Verdict",
+    "assert_distribution",
+    "design",
+    "exact_distribution",
     "margin_bounds",
     "moment_bounds",
     "read_draws",

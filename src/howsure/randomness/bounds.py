@@ -1,9 +1,8 @@
-"""A test of a random function: bounds on its counts, their error rates, and its verdict."""
+"""A test of a random function: bounds on its counts, and their error rates."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.arguments import not_negative, whole
-from howsure.display.result import Result, frame
-from howsure.randomness.multinomial import MAX_WORK, Box, at_least, at_most
-from howsure.randomness.reference import Counts, Distribution, Floats, Reference
-from howsure.words import count, how_often, listed, quoted
+from howsure.arguments import chance, not_negative, whole
+from howsure.display.result import Result, Section, frame
+from howsure.randomness.intervals import Intervals, reference_of
+from howsure.randomness.multinomial import MAX_WORK, Box
+from howsure.randomness.reference import UNNAMED, Distribution, Floats, Reference
+from howsure.randomness.verdict import ASSUMES, Verdict
+from howsure.words import count, how_often, percent, quoted, rounded_up
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,15 +27,24 @@ MAX_DRAWS = 10**8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bounds(Result):
-    """The least and most that each outcome may be seen in `draws` independent draws."""
+    """The least and most that each count may be, in `draws` independent draws."""
 
     _reference: Reference
     _box: Box
+    _wrong: Mapping[str, Distribution] = field(
+        default_factory=dict
+    )  # what it was designed to catch
+    _miss: float = 1e-9
 
     @property
     def draws(self) -> int:
         """How many draws the test takes."""
         return self._box.draws
+
+    @property
+    def cumulative(self) -> bool:
+        """Whether the bounds are on running totals of the counts, in the order of `to_frame`."""
+        return self._box.cumulative
 
     @cached_property
     def false_alarm(self) -> float:
@@ -48,10 +58,69 @@ class Bounds(Result):
 
     def miss(self, wrong: Distribution) -> float:
         """The chance of passing a function whose draws follow the distribution `wrong`."""
-        return passing(self._box, *self._reference.chances_of(wrong))
+        return passing(self._box, *self._reference.chances_of(wrong), math.inf if self.exact else 0)
+
+    def blind_spot(self, miss: float | None = None) -> pd.DataFrame:
+        """How far each outcome's chance may be off and still pass.
+
+        Beyond `lowest` or `highest`, a function passes with chance `miss` at most (by default,
+        that of the design). For a continuous reference a row is the chance of being up to a value.
+        """
+        lowest, highest = self._range(self._miss if miss is None else float(chance("miss", miss)))
+        running = self.cumulative and self._reference.spread
+        chances = self._reference.chances
+        return frame(
+            {
+                "outcome": self._names(running),
+                "chance": self._box.watched(chances) if running else chances,
+                "lowest": lowest,
+                "highest": highest,
+            }
+        )
+
+    def _range(self, miss: float) -> tuple[Floats, Floats]:
+        low, high = self._box.unnoticed(miss)
+        if not self.cumulative or self._reference.spread:
+            return low, high
+        return (low - np.append(0, high[:-1])).clip(0), high - np.append(0, low[:-1])
+
+    def _blind(self, miss: float) -> float:
+        """Anything that is off by more than this passes with chance `miss` at most."""
+        (low, high), reference = self._range(miss), self._reference
+        top = bottom = reference.chances
+        if self.cumulative and reference.spread:  # Between two cuts, both curves only rise.
+            top, bottom = np.cumsum(top), np.cumsum(top) - top
+            low = np.append(0, low[:-1])
+        elif isinstance(reference, Intervals):  # The tails hold several values.
+            bottom = np.where([isinstance(name, str) for name in reference.outcomes], 0, top)
+        stray = -math.expm1(math.log(miss) / self.draws)
+        return float(max((high - bottom).max(), (top - low).max(), stray))
+
+    def _names(self, running: bool) -> list[Any]:
+        reference = self._reference
+        cells = range(len(reference.outcomes))
+        return list(map(reference.up_to, cells) if running else reference.outcomes)
+
+    def as_test(self, call: str = "sample()") -> str:
+        """The same test as plain Python that needs nothing of ours; `call` makes one draw."""
+        from howsure.randomness import exports
+
+        return exports.as_test(self, call)
+
+    def to_csv(self) -> str:
+        """The bounds as CSV text, for a test in another language."""
+        from howsure.randomness import exports
+
+        return exports.to_csv(self)
+
+    def to_json(self) -> str:
+        """The bounds as JSON text, for a test in another language."""
+        from howsure.randomness import exports
+
+        return exports.to_json(self)
 
     def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
-        """Judge `draws` samples, or a function that returns one each time it is called.
+        """Judge `draws` samples, or a function that returns a draw or a batch of them.
 
         An outcome that is not in the reference fails at once.
         """
@@ -75,7 +144,37 @@ class Bounds(Result):
         return f"<Bounds on {len(self._box.lower):,} counts in {count(self.draws, 'draw')}>"
 
     def __str__(self) -> str:
-        return f"This test of {count(self.draws, 'draw')} {self._flakes()}."
+        misses = [self._passes(name, self.miss(each)) for name, each in self._wrong.items()]
+        return " ".join([f"{self._headline()}.", *misses, self._blindness()])
+
+    def _section(self) -> Section:
+        return Section(
+            "How often will this test be wrong?",
+            f"Test with {count(self.draws, 'draw')}, and the bounds in this figure.",
+            str(self),
+            ASSUMES,
+        )
+
+    def _headline(self) -> str:
+        return f"This test of {count(self.draws, 'draw')} {self._flakes()}"
+
+    def _passes(self, name: str, miss: float) -> str:
+        often = f"{percent(miss, certain=False)} of the time"
+        if miss < 0.01 or not self.exact:
+            often = how_often(miss, bound=not self.exact)
+        return f"It passes {name if name.startswith(UNNAMED) else f'“{name}”'} {often}."
+
+    def _blindness(self) -> str:
+        reference, blind = self._reference, self._blind(self._miss)
+        what = "an outcome's chance"
+        if reference.spread:
+            what = "the chance of being below some value" if self.cumulative else "a range's chance"
+        words = f"Blind spot: {what} may be off by up to {rounded_up(blind):g} and go unnoticed"
+        free = int(np.sum(self._range(self._miss)[0] == 0))
+        if free and not isinstance(reference, Intervals):
+            which = "one outcome" if free == 1 else f"any of {free:,} outcomes"
+            words += f", and so may the absence of {which}"
+        return words + "."
 
     def _flakes(self) -> str:
         box, reference = self._box, self._reference
@@ -84,7 +183,7 @@ class Bounds(Result):
         return f"fails a correct function {how_often(self.false_alarm, bound=not self.exact)}"
 
     def to_frame(self) -> pd.DataFrame:
-        """A row an outcome: the expected count, and the least and most that pass."""
+        """A row an outcome: its count (or running total) expected, and the least and most."""
         return frame(
             {
                 "outcome": list(self._reference.outcomes),
@@ -97,7 +196,7 @@ class Bounds(Result):
     def plot(self) -> Figure:
         from howsure.randomness import plots
 
-        return plots.bounds(self)
+        return plots.bounds(self, self._headline())
 
 
 def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -> float:
@@ -105,68 +204,6 @@ def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -
     if not chances.any() or outside >= 1:
         return 0.0
     return math.exp(box.draws * math.log1p(-outside)) * box.passes(chances / chances.sum(), work)
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict(Result):
-    """Whether some draws stayed within the bounds."""
-
-    bounds: Bounds
-    draws: int
-    _counts: Counts = field(repr=False)
-    _impossible: Counter[Any] = field(repr=False)
-
-    @cached_property
-    def _seen(self) -> Counts:
-        return np.cumsum(self._counts) if self.bounds._box.cumulative else self._counts
-
-    @cached_property
-    def _broken(self) -> Any:
-        box = self.bounds._box
-        return ((self._seen < box.lower) | (self._seen > box.upper)) & (not self._impossible)
-
-    @property
-    def passed(self) -> bool:
-        """True if every draw was possible and every count is within its bounds."""
-        return not self._impossible and not self._broken.any()
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __str__(self) -> str:
-        draws = count(self.draws, "draw")
-        if self._impossible:
-            names = listed([quoted(outcome) for outcome in self._impossible])
-            return f"Failed: {names} came up, which the reference says cannot happen."
-        if self.passed:
-            return f"Passed: {draws} stayed within bounds. The test {self.bounds._flakes()}."
-        box, reference = self.bounds._box, self.bounds._reference
-        chances = box.watched(reference.chances)
-        luck = np.minimum(
-            at_most(self._seen, box.draws, chances), at_least(self._seen, box.draws, chances)
-        )
-        worst = sorted(np.flatnonzero(self._broken), key=luck.__getitem__)
-        lines = [
-            f"  {quoted(reference.outcomes[i])}: seen {count(self._seen[i], 'time')}, expected "
-            f"{box.draws * chances[i]:,.1f} (allowed {box.lower[i]:,} to {box.upper[i]:,}); "
-            f"so far off by chance {how_often(luck[i])}"
-            for i in worst[:8]
-        ]
-        more = [f"  and {len(worst) - 8:,} more"] if len(worst) > 8 else []
-        head = (
-            f"Failed: {count(len(worst), 'count')} out of bounds in {draws}. "
-            f"The test {self.bounds._flakes()}."
-        )
-        return "\n".join([head, *lines, *more])
-
-    def to_frame(self) -> pd.DataFrame:
-        """The bounds' table, with what was seen and whether it is out of bounds."""
-        return self.bounds.to_frame().assign(seen=self._seen, out_of_bounds=self._broken)
-
-    def plot(self) -> Figure:
-        from howsure.randomness import plots
-
-        return plots.verdict(self)
 
 
 def margin_bounds(
@@ -177,9 +214,9 @@ def margin_bounds(
     A frequency exactly on its margin passes.
 
     >>> print(margin_bounds({"heads": 1, "tails": 1}, 1000, 0.1, 0.01))
-    This test of 1,000 draws fails a correct function about once in 7,800 runs.
+    This test of 1,000 draws fails a correct function about once in 7,800 runs. Blind spot: ...
     """
-    cells = Reference.of(reference)
+    cells = reference_of(reference)
     draws = whole("draws", draws, 1, MAX_DRAWS, limit="the limit")
     relative = not_negative("relative_error", relative_error)
     constant = not_negative("constant_error", constant_error)

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import whole
+from howsure.arguments import chance, not_negative, whole
 from howsure.display.controls import Control, Slider, TableInput, log_stops
-from howsure.display.live import Live
-from howsure.randomness.bounds import Verdict, margin_bounds
+from howsure.display.live import Live, explorer
+from howsure.randomness.bounds import margin_bounds
+from howsure.randomness.designs import design
 from howsure.randomness.files import read_draws, read_reference
-from howsure.randomness.lessons import Audit
+from howsure.randomness.lessons import Audit, ChiSquare, Cost
 from howsure.randomness.moments import moment_bounds
-from howsure.randomness.reference import Distribution, named
+from howsure.randomness.reference import Distribution, named, plain
+from howsure.randomness.verdict import Verdict
 
-__all__ = ["margins", "moments", "own_draws"]
+__all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
 
 
 def _draws(value: int) -> Slider:
@@ -31,6 +33,7 @@ def _margins(relative_error: float, constant_error: float) -> dict[str, Control]
     }
 
 
+@explorer
 def margins(
     reference: Distribution,
     draws: int = 10_000,
@@ -67,6 +70,7 @@ def margins(
     )
 
 
+@explorer
 def moments(
     reference: Distribution,
     draws: int = 10_000,
@@ -85,6 +89,7 @@ def moments(
     )
 
 
+@explorer
 def own_draws(
     source: Callable[[], Any] | str | PathLike[str],
     reference: str | PathLike[str],
@@ -98,17 +103,76 @@ def own_draws(
     `reference` is the text to start from or, as a Path, a file. `draws` applies to a function.
     """
 
-    def answer(reference: Any, draws: Any, **errors: float) -> Verdict:
+    def answer(
+        reference: Any, source: Any = source, draws: int = draws, **errors: float
+    ) -> Verdict:
         weights = read_reference(reference)
         if callable(source):
-            return margin_bounds(weights, draws, **errors).check(source)
-        samples = read_draws(draws, weights)
+            spelled = {str(outcome): outcome for outcome in weights}
+
+            def typed() -> Any:
+                """A typed reference has no types, so True matches "True", and "1" matches 1."""
+                value = plain(source())
+                return spelled.get(str(value), spelled.get(getattr(value, "name", ""), value))
+
+            return margin_bounds(weights, draws, **errors).check(typed)
+        samples = read_draws(source, weights)
         return margin_bounds(weights, len(samples), **errors).check(samples)
 
+    given: dict[str, Control] = (
+        {"draws": _draws(draws)}
+        if callable(source)
+        else {"source": TableInput("Draws", Path(source))}
+    )
     start = reference if isinstance(reference, str) else Path(reference)
     return Live(
         answer,
         reference=TableInput("Reference (outcome, weight)", start),
-        draws=_draws(draws) if callable(source) else TableInput("Draws", Path(source)),
+        **given,
         **_margins(relative_error, constant_error),
+    )
+
+
+def _rate(label: str, value: float) -> Slider:
+    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)])
+
+
+@explorer
+def cost(
+    reference: Distribution,
+    *,
+    false_alarm: float = 1e-9,
+    miss: float = 1e-9,
+    tolerance: float = 0.05,
+    microseconds: float = 2,
+) -> Live:
+    """What a flake rate, a miss rate and a tolerance cost, for a draw that takes so long."""
+
+    def answer(tolerance: float, microseconds: float, **rates: float) -> Cost:
+        test = design(reference, tolerance=tolerance, **rates)
+        return Cost(test, tolerance, float(not_negative("microseconds", microseconds)))
+
+    return Live(
+        answer,
+        false_alarm=_rate("Flake rate", false_alarm),
+        miss=_rate("Miss rate", miss),
+        tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),
+        microseconds=Slider("Microseconds a draw", microseconds, log_stops(0.1, 1000)),
+    )
+
+
+@explorer
+def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9) -> Live:
+    """How often chi-square really flakes, on chances of 0.9, 0.1 - rare, and rare."""
+
+    def answer(draws: int, rare: float, nominal: float) -> ChiSquare:
+        if chance("rare", rare) >= 0.1 or not 1e-12 <= chance("nominal", nominal) <= 0.1:
+            raise ValueError("Give a rare chance below 0.1, and a rate from 1e-12 to 0.1.")
+        return ChiSquare(whole("draws", draws, 10, 100_000), rare, nominal)
+
+    return Live(
+        answer,
+        nominal=_rate("Flake rate claimed", nominal),
+        draws=Slider("Draws", draws, log_stops(100, 10_000)),
+        rare=Slider("Chance of the rare outcome", rare, log_stops(0.0001, 0.05)),
     )

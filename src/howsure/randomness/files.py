@@ -3,10 +3,10 @@
 import re
 from collections.abc import Hashable
 from fractions import Fraction
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from howsure.arguments import parse_number
+from howsure.randomness.intervals import Intervals, reference_of
 from howsure.randomness.reference import Distribution, shares
 from howsure.words import quoted
 
@@ -34,12 +34,20 @@ def read_reference(path: "Source") -> dict[Hashable, Fraction]:
     for row, text in weights.items():
         if numbers[text] < 0:
             table.refuse(row, f"the weight is {text}; give 0 or more.")
+    amounts = [numbers[text] for text in weights]
+    if weights.str.endswith("%").any() and abs(float(sum(amounts)) - 1) > 0.02:
+        raise ValueError(
+            f"{table.name} has weights in percent, but they add up to {float(sum(amounts)):.1%}; "
+            "give every weight a % sign, and make them add up to 100%."
+        )
+    if texts.iloc[-1].lower() == "sum" and 2 * amounts[-1] == sum(amounts):
+        table.refuse(texts.index[-1], "this looks like a row of totals; delete it.")
     outcomes: list[Any] = list(texts)
     if all(re.fullmatch(r"-?(0|[1-9]\d{0,17})([.,]\d+)?", text) for text in texts):
         values = list(map(table.numbers(texts).__getitem__, texts))
         if len(set(values)) == len(values):  # 1.1 and 1.10 would be versions
             outcomes = list(map(_number, values))
-    reference = {outcome: numbers[text] for outcome, text in zip(outcomes, weights, strict=True)}
+    reference = dict(zip(outcomes, amounts, strict=True))
     shares(table.name, reference)
     return reference
 
@@ -50,25 +58,40 @@ def read_draws(path: "Source", reference: Distribution, *, column: str | None = 
     The column is the one named, or one headed outcome, draw, value or the like. A file with a
     single column needs no header.
     """
-    from howsure.tables import read_table
+    from howsure.tables import parse_table, read_source
 
-    outcomes = list(shares("reference", reference))
-    spelled = {str(outcome): outcome for outcome in outcomes}
+    cells = reference_of(reference)
+    listing = not isinstance(cells, Intervals)
+    spelled = {str(outcome): outcome for outcome in cells.outcomes if listing}
     names = [column] if column else [name for name in OUTCOME if name not in spelled]
-    table = read_table(path, {"outcome": names}, headerless=column is None)
+    name, content = read_source(path)
+    table = parse_table(name, content, {"outcome": names}, headerless=column is None)
     texts = table.filled("outcome")
-    if all(isinstance(outcome, Real) for outcome in outcomes):
-        numeric = texts.drop_duplicates()
-        numeric = numeric[[bool({parse_number(t), parse_number(t, ",")} - {None}) for t in numeric]]
-        for text, value in table.numbers(numeric[~numeric.isin(spelled)]).items():
-            spelled[text] = _number(value)
-    if not table.headed and texts.iloc[0] not in spelled:
+    if cells.ordered:
+        # Where every outcome is whole, a comma is a stray separator, not a decimal mark.
+        marks = ".," if cells.spread or any(o % 1 for o in spelled.values()) else "."
+        others = texts.drop_duplicates()
+        others = others[
+            [
+                t not in spelled and any(parse_number(t, m) is not None for m in marks)
+                for t in others
+            ]
+        ]
+        spelled |= {text: _number(value) for text, value in table.numbers(others).items()}
+    draws = [spelled.get(text, text) for text in texts.tolist()]
+    if not table.headed and cells.count(draws[:1])[1]:
         table.refuse(
             texts.index[0],
             f"{quoted(texts.iloc[0])} is neither a known header nor an outcome in the reference; "
-            "head the column 'outcome'.",
+            "head the column of draws 'outcome'.",
         )
-    return [spelled.get(text, text) for text in texts.tolist()]
+    if table.unused and not (column or cells.spread) and len(texts) > 2 and texts.is_unique:
+        raise ValueError(
+            f"{name} has each {table.headers['outcome']} just once, beside "
+            f"{quoted(table.unused[0])}, so it looks like a tally or a row counter. Give a row for "
+            "each draw, and head the draws 'outcome'."
+        )
+    return draws
 
 
 def _number(value: Fraction) -> int | float:

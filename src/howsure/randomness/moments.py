@@ -33,8 +33,8 @@ class Moments:
 
     @staticmethod
     def of(name: str, distribution: Distribution) -> Moments:
-        cells = Reference.of(distribution)
-        if not cells.numeric or not all(map(math.isfinite, cells.outcomes)):
+        cells = Reference.of(distribution, name)
+        if not cells.ordered or not all(map(math.isfinite, cells.outcomes)):
             raise ValueError(f"{name} has outcomes that are not numbers, so it has no mean.")
         return Moments(np.array(cells.outcomes, dtype=float), cells.chances)
 
@@ -136,7 +136,9 @@ class MomentBounds(Result):
         for name, truth in [("a correct function", self._reference), *self._wrong.items()]:
             fails, passes = self._proved(truth)
             means, sds = truth.simulate(self.draws, self.seed)
-            inside = (left <= means) & (means <= right) & (low <= sds) & (sds <= high)
+            slack = 1e-12 * np.abs(truth.values).max()  # so that rounding does not decide a tie
+            inside = (left - slack <= means) & (means <= right + slack)
+            inside &= (low - slack <= sds) & (sds <= high + slack)
             rows.append(
                 {
                     "function": name,

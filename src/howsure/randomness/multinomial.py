@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc, betaincc, gammaln, xlogy
+from scipy.special import betainc, betaincc, betainccinv, betaincinv, gammaln, xlogy
 
 from howsure.randomness.reference import Counts, Floats
 
-MAX_WORK = 3e10  # multiplications: a few seconds. Beyond it, proved upper bounds stand in.
+BLOCK = 4096
+MAX_WORK = 5e9  # multiplications: about a second. Beyond it, proved upper bounds stand in.
 Terms = tuple[int, Floats]  # the chances of consecutive counts, and the first of those counts
 
 
@@ -59,8 +60,11 @@ class Box:
 
     def passes(self, chances: Floats, work: float = MAX_WORK) -> float:
         """The chance that no bound is broken: exact, or else an upper bound."""
-        if self._each_broken(chances).sum() < 1e-17:
+        broken = self._each_broken(chances).sum()
+        if broken < 1e-17:
             return 1.0
+        if broken < 0.5 and self.exact_for(chances, work):  # What is left of 1 keeps its digits.
+            return 1 - self.fails(chances, work)
         watched = self.watched(chances)
         # Multinomial counts are negatively associated, so one-sided chances may be multiplied.
         join = np.min if self.cumulative else np.prod
@@ -75,6 +79,18 @@ class Box:
             if inside > floor * 1e20:
                 break
         return min(inside, bound)
+
+    def unnoticed(self, miss: float) -> tuple[Floats, Floats]:
+        """For each bound, the chances beyond which a count keeps it with chance `miss` at most."""
+        n, low, high = (
+            self.draws,
+            self.lower.clip(1, self.draws),
+            self.upper.clip(0, self.draws - 1),
+        )
+        return (
+            np.where(self.lower > 0, betaincinv(low, n - low + 1, miss), 0.0),
+            np.where(self.upper < n, betainccinv(high + 1, n - high, miss), 1.0),
+        )
 
     def _each_broken(self, chances: Floats) -> Floats:
         watched = self.watched(chances)
@@ -110,10 +126,10 @@ class _Walk:
                 broken = [self._add(total, tail) for tail in outside if self.failures]
                 total = self._add(total, inside)
             for start, terms in broken if self.failures else []:
-                failed += float(terms @ _poisson(draws - start - np.arange(len(terms)), rest))
+                failed += np.sum(terms * _poisson(draws - start - np.arange(len(terms)), rest))
         passed = _split(total, draws, draws)[0][1].sum()
         whole = float(_poisson(np.array(draws), draws))
-        return float(passed) / whole, failed / whole
+        return float(passed) / whole, float(failed) / whole
 
     def _terms(self, mean: float) -> Terms:
         depth = -math.log(self.floor)
@@ -124,7 +140,13 @@ class _Walk:
     def _add(self, one: Terms, other: Terms) -> Terms:
         if not len(one[1]) or not len(other[1]):
             return 0, np.zeros(0)
-        return self._trim(one[0] + other[0], np.convolve(one[1], other[1]))
+        # In blocks: BLAS shares out a longer product among threads, which crawl on a busy machine.
+        short, long = sorted((one[1], other[1]), key=len)
+        sums = np.zeros(len(short) + len(long) - 1)
+        for start in range(0, len(short), BLOCK):
+            part = np.convolve(long, short[start : start + BLOCK])
+            sums[start : start + len(part)] += part
+        return self._trim(one[0] + other[0], sums)
 
     def _trim(self, start: int, terms: Floats) -> Terms:
         kept = np.flatnonzero(terms[: max(0, self.box.draws - start + 1)] >= self.floor)

@@ -1,7 +1,9 @@
 """The figures of randomness."""
 
 import textwrap
+from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,17 +18,20 @@ from howsure.display.style import (
     SEEN,
     count_axis,
     label,
+    mark,
     panels,
     percent_axis,
     plain,
 )
-from howsure.randomness.bounds import Bounds, Verdict
-from howsure.randomness.lessons import Audit
+from howsure.randomness.bounds import Bounds
+from howsure.randomness.intervals import Intervals
+from howsure.randomness.lessons import Audit, ChiSquare
 from howsure.randomness.moments import MomentBounds
-from howsure.randomness.reference import Floats
-from howsure.words import count, how_often, percent, quoted
+from howsure.randomness.reference import Distribution, Floats
+from howsure.randomness.verdict import Verdict
+from howsure.words import count, how_often, percent, quoted, rounded
 
-WRONG_STYLES = list(zip((BAD, *OTHERS), ("s--", "D-.", "v:", "^--", "P-."), strict=True))
+WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
 
 def _steps(values: Floats) -> tuple[Floats, Floats]:
@@ -34,25 +39,40 @@ def _steps(values: Floats) -> tuple[Floats, Floats]:
     return np.repeat(np.arange(len(values) + 1) - 0.5, 2)[1:-1], np.repeat(values, 2)
 
 
+def _origin(test: Bounds) -> Any:
+    """Running totals are drawn as their distance from the expected, or the band would be a line."""
+    return test._box.watched(test._reference.chances) * test.cumulative
+
+
 def _band(axes: Axes, test: Bounds) -> None:
     """The reference, inside the band of shares that pass."""
-    box, reference = test._box, test._reference
-    x, expected = _steps(box.watched(reference.chances))
-    low, high = _steps(box.lower / box.draws)[1], _steps(box.upper / box.draws)[1]
+    box, reference, origin = test._box, test._reference, _origin(test)
+    x, expected = _steps(box.watched(reference.chances) - origin)
+    low, high = (_steps(limit / box.draws - origin)[1] for limit in (box.lower, box.upper))
     axes.fill_between(x, low, high, color=GOOD, alpha=0.22, linewidth=0, label="passes")
     axes.plot(x, expected, color=GOOD, linewidth=1.5, label="expected")
-    names = [plain(outcome, 14) for outcome in reference.outcomes]
-    room = int(75 * axes.get_position().width / (max(map(len, names)) + 0.5))
-    axes.set(xlim=(-0.5, len(names) - 0.5), xlabel="outcome", ylabel="share of draws")
-    if len(names) <= room:
-        axes.set_xticks(range(len(names)), names)
+    axes.set(xlim=(x[0], x[-1]), xlabel="outcome", ylabel="share of draws")
+    names = list(map(str, reference.outcomes))
+    if test.cumulative:
+        axes.set_ylabel("share up to here, less the expected")
+    if isinstance(reference, Intervals) and reference.spread:
+        names = [f"{edge:.6g}" for edge in reference.edges]
+        axes.set_xlabel("value (the tails are stretched)")
+    letters = int(105 * axes.get_position().width)
+    if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
+        axes.set_xticks(
+            range(len(names)), [plain(name, letters // len(names) - 1) for name in names]
+        )
     else:
-        count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", min(room, 12))
+        names = [plain(name, 14) for name in names]
+        most = min(12, letters // (max(map(len, names)) + 4))
+        count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
     percent_axis(axes.yaxis)
 
 
 def _seen(axes: Axes, sample: Verdict, name: str) -> None:
-    shares, broken = sample._seen / sample.draws, sample._broken
+    test = sample.bounds
+    shares, broken = sample._seen / sample.draws - _origin(test), sample._broken
     places = np.arange(len(shares))
     size = 4.5 if len(shares) < 60 else 2
     axes.plot(places[~broken], shares[~broken], "o", color=SEEN, markersize=size, label=name)
@@ -60,11 +80,28 @@ def _seen(axes: Axes, sample: Verdict, name: str) -> None:
         axes.plot(
             places[broken], shares[broken], "X", color=BAD, label="out of bounds", clip_on=False
         )
+    if broken.any() and not test.cumulative and len(shares) > 8:
+        at = int(np.argmax(broken * np.abs(shares - test._reference.chances)))
+        side = 7 if at < len(shares) / 2 else -7
+        label(axes, plain(test._reference.outcomes[at]), at, shares[at], BAD, side, 1)
+
+
+def _wrong(axes: Axes, test: Bounds, wrong: Mapping[str, Distribution]) -> None:
+    """What each wrong function gives on average."""
+    right = test._box.watched(test._reference.chances)
+    for (name, each), (color, style) in zip(wrong.items(), cycle(WRONG_STYLES)):
+        chances = test._reference.chances_of(each)[0]
+        gap = (np.cumsum(chances) if test.cumulative else chances) - right
+        heights = gap + right - _origin(test)
+        axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
+        at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
+        label(axes, plain(name), at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
 
 
 def _key(axes: Axes) -> None:
     """Name the marks in a row above the data, where no line can cross the names."""
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.12)
+    low, high = axes.get_ylim()
+    axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.14 * (high - min(low, 0)))
     axes.legend(
         loc="upper left",
         ncols=5,
@@ -77,9 +114,10 @@ def _key(axes: Axes) -> None:
     )
 
 
-def bounds(test: Bounds) -> Figure:
-    figure, (axes,) = panels(str(test).removesuffix("."))
+def bounds(test: Bounds, title: str) -> Figure:
+    figure, (axes,) = panels(title)
     _band(axes, test)
+    _wrong(axes, test, test._wrong)
     _key(axes)
     return figure
 
@@ -98,10 +136,12 @@ def verdict(sample: Verdict) -> Figure:
     return figure
 
 
-def _rate(chance: float) -> str:
-    if chance > 0.01:
+def _rate(chance: float, exact: bool) -> str:
+    if chance < 1e-15:
+        return "practically never"
+    if chance > 0.01 and exact:
         return f"{percent(chance, certain=False)} of runs"
-    return f"chance {chance:.4e}" if chance > 1e-280 else "chance below 1e-280"
+    return textwrap.fill(how_often(chance, bound=not exact), 24)
 
 
 def audit(lesson: Audit) -> Figure:
@@ -119,18 +159,15 @@ def audit(lesson: Audit) -> Figure:
         for limit, name in (lesson.widest._box.upper, "widest"), (lesson.widest._box.lower, None):
             axes.plot(*_steps(limit / test.draws), ":", color=GUIDE, linewidth=1.2, label=name)
     _seen(axes, lesson.sample, "a sample")
-    often = textwrap.fill(how_often(test.false_alarm, bound=not test.exact), 24)
+    _wrong(axes, test, lesson.wrong)
+    digits = f" ({test.false_alarm:.4e})" if 1e-15 < test.false_alarm < 0.01 else ""
+    wait = textwrap.fill(("" if test.exact else "at most ") + lesson.wait, 24)
     notes = [
-        (f"False alarm\n{_rate(test.false_alarm)}\n{often}", GOOD),
-        (f"At {lesson.runs_a_day:,g} runs a day\n{textwrap.fill(lesson.wait, 24)}", GOOD),
+        (f"False alarm{digits}\n{_rate(test.false_alarm, test.exact)}", GOOD),
+        (f"At {lesson.runs_a_day:,g} runs a day\n{wait}", GOOD),
     ]
-    for (name, miss), (color, style) in zip(lesson.misses.items(), cycle(WRONG_STYLES)):
-        chances = test._reference.chances_of(lesson.wrong[name])[0]
-        axes.plot(chances, style, color=color, markersize=3.5, linewidth=1)
-        gap = chances - test._reference.chances
-        at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
-        label(axes, plain(name), at, chances[at], color, 4 if at < len(gap) / 4 else -4, 7)
-        notes.append((f"“{plain(name, 18)}” passes\n{_rate(miss)}", color))
+    for (name, miss), (color, _) in zip(lesson.misses.items(), cycle(WRONG_STYLES)):
+        notes.append((f"“{plain(name, 18)}” passes\n{_rate(miss, test.exact)}", color))
     top = 0.0
     for text, color in notes:
         axes.annotate(
@@ -176,4 +213,24 @@ def moments(test: MomentBounds) -> Figure:
     axes.margins(0.18)
     draws = count(test.draws, "draw")
     axes.set(xlabel=f"mean of {draws} (a dot is one simulated run)", ylabel="standard deviation")
+    return figure
+
+
+def chi_square(lesson: ChiSquare) -> Figure:
+    real = lesson.real(lesson.nominal)
+    figure, (axes,) = panels(
+        f"Chi-square flakes {rounded(real / lesson.nominal)} times as often as it claims"
+    )
+    curve = lesson.to_frame()
+    axes.loglog(curve["claimed"], curve["claimed"], "--", color=GOOD)
+    axes.loglog(curve["claimed"], curve["real"], color=BAD, linewidth=2)
+    axes.set(
+        xlim=(0.1, 1e-12), ylim=(1e-12, 1), xlabel="false-alarm rate claimed", ylabel="real rate"
+    )
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks([1e-3, 1e-6, 1e-9, 1e-12], ["1e-3", "1e-6", "1e-9", "1e-12"])
+        axis.set_ticks([], minor=True)
+    label(axes, "as claimed; designed bounds stay below this", 1e-7, 1e-7, GOOD, -6, -6)
+    label(axes, "chi-square", 1e-11, lesson.real(1e-11), BAD, -1, 8)
+    mark(axes, f"{real:.1e}", lesson.nominal, real)
     return figure

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from howsure.arguments import not_negative
 from howsure.words import quoted
 
-Distribution = Any  # a mapping from outcome to weight
+Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
 MAX_OUTCOMES = 100_000
+UNNAMED = "the wrong distribution"
 
 
 def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
@@ -43,7 +44,7 @@ def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
 
 def plain(value: Any) -> Any:
     """The value with NumPy's scalars as Python's, and with lists and arrays as tuples."""
-    if isinstance(value, np.ndarray | np.generic):
+    if issubclass(type(value), np.ndarray | np.generic):
         value = value.tolist()
     return tuple(map(plain, value)) if type(value) in (list, tuple) else value
 
@@ -56,9 +57,9 @@ class Reference:
     exact: tuple[Fraction, ...]
 
     @staticmethod
-    def of(reference: Distribution) -> "Reference":
-        """The reference that a user's distribution stands for."""
-        weights: dict[Any, Fraction] = shares("reference", reference)
+    def of(mapping: Distribution, name: str = "reference") -> "Reference":
+        """The reference that a mapping from outcome to weight stands for."""
+        weights: dict[Any, Fraction] = shares(name, mapping)
         outcomes = tuple(sorted(weights) if _numbers(weights) else weights)
         return Reference(outcomes, tuple(weights[outcome] for outcome in outcomes))
 
@@ -66,12 +67,30 @@ class Reference:
     def chances(self) -> Floats:
         return np.array(self.exact, dtype=float)
 
-    @cached_property
-    def numeric(self) -> bool:
+    @property
+    def ordered(self) -> bool:
+        """Whether the cells are numbers, in order."""
         return _numbers(self.outcomes)
+
+    @property
+    def spread(self) -> bool:
+        """Whether the cells are ranges of values, as for a continuous distribution."""
+        return False
+
+    def up_to(self, cell: int) -> str:
+        """What a running total counts, at this cell."""
+        name = quoted(self.outcomes[cell])
+        return f"outcomes up to {name}" if self.ordered else f"{name} and the outcomes before it"
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         """Another distribution's chance of each cell, and of landing in none."""
+        if hasattr(wrong, "cdf"):
+            chances = np.zeros(len(self.outcomes))
+            if hasattr(wrong, "pmf") and self.ordered:
+                chances = wrong.pmf(np.array(self.outcomes, dtype=float))
+            if np.isnan(chances).any():
+                raise ValueError("wrong is a distribution with parameters that are not valid.")
+            return chances, round(1 - chances.sum(), 14)
         weights = shares("wrong", wrong)
         inside = [weights.get(outcome, Fraction(0)) for outcome in self.outcomes]
         return np.array(inside, dtype=float), float(1 - sum(inside))
@@ -89,20 +108,50 @@ class Reference:
                 ) from None
         return np.array([seen.pop(outcome, 0) for outcome in self.outcomes]), seen
 
+    @cached_property
+    def _known(self) -> frozenset[Any]:
+        return frozenset(self.outcomes)
+
+    def allows(self, value: Any) -> bool:
+        """Whether one draw is possible. Raises TypeError for a list or an array."""
+        return value in self._known
+
     def draw(self, sampler: Callable[[], Any], draws: int) -> list[Any]:
-        """That many draws; fewer only if the last of them is impossible."""
-        possible = frozenset(self.outcomes)
+        """That many draws, singly or in batches; fewer only if the last of them is impossible."""
         samples: list[Any] = []
-        for _ in range(draws):
+        allows = self._known.__contains__ if type(self) is Reference else self.allows
+        while len(samples) < draws:
             value = sampler()
-            samples.append(value)
             try:
-                if value not in possible:
-                    break
+                if allows(value):
+                    samples.append(value)
+                    continue
             except TypeError:
-                if self.count([value])[1]:
-                    break
-        return samples
+                pass
+            batch = self._unpacked(value)
+            samples += batch
+            if self.count(batch)[1]:
+                return samples
+        return samples[:draws]
+
+    def _unpacked(self, value: Any) -> list[Any]:
+        """A list or array is a batch of draws, unless the outcomes are tuples nested as it is."""
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        if not isinstance(value, list):
+            return [value]
+        if not value:
+            raise ValueError("The sampler returned an empty batch; it must give at least one draw.")
+        whole = plain(value)
+        return [whole] if _depth(whole) in self._depths else list(whole)
+
+    @cached_property
+    def _depths(self) -> set[int]:
+        return set(map(_depth, self.outcomes))
+
+
+def _depth(value: Any) -> int:
+    return 1 + max(map(_depth, value[:20]), default=0) if isinstance(value, tuple) else 0
 
 
 def _numbers(outcomes: Iterable[Any]) -> bool:
@@ -111,11 +160,11 @@ def _numbers(outcomes: Iterable[Any]) -> bool:
 
 def named(wrong: Any) -> dict[str, Distribution]:
     """Wrong distributions by name, from one of them, a list, or a mapping from name to one."""
-    if isinstance(wrong, Mapping) and all(map(_is_distribution, wrong.values())):
+    if isinstance(wrong, Mapping) and wrong and all(map(_is_distribution, wrong.values())):
         return {str(name): each for name, each in wrong.items()}
     if isinstance(wrong, list | tuple):
-        return {f"wrong distribution {number}": each for number, each in enumerate(wrong, 1)}
-    return {"the wrong distribution": wrong}
+        return {f"{UNNAMED} {number}": each for number, each in enumerate(wrong, 1)}
+    return {UNNAMED: wrong}
 
 
 def _is_distribution(value: Any) -> bool:

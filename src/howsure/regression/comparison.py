@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from howsure.display.result import Result, frame
+from howsure.display.result import Result, Section, frame
 from howsure.words import count, listed, quoted, shortened
 
 if TYPE_CHECKING:
@@ -120,6 +120,16 @@ class Comparison(Result):
 
     def __str__(self) -> str:
         return "\n".join([self._finding(), *self._caveats])
+
+    def _section(self) -> Section:
+        assumes = "Each process is an independent draw from its version, on a steady machine."
+        if self.seed is not None:
+            assumes = (
+                "A coin ordered each pair of runs, so the false-alarm rate holds however the "
+                "machine drifted. The rate of misses assumes independent runs."
+            )
+        question = f"Is anything worse in {self.new} than in {self.old}?"
+        return Section(question, self._finding(), "\n".join(self._caveats), assumes, self.table())
 
     def table(self) -> str:
         """A line of plain text for each value."""

@@ -10,14 +10,14 @@ import pandas as pd
 
 from howsure.arguments import chance, exact, not_negative, whole
 from howsure.display.controls import Choice, Slider, TableInput, log_stops
-from howsure.display.live import Live
+from howsure.display.live import Live, explorer
 from howsure.regression import lessons
 from howsure.regression.comparison import Comparison
 from howsure.regression.driver import compare
 from howsure.regression.saved import compare_files
 from howsure.running.journal import PathLike
 
-__all__ = ["crying_wolf", "own_files", "power", "rounds", "shapes", "trial", "values"]
+__all__ = ["crying_wolf", "many_tests", "own_files", "power", "rounds", "shapes", "trial", "values"]
 
 
 def _percent(label: str, value: float, low: float, high: float, zero: bool = True) -> Slider:
@@ -28,6 +28,7 @@ def _shift(value: float) -> Slider:
     return Slider("Shift, in standard deviations", value, [step / 10 for step in range(-20, 21)])
 
 
+@explorer
 def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed: int = 0) -> Live:
     """How often four kinds of gate fail identical code, on a generated machine that drifts."""
 
@@ -39,10 +40,23 @@ def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed
         answer,
         drift=_percent("Drift of the machine in 100 runs", drift, 0.01, 0.5),
         noise=_percent("Noise of one run", noise, 0.01, 0.3, zero=False),
-        runs=Slider("Runs of each version", runs, log_stops(5, 200)),
+        runs=Slider("Runs of each version", runs, log_stops(5, 100)),
     )
 
 
+@explorer
+def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
+    """How false alarms multiply over many tests, or many looks at one."""
+    return Live(
+        lambda tries, rate: lessons.Chances(
+            whole("tries", tries, 1, 1000), float(chance("rate", rate))
+        ),
+        tries=Slider("Tests, or looks", tries, log_stops(1, 500)),
+        rate=_percent("False alarms of one test", rate, 0.001, 0.2, zero=False),
+    )
+
+
+@explorer
 def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) -> Live:
     """Why the rounds of one process are not independent."""
 
@@ -58,6 +72,7 @@ def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) ->
     )
 
 
+@explorer
 def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
     """What k looks like: two distributions and their P-P plot."""
 
@@ -77,6 +92,7 @@ def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
     )
 
 
+@explorer
 def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
     """The evidence growing run by run, on generated timings with a standard deviation of 5%."""
 
@@ -99,6 +115,7 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
     )
 
 
+@explorer
 def power(path: PathLike, *, shape: str = "shift") -> Live:
     """Detection and cost against k, from the table that the benchmark writes."""
     table = pd.read_csv(path)
@@ -112,6 +129,7 @@ def _menu(comparison: Comparison) -> dict[str, str | None]:
     return {"all of them": None} | {name: name for name in comparison.verdicts}
 
 
+@explorer
 def values(comparison: Comparison, *, name: str | None = None) -> Live:
     """Every change in a comparison, and each value's runs."""
     return Live(
@@ -119,6 +137,7 @@ def values(comparison: Comparison, *, name: str | None = None) -> Live:
     )
 
 
+@explorer
 def own_files(
     old: PathLike | Sequence[PathLike],
     new: PathLike | Sequence[PathLike],

@@ -16,9 +16,9 @@ from howsure.display.style import (
     panels,
     percent_axis,
 )
-from howsure.regression.lessons import FAR, Power, Rounds, Shape, Wolves
+from howsure.regression.lessons import FAR, Chances, Power, Rounds, Shape, Wolves
 from howsure.regression.plots import NEW, OLD
-from howsure.words import percent
+from howsure.words import count, percent
 
 
 def wolves(lesson: Wolves) -> Figure:
@@ -39,6 +39,31 @@ def wolves(lesson: Wolves) -> Figure:
     right.axvline(0.05, color=GUIDE, linestyle="--", linewidth=1)
     right.set(xlim=(0, 1), ylim=(3.5, -0.7), yticks=[], xlabel="false alarms (dashed: 5%)")
     percent_axis(right.xaxis)
+    return figure
+
+
+def chances(lesson: Chances) -> Figure:
+    curves = lesson.to_frame().set_index("tries")
+    tests = curves["tests"][lesson.tries]
+    figure, (axes,) = panels(
+        f"{count(lesson.tries, 'test')} at {percent(lesson.rate)} each: a false alarm "
+        f"{percent(tests, certain=False)} of the time"
+    )
+    end = len(curves)
+    axes.set(
+        xlim=(0, 1.02 * end),
+        ylim=(0, 1.1),
+        xlabel="tests, or looks",
+        ylabel="chance of a false alarm",
+    )
+    for column, name, style, color in [
+        ("tests", "many independent tests", "-", BAD),
+        ("looks", "many looks at one test", "--", NEW),
+    ]:
+        axes.plot(curves[column], style, color=color, linewidth=2)
+        label(axes, name, end, curves[column][end], color, -1, 4 if column == "tests" else -14)
+    percent_axis(axes.yaxis)
+    mark(axes, percent(tests, certain=False), lesson.tries, tests)
     return figure
 
 

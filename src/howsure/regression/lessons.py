@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-SUITES = 100
+SUITES, LOOKERS = 100, 4000
 FAR = 6  # how far a slow run lies from the others, in standard deviations
 
 
@@ -78,6 +78,40 @@ class Wolves(Result):
         from howsure.regression import lesson_plots
 
         return lesson_plots.wolves(self)
+
+
+@dataclass(frozen=True)
+class Chances(Result):
+    """How a test's false-alarm rate multiplies over many tests, or many looks at one."""
+
+    tries: int
+    rate: float
+
+    @functools.cached_property
+    def _curves(self) -> tuple[Any, Any]:
+        """For each number of tries: exact for independent tests, and measured for looks."""
+        tries = np.arange(1, max(100, self.tries) + 1)
+        sums = np.random.default_rng(0).normal(size=(LOOKERS, len(tries))).cumsum(1)
+        alarmed = np.abs(sums) > -ndtri(self.rate / 2) * np.sqrt(tries)
+        return 1 - (1 - self.rate) ** tries, np.maximum.accumulate(alarmed, axis=1).mean(0)
+
+    def __str__(self) -> str:
+        tests, looks = (curve[self.tries - 1] for curve in self._curves)
+        return (
+            f"If one test has a false alarm {percent(self.rate)} of the time, {self.tries:,} "
+            f"independent ones have at least one {percent(tests, certain=False)} of the time. "
+            f"Looking {count(self.tries, 'time')} as the data of one test grows gave one in "
+            f"{looks:.0%} of {LOOKERS:,} simulations."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        tests, looks = self._curves
+        return frame({"tries": np.arange(1, len(tests) + 1), "tests": tests, "looks": looks})
+
+    def plot(self) -> Figure:
+        from howsure.regression import lesson_plots
+
+        return lesson_plots.chances(self)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _SLOPE = np.array(RANK_SLOPES + STEP_SLOPES * len(STEPS))
 _STAKE = np.log(np.where(_SCORE == 0, 0.5 / (_SCORE == 0).sum(), 0.5 / (_SCORE > 0).sum()))
 
 # When to give a direction up. These set the power and the cost, which `make bench` measures.
-LIMIT, PATIENCE, TIES = 0.6, 0.5, 2.5
+LIMIT, PATIENCE, TIES = 0.6, 0.5, 3
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ class Rise:
         # A few distinct values say less about k than many do, so they get more patience.
         counts = np.unique(self._all, return_counts=True)[1]
         shares = counts[counts > 1] / (2 * pairs)
-        lumps = 4 * float(shares**2 @ (1 - shares))
-        patience = PATIENCE * (1 + TIES * (lumps if self._wins else min(lumps, 0.4)))
+        lumps = float(shares**2 @ (4 * (1 - shares) + 0.15))
+        patience = PATIENCE * (1 + TIES * (lumps if self._wins else min(lumps, 1 / 3)))
         return seen <= LIMIT * size - patience / (pairs * size)
 
 

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -111,42 +111,60 @@ def run(
     group: str = "",
 ) -> Run:
     """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
+    late = threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        _end_tree(process)
+
+    # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
+    timer = threading.Timer(timeout or 0, give_up)
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        start = time.perf_counter()
-        try:
-            process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
-        late = threading.Event()
-
-        def give_up() -> None:
-            late.set()
-            _end_tree(process)
-
-        # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
-        timer = threading.Timer(timeout or 0, give_up)
-        try:
-            _running[process] = group
-            if timeout is not None:
-                timer.start()
+        with contextlib.ExitStack() as afterwards:
+            with _interrupts_held():
+                start = time.perf_counter()
+                try:
+                    process = subprocess.Popen(
+                        command,
+                        shell=isinstance(command, str),
+                        cwd=cwd,
+                        env=env,
+                        stdin=subprocess.DEVNULL,
+                        stdout=stdout,
+                        stderr=stderr,
+                        start_new_session=True,
+                    )
+                except OSError as error:
+                    return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
+                _running[process] = group
+                afterwards.callback(_running.pop, process)
+                afterwards.callback(process.wait)
+                afterwards.callback(_end_tree, process)
+                afterwards.callback(timer.cancel)
+                if timeout is not None:
+                    timer.start()
             process.wait()
             seconds = time.perf_counter() - start
-        finally:
-            timer.cancel()
-            _end_tree(process)
-            process.wait()
-            _running.pop(process, None)
         return Run(process.returncode, _end_of(stdout), _end_of(stderr), late.is_set(), seconds)
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C and its kin: one that came while a process starts would orphan it."""
+    caught: list[int] = []
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            if callable(signal.getsignal(number)):
+                handlers[number] = signal.signal(number, lambda got, _: caught.append(got))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def end_group(group: str) -> None:

@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.display.result import Result, frame
+from howsure.display.result import Result, Section, frame
 from howsure.sizing.chances import broken_count, detection_probability, max_broken, sample_size
 from howsure.sizing.hypergeometric import Sampling
-from howsure.words import count, typed_percent
+from howsure.words import count, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+ASSUMES = (
+    "The sample is drawn at random, a broken check always fails, and a healthy one never does."
+)
 
 
 def spread(high: float, *also: int, low: int = 0, points: int = 80) -> NDArray[np.int64]:
@@ -35,12 +39,20 @@ class Recommendation(Result):
 
     def __str__(self) -> str:
         checks = count(self.total, "check")
-        part = f"{self.sample:,} of the {checks}" if self.sample < self.total else f"all {checks}"
+        part = f"{self.sample:,} of the {checks}" if self.sample < self.total else "every check"
         often = f"{typed_percent(self.confidence)} of the time"
         return (
             f"Backtest {part}. If {self.broken:,} or more are broken, at least one of them is in "
-            f"the sample {often if self.confidence < 1 else 'every time'}."
+            f"the sample {often if self.sample + self.broken <= self.total else 'every time'}."
         )
+
+    def _section(self) -> Section:
+        miss = Sampling(self.total, self.broken, self.sample).chances()[0]
+        risk = (
+            f"A release that breaks {count(self.broken, 'check')} gets through {percent(miss)} of "
+            "the time. One that breaks fewer gets through more often."
+        )
+        return Section("How many checks must we backtest?", str(self), risk, ASSUMES)
 
     def to_frame(self) -> pd.DataFrame:
         samples = spread(min(self.total, max(10, 2 * self.sample)), self.sample)
@@ -93,6 +105,11 @@ class Evidence(Result):
             f"had there been more, a sample would look this good at most "
             f"{typed_percent(round(1 - self.confidence, 15))} of the time."
         )
+
+    def _section(self) -> Section:
+        doubt = typed_percent(round(1 - self.confidence, 15))
+        risk = f"A ceiling found this way is too low at most {doubt} of the time."
+        return Section("What did the sample prove?", str(self), risk, ASSUMES)
 
     def to_frame(self) -> pd.DataFrame:
         counts = spread(min(self.total, max(10, 2 * self.max_broken)), self.max_broken)

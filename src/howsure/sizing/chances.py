@@ -11,7 +11,7 @@ from scipy.special import digamma, gammainccinv
 
 from howsure.arguments import chance, whole
 from howsure.sizing.hypergeometric import Sampling, smallest
-from howsure.words import percent, typed_percent
+from howsure.words import beside, typed_percent
 
 MAX_TOTAL = 10**12
 MAX_EXPERIMENTS = 10**7
@@ -112,7 +112,7 @@ def sample_size(
     if size > total:
         raise ValueError(
             f"No sample reaches a confidence of {typed_percent(wanted)}: all {total:,} checks "
-            f"detect {broken:,} broken {percent(every.chances()[1], certain=False)} of the time. "
+            f"detect {broken:,} broken {beside(every.chances()[1], wanted)} of the time. "
             "Lower confidence or allowed, or guard against more broken checks."
         )
     return size

@@ -2,7 +2,7 @@
 
 from howsure.arguments import not_negative, whole
 from howsure.display.controls import Slider, log_stops
-from howsure.display.live import Live
+from howsure.display.live import Live, explorer
 from howsure.sizing import answers, lessons
 from howsure.sizing.chances import checked
 
@@ -34,6 +34,7 @@ def _experiments(value: int) -> Slider:
     return Slider("Simulated releases a point", value, log_stops(10, 10_000))
 
 
+@explorer
 def detection(
     total: int = 2000,
     broken: int = 20,
@@ -58,6 +59,7 @@ def detection(
     )
 
 
+@explorer
 def size(
     total: int = 2000,
     broken: int | None = None,
@@ -72,16 +74,20 @@ def size(
     return Live(answers.recommend, total=_total(total), **bug, confidence=_confidence(confidence))
 
 
-def search(total: int = 2000, broken: int = 20, *, confidence: float = 0.95) -> Live:
+@explorer
+def search(
+    total: int = 2000, broken: int = 20, *, confidence: float = 0.95, step: int | None = None
+) -> Live:
     """The search for the sample size, step by step."""
     goal = answers.recommend(total, broken, confidence=confidence)
     steps = lessons.halve(goal)
     return Live(
         lambda step: lessons.Search(goal, steps[: whole("step", step, 1, len(steps))]),
-        step=Slider("Step", len(steps), range(1, len(steps) + 1), play=True),
+        step=Slider("Step", step or len(steps), range(1, len(steps) + 1), play=True),
     )
 
 
+@explorer
 def wandering(
     total: int = 2000,
     broken: int = 20,
@@ -107,6 +113,7 @@ def wandering(
     )
 
 
+@explorer
 def growth(*, share: float = 0.01, broken: int = 20, confidence: float = 0.95) -> Live:
     """How the sample grows with the total, for a share broken and for a count."""
     return Live(
@@ -117,6 +124,7 @@ def growth(*, share: float = 0.01, broken: int = 20, confidence: float = 0.95) -
     )
 
 
+@explorer
 def evidence(
     total: int = 2000, sample: int = 277, found: int = 0, *, confidence: float = 0.95
 ) -> Live:
@@ -130,6 +138,7 @@ def evidence(
     )
 
 
+@explorer
 def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken: int = 20) -> Live:
     """The chance that nothing is broken after a clean sample, against the prior."""
     priors = [0.01, *(step / 20 for step in range(1, 20)), 0.99]

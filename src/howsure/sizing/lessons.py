@@ -19,7 +19,7 @@ from howsure.sizing.chances import (
     sample_size,
     simulate,
 )
-from howsure.words import count, percent, typed_percent
+from howsure.words import beside, count, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +69,7 @@ class Detection(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Simulated points with exact (Clopper-Pearson) 95% intervals, and the true values."""
-        samples = spread(self.widest, points=21)[1:]
+        samples = spread(self.widest, self.sample, points=21)[1:]
         simulated = np.array([self._simulated(sample) for sample in samples])
         hits = np.round(simulated * self.experiments)
         misses = self.experiments - hits
@@ -136,7 +136,8 @@ class Search(Result):
         left = f"from {last.low:,} to {last.high:,}" if last.low < last.high else f"{last.low:,}"
         return (
             f"Step {len(self.steps)}: a sample of {last.sample:,} detects the bug "
-            f"{100 * last.chance:.2f}% of the time, which is {verdict}, so the answer is {left}."
+            f"{beside(last.chance, self.goal.confidence)} of the time, which is {verdict}, "
+            f"so the answer is {left}."
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -1,0 +1,55 @@
+"""The commands that write files for people: a report, and a copy of the notebooks."""
+
+import importlib
+import shlex
+import shutil
+from pathlib import Path
+
+import click
+
+from howsure.cli.common import output_file
+from howsure.display import report as pages
+from howsure.running import journal
+from howsure.words import count, listed
+
+TOPICS = {"backtest": "sizing", "comparison": "regression", "bisection": "bisection"}
+
+
+@click.command()
+@click.argument("journals", nargs=-1, required=True)
+@click.option(
+    "-o", "--output", default="report.html", show_default=True, **output_file(*pages.SUFFIXES)
+)
+@click.option("--title", default="How sure are we?", show_default=True)
+def report(journals: tuple[str, ...], output: Path, title: str) -> None:
+    """Write a page for maintainers, as HTML or Markdown, from the JOURNALS of earlier jobs."""
+    results = []
+    for path in journals:
+        if (kind := journal.read(path).kind) not in TOPICS:
+            raise ValueError(f"{path} is the journal of a {kind}; upgrade howsure to read it.")
+        results.append(importlib.import_module(f"howsure.{TOPICS[kind]}").load(path))
+    click.echo(f"Wrote {pages.report(output, *results, title=title)}")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def notebooks(folder: Path) -> None:
+    """Copy the notebooks and their data into FOLDER. No file is ever overwritten."""
+    package = Path(__file__).parents[1]
+    source = package / "notebooks"
+    if not source.is_dir():  # in a checkout
+        source = package.parents[1] / "notebooks"
+    files = [path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file()]
+    files = [file for file in files if not any(part[0] in "._" for part in file.parts)]
+    kept = [file for file in files if (folder / file).exists() or (folder / file).is_symlink()]
+    for file in set(files) - set(kept):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / file, folder / file)
+    click.echo(f"Copied {count(len(files) - len(kept), 'file')} to {folder}.")
+    if kept:
+        click.echo(f"Left your own {listed([str(file) for file in kept], 3)} as they were.")
+    start = f"cd {shlex.quote(str(folder))} && jupyter lab --config=jupyter_config.py 0_start.ipynb"
+    click.echo(f"Open them with: {start}")
+
+
+COMMANDS = [report, notebooks]

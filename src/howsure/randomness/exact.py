@@ -1,0 +1,176 @@
+"""The exact distribution of a function, found by replaying it down every branch of its choices."""
+
+import heapq
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from typing import Any, NoReturn
+
+from howsure.arguments import whole
+from howsure.randomness.reference import plain
+from howsure.randomness.sources import other_sources
+from howsure.randomness.uniform import Uniform
+from howsure.words import quoted
+
+Path = tuple[int, ...]  # the branch taken at each choice
+
+PAUSE = 1e-7  # A run that has grown this much less likely waits for likelier ones to go first.
+ENOUGH, MOST_LEFT = 1e-12, 0.05  # of a retry loop: the chance left at which to stop, and to refuse
+LOOK_EVERY = 2000  # paths
+
+
+class Distribution(dict[Hashable, Fraction]):
+    """Each outcome's exact chance. In a retry loop, `unexplored` is the chance left over."""
+
+    unexplored = Fraction(0)
+
+    def __repr__(self) -> str:
+        left = f" with a chance of {float(self.unexplored):.2g} unexplored"
+        return super().__repr__() + (left if self.unexplored else "")
+
+
+class _Stop(BaseException):
+    """Ends one run. It is no Exception, so that the function's own handlers let it by."""
+
+
+class _Replay(random.Random):
+    """Stands in for a generator: follows a path, takes first branches, and notes the others."""
+
+    def __init__(self) -> None:
+        self.gauss_next = None
+        self.waiting: list[tuple[float, Path]] = [(-1.0, ())]
+        self.refusal = ""
+
+    def run(self, function: Callable[[random.Random], Any], path: Path, note: bool) -> Any:
+        """The outcome at the end of this path, or _Stop if the run was put off."""
+        self.path, self.depth, self.given, self.note = list(path), 0, len(path), note
+        self.top = self.bottom = 1
+        self.floor, self.paused = 0.0, False
+        try:
+            outcome = plain(function(self))
+            if not isinstance(outcome, Hashable):
+                self.refuse(f"it returned {quoted(outcome)}; return a tuple, a number or text")
+            hash(outcome)  # refuses a Uniform inside it
+        except _Stop:
+            outcome = _Stop
+        if self.depth < self.given and not self.refusal:
+            self.refusal = _CHANGES
+        if self.refusal:
+            raise ValueError(f"Cannot follow the function: {self.refusal}. {_SAMPLE}")
+        return _Stop if self.paused else outcome
+
+    def choose(self, options: int, first: Fraction | None = None) -> int:
+        """One of so many equal branches; or, of two, branch 0 with chance `first`."""
+        depth, path = self.depth, self.path
+        if self.paused:
+            raise _Stop
+        if depth >= self.given - 1 and self.note:
+            chance = self.top / self.bottom
+            if depth == len(path) and chance < self.floor:
+                heapq.heappush(self.waiting, (-chance, (*path, 0)))
+                self.paused = True
+                raise _Stop
+            self.floor = self.floor or chance * PAUSE
+            after = path[depth] + 1 if depth < len(path) else 1
+            if after < options:
+                share = 1 / options if first is None else float(1 - first)
+                heapq.heappush(self.waiting, (-chance * share, (*path[:depth], after)))
+        if depth == len(path):
+            path.append(0)
+        if depth > 5000 or path[depth] >= options:
+            self.refuse("it makes over 5,000 choices in one call" if depth > 5000 else _CHANGES)
+        self.depth += 1
+        if first is None:
+            self.bottom *= options
+        else:
+            self.top *= first.denominator - first.numerator if path[depth] else first.numerator
+            self.bottom *= first.denominator
+        return path[depth]
+
+    def refuse(self, cause: str) -> NoReturn:
+        self.refusal = self.refusal or cause
+        raise _Stop
+
+    # The standard library builds all its other methods on these.
+    def _randbelow(self, n: int) -> int:
+        return self.choose(n) if n > 1 else 0
+
+    def getrandbits(self, k: int, /) -> int:
+        return self._randbelow(1 << k)
+
+    def random(self) -> Any:
+        return Uniform(self.choose, self.refuse)
+
+    def sample(self, population: Sequence[Any], k: int, *, counts: Any = None) -> list[Any]:
+        """Without the retry loop that the standard library uses on a large population."""
+        if (
+            counts is not None
+            or not isinstance(population, Sequence)
+            or not 0 <= k <= len(population)
+        ):
+            return super().sample(population, k, counts=counts)
+        moved: dict[int, int] = {}
+        picked = []
+        for last in range(len(population) - 1, len(population) - 1 - k, -1):
+            place = self._randbelow(last + 1)
+            picked.append(population[moved.get(place, place)])
+            moved[place] = moved.get(last, last)
+        return picked
+
+    def seed(self, *_: Any, **__: Any) -> NoReturn:
+        self.refuse("it seeds the generator, or reads or sets its state")
+
+    getstate = setstate = seed
+
+
+_CHANGES = "it does different things on the same choices, so it has a state or another source"
+_SAMPLE = "Test it by sampling, with assert_distribution."
+
+
+def exact_distribution(
+    function: Callable[[random.Random], Any], *, max_paths: int = 100_000
+) -> Distribution:
+    """Each outcome of `function(rng)` with its exact chance, so that a test is an equality.
+
+    The function must take all its randomness from `rng`. A list that it returns counts as a tuple.
+
+    >>> exact_distribution(lambda rng: "rain" if rng.random() < 0.3 else rng.choice(["sun", "fog"]))
+    {'sun': Fraction(7, 20), 'fog': Fraction(7, 20), 'rain': Fraction(3, 10)}
+    """
+    max_paths = whole("max_paths", max_paths, 1)
+    if not callable(function):
+        raise ValueError(f"function is {quoted(function)}; give one that takes a random.Random.")
+    replay, explored, depths = _Replay(), 0.0, set()
+    tops: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by denominator, to add up quickly
+    ends: list[tuple[Path, Any]] = []
+    with other_sources(replay.refuse) as used:
+        for runs in range(1, max_paths + 1):
+            outcome = replay.run(function, heapq.heappop(replay.waiting)[1], note=True)
+            if outcome is not _Stop:
+                tops[outcome][replay.bottom] += replay.top
+                explored += replay.top / replay.bottom
+                depths.add(replay.depth)
+                ends.append((tuple(replay.path), outcome))
+            loops = bool(depths) and max(depths) >= min(depths) + 12
+            if not replay.waiting or (loops and 1 - explored < ENOUGH and runs > 60):
+                break
+            # Likely paths go first, so at this pace the budget would not reach far enough.
+            if runs % LOOK_EVERY == 0 and explored * max_paths / runs < 0.9:
+                break
+        for again in range(64 if ends else 0):
+            path, outcome = ends[again * len(ends) // 64]
+            if replay.run(function, path, note=False) != outcome or replay.depth != len(path):
+                used.append(_CHANGES)
+    if used:
+        raise ValueError(f"Cannot follow the function: {used[0]}. {_SAMPLE}")
+    found = Distribution(
+        {
+            key: sum(Fraction(top, bottom) for bottom, top in sums.items()) or Fraction(0)
+            for key, sums in tops.items()
+        }
+    )
+    found.unexplored = 1 - sum(found.values(), Fraction(0))
+    if found.unexplored and (found.unexplored > MOST_LEFT or len(depths) == 1):
+        raise ValueError(f"The function has more than {max_paths:,} paths. {_SAMPLE}")
+    return found

@@ -1,0 +1,112 @@
+"""Bounds for use without this package: a plain Python test, CSV and JSON."""
+
+import ast
+import contextlib
+import json
+import math
+import textwrap
+from typing import Any
+
+from howsure.randomness.bounds import Bounds
+from howsure.randomness.intervals import Intervals
+from howsure.words import quoted
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, float) and math.isinf(value):
+        return f"float('{value}')"
+    with contextlib.suppress(ValueError, SyntaxError):
+        if ast.literal_eval(repr(value)) == value:
+            return repr(value)
+    raise ValueError(
+        f"The outcome {quoted(value)} cannot be written out; use numbers, text or tuples of them."
+    )
+
+
+def _rows(test: Bounds) -> list[tuple[Any, int, int]]:
+    """Each outcome or, for a SciPy reference, each cell's upper edge, with its bounds."""
+    reference, box = test._reference, test._box
+    keys = reference.edges.tolist() if isinstance(reference, Intervals) else reference.outcomes
+    return list(zip(keys, box.lower.tolist(), box.upper.tolist(), strict=True))
+
+
+def as_test(test: Bounds, call: str) -> str:
+    try:
+        call = ast.unparse(ast.parse(call, mode="eval"))
+    except (SyntaxError, TypeError):
+        raise ValueError(f"call is {quoted(call)}; give an expression, such as 'roll()'.") from None
+    reference, cumulative = test._reference, test._box.cumulative
+    table, line = [], ""
+    for key, least, most in _rows(test):
+        entry = f"{_literal(key)}: ({least}, {most}),"
+        if line and len(line) + len(entry) > 79:
+            table.append(line)
+            line = ""
+        line = f"{line} {entry}".lstrip()
+    key, counted = "outcome", "it and the outcomes before it" if cumulative else "it"
+    tally = ["    assert draw in bounds, f'unexpected outcome: {draw!r}'", "    counts[draw] += 1"]
+    if isinstance(reference, Intervals):
+        key, counted = "limit", "draws up to it" if cumulative else "draws since the last limit"
+        low, high = (float(end) for end in reference.distribution.support())
+        possible = f"{_literal(low)} <= draw <= {_literal(high)} and isfinite(draw)"
+        if hasattr(reference.distribution, "pmf"):
+            possible += f" and draw % 1 == {reference.distribution.median() % 1:g}"
+        tally = [
+            f"    assert {possible}, draw",
+            "    counts[limits[bisect_left(limits, draw)]] += 1",
+        ]
+    scipy = isinstance(reference, Intervals)
+    body = [
+        *(f"# {row}" for row in textwrap.wrap(f"This test {test._flakes()}.", 82)),
+        f"# Each {key} has the least and most allowed for {counted}.",
+        "bounds = {",
+        *(f"    {row}" for row in [*table, line]),
+        "}",
+        *["limits = list(bounds)"] * scipy,
+        "counts = dict.fromkeys(bounds, 0)",
+        f"for _ in range({test.draws}):",
+        f"    draw = {call}",
+        *tally,
+        *["seen = 0"] * cumulative,
+        f"for {key}, (least, most) in bounds.items():",
+        f"    seen {'+=' if cumulative else '='} counts[{key}]",
+        f"    assert least <= seen <= most, f'{{{key}!r}}: {{seen}} is not in {{least}}..{{most}}'",
+    ]
+    imports = "from bisect import bisect_left\nfrom math import isfinite\n\n\n" * scipy
+    return f"{imports}def test_distribution():\n" + "".join(f"    {row}\n" for row in body)
+
+
+def as_dict(test: Bounds) -> dict[str, Any]:
+    key = "up_to" if isinstance(test._reference, Intervals) else "outcome"
+    return {
+        "format": "howsure bounds",
+        "version": 1,
+        "draws": test.draws,
+        "false_alarm": test.false_alarm,
+        "cumulative": test._box.cumulative,
+        "bounds": [
+            {
+                key: None if key == "up_to" and value == math.inf else value,
+                "least": least,
+                "most": most,
+            }
+            for value, least, most in _rows(test)
+        ],
+    }
+
+
+def to_json(test: Bounds) -> str:
+    try:
+        return json.dumps(as_dict(test), indent=2, allow_nan=False) + "\n"
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"An outcome cannot be written as JSON: {error}.") from None
+
+
+def to_csv(test: Bounds) -> str:
+    import pandas as pd
+
+    from howsure.tables import csv_text
+
+    data = as_dict(test)
+    table = pd.DataFrame(data["bounds"], dtype=object)
+    return csv_text(table.assign(**{key: data[key] for key in ("draws", "cumulative", "version")}))

@@ -1,0 +1,137 @@
+"""A SciPy distribution as a reference: its range is cut into intervals, finer toward the tails."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure.randomness.reference import Counts, Distribution, Floats, Reference, plain, shares
+
+TAIL = 1e-6  # the chance beyond the outermost cuts
+MOST_VALUES = 2000  # A discrete distribution that is wider is cut like a continuous one.
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals(Reference):
+    """Cell i holds the values above edges[i - 1], up to and with edges[i]."""
+
+    distribution: Any
+    edges: Floats
+    by_value: bool  # Each cell but the two tails holds one value.
+
+    @staticmethod
+    def cut(distribution: Any, cells: int) -> "Intervals":
+        """About so many cells of equal chance in the middle, and shrinking ones in each tail."""
+        tail = np.geomspace(TAIL, 1 / cells, 10, endpoint=False)
+        try:
+            cuts = np.concatenate(
+                [distribution.ppf([*tail, *np.arange(1, cells) / cells]), distribution.isf(tail)]
+            )
+        except (AttributeError, TypeError):
+            cuts = np.array([math.nan])
+        if cuts.ndim > 1 or np.isnan(cuts).any():
+            raise ValueError(
+                "reference must be a mapping, or one frozen SciPy distribution with valid "
+                "parameters, such as scipy.stats.poisson(3)."
+            )
+        cuts, discrete = np.unique(cuts[np.isfinite(cuts)]), hasattr(distribution, "pmf")
+        by_value = discrete and cuts[-1] - cuts[0] <= MOST_VALUES
+        if by_value:
+            cuts = np.arange(cuts[0], cuts[-1] + 0.5)
+        elif not discrete and len(cuts) > 1:  # Round numbers make a table that people can read.
+            gaps = np.minimum(np.diff(cuts, prepend=-np.inf), np.diff(cuts, append=np.inf))
+            digits = 1 - np.floor(np.log10(gaps)).astype(int)
+            cuts = np.array(list(map(round, cuts.tolist(), digits.tolist()))) + 0.0
+        edges = np.append(cuts, np.inf)
+        edges = edges[_chances(distribution, edges) > 0]
+        edges[-1] = np.inf
+        names: list[Any] = [f"{a:.12g} to {b:.12g}" for a, b in pairwise([-np.inf, *edges])]
+        if by_value:
+            names = [int(edge) if edge % 1 == 0 else edge for edge in cuts[: len(edges)].tolist()]
+            if len(edges) > len(cuts):
+                names.append(f"over {names[-1]}")
+            if distribution.support()[0] < cuts[0]:
+                names[0] = f"{names[0]} or less"
+        chances = tuple(map(Fraction, _chances(distribution, edges).tolist()))
+        return Intervals(tuple(names), chances, distribution, edges, by_value)
+
+    @property
+    def ordered(self) -> bool:
+        return True
+
+    @property
+    def spread(self) -> bool:
+        return not self.by_value
+
+    def up_to(self, cell: int) -> str:
+        return f"values up to {self.edges[cell]:.12g}"
+
+    def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
+        if (weights := as_mapping(wrong)) is not None:
+            values, chances = map(np.array, zip(*shares("wrong", weights).items(), strict=True))
+            possible = self._possible(values := _floats(values.tolist()))
+            cells = self.edges.searchsorted(values[possible])
+            inside = np.bincount(cells, chances[possible].astype(float), len(self.edges))
+            return inside.astype(float), float(sum(chances[~possible]))
+        if hasattr(self.distribution, "pmf") and not hasattr(wrong, "pmf"):
+            return np.zeros(len(self.edges)), 1.0
+        low, high = self.distribution.support()
+        limits = [np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5, high]
+        chances = _chances(wrong, np.array([limits[0], *self.edges[:-1], limits[1], np.inf]))
+        if np.isnan(chances).any():
+            raise ValueError("wrong is a distribution with parameters that are not valid.")
+        return chances[1:-1], float(chances[0] + chances[-1])
+
+    def count(self, samples: Sequence[Any]) -> tuple[Counts, Counter[Any]]:
+        values = _floats(samples)
+        possible = self._possible(values)
+        counts = np.bincount(self.edges.searchsorted(values[possible]), minlength=len(self.edges))
+        strays = (plain(samples[i]) for i in np.flatnonzero(~possible)[:1000])
+        return counts, Counter(math.nan if stray != stray else stray for stray in strays)
+
+    def allows(self, value: Any) -> bool:
+        """Only the kind is checked draw by draw; the values are checked together."""
+        return type(value) is float or isinstance(value, Real)
+
+    def _possible(self, values: Floats) -> NDArray[np.bool_]:
+        low, high = self.distribution.support()
+        possible: NDArray[np.bool_] = np.isfinite(values) & (low <= values) & (values <= high)
+        if hasattr(self.distribution, "pmf"):
+            possible[possible] = (values[possible] - self.distribution.median()) % 1 == 0
+        return possible
+
+
+def _chances(distribution: Any, edges: Floats) -> Floats:
+    """The chance of each cell, from whichever end keeps its digits."""
+    below, above = distribution.cdf(edges), distribution.sf(edges)
+    chances = np.where(below <= 0.5, np.diff(below, prepend=0), -np.diff(above, prepend=1))
+    return np.asarray(chances.clip(0), dtype=float)
+
+
+def _floats(values: Sequence[Any]) -> Floats:
+    real = (
+        value if type(value) is float or isinstance(value, Real) else math.nan for value in values
+    )
+    return np.fromiter(real, float, len(values))
+
+
+def as_mapping(distribution: Distribution) -> Any:
+    """The distribution's weights if it lists them, as a mapping does; None for SciPy's others."""
+    listing: Any = getattr(distribution, "dist", distribution)
+    if hasattr(listing, "xk"):  # rv_discrete(values=...)
+        moved = listing.xk + (distribution.support()[0] - listing.xk.min())
+        return dict(zip(moved.tolist(), listing.pk.tolist(), strict=True))
+    return None if hasattr(distribution, "cdf") else distribution
+
+
+def reference_of(distribution: Distribution, cells: int = 40) -> Reference:
+    """The reference that a user's mapping or SciPy distribution stands for."""
+    weights = as_mapping(distribution)
+    return Intervals.cut(distribution, cells) if weights is None else Reference.of(weights)
