@@ -6,8 +6,10 @@ dependencies:
   - python>=3.11
   - charset-normalizer>=3.4
   - click>=8.2
+  - distributed>=2024.8
   - hypothesis>=6.100
   - ipywidgets>=8.1
+  - junitparser>=4.0
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - mpmath>=1.3

@@ -5,6 +5,7 @@ header row and the separator are the ones in which those names appear. Every cel
 until the caller asks for numbers.
 """
 
+import contextlib
 import csv
 import io
 import os
@@ -43,6 +44,7 @@ class Table:
     separator: str | None  # None for a workbook
     headed: bool
     unused: list[str]  # the headers of the other columns
+    headers: dict[str, str]  # as the file spells them, with any unit
 
     def refuse(self, row: object, cause: str) -> NoReturn:
         """Raise the error that names the file, the row and the cause."""
@@ -105,6 +107,17 @@ class Table:
                 )
         return readings[0]
 
+    def floats(self, cells: "pd.Series[str]", expected: str = "a number") -> "pd.Series[float]":
+        """What `numbers` reads, for each cell; plain decimals, even millions, are read at once."""
+        if self.separator != ";" and re.fullmatch(r"[0-9.]*", "".join(cells.tolist())):
+            with contextlib.suppress(ValueError):
+                if (values := cells.astype(float)).max() < 1e300:
+                    return values
+        numbers = self.numbers(cells, expected)
+        for text in (text for text, number in numbers.items() if abs(number) > 1e300):
+            self.refuse((cells == text).idxmax(), f"{quoted(text)} is too large; write {expected}.")
+        return cells.map({text: float(number) for text, number in numbers.items()}).astype(float)
+
 
 def read_table(
     source: Source, columns: Columns, *, optional: Sequence[str] = (), headerless: bool = False
@@ -113,7 +126,18 @@ def read_table(
 
     With `headerless`, a table in which no header is found must hold just these columns, in order.
     """
-    name, content = read_source(source)
+    return parse_table(*read_source(source), columns, optional=optional, headerless=headerless)
+
+
+def parse_table(
+    name: str,
+    content: str | bytes,
+    columns: Columns,
+    *,
+    optional: Sequence[str] = (),
+    headerless: bool = False,
+) -> Table:
+    """`read_table`, for a caller that has looked at what `read_source` returned."""
     if isinstance(content, bytes):
         grid, separator = _read_sheet(name, content, columns, optional), None
     else:
@@ -144,7 +168,8 @@ def read_table(
     others = [
         cell.strip() for i, cell in enumerate(top.get(header or 0, [])) if i not in places.values()
     ]
-    return Table(name, cells, separator, header is not None, [cell for cell in others if cell])
+    headers = {column: top[header][place].strip() for column, place in places.items() if header}
+    return Table(name, cells, separator, header is not None, [*filter(None, others)], headers)
 
 
 def read_source(source: Source) -> tuple[str, str | bytes]:

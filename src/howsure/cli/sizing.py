@@ -1,10 +1,18 @@
 """The commands of sizing."""
 
+import contextlib
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from howsure.cli.common import Number, plot_option, show
+from howsure.cli.common import NO_ANSWER, REGRESSION, Number, plot_option, show
+
+if TYPE_CHECKING:
+    from howsure.sizing import Backtest, Plan
 
 
 @click.command()
@@ -40,4 +48,198 @@ def size(
         show(sizing.evidence(total, sample, found or 0, confidence=confidence), plot)
 
 
-COMMANDS = [size]
+def _output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    if path and not path.parent.is_dir():
+        raise click.BadParameter("give a file in a folder that exists.")
+    return path
+
+
+def _plan_options(command: Callable[..., None]) -> Callable[..., None]:
+    file = click.Path(dir_okay=False, writable=True, path_type=Path)
+    for option in reversed(
+        [
+            click.option(
+                "--share",
+                type=Number(),
+                default="1%",
+                show_default=True,
+                help="Of all checks, broken.",
+            ),
+            click.option(
+                "--step-share",
+                type=Number(),
+                default="25%",
+                show_default=True,
+                help="Of a step type's users.",
+            ),
+            click.option("--confidence", type=Number(), help="[default: 95%]"),
+            click.option(
+                "--minutes", type=Number(), help="Or the highest confidence that fits this time."
+            ),
+            click.option(
+                "--workers", type=Number(), default=1, show_default=True, help="Runs at a time."
+            ),
+            click.option("--seconds", type=Number(), help="The duration of a check that has none."),
+            click.option("--seed", type=int, help="[default: a new one]"),
+            click.option("--id-column", help="The inventory's header for ids."),
+            click.option("--steps-column", help="Its header for step types."),
+            click.option("--seconds-column", help="Its header for durations."),
+            click.option(
+                "--output", type=file, callback=_output, help="Save a row for each check."
+            ),
+            plot_option,
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def _planned(
+    inventory: str,
+    output: Path | None,
+    confidence: float | None,
+    minutes: float | None,
+    **options: Any,
+) -> "Plan":
+    from howsure import sizing
+
+    if confidence is not None and minutes is not None:
+        raise click.UsageError("Give --confidence or --minutes, not both.")
+    _spare(output, inventory)
+    table = sizing.read_inventory(
+        inventory,
+        id=options.pop("id_column"),
+        step_types=options.pop("steps_column"),
+        seconds=options.pop("seconds_column"),
+    )
+    if minutes is not None:
+        return sizing.plan_within(table, minutes, **options)
+    return sizing.plan(table, confidence=0.95 if confidence is None else confidence, **options)
+
+
+def _spare(output: Path | None, *inputs: str | None) -> None:
+    if output and output.resolve() in [Path(path).resolve() for path in inputs if path]:
+        raise click.UsageError(f"--output would overwrite {output}; name another file.")
+
+
+def _finish(result: "Backtest", output: Path | None, plot: Path | None) -> None:
+    show(result, plot)
+    result.to_csv(output)
+    if not result.passed:
+        sys.exit(REGRESSION if result.regressed else NO_ANSWER)
+
+
+@click.command()
+@click.argument("inventory")
+@_plan_options
+def plan(inventory: str, output: Path | None, plot: Path | None, **options: Any) -> None:
+    """Choose the checks of INVENTORY to backtest.
+
+    The ids go to standard output, one a line, or to --output: as a table if that ends in .csv.
+
+    \b
+    howsure plan checks.csv --seed 7 > ids.txt
+    howsure plan checks.csv --minutes 30 --workers 8 --output plan.csv
+    """
+    chosen = _planned(inventory, output, **options)
+    text = (chosen.to_csv if output and output.suffix.lower() == ".csv" else chosen.to_text)(output)
+    with contextlib.redirect_stdout(sys.stdout if output else sys.stderr):
+        show(chosen, plot)
+    if not output:
+        click.echo(text, nl=False)
+
+
+@click.command()
+@click.argument("inventory")
+@click.option("--old", required=True, help="The command that runs a check on the old version.")
+@click.option("--new", required=True, help="The same for the new version.")
+@click.option("--reruns", type=Number(), default=2, show_default=True, help="Of a disagreement.")
+@click.option("--timeout", type=Number(), help="Seconds after which a run fails.")
+@click.option("--journal", help="Keep every run in this file, and resume from it.")
+@click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@_plan_options
+def backtest(
+    inventory: str,
+    old: str,
+    new: str,
+    journal: str | None,
+    dask: str | None,
+    output: Path | None,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Plan a sample of INVENTORY, run it on both versions, and say what that proves.
+
+    Each command gets a check's id as its last argument, or where it says "$1". Exit code 0
+    passes, 125 skips, and any other fails. This command exits with 1 if a check regressed, and
+    with 3 if none did but some are unsettled.
+
+    \b
+    howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
+    """
+    from howsure import sizing
+    from howsure.sizing.runs import journal_seed
+
+    _spare(output, journal)
+    running = {name: options.pop(name) for name in ("reruns", "timeout")}
+    if options["seed"] is None:
+        options["seed"] = journal_seed(journal)
+    chosen = _planned(inventory, output, **options)
+    click.echo(str(chosen), err=True)
+    with (
+        _cluster(dask)
+        if dask
+        else ThreadPoolExecutor(chosen.workers)
+        if chosen.workers > 1
+        else contextlib.nullcontext() as executor
+    ):
+        result = sizing.backtest(
+            chosen,
+            old,
+            new,
+            executor=executor,
+            journal=journal,
+            progress=sys.stderr.isatty(),
+            **running,
+        )
+    _finish(result, output, plot)
+
+
+def _cluster(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--dask needs Dask; install howsure with its extra, [dask].") from None
+    return Client(address)  # type: ignore[no-untyped-call]
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--inventory", help="With the plan's --seed and options, this gives the bounds.")
+@_plan_options
+def conclude(
+    old: str,
+    new: str,
+    inventory: str | None,
+    output: Path | None,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Say what the results OLD and NEW prove: JUnit reports, or tables of id and outcome.
+
+    Exit codes are those of backtest.
+
+    \b
+    howsure conclude old.xml new.xml --inventory checks.csv --seed 7
+    """
+    from howsure import sizing
+
+    if (inventory is None) != (options["seed"] is None):
+        raise click.UsageError("Give both --inventory and the plan's --seed, or neither.")
+    _spare(output, old, new)
+    chosen = _planned(inventory, output, **options) if inventory else None
+    _finish(sizing.conclude(old, new, plan=chosen), output, plot)
+
+
+COMMANDS = [size, plan, backtest, conclude]

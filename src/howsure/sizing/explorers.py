@@ -1,12 +1,30 @@
 """Live figures for sizing. Arguments are where the sliders start."""
 
+import secrets
+from functools import partial
+from pathlib import Path
+from typing import Any
+
 from howsure.arguments import not_negative, whole
-from howsure.display.controls import Slider, log_stops
+from howsure.display.controls import Slider, TableInput, log_stops
 from howsure.display.live import Live
-from howsure.sizing import answers, lessons
+from howsure.sizing import answers, flakes, lessons, planning, runs
 from howsure.sizing.chances import checked
 
-__all__ = ["detection", "evidence", "growth", "healthy", "search", "size", "wandering"]
+__all__ = [
+    "acceptance",
+    "budget",
+    "detection",
+    "evidence",
+    "growth",
+    "healthy",
+    "own_results",
+    "plan",
+    "reruns",
+    "search",
+    "size",
+    "wandering",
+]
 
 
 def _total(value: int) -> Slider:
@@ -140,3 +158,124 @@ def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken:
         total=_total(total),
         sample=_sample(sample),
     )
+
+
+def _planner(
+    answer: Any,
+    inventory: str | Path,
+    share: float,
+    step_share: float,
+    workers: int,
+    seed: int | None,
+    **goal: Slider,
+) -> Live:
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    live = Live(
+        answer,
+        inventory=_table("Inventory", inventory),
+        **goal,
+        share=_share(share),
+        step_share=Slider(
+            "Share of a step type broken", step_share, log_stops(0.05, 1.0), percent=True
+        ),
+        workers=Slider("Workers", workers, log_stops(1, 100)),
+        seed=Slider("Seed", seed, range(21)),
+    )
+    live._offer("Download the plan", "plan.csv", planning.Plan.to_csv)
+    return live._offer("Download the ids", "plan.txt", planning.Plan.to_text)
+
+
+def _table(label: str, start: str | Path) -> TableInput:
+    """Text of one line is a path, since a table needs a header and a row."""
+    return TableInput(label, start if isinstance(start, str) and "\n" in start else Path(start))
+
+
+def plan(
+    inventory: str | Path,
+    *,
+    share: float = 0.01,
+    step_share: float = 0.25,
+    confidence: float = 0.95,
+    workers: int = 8,
+    seed: int | None = None,
+) -> Live:
+    """A plan to tune and download, for an inventory's path or text, or one that you upload."""
+    return _planner(
+        planning.plan,
+        inventory,
+        share,
+        step_share,
+        workers,
+        seed,
+        confidence=_confidence(confidence),
+    )
+
+
+def budget(
+    inventory: str | Path,
+    *,
+    minutes: float = 30,
+    workers: int = 8,
+    share: float = 0.01,
+    step_share: float = 0.25,
+    seed: int | None = None,
+) -> Live:
+    """The confidence that some minutes on some workers buy."""
+    time = Slider("Minutes", minutes, log_stops(5, 600))
+    return _planner(planning.plan_within, inventory, share, step_share, workers, seed, minutes=time)
+
+
+def _flakes(flake_rate: float, sensitivity: float) -> dict[str, Slider]:
+    shows = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
+    return {
+        "flake_rate": Slider(
+            "Healthy runs that fail", flake_rate, [0, *log_stops(0.001, 0.1)], percent=True
+        ),
+        "sensitivity": Slider("Broken runs that fail", sensitivity, shows, percent=True),
+    }
+
+
+def acceptance(
+    total: int = 5000,
+    broken: int = 250,
+    *,
+    flake_rate: float = 0.02,
+    sensitivity: float = 0.95,
+    confidence: float = 0.95,
+    false_alarm: float = 0.05,
+) -> Live:
+    """The sample and the allowed failures that hold both risks, when checks flake."""
+    return Live(
+        flakes.acceptance_rule,
+        total=Slider("Checks in all", total, log_stops(1000, 20_000)),
+        broken=Slider("Broken checks", broken, log_stops(50, 1000)),
+        **_flakes(flake_rate, sensitivity),
+        confidence=_confidence(confidence),
+        false_alarm=Slider("False alarms", false_alarm, log_stops(0.001, 0.2), percent=True),
+    )
+
+
+def reruns(
+    total: int = 2000,
+    broken: int = 20,
+    sample: int = 277,
+    *,
+    flake_rate: float = 0.005,
+    sensitivity: float = 1,
+    reruns: int = 2,
+) -> Live:
+    """What rerunning each disagreement buys, and what it costs."""
+    return Live(
+        partial(flakes.rerun_tradeoff, total),
+        reruns=Slider("Reruns", reruns, range(6)),
+        **_flakes(flake_rate, sensitivity),
+        broken=_broken(broken),
+        sample=_sample(sample),
+    )
+
+
+def own_results(old: str | Path, new: str | Path, *, plan: planning.Plan | None = None) -> Live:
+    """The verdict on two JUnit reports or tables of outcomes, which you can upload."""
+    tables = {"old": _table("Old results", old), "new": _table("New results", new)}
+    live = Live(partial(runs.conclude, plan=plan), **tables)
+    return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -1,0 +1,80 @@
+"""A queue of runs on any `concurrent.futures` executor, or on a Dask client."""
+
+import queue
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, wait
+from typing import Any, TypeVar
+
+from howsure.running.commands import RunError, end_group
+from howsure.words import quoted, shortened
+
+Task = TypeVar("Task")
+Value = TypeVar("Value")
+
+IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough to cancel at once
+
+
+def checked(executor: Any) -> Any:
+    """An executor, or None. Dask would merge a rerun with its first run unless told not to."""
+    if hasattr(executor, "get_executor"):
+        return executor.get_executor(pure=False)
+    if executor is None or (hasattr(executor, "submit") and not isinstance(executor, type)):
+        return executor
+    raise ValueError(
+        f"executor is {quoted(executor)}; give a concurrent.futures executor, such as "
+        "ThreadPoolExecutor(8), or a Dask client."
+    )
+
+
+def work(
+    executor: Any,
+    tasks: deque[Task],
+    call: Callable[[Task], Callable[[], Value]],
+    record: Callable[[Task, Value], None],
+    lost: Value,
+    group: str,
+) -> None:
+    """Run every task, and record each value in this thread as it comes. `record` may add tasks.
+
+    A task that Dask gives up on, because its workers keep dying, has the value `lost`.
+    """
+    while tasks and executor is None:
+        task = tasks.popleft()
+        record(task, call(task)())
+    pending: dict[Future[Value], Task] = {}
+    finished: queue.SimpleQueue[Future[Value]] = queue.SimpleQueue()
+    try:
+        while tasks or pending:
+            try:
+                if tasks and len(pending) < IN_FLIGHT and finished.empty():
+                    future = executor.submit(_invoke, call(tasks[0]), repr(tasks[0]) + group)
+                    pending[future] = tasks.popleft()
+                    future.add_done_callback(finished.put)
+                    continue
+                value = (future := finished.get()).result()
+            except ValueError:
+                raise
+            except (Exception, CancelledError) as error:
+                if type(error).__name__ != "KilledWorker":
+                    raise RunError(
+                        f"The executor failed: {shortened(repr(error), 300)}."
+                    ) from error
+                value = lost
+            record(pending.pop(future), value)
+    finally:
+        # Keep what has finished, but not the "failures" of the commands that are ended below.
+        running = [future for future in pending if not future.cancel()]
+        try:
+            for future in running:
+                if future.done() and not future.exception():
+                    record(pending[future], future.result())
+        finally:
+            end_group(group)
+            if wait(running, 0.2).not_done:
+                end_group(group)  # One was just starting.
+
+
+def _invoke(call: Callable[[], Value], unique: str) -> Value:
+    """`unique` keeps calls apart on an executor that merges identical ones, as Dask's does."""
+    return call()

@@ -1,0 +1,193 @@
+"""Two ways to live with flaky checks: allow a few failures, or rerun each disagreement."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from howsure.arguments import chance, whole
+from howsure.display.result import Result, frame
+from howsure.sizing.answers import spread
+from howsure.sizing.chances import broken_count, checked, detection_probability
+from howsure.sizing.hypergeometric import NEAR_TIE, Sampling, smallest
+from howsure.words import count, how_often, percent, rounded, typed_percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+MAX_RERUNS = 20
+
+
+@dataclass(frozen=True)
+class AcceptanceRule(Result):
+    """Run `sample` checks, and stop the release if more than `allowed` fail."""
+
+    total: int
+    broken: int
+    flake_rate: float
+    sensitivity: float
+    confidence: float
+    false_alarm: float
+    sample: int
+    allowed: int
+
+    def _risks(self, sample: int) -> tuple[float, float]:
+        """The chance of a false alarm, and of a miss."""
+        rates = Fraction(self.sensitivity), Fraction(self.flake_rate)
+        bad = Sampling(self.total, self.broken, int(sample), self.allowed, *rates)
+        return replace(bad, broken=0).chances()[1], bad.chances()[0]
+
+    def __str__(self) -> str:
+        alarm, miss = self._risks(self.sample)
+        return (
+            f"Run {self.sample:,} of the {count(self.total, 'check')}, and stop the release if "
+            f"{f'more than {self.allowed:,} fail' if self.allowed else 'any fails'}. That stops a "
+            f"healthy release {percent(alarm)} of the time, and misses one with "
+            f"{self.broken:,} broken {percent(miss)} of the time."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Both risks for other samples, with the same failures allowed."""
+        samples = spread(min(self.total, max(10, 2 * self.sample)), self.sample, points=30)
+        alarms, misses = zip(*map(self._risks, samples), strict=True)
+        return frame({"sample": samples, "false_alarm": alarms, "miss": misses})
+
+    def plot(self) -> Figure:
+        from howsure.sizing import backtest_plots
+
+        return backtest_plots.acceptance(self)
+
+
+def acceptance_rule(
+    total: int,
+    broken: int,
+    *,
+    flake_rate: float,
+    sensitivity: float = 1,
+    confidence: float = 0.95,
+    false_alarm: float = 0.05,
+) -> AcceptanceRule:
+    """The smallest sample, with its allowed failures, that holds both risks.
+
+    >>> rule = acceptance_rule(5000, 250, sensitivity=0.95, flake_rate=0.02)
+    >>> rule.sample, rule.allowed
+    (194, 7)
+    """
+    from scipy.stats import binom
+
+    broken, total = broken_count(total, broken, None), int(total)
+    flakes, shows = (
+        chance("flake_rate", flake_rate, zero=True),
+        chance("sensitivity", sensitivity, one=True),
+    )
+    wanted, risk = chance("confidence", confidence), float(chance("false_alarm", false_alarm))
+    if shows <= flakes:
+        raise ValueError(f"sensitivity is {sensitivity}; give more than flake_rate, {flake_rate}.")
+
+    def alarm(sample: int, allowed: int) -> float:
+        return float(binom.sf(allowed, sample, float(flakes)))
+
+    def fewest(sample: int) -> int:
+        guess = float(binom.isf(risk, sample, float(flakes)))
+        return smallest(lambda c: alarm(sample, c) <= risk * (1 + NEAR_TIE), 0, sample, guess)
+
+    def rule(sample: int, allowed: int) -> Sampling:
+        return Sampling(total, broken, sample, allowed, shows, flakes)
+
+    def hopeful(sample: int) -> bool:
+        """Whether even a rule that may toss a coin is enough. That only improves with size."""
+        c = fewest(sample)
+        coin = (risk - alarm(sample, c)) / (alarm(sample, c - 1) - alarm(sample, c))
+        strict = rule(sample, c - 1).chances()[1] if c else 1
+        return coin * strict + (1 - coin) * rule(sample, c).chances()[1] >= wanted - 1e-9
+
+    sample, allowed = smallest(hopeful, 1, total, 3 * total / broken), -1
+    while sample <= total and (needed := fewest(sample)) > allowed:
+        allowed = needed
+        sample = smallest(lambda n: rule(n, allowed).detects(wanted), sample, total, sample)  # noqa: B023
+    if sample > total:
+        raise ValueError(
+            f"No sample tells {broken:,} broken from flakes at {typed_percent(flakes)}, not even "
+            f"all {total:,} checks. Rerun failures, guard against more broken, or accept more risk."
+        )
+    return AcceptanceRule(
+        total, broken, float(flakes), float(shows), float(wanted), risk, sample, allowed
+    )
+
+
+@dataclass(frozen=True)
+class RerunTradeoff(Result):
+    """What `backtest`'s reruns buy in false alarms, and cost in misses and runs."""
+
+    total: int
+    broken: int
+    sample: int
+    flake_rate: float
+    sensitivity: float
+    reruns: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each number of reruns. `extra_runs` is the mean for a healthy release."""
+        rounds = range(1, max(5, self.reruns + 1) + 1)
+        fluke = self.flake_rate * (1 - self.flake_rate)  # passes on the old and fails on the new
+        shows = [max(1e-300, (self.sensitivity * (1 - self.flake_rate)) ** r) for r in rounds]
+        found = detection_probability(self.total, self.broken, self.sample, sensitivity=shows)
+        return frame(
+            {
+                "reruns": [r - 1 for r in rounds],
+                "false_alarm": [
+                    abs(math.expm1(self.sample * math.log1p(-(fluke**r)))) for r in rounds
+                ],
+                "miss": 1 - found,
+                "extra_runs": [
+                    4 * self.sample * sum(fluke**k for k in range(1, r)) for r in rounds
+                ],
+            }
+        )
+
+    def __str__(self) -> str:
+        table = self.to_frame()
+        none, row = table.iloc[0], table.iloc[self.reruns]
+        text = (
+            f"With {typed_percent(self.flake_rate)} flakes and no reruns, a sample of "
+            f"{self.sample:,} stops a healthy release "
+            f"{percent(none['false_alarm'], certain=False)} of the time, and misses "
+            f"{self.broken:,} broken {percent(none['miss'])} of the time."
+        )
+        if not self.reruns:
+            return text
+        return (
+            f"{text} With {count(self.reruns, 'rerun')} of each disagreement, a false alarm comes "
+            f"{how_often(row['false_alarm']).replace('runs', 'releases')} and a miss "
+            f"{percent(row['miss'])} of the time, for {rounded(row['extra_runs'])} more runs "
+            "on average."
+        )
+
+    def plot(self) -> Figure:
+        from howsure.sizing import backtest_plots
+
+        return backtest_plots.reruns(self)
+
+
+def rerun_tradeoff(
+    total: int,
+    broken: int,
+    sample: int,
+    *,
+    flake_rate: float,
+    sensitivity: float = 1,
+    reruns: int = 2,
+) -> RerunTradeoff:
+    """The exact risks when a check counts as regressed only if every rerun agrees.
+
+    Each run flakes independently of the others. A miss is: no broken check is called regressed.
+    """
+    return RerunTradeoff(
+        *checked(total, broken_count(total, broken, None), sample),
+        float(chance("flake_rate", flake_rate, zero=True)),
+        float(chance("sensitivity", sensitivity, one=True)),
+        whole("reruns", reruns, 0, MAX_RERUNS),
+    )

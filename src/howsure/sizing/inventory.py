@@ -1,0 +1,96 @@
+"""An inventory, indexed so that a million checks can be shuffled and sampled at once."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure.arguments import not_negative
+from howsure.sizing.files import read_inventory, step_list
+from howsure.words import quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from howsure.tables import Source
+
+Checks: TypeAlias = "pd.DataFrame | Source | Iterable[str]"
+Rows = NDArray[np.intp]
+
+
+def distinct_ids(name: str, checks: Iterable[object]) -> list[str]:
+    """Ids as text: at least one, and no two alike."""
+    if isinstance(checks, str | bytes) or not isinstance(checks, Iterable):
+        raise ValueError(f"{name} is {quoted(checks)}; give a list of ids.")
+    ids = list(map(str, checks))
+    if not ids or not all(ids):
+        raise ValueError(f"{name} has {'an empty id' if ids else 'no checks'}.")
+    if len(set(ids)) < len(ids):
+        twice = next(a for a, b in itertools.pairwise(sorted(ids)) if a == b)
+        raise ValueError(f"{name} has the id {quoted(twice)} twice; give one row a check.")
+    return ids
+
+
+class Inventory:
+    """The checks, their durations (None if none is known), and who uses each step type."""
+
+    def __init__(self, checks: Checks, seconds: float | None) -> None:
+        import pandas as pd
+        from scipy.sparse import csr_array
+
+        if isinstance(checks, str | os.PathLike) or hasattr(checks, "read"):
+            table = read_inventory(checks)  # type: ignore[arg-type]
+        elif isinstance(checks, pd.DataFrame):
+            table = checks
+        else:
+            table = pd.DataFrame({"id": distinct_ids("inventory", checks)})
+        if "id" not in table or table["id"].isna().any():
+            raise ValueError("inventory needs an id in every row, in a column called 'id'.")
+        self.ids = distinct_ids("inventory", table["id"].tolist())
+        cells = table["step_types"].tolist() if "step_types" in table else [()] * len(table)
+        # Many checks share a list of step types, so each list is looked at once.
+        kinds: dict[object, int] = {}
+        hashable = (cell if isinstance(cell, str | tuple) else step_list(cell) for cell in cells)
+        self.kind = np.array([kinds.setdefault(cell, len(kinds)) for cell in hashable])
+        self.lists = [*map(step_list, kinds)]
+        self.steps = sorted({*itertools.chain(*self.lists)})
+        column = {step: place for place, step in enumerate(self.steps)}
+        used = np.array([column[step] for step in itertools.chain(*self.lists)], dtype=np.int32)
+        starts = np.cumsum([0, *map(len, self.lists)], dtype=np.int32)
+        shape = len(self.lists), len(self.steps)
+        self._uses = csr_array((np.ones(len(used), bool), used, starts), shape)
+        self.users: list[int] = (self._uses.T @ np.bincount(self.kind)).tolist()
+
+        times = np.array(table["seconds"].astype(float) if "seconds" in table else np.nan)
+        times = np.resize(times, len(table))
+        known = np.sort(times[~np.isnan(times)])  # sorted, so that row order cannot move the mean
+        if len(known) and not 0 <= known[0] <= known[-1] < np.inf:
+            raise ValueError("inventory has negative or infinite seconds; mend them.")
+        if seconds is not None or len(known):
+            usual = known.mean() if seconds is None else float(not_negative("seconds", seconds))
+            times[np.isnan(times)] = usual
+        self.seconds = None if np.isnan(times[0]) else times
+
+    def shuffled(self, seed: int | str) -> Rows:
+        """The rows, sorted by a hash of the seed and the id: the file's order plays no part."""
+        salt, blake = f"{seed}:", hashlib.blake2b
+        keys = b"".join([blake((salt + id).encode(), digest_size=8).digest() for id in self.ids])
+        return np.argsort(np.frombuffer(keys, ">u8").astype(np.uint64))
+
+    def places(self, order: Rows) -> list[Rows]:
+        """For all checks and then for each step type, where in this order its members come."""
+        by_step = self._uses[self.kind[order]].tocsc()
+        by_step.sort_indices()
+        spans = itertools.pairwise(by_step.indptr)
+        return [np.arange(len(order)), *(by_step.indices[start:end] for start, end in spans)]
+
+
+def joined(places: Sequence[Rows], samples: Sequence[int]) -> Rows:
+    """The first few members of every group, each once, in the order of the shuffle."""
+    return np.unique(np.concatenate([at[:few] for at, few in zip(places, samples, strict=True)]))

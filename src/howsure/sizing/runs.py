@@ -1,0 +1,171 @@
+"""Three ways to a verdict: run the checks, read results from elsewhere, or reopen a journal."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import secrets
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from howsure.arguments import exact, whole
+from howsure.running import executors
+from howsure.running import journal as journals
+from howsure.running.checks import Function, Outcome, prepared, run_check
+from howsure.running.commands import Command, RunError
+from howsure.sizing.files import read_results
+from howsure.sizing.flakes import MAX_RERUNS
+from howsure.sizing.inventory import distinct_ids
+from howsure.sizing.planning import Group, Plan
+from howsure.sizing.verdict import OUTCOMES, VERSIONS, Backtest, History
+from howsure.words import quoted
+
+if TYPE_CHECKING:
+    from howsure.tables import Source
+
+KIND = "backtest"
+Task = tuple[str, str, int]  # a check, a version, and how many runs came before
+
+
+def backtest(
+    plan: Plan | Iterable[str],
+    old: Function | Command,
+    new: Function | Command,
+    *,
+    executor: Any = None,
+    journal: journals.PathLike | None = None,
+    reruns: int = 2,
+    timeout: float | None = None,
+    progress: bool | None = None,
+) -> Backtest:
+    """Run each planned check on both versions, and rerun each disagreement up to `reruns` times.
+
+    A version is a function from an id to True (passed), False or None (skipped), or a command
+    that gets the id as an argument. A run longer than `timeout` seconds fails. `executor` is from
+    `concurrent.futures`, or a Dask client. With a `journal`, the same call resumes. A progress
+    bar appears after two seconds, unless `progress` is False. A list of ids proves no bound.
+    """
+    from tqdm import tqdm
+
+    drawn = plan if isinstance(plan, Plan) else None
+    if hasattr(plan, "columns"):
+        raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
+    checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
+    versions = {"old": prepared("old", old), "new": prepared("new", new)}
+    reruns, executor = whole("reruns", reruns, 0, MAX_RERUNS), executors.checked(executor)
+    if timeout is not None and not 0 < (timeout := float(exact("timeout", timeout))) <= 1e9:
+        raise ValueError(f"timeout is {timeout:g}; give seconds above 0, up to 1e9.")
+    if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
+        raise ValueError(
+            f"The journal {journal} is from another plan, with seed {seed}; "
+            "plan with that seed to resume it, or name a new journal."
+        )
+    stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
+    design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
+    job = {name: title for name, (_, title) in versions.items()} | {
+        "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
+        "reruns": reruns,
+        "timeout": timeout,
+    }
+    with journals.opened(journal, KIND, job, {"checks": checks, "plan": stored}) as kept:
+        histories, group = _replayed(kept, journal)._histories, secrets.token_hex(8)
+        working = {record["version"] for record in kept.records}
+
+        def wanted(check: str) -> list[Task]:
+            history = histories[check]
+            return [(check, v, len(getattr(history, v))) for v in history.wanted(reruns)]
+
+        def record(task: Task, outcome: Outcome) -> None:
+            check, version, _ = task
+            if not outcome.started and version not in working:
+                raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
+            working.add(version)
+            line = {"check": check, "version": version, "outcome": outcome.word}
+            kept.append(line | ({"note": outcome.note} if outcome.note else {}))
+            _add(histories, kept.records[-1])
+            if len(histories[check].old) == len(histories[check].new):
+                tasks.extendleft(reversed(again := wanted(check)))
+                bar.total += len(again)
+            bar.update()
+
+        def call(task: Task) -> partial[Outcome]:
+            return partial(run_check, versions[task[1]][0], task[0], timeout, group)
+
+        tasks, done = deque(task for check in checks for task in wanted(check)), len(kept.records)
+        shown = {"disable": progress is False, "delay": 0 if progress else 2, "leave": False}
+        with tqdm(total=done + len(tasks), initial=done, unit=" runs", **shown) as bar:  # type: ignore[call-overload]
+            lost = Outcome("skipped", "its workers kept dying.")
+            executors.work(executor, tasks, call, record, lost, group)
+    return Backtest(drawn, reruns, histories)
+
+
+def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
+    """The verdict on checks that were run elsewhere: two JUnit reports, or tables of outcomes.
+
+    Bounds need the `plan` that chose the checks. Others in both files can show a regression,
+    but never tighten a bound.
+    """
+    if plan is not None and not isinstance(plan, Plan):
+        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
+    planned = plan.checks if plan else []
+    before, after = read_results(old, planned), read_results(new, planned)
+    for name, results in ("old", before), ("new", after):
+        if results.keys().isdisjoint(expected := planned or [*before]):
+            raise ValueError(
+                f"The {name} results have none of the {'planned' if plan else 'old'} checks: they "
+                f"have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
+            )
+    others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
+    histories = {c: History(before.get(c, []), after.get(c, [])) for c in [*planned, *others]}
+    for check in {*others} - {*planned} if plan else ():
+        if histories[check].status() == "not run":
+            del histories[check]  # Nothing was promised of it.
+    return Backtest(plan, None, histories)
+
+
+def load(path: journals.PathLike) -> Backtest:
+    """The result in a backtest's journal, finished or not. Its `.plan` resumes the job."""
+    return _replayed(journals.read(path, KIND), path)
+
+
+def journal_seed(path: journals.PathLike | None) -> int | None:
+    """The seed of the plan in a journal, if one has been started."""
+    if path is None or not os.path.isfile(path := os.path.expanduser(path)):
+        return None
+    plan = load(path).plan if os.path.getsize(path) else None
+    return plan.seed if plan else None
+
+
+_STORED = {  # a plan's keys in the journal, and its attributes
+    **{name: name for name in ("share", "step_share", "confidence", "seed", "workers")},
+    **{"groups": "_groups", "step_types": "_steps", "seconds": "_seconds", "budget": "_budget"},
+}
+
+
+def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Backtest:
+    line = 1
+    try:
+        checks, stored, plan = journal.details["checks"], journal.details["plan"], None
+        if stored:
+            values = {name: stored[key] for key, name in _STORED.items()}
+            values["_groups"] = [Group(*group) for group in values["_groups"]]
+            values["_steps"] = [*map(tuple, values["_steps"])]
+            plan = Plan(checks, **values)
+        result = Backtest(plan, journal.job["reruns"], {check: History() for check in checks})
+        for record in journal.records:
+            line += 1
+            _add(result._histories, record)
+    except (KeyError, TypeError):
+        raise ValueError(f"{path}, line {line}: the record is not one of this backtest.") from None
+    return result
+
+
+def _add(histories: dict[str, History], record: dict[str, Any]) -> None:
+    if record["version"] not in VERSIONS or record["outcome"] not in OUTCOMES:
+        raise KeyError(record)
+    history = histories[record["check"]]
+    getattr(history, record["version"]).append(record["outcome"])
+    if record.get("note") and (record["version"] == "new" or not history.note):
+        history.note = f"on the {record['version']} version {record['note']}"
