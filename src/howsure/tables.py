@@ -231,7 +231,7 @@ def folded(word: str) -> str:
 def _read_text(
     name: str, text: str, columns: Columns, optional: Sequence[str], headerless: bool
 ) -> tuple[pd.DataFrame, str]:
-    text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    text = (re.sub(r"\r\r*\n?", "\n", text) if "\r" in text else text).rstrip("\x1a")
     if "```" in text:  # pasted from Markdown
         text = re.sub(r"(?m)^```\w*$", "", text)
     if text.count("\n") > MAX_ROWS + HEADER_WITHIN:

@@ -54,42 +54,25 @@ def _output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Pa
     return path
 
 
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+_PLANNING: list[Callable[..., Any]] = [
+    click.option("--share", type=Number(), default="1%", help="Of all checks.  [default: 1%]"),
+    click.option("--step-share", type=Number(), default="25%", help="Of a step.  [default: 25%]"),
+    click.option("--confidence", type=Number(), help="Of catching either.  [default: 95%]"),
+    click.option("--minutes", type=Number(), help="Or the highest confidence that fits this time."),
+    click.option("--workers", type=Number(), default=1, show_default=True, help="Runs at a time."),
+    click.option("--seconds", type=Number(), help="The duration of a check that has none."),
+    click.option("--seed", type=int, help="Draws the same plan again."),
+    click.option("--id-column", help="The inventory's header for ids."),
+    click.option("--steps-column", help="Its header for step types."),
+    click.option("--seconds-column", help="Its header for durations."),
+    click.option("--output", type=_FILE, callback=_output, help="Save a row for each check."),
+    plot_option,
+]
+
+
 def _plan_options(command: Callable[..., None]) -> Callable[..., None]:
-    file = click.Path(dir_okay=False, writable=True, path_type=Path)
-    for option in reversed(
-        [
-            click.option(
-                "--share",
-                type=Number(),
-                default="1%",
-                show_default=True,
-                help="Of all checks, broken.",
-            ),
-            click.option(
-                "--step-share",
-                type=Number(),
-                default="25%",
-                show_default=True,
-                help="Of a step type's users.",
-            ),
-            click.option("--confidence", type=Number(), help="[default: 95%]"),
-            click.option(
-                "--minutes", type=Number(), help="Or the highest confidence that fits this time."
-            ),
-            click.option(
-                "--workers", type=Number(), default=1, show_default=True, help="Runs at a time."
-            ),
-            click.option("--seconds", type=Number(), help="The duration of a check that has none."),
-            click.option("--seed", type=int, help="[default: a new one]"),
-            click.option("--id-column", help="The inventory's header for ids."),
-            click.option("--steps-column", help="Its header for step types."),
-            click.option("--seconds-column", help="Its header for durations."),
-            click.option(
-                "--output", type=file, callback=_output, help="Save a row for each check."
-            ),
-            plot_option,
-        ]
-    ):
+    for option in reversed(_PLANNING):
         command = option(command)
     return command
 
@@ -186,13 +169,7 @@ def backtest(
         options["seed"] = journal_seed(journal)
     chosen = _planned(inventory, output, **options)
     click.echo(str(chosen), err=True)
-    with (
-        _cluster(dask)
-        if dask
-        else ThreadPoolExecutor(chosen.workers)
-        if chosen.workers > 1
-        else contextlib.nullcontext() as executor
-    ):
+    with _executor(dask, chosen.workers) as executor:
         result = sizing.backtest(
             chosen,
             old,
@@ -205,7 +182,9 @@ def backtest(
     _finish(result, output, plot)
 
 
-def _cluster(address: str) -> Any:
+def _executor(address: str | None, workers: int) -> Any:
+    if not address:
+        return ThreadPoolExecutor(workers) if workers > 1 else contextlib.nullcontext()
     try:
         from distributed import Client
     except ImportError:

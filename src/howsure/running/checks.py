@@ -50,11 +50,13 @@ def run_check(
     """Run one check. An exception, like an exit code other than 0 and 125, is a failure."""
     if isinstance(version, list):
         run = commands.run([*version, check], timeout=timeout, group=group)
-        if run.code == 0:
+        if run.code == 0 and not run.timed_out:  # A shell may go on after its child is ended.
             return Outcome("passed")
         word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else "failed"
         return Outcome(
-            word, f"the command {run.ending()}.{run.tail(3)}", run.code not in (126, 127)
+            word,
+            f"the command {run.ending()}.{run.tail(3)}",
+            run.timed_out or run.code not in (126, 127),
         )
     if timeout is None:
         return _call(version, check)

@@ -36,8 +36,8 @@ def _rows(title: str, names: Sequence[str], notes: Sequence[str], x: str) -> tup
     # One text a row, and no ticks: a tick costs several times as much to draw.
     for row, (name, note) in enumerate(zip(names, notes, strict=True)):
         for text, across, side in (plain(name), -0.015, "right"), (note, 1.015, "left"):
-            place = {"transform": axes.get_yaxis_transform(), "ha": side, "va": "center"}
-            axes.text(across, row, text, fontsize=8.5, weight=None if row else "bold", **place)
+            written = axes.text(across, row, text, fontsize=8.5, ha=side, va="center")
+            written.set(transform=axes.get_yaxis_transform(), weight="normal" if row else "bold")
     return figure, axes
 
 

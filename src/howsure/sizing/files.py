@@ -85,12 +85,12 @@ def read_inventory(
         {column: [name] if (name := given[column]) else names for column, names in known.items()},
         optional=[column for column in ("step_types", "seconds") if not given[column]],
     )
-    cells = table.cells["step_types"].tolist() if "step_types" in table.cells else []
-    lists = {cell: step_list(cell) for cell in set(cells)}
-    a_row_a_step = max(map(len, lists.values()), default=0) == 1
+    cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
+    codes, texts = cells.factorize()
+    lists = np.fromiter(map(step_list, texts.tolist()), object, len(texts))
+    a_row_a_step = max(map(len, lists)) == 1
     ids = table.filled("id") if a_row_a_step else table.unique("id")
-    steps = [lists[cell] for cell in cells] or [()] * len(ids)
-    rows = frame({"id": ids, "step_types": steps, "seconds": _seconds(table)})
+    rows = frame({"id": ids, "step_types": lists[codes], "seconds": _seconds(table)})
     return (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
 
 

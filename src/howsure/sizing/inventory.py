@@ -54,18 +54,18 @@ class Inventory:
             raise ValueError("inventory needs an id in every row, in a column called 'id'.")
         self.ids = distinct_ids("inventory", table["id"].tolist())
         cells = table["step_types"].tolist() if "step_types" in table else [()] * len(table)
-        # Many checks share a list of step types, so each list is looked at once.
-        kinds: dict[object, int] = {}
-        hashable = (cell if isinstance(cell, str | tuple) else step_list(cell) for cell in cells)
-        self.kind = np.array([kinds.setdefault(cell, len(kinds)) for cell in hashable])
-        self.lists = [*map(step_list, kinds)]
+        # The reader gives one object to all checks with the same steps; each is looked at once.
+        self.kind = pd.factorize(np.fromiter(map(id, cells), np.uint64, len(cells)))[0]
+        example = np.empty(self.kind.max() + 1, np.intp)
+        example[self.kind] = np.arange(len(cells))
+        self.lists = [step_list(cells[row]) for row in example]
         self.steps = sorted({*itertools.chain(*self.lists)})
         column = {step: place for place, step in enumerate(self.steps)}
         used = np.array([column[step] for step in itertools.chain(*self.lists)], dtype=np.int32)
         starts = np.cumsum([0, *map(len, self.lists)], dtype=np.int32)
         shape = len(self.lists), len(self.steps)
         self._uses = csr_array((np.ones(len(used), bool), used, starts), shape)
-        self.users: list[int] = (self._uses.T @ np.bincount(self.kind)).tolist()
+        self.users: list[int] = np.asarray(self._uses.T @ np.bincount(self.kind)).tolist()
 
         times = np.array(table["seconds"].astype(float) if "seconds" in table else np.nan)
         times = np.resize(times, len(table))
@@ -79,16 +79,16 @@ class Inventory:
 
     def shuffled(self, seed: int | str) -> Rows:
         """The rows, sorted by a hash of the seed and the id: the file's order plays no part."""
-        salt, blake = f"{seed}:", hashlib.blake2b
-        keys = b"".join([blake((salt + id).encode(), digest_size=8).digest() for id in self.ids])
-        return np.argsort(np.frombuffer(keys, ">u8").astype(np.uint64))
+        salt, blake = f"{seed}:", hashlib.blake2s
+        keys = b"".join([blake((salt + check).encode()).digest() for check in self.ids])
+        return np.argsort(np.frombuffer(keys, ">u8")[::4].astype(np.uint64))
 
     def places(self, order: Rows) -> list[Rows]:
         """For all checks and then for each step type, where in this order its members come."""
         by_step = self._uses[self.kind[order]].tocsc()
         by_step.sort_indices()
-        spans = itertools.pairwise(by_step.indptr)
-        return [np.arange(len(order)), *(by_step.indices[start:end] for start, end in spans)]
+        users, spans = by_step.indices.astype(np.intp), itertools.pairwise(by_step.indptr)
+        return [np.arange(len(order)), *(users[start:end] for start, end in spans)]
 
 
 def joined(places: Sequence[Rows], samples: Sequence[int]) -> Rows:

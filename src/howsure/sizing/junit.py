@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
@@ -17,7 +18,7 @@ NOT_RUN = {"notrun", "disabled", "skipped"}
 
 class Case(TestCase):
     status = Attr()  # GoogleTest and CTest may mark a disabled test in no other way.
-    spent = Attr("time")  # As text: junitparser's own `time` reads 0,5 as 5.
+    time = Attr()  # type: ignore[assignment]  # As text: junitparser's own reads 0,5 as 5.
 
 
 def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
@@ -31,7 +32,7 @@ def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
         if not own:
             raise ValueError(f"{name}, test case {number}: it has no name; give it one.")
         seconds = math.nan
-        if spent := (case.spent or "").strip():
+        if spent := (case.time or "").strip():
             point = parse_number(spent)
             value = parse_number(spent, ",") if point is None else point
             if value is not None and 0 <= value < 1e12:  # A bad time must not cost the outcome.
@@ -45,6 +46,8 @@ def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
 
 def _walk(name: str, text: str) -> Iterator[Case]:
     """Every testcase element, at any depth: Node puts some outside every suite."""
+    if re.match(r"(?:[^<]|<[?!])*?<!ENTITY", text[:100_000]):
+        raise ValueError(f"{name} declares XML entities, which can unpack without limit.")
     depth = 0
     try:
         for event, element in ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end")):
@@ -59,7 +62,7 @@ def _walk(name: str, text: str) -> Iterator[Case]:
                     f"{name} is nested more than {MAX_DEPTH} deep, which is the limit."
                 )
             if event == "end" and element.tag == "testcase":
-                yield Case.fromelem(element)
+                yield Case.fromelem(element)  # type: ignore[no-untyped-call]
                 element.clear()
     except ElementTree.ParseError as error:
         raise ValueError(f"Cannot read {name} as a JUnit report: {error}.") from None

@@ -199,7 +199,7 @@ def plan_within(
 
 def _groups(stock: Inventory, share: float, step_share: float, confidence: float) -> list[Group]:
     chance("step_share", step_share, one=True)
-    groups = []
+    groups: list[Group] = []
     for name, size in zip([ALL, *stock.steps], [len(stock.ids), *stock.users], strict=True):
         broken = broken_count(size, None, step_share if groups else share)
         groups.append(Group(name, size, broken, sample_size(size, broken, confidence=confidence)))

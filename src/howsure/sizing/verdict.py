@@ -113,7 +113,7 @@ class Backtest(Result):
     @cached_property
     def _bounds(self) -> list[int]:
         assert self.plan
-        regressed, bounds = {*self.regressed}, []
+        regressed, bounds = {*self.regressed}, list[int]()
         against = regressed | {*self.unsettled}
         for group, members in zip(self.plan._groups, self.plan._members, strict=True):
             found = len(against.intersection(members[: group.sample]))
@@ -199,8 +199,8 @@ class Backtest(Result):
             zip(bounds, self.plan._groups[1:], strict=True), key=lambda pair: pair[0] / pair[1].size
         )
         return (
-            f"{text} Each step type has a bound of its own; the weakest is at most {bound:,} "
-            f"of the {count(group.size, 'user')} of {quoted(group.name)}."
+            f"{text} Each step type has a bound of its own; the weakest is for "
+            f"{quoted(group.name)}, at most {bound:,} of its {count(group.size, 'user')}."
         )
 
     def _doubts(self) -> str:

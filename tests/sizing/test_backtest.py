@@ -1,0 +1,274 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import psutil
+import pytest
+from click.testing import CliRunner
+from processes import ended
+
+from howsure import sizing
+from howsure.cli import main
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def scripted(**outcomes):
+    """A version that gives each check these outcomes in turn, and a list of those left over."""
+    left = {
+        check: [{"p": True, "f": False, "s": None}[c] for c in o] for check, o in outcomes.items()
+    }
+    return lambda check: left[check].pop(0), left
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_each_status_and_only_the_reruns_it_needs(threads):
+    old, old_left = scripted(a="p", b="ppp", c="fff", d="pp", e="p", f="f", g="pf", h="ppp")
+    new, new_left = scripted(a="p", b="fff", c="ppp", d="fp", e="s", f="f", g="ff", h="ffp")
+    with ThreadPoolExecutor(3) as pool:
+        result = sizing.backtest(list("abcdefgh"), old, new, executor=pool if threads else None)
+    assert [*result.statuses.values()] == [
+        "same",
+        "regressed",
+        "fixed",
+        "flaky",
+        "not run",
+        "same",
+        "flaky",
+        "flaky",
+    ]
+    assert not any([*old_left.values(), *new_left.values()])
+    assert (result.regressed, result.unsettled, result.max_broken) == (["b"], ["e", "g"], None)
+    assert result.to_frame().iloc[0].tolist() == ["all checks", 2, 1, 1, 3, 1]
+    assert "not a random plan" in result.plot().get_suptitle()
+
+
+def test_only_the_uniform_part_bounds_the_whole():
+    plan = sizing.plan(Path(__file__).parents[2] / "notebooks/data/generated_checks.csv", seed=1)
+    for broken, bound in ([], 19), (plan.checks[:1], 32), (plan.checks[277:280], 19):
+        result = sizing.backtest(plan, bool, lambda check, broken=broken: check not in broken)
+        assert (result.regressed, result.max_broken) == (sorted(broken), bound)
+    assert (
+        sizing.backtest(plan, bool, plan.checks[:277].__contains__).max_broken
+        == len(plan.checks) - 277
+    )
+
+
+def test_an_exception_fails_and_a_broken_old_version_is_no_answer():
+    assert sizing.backtest(["a"], bool, lambda check: 1 / 0).regressed == ["a"]
+    result = sizing.backtest(sizing.plan(range(5)), lambda check: {}[check], bool)
+    assert not result.passed
+    assert str(result).startswith("No answer")
+    assert "KeyError" in str(result)
+    assert "confidence" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"new": lambda check: 0}, "returned 0; return True"),
+        ({"new": ["./absent"]}, "Cannot run new on 'a': the command exited with code 127"),
+        ({"new": "true | cat"}, r'write "\$1" where'),
+        ({"new": "true;"}, r'write "\$1" where'),
+        ({"new": "true {}"}, r'write "\$1" where'),
+        ({"timeout": 0}, "timeout is 0"),
+        ({"executor": 8}, "executor is 8"),
+        ({"plan": "checks.csv"}, "give a list of ids"),
+    ],
+)
+def test_wrong_input(options, message):
+    with pytest.raises(ValueError, match=message):
+        sizing.backtest(**{"plan": ["a"], "old": bool, "new": bool} | options)
+
+
+def test_an_id_reaches_a_command_as_one_argument(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ids = ["a b", "$(touch x)", "'; touch x; '", "*", "`touch x`"]
+    Path("run").write_text('printf "%s\\n" "$1" >> seen; test $# = 1')
+    for old, new in (
+        (["sh", "run"], "cd . && sh run"),
+        ('sh run "$1" | cat', "sh -c 'sh run \"$1\"' sh"),
+    ):
+        assert sizing.backtest(ids, old, new).passed
+    assert Counter(Path("seen").read_text().splitlines()) == dict.fromkeys(ids, 4)
+    assert not Path("x").exists()
+    codes = sizing.backtest(["0", "1", "125", "127"], "true", "exit").statuses
+    assert [*codes.values()] == ["same", "regressed", "not run", "regressed"]
+
+
+def test_a_hang_is_ended():
+    threads = []
+
+    def hangs(check):
+        threads.append(threading.current_thread())
+        while True:
+            time.sleep(0.001)
+
+    for version in hangs, "sleep 600; : $1":
+        result = sizing.backtest(["a"], version, version, timeout=0.05)
+        assert result.statuses == {"a": "not run"}
+        assert "a,not run,timed out,timed out" in result.to_csv()
+    for thread in threads:
+        thread.join(60)
+        assert not thread.is_alive()
+
+
+def test_a_process_pool():
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        result = sizing.backtest(["a", "B"], str.isalpha, str.islower, executor=pool)
+        assert result.regressed == ["B"]
+        with pytest.raises(ValueError, match=r"The executor failed: .*(pickle|local object)"):
+            sizing.backtest(["a"], bool, lambda check: True, executor=pool)
+
+
+def start(*words, cwd):
+    return subprocess.Popen(
+        [sys.executable, "-m", "howsure", *words], cwd=cwd, stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_the_same_command_resumes_after_kill_9(tmp_path):
+    (tmp_path / "checks.csv").write_text("id\n" + "\n".join(map(str, range(40))))
+    # The 25th run kills the job before it finishes.
+    script = (
+        'echo "$1 $2" >> log; if [ $(wc -l < log) = 25 ]; then kill -9 $JOB; fi; test "$1" = old'
+    )
+    (tmp_path / "run").write_text(script)
+    old, new = (f"JOB=$PPID sh run {version}" for version in ("old", "new"))
+    words = "backtest", "checks.csv", "--share", "25%", "--old", old, "--new", new, "--journal", "j"
+    assert start(*words, cwd=tmp_path).wait() == -signal.SIGKILL
+    assert "unfinished" in str(sizing.load(tmp_path / "j"))
+    resumed = start(*words, cwd=tmp_path)
+    said = resumed.communicate()[0]
+    result, log = sizing.load(tmp_path / "j"), (tmp_path / "log").read_text().splitlines()
+    assert (resumed.returncode, said) == (1, f"{result}\n")
+    assert log.pop(24) == log[24]
+    assert Counter(log) == {
+        f"{v} {check}": 3 for v in ("old", "new") for check in result.plan.checks
+    }
+
+
+def test_an_interrupt_ends_the_commands_and_records_no_failure(tmp_path):
+    (tmp_path / "checks.csv").write_text("id\na\nb\nc")
+    hang = 'echo $$ >> pids; : "$1"; exec sleep 600'
+    job = start(
+        "backtest",
+        "checks.csv",
+        "--old",
+        "true",
+        "--new",
+        hang,
+        "--workers",
+        "2",
+        "--journal",
+        "j",
+        cwd=tmp_path,
+    )
+    pids = tmp_path / "pids"
+    while job.poll() is None and (not pids.exists() or pids.read_text().count("\n") < 2):
+        time.sleep(0.02)
+    sleepers = [psutil.Process(int(pid)) for pid in pids.read_text().split()]
+    job.terminate()
+    assert job.wait(60) == 130
+    assert all(map(ended, sleepers))
+    assert set(sizing.load(tmp_path / "j").statuses.values()) == {"not run"}
+
+
+def test_a_journal_belongs_to_one_job(tmp_path):
+    path, plan = tmp_path / "j", sizing.plan(range(50), share=0.2, seed=1)
+    result = sizing.backtest(plan, bool, str.isdigit, journal=path)
+    kept = path.read_bytes()
+    assert (
+        sizing.load(path) == result == sizing.backtest(result.plan, bool, str.isdigit, journal=path)
+    )
+    for other, new, message in [
+        (sizing.plan(range(50), share=0.2, seed=2), str.isdigit, "another plan, with seed 1"),
+        (sizing.plan(range(50), share=0.1, seed=1), str.isdigit, "another plan"),
+        (plan, str.isalnum, "another new"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            sizing.backtest(other, bool, new, journal=path)
+    assert path.read_bytes() == kept
+    path.write_bytes(kept + b'{"check": "stranger", "version": "old", "outcome": "passed"}\n')
+    with pytest.raises(ValueError, match=f"line {2 * len(plan.checks) + 2}: the record is not"):
+        sizing.load(path)
+
+
+def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
+    result = sizing.load(SAMPLES / "backtest_v1.jsonl")
+    assert (result.regressed, result.unsettled) == (["slow"], [])  # It timed out on the new one.
+    plan = sizing.plan(
+        SAMPLES / "backtest_checks.csv", share=0.4, step_share=0.5, confidence=0.8, seed=1
+    )
+    assert plan == result.plan
+    (tmp_path / "j").write_bytes((SAMPLES / "backtest_v1.jsonl").read_bytes())
+    assert sizing.backtest(plan, "old/run", "new/run", timeout=1, journal=tmp_path / "j") == result
+
+
+def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
+    from distributed import Client, LocalCluster
+
+    def version(folder, name, check):  # Local, so that it is sent to the workers by value.
+        with (folder / "log").open("a") as log:
+            log.write(f"{name} {check}\n")
+        if check == "20" and not (folder / "killed").exists():
+            (folder / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return name == "old" or check != "7"
+
+    old, new = (partial(version, tmp_path, name) for name in ("old", "new"))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        # As it comes, this executor merges identical calls.
+        executor = client.get_executor()
+        result = sizing.backtest(range(40), old, new, executor=executor, journal=tmp_path / "j")
+        (tmp_path / "checks.csv").write_text("id\n0\n1")
+        words = ["backtest", str(tmp_path / "checks.csv"), "--old", "true", "--new", "exit"]
+        ran = CliRunner().invoke(main, [*words, "--dask", cluster.scheduler_address])
+    assert (ran.exit_code, ran.stdout[:21]) == (1, "1 check regressed: 1.")
+    assert (tmp_path / "killed").exists()
+    assert Counter(result.statuses.values()) == {"same": 39, "regressed": 1}
+    assert (tmp_path / "log").read_text().splitlines().count("new 7") >= 3
+    records = [json.loads(line) for line in (tmp_path / "j").read_text().splitlines()[1:]]
+    assert len(records) == 2 * 40 + 4
+
+
+def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
+    def howsure(line):
+        return CliRunner().invoke(main, line.split())
+
+    monkeypatch.chdir(tmp_path)
+    Path("checks.csv").write_text("key\n" + "\n".join(map(str, range(2000))))
+    planning = "checks.csv --id-column key --seed 7"
+    ids = howsure(f"plan {planning}").stdout.split()
+    assert ids == sizing.plan(range(2000), seed=7).checks
+    budget = howsure(f"plan {planning} --minutes 30 --workers 8 --seconds 30 --output plan.csv")
+    assert "buys 92% confidence" in budget.stdout
+    assert Path("plan.csv").read_text().startswith(f"id,step_types,seconds,part\n{ids[0]},")
+    for name in "pass", "fail", "skip":
+        Path(name).write_text(
+            f"id,result\n{ids[0]},{name}\n" + "".join(f"{c},pass\n" for c in ids[1:])
+        )
+    for new, code, bound in ("pass", 0, 19), ("fail", 1, 32), ("skip", 3, 32):
+        ran = howsure(f"conclude pass {new} --inventory {planning} --output statuses.csv")
+        assert (ran.exit_code, f"at most {bound} of" in ran.stdout) == (code, True)
+    assert f"{ids[0]},not run" in Path("statuses.csv").read_text()
+    for line, message in [
+        ("conclude pass fail --inventory checks.csv", "the plan's --seed"),
+        (f"plan {planning} --output checks.csv", "would overwrite"),
+        (f"plan {planning} --minutes 5 --confidence 9%", "not both"),
+    ]:
+        ran = howsure(line)
+        assert (ran.exit_code, message in ran.output) == (2, True)

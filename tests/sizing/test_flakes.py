@@ -1,0 +1,71 @@
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom, hypergeom
+
+from howsure import sizing
+
+
+def by_brute_force(total, broken, flake_rate, sensitivity, confidence, false_alarm):
+    for sample in range(1, total + 1):
+        counts = np.arange(sample + 1)
+        allowed = int(np.argmax(binom.sf(counts, sample, flake_rate) <= false_alarm))
+        hits, shown = counts[: broken + 1, None], counts[: allowed + 1]
+        passes = binom.pmf(shown, hits, sensitivity) * binom.cdf(
+            allowed - shown, sample - hits, flake_rate
+        )
+        if 1 - (hypergeom.pmf(hits, total, broken, sample) * passes).sum() >= confidence:
+            return sample, allowed
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        (5000, 250, 0.02, 0.95, 0.95, 0.05),
+        (300, 30, 0.05, 0.8, 0.9, 0.1),
+        (100, 20, 0.2, 1, 0.8, 0.25),
+        (60, 6, 0.01, 0.9, 0.99, 0.01),
+        (200, 10, 0, 0.7, 0.95, 0.05),
+    ],
+)
+def test_the_rule_is_the_smallest_that_holds_both_risks(case):
+    names = "flake_rate", "sensitivity", "confidence", "false_alarm"
+    rule = sizing.acceptance_rule(*case[:2], **dict(zip(names, case[2:], strict=True)))
+    assert (rule.sample, rule.allowed) == by_brute_force(*case)
+    risks = rule.to_frame().set_index("sample").loc[rule.sample]
+    assert risks["false_alarm"] == pytest.approx(binom.sf(rule.allowed, rule.sample, case[2]))
+    assert risks["miss"] <= 1 - case[4]
+
+
+def test_epir(outside):
+    table = pd.read_csv(outside / "tables/epir_imperfect_tests.csv")
+    for row in table[table["quantity"] == "n"].itertuples():
+        rates = {"flake_rate": round(1 - row.specificity, 9), "sensitivity": row.sensitivity}
+        rule = sizing.acceptance_rule(row.population, row.broken, **rates)
+        assert (rule.sample, rule.allowed) == (row.exact, row.allowed_positives)
+
+
+@pytest.mark.parametrize("reruns", [0, 1])
+def test_the_stated_tradeoff_is_what_backtest_does(reruns):
+    rng, trials, runs = random.Random(0), 1500, []
+
+    def healthy(check):
+        runs.append(check)
+        return rng.random() >= 0.2
+
+    def regressed(checks, new):
+        return sizing.backtest(checks, healthy, new, reruns=reruns, progress=False).regressed
+
+    def releases_with(checks):
+        return len({int(check) // 10 for check in checks}) / trials
+
+    stated = sizing.rerun_tradeoff(10, 2, 5, flake_rate=0.2, sensitivity=0.7).to_frame().loc[reruns]
+    samples = [10 * trial + check for trial in range(trials) for check in rng.sample(range(10), 5)]
+    assert releases_with(regressed(samples, healthy)) == pytest.approx(
+        stated["false_alarm"], abs=0.04
+    )
+    assert len(runs) / trials - 10 == pytest.approx(stated["extra_runs"], abs=0.2)
+    found = regressed([c for c in samples if c % 10 < 2], lambda check: rng.random() >= 0.7)
+    assert 1 - releases_with(found) == pytest.approx(stated["miss"], abs=0.04)
