@@ -23,7 +23,7 @@ def by_brute_force(total, broken, flake_rate, sensitivity, confidence, false_ala
 @pytest.mark.parametrize(
     "case",
     [
-        (5000, 250, 0.02, 0.95, 0.95, 0.05),
+        (400, 200, 0.3, 0.6, 0.9, 0.1),
         (300, 30, 0.05, 0.8, 0.9, 0.1),
         (100, 20, 0.2, 1, 0.8, 0.25),
         (60, 6, 0.01, 0.9, 0.99, 0.01),

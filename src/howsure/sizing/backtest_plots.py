@@ -143,8 +143,8 @@ def acceptance(rule: AcceptanceRule) -> Figure:
     axes.plot(curves["false_alarm"], "-.", color=ALARM, linewidth=2)
     for column, color, side, up in ("miss", BAD, -8, 0), ("false_alarm", ALARM, 8, -1):
         inside = curves[column][curves[column] < 0.8 * top]
-        side = -4 if inside.index[up] == widest else side
-        label(axes, column.replace("_", " "), inside.index[up], inside.iloc[up], color, side, -2)
+        side, rise = (-6, 4) if inside.index[up] > 0.85 * widest else (side, -2)
+        label(axes, column.replace("_", " "), inside.index[up], inside.iloc[up], color, side, rise)
     guide(axes, f"misses: at most {typed_percent(missed)}", missed)
     guide(
         axes,
@@ -164,7 +164,7 @@ def reruns(answer: RerunTradeoff) -> Figure:
     alarms, fewer = (percent(row["false_alarm"], certain=False) for row in (none, chosen))
     figure, (risks, cost) = panels(
         f"With {count(answer.reruns, 'rerun')}, false alarms fall from {alarms} to {fewer}"
-        if answer.reruns
+        if answer.reruns and answer.flake_rate
         else f"Without reruns, {alarms} of healthy releases raise a false alarm",
         columns=(3, 2),
         gap=0.35,

@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 MAX_RERUNS = 20
 
 
+class _Search(Sampling):
+    """Leaves out counts of hits with a chance under 1e-21, which are most of the work."""
+
+    def _spread(self) -> tuple[float, float]:
+        mean = self.broken * self.sample / self.total
+        return mean, 10 * math.sqrt(mean) + 35
+
+
 @dataclass(frozen=True)
 class AcceptanceRule(Result):
     """Run `sample` checks, and stop the release if more than `allowed` fail."""
@@ -37,7 +45,7 @@ class AcceptanceRule(Result):
     def _risks(self, sample: int) -> tuple[float, float]:
         """The chance of a false alarm, and of a miss."""
         rates = Fraction(self.sensitivity), Fraction(self.flake_rate)
-        bad = Sampling(self.total, self.broken, int(sample), self.allowed, *rates)
+        bad = _Search(self.total, self.broken, int(sample), self.allowed, *rates)
         return replace(bad, broken=0).chances()[1], bad.chances()[0]
 
     def __str__(self) -> str:
@@ -76,7 +84,7 @@ def acceptance_rule(
     >>> rule.sample, rule.allowed
     (194, 7)
     """
-    from scipy.stats import binom
+    from scipy.stats import binom, norm
 
     broken, total = broken_count(total, broken, None), int(total)
     flakes, shows = (
@@ -95,7 +103,7 @@ def acceptance_rule(
         return smallest(lambda c: alarm(sample, c) <= risk * (1 + NEAR_TIE), 0, sample, guess)
 
     def rule(sample: int, allowed: int) -> Sampling:
-        return Sampling(total, broken, sample, allowed, shows, flakes)
+        return _Search(total, broken, sample, allowed, shows, flakes)
 
     def hopeful(sample: int) -> bool:
         """Whether even a rule that may toss a coin is enough. That only improves with size."""
@@ -104,7 +112,12 @@ def acceptance_rule(
         strict = rule(sample, c - 1).chances()[1] if c else 1
         return coin * strict + (1 - coin) * rule(sample, c).chances()[1] >= wanted - 1e-9
 
-    sample, allowed = smallest(hopeful, 1, total, 3 * total / broken), -1
+    low, high = float(flakes), float(flakes + (shows - flakes) * broken / total)
+    apart = (
+        norm.isf(risk) * (low - low**2) ** 0.5 + norm.ppf(float(wanted)) * (high - high**2) ** 0.5
+    )
+    guess = float(apart / float((shows - flakes) * broken / total)) ** 2  # by the normal curve
+    sample, allowed = smallest(hopeful, 1, total, guess), -1
     while sample <= total and (needed := fewest(sample)) > allowed:
         allowed = needed
         sample = smallest(lambda n: rule(n, allowed).detects(wanted), sample, total, sample)  # noqa: B023

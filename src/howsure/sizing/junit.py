@@ -18,7 +18,7 @@ NOT_RUN = {"notrun", "disabled", "skipped"}
 
 class Case(TestCase):
     status = Attr()  # GoogleTest and CTest may mark a disabled test in no other way.
-    time = Attr()  # type: ignore[assignment]  # As text: junitparser's own reads 0,5 as 5.
+    time = Attr()  # As text: junitparser's own reads 0,5 as 5.
 
 
 def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
