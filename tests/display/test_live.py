@@ -28,6 +28,9 @@ ROLLS = DATA / "generated_die_rolls.csv"
 TYPED_DIE = "\n".join(f"{face},1" for face in DIE)
 EXPLORERS = {
     **{getattr(size, name): () for name in size.__all__},
+    size.plan: (DATA / "generated_checks.csv",),
+    size.budget: (DATA / "generated_checks.csv",),
+    size.own_results: ("id,result\na,pass", "id,result\na,fail"),
     chance.margins: (DIE,),
     chance.moments: (DIE,),
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),

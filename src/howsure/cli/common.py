@@ -30,10 +30,10 @@ def output_file(*suffixes: str) -> dict[str, Any]:
     """The settings of an option that names a file to write. A bad path is refused at once."""
 
     def check(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-        if path and (path.suffix.lower() not in suffixes or not path.parent.is_dir()):
-            raise click.BadParameter(
-                f"give a {listed(suffixes, last='or')} file in a folder that exists."
-            )
+        if path and not path.parent.is_dir():
+            raise click.BadParameter("give a file in a folder that exists.")
+        if path and suffixes and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"give a {listed(suffixes, last='or')} file.")
         if path:
             ctx.meta[f"howsure.{param.name}"] = path
         return path
