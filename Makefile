@@ -2,10 +2,13 @@ PYTHON ?= python3
 # On PATH as well, so that notebooks and tests find the same python and howsure.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: lab test lint browser notebooks bench
+.PHONY: lab present test lint browser notebooks bench
 
 lab: .venv/installed
-	.venv/bin/jupyter lab --ip=127.0.0.1 --allow-root notebooks/0_start.ipynb $(ARGS)
+	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/0_start.ipynb $(ARGS)
+
+present: .venv/installed
+	.venv/bin/voila --config=notebooks/jupyter_config.py notebooks/meeting.ipynb $(ARGS)
 
 test: .venv/installed
 	.venv/bin/pytest -n auto --maxprocesses=4 $(ARGS)

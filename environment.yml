@@ -12,6 +12,7 @@ dependencies:
   - junitparser>=4.0
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
+  - mistune>=3.0
   - mpmath>=1.3
   - nbval>=0.11
   - numpy>=2.0

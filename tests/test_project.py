@@ -68,9 +68,11 @@ def test_notebooks_are_committed_executed_and_clean(path):
     assert "widget-view" not in path.read_text()
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS[1:], ids=lambda path: path.stem)
-def test_solutions_to_the_exercises_are_right(path):
+@pytest.mark.parametrize("path", NOTEBOOKS[1:-1], ids=lambda path: path.stem)
+def test_each_lesson_has_its_parts_and_its_solutions_are_right(path):
     text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+    for part in "minutes", "**Guess", "## What to remember", "## When this does not apply":
+        assert part in text
     solutions = re.findall(r"<details>(.*?)</details>", text, re.DOTALL)
     assert len(solutions) >= 2
     for solution in solutions:

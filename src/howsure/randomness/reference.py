@@ -80,6 +80,8 @@ class Reference:
     def up_to(self, cell: int) -> str:
         """What a running total counts, at this cell."""
         name = quoted(self.outcomes[cell])
+        if cell == 0:
+            return name
         return f"outcomes up to {name}" if self.ordered else f"{name} and the outcomes before it"
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:

@@ -56,6 +56,8 @@ class Change:
 
 
 def _signed(share: float) -> str:
+    if 9 <= share < math.inf:
+        return f"{1 + share:,.0f} times"
     return f"{100 * share:+.2g}%" if abs(share) < 0.001 else f"{share:+,.1%}"
 
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from howsure.arguments import chance, not_negative, whole
-from howsure.display.result import Result, frame
+from howsure.display.result import Result, Section, frame
+from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
 from howsure.sizing.files import written
 from howsure.sizing.inventory import Checks, Inventory, joined
@@ -81,6 +82,12 @@ class Plan(Result):
             for step in steps:
                 users[step].append(check)
         return [self.checks, *users.values()]
+
+    def _section(self) -> Section:
+        doubt = typed_percent(round(1 - self.confidence, 15))
+        risk = f"Each such bug gets through at most {doubt} of the time; smaller ones, more often."
+        table = self.to_frame().to_string(index=False)
+        return Section("Which checks must we backtest?", str(self), risk, ASSUMES, table)
 
     def __str__(self) -> str:
         size, steps = len(self.checks), len(self._groups) - 1

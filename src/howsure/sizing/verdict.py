@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from howsure.display.result import Result, frame
+from howsure.display.result import Result, Section, frame
 from howsure.sizing.chances import max_broken
 from howsure.sizing.files import written
 from howsure.sizing.hypergeometric import Sampling
@@ -156,6 +156,20 @@ class Backtest(Result):
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self._seen(), self._blame(), self._proved(), self._doubts()]))
+
+    @property
+    def seed(self) -> int | None:
+        """The plan's seed."""
+        return self.plan.seed if self.plan else None
+
+    def _section(self) -> Section:
+        return Section(
+            "Do the checks still pass?",
+            f"{self._seen()} {self._blame()}".strip(),
+            f"{self._proved()} {self._doubts()}".strip(),
+            "A broken check fails every time. Each bound holds on its own, not all at once.",
+            self.to_frame().to_string(index=False),
+        )
 
     def _seen(self) -> str:
         tally = Counter(self.statuses.values())
