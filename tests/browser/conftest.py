@@ -1,10 +1,11 @@
-"""A real JupyterLab or Voilà on loopback, serving a copy of the notebooks to a real Chromium."""
+"""A real JupyterLab or Voilà on loopback, serving the notebooks to a real Chromium."""
 
 import contextlib
 import json
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+ROOT = Path(__file__).parents[2]
 expect.set_options(timeout=90_000)
 
 
@@ -34,18 +36,19 @@ def page(browser):
 
 
 @contextlib.contextmanager
-def serving(home, *words):
-    shutil.copytree(Path(__file__).parents[2] / "notebooks", home / "notebooks")
+def serving(home, folder, command):
+    """Run a server's command, in which {port} is a free port, and give its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     places = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
     with (home / "log").open("w") as log:
         server = subprocess.Popen(
-            [sys.executable, "-m", *words, f"--port={port}", "--no-browser"],
-            cwd=home / "notebooks",
+            [word.format(port=port) for word in command],
+            cwd=folder,
             env=os.environ | places,
             stdout=log,
             stderr=log,
+            start_new_session=True,
         )
     try:
         for _ in range(900):
@@ -55,28 +58,30 @@ def serving(home, *words):
             time.sleep(0.1)
         yield f"http://127.0.0.1:{port}"
     finally:
-        server.terminate()
+        os.killpg(server.pid, signal.SIGTERM)
         server.wait(60)
 
 
 @pytest.fixture(scope="session")
-def lab(tmp_path_factory):
+def copy(tmp_path_factory):
+    """A copy of the notebooks, which JupyterLab may save over."""
+    return shutil.copytree(ROOT / "notebooks", tmp_path_factory.mktemp("copy") / "notebooks")
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, copy):
     """The address of a notebook in JupyterLab, given its name."""
     home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
     settings = home / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))
-    with serving(
-        home,
-        "jupyterlab",
-        "--ip=127.0.0.1",
-        "--allow-root",
-        "--expose-app-in-browser",
-        f"--IdentityProvider.token={token}",
-        "--LabApp.news_url=None",
-        "--LabApp.extension_manager=readonly",
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--config=jupyter_config.py", "--port={port}"),
+        *("--no-browser", "--expose-app-in-browser", f"--IdentityProvider.token={token}"),
+        *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ) as address:
+    ]
+    with serving(home, copy, command) as address:
         yield (
             lambda name: (
                 f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}"
@@ -85,7 +90,8 @@ def lab(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def voila(tmp_path_factory):
-    """The address of a notebook in Voilà, given its name."""
-    with serving(tmp_path_factory.mktemp("voila"), "voila", "--Voila.ip=127.0.0.1") as address:
-        yield lambda name: f"{address}/voila/render/{name}"
+def meeting(tmp_path_factory):
+    """The address that `make present` serves."""
+    command = ["make", "present", "ARGS=--port={port} --no-browser"]
+    with serving(tmp_path_factory.mktemp("voila"), ROOT, command) as address:
+        yield address

@@ -63,8 +63,8 @@ class Live:
             self._image.layout.visibility = "hidden"  # It keeps its room, so the page stays still.
         else:
             self.result = result
-            self._problem.value, self._sentence.value = "", paragraph(self._text)
             self._image.value = image
+            self._problem.value, self._sentence.value = "", paragraph(self._text)
             self._image.tooltip = self._text
             self._image.layout.visibility = "visible"
 

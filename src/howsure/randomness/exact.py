@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from howsure.arguments import whole
 from howsure.randomness.reference import plain
-from howsure.randomness.sources import other_sources
+from howsure.randomness.sources import numpy_watch, watched
 from howsure.randomness.uniform import Uniform
 from howsure.words import quoted
 
@@ -57,26 +57,27 @@ class _Replay(random.Random):
         if self.depth < self.given and not self.refusal:
             self.refusal = _CHANGES
         if self.refusal:
-            raise ValueError(f"Cannot follow the function: {self.refusal}. {_SAMPLE}")
+            raise _cannot(self.refusal)
         return _Stop if self.paused else outcome
 
     def choose(self, options: int, first: Fraction | None = None) -> int:
         """One of so many equal branches; or, of two, branch 0 with chance `first`."""
         depth, path = self.depth, self.path
+        fresh = depth >= self.given
         if self.paused:
             raise _Stop
         if depth >= self.given - 1 and self.note:
             chance = self.top / self.bottom
-            if depth == len(path) and chance < self.floor:
+            if fresh and chance < self.floor:
                 heapq.heappush(self.waiting, (-chance, (*path, 0)))
                 self.paused = True
                 raise _Stop
             self.floor = self.floor or chance * PAUSE
-            after = path[depth] + 1 if depth < len(path) else 1
+            after = 1 if fresh else path[depth] + 1
             if after < options:
                 share = 1 / options if first is None else float(1 - first)
                 heapq.heappush(self.waiting, (-chance * share, (*path[:depth], after)))
-        if depth == len(path):
+        if fresh:
             path.append(0)
         if depth > 5000 or path[depth] >= options:
             self.refuse("it makes over 5,000 choices in one call" if depth > 5000 else _CHANGES)
@@ -95,6 +96,14 @@ class _Replay(random.Random):
     # The standard library builds all its other methods on these.
     def _randbelow(self, n: int) -> int:
         return self.choose(n) if n > 1 else 0
+
+    def randint(self, a: int, b: int) -> int:
+        """A short cut: every call made under the watch for other sources costs time."""
+        return (
+            a + self.choose(b - a + 1)
+            if type(a) is type(b) is int and a < b
+            else super().randint(a, b)
+        )
 
     def getrandbits(self, k: int, /) -> int:
         return self._randbelow(1 << k)
@@ -128,6 +137,10 @@ _CHANGES = "it does different things on the same choices, so it has a state or a
 _SAMPLE = "Test it by sampling, with assert_distribution."
 
 
+def _cannot(cause: str) -> ValueError:
+    return ValueError(f"Cannot follow the function: {cause}. {_SAMPLE}")
+
+
 def exact_distribution(
     function: Callable[[random.Random], Any], *, max_paths: int = 100_000
 ) -> Distribution:
@@ -144,26 +157,26 @@ def exact_distribution(
     replay, explored, depths = _Replay(), 0.0, set()
     tops: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by denominator, to add up quickly
     ends: list[tuple[Path, Any]] = []
-    with other_sources(replay.refuse) as used:
-        for runs in range(1, max_paths + 1):
-            outcome = replay.run(function, heapq.heappop(replay.waiting)[1], note=True)
-            if outcome is not _Stop:
-                tops[outcome][replay.bottom] += replay.top
-                explored += replay.top / replay.bottom
-                depths.add(replay.depth)
-                ends.append((tuple(replay.path), outcome))
-            loops = bool(depths) and max(depths) >= min(depths) + 12
-            if not replay.waiting or (loops and 1 - explored < ENOUGH and runs > 60):
-                break
-            # Likely paths go first, so at this pace the budget would not reach far enough.
-            if runs % LOOK_EVERY == 0 and explored * max_paths / runs < 0.9:
-                break
-        for again in range(64 if ends else 0):
-            path, outcome = ends[again * len(ends) // 64]
-            if replay.run(function, path, note=False) != outcome or replay.depth != len(path):
-                used.append(_CHANGES)
-    if used:
-        raise ValueError(f"Cannot follow the function: {used[0]}. {_SAMPLE}")
+    function, used_numpy = watched(function, replay.refuse), numpy_watch()
+    for runs in range(1, max_paths + 1):
+        outcome = replay.run(function, heapq.heappop(replay.waiting)[1], note=True)
+        if outcome is not _Stop:
+            tops[outcome][replay.bottom] += replay.top
+            explored += replay.top / replay.bottom
+            depths.add(replay.depth)
+            ends.append((tuple(replay.path), outcome))
+        loops = bool(depths) and max(depths) >= min(depths) + 12
+        if not replay.waiting or (loops and 1 - explored < ENOUGH and runs > 60):
+            break
+        # Likely paths go first, so at this pace the budget would not reach far enough.
+        if runs % LOOK_EVERY == 0 and explored * max_paths / runs < 0.9:
+            break
+    if used_numpy():
+        raise _cannot("it takes randomness from NumPy, not from the rng that it is given")
+    for again in range(64 if ends else 0):
+        path, outcome = ends[again * len(ends) // 64]
+        if replay.run(function, path, note=False) != outcome or replay.depth != len(path):
+            raise _cannot(_CHANGES)
     found = Distribution(
         {
             key: sum(Fraction(top, bottom) for bottom, top in sums.items()) or Fraction(0)
