@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import ipywidgets as widgets
 
 from howsure.arguments import typed_number
+from howsure.running.journal import PathLike
 from howsure.tables import read_source
 from howsure.words import listed, typed_percent
 
@@ -141,14 +142,15 @@ class Choice:
 
 
 class TableInput:
-    """A table to upload or, if it starts as text, to type. The latest of the two counts.
+    """A table to upload or, if it starts as several lines of text, to type. The latest counts.
 
     If it starts as a list of paths, it takes several files at once and its value is a list.
     """
 
-    def __init__(self, label: str, start: str | Path | list[Path]) -> None:
+    def __init__(self, label: str, start: PathLike | list[PathLike]) -> None:
         self.label, self._several = label, isinstance(start, list)
-        paths = start if isinstance(start, list) else [start] if isinstance(start, Path) else []
+        given = start if isinstance(start, list) else [start]
+        paths = [Path(path) for path in given if "\n" not in str(path)]
         self._files: Sequence[Path | tuple[str, bytes]] = paths
         self._typing = not paths
         self._changed: Callable[[], None] = lambda: None

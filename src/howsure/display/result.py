@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import html
+import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -69,3 +71,13 @@ def frame(columns: Any) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(columns)
+
+
+def written(text: str, path: str | os.PathLike[str] | None) -> str:
+    """The text, once it is saved at any path given."""
+    if path is not None:
+        try:
+            Path(path).expanduser().write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
+    return text

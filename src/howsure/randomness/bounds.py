@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from howsure.arguments import chance, not_negative, whole
-from howsure.display.result import Result, Section, frame
+from howsure.display.result import Result, Section, frame, written
 from howsure.randomness.intervals import Intervals, reference_of
 from howsure.randomness.multinomial import MAX_WORK, Box
 from howsure.randomness.reference import UNNAMED, Distribution, Floats, Reference
@@ -107,17 +108,17 @@ class Bounds(Result):
 
         return exports.as_test(self, call)
 
-    def to_csv(self) -> str:
-        """The bounds as CSV text, for a test in another language."""
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The bounds as CSV, for a test in another language; also written to `path`, if given."""
         from howsure.randomness import exports
 
-        return exports.to_csv(self)
+        return written(exports.to_csv(self), path)
 
-    def to_json(self) -> str:
-        """The bounds as JSON text, for a test in another language."""
+    def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The bounds as JSON, for a test in another language; also written to `path`, if given."""
         from howsure.randomness import exports
 
-        return exports.to_json(self)
+        return written(exports.to_json(self), path)
 
     def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
         """Judge `draws` samples, or a function that returns a draw or a batch of them.

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -100,7 +99,7 @@ def own_draws(
 ) -> Live:
     """Check a function, or a file of draws, against a reference that can be typed or uploaded.
 
-    `reference` is the text to start from or, as a Path, a file. `draws` applies to a function.
+    `reference` is a path, or some lines of text to start from. `draws` applies to a function.
     """
 
     def answer(
@@ -120,14 +119,11 @@ def own_draws(
         return margin_bounds(weights, len(samples), **errors).check(samples)
 
     given: dict[str, Control] = (
-        {"draws": _draws(draws)}
-        if callable(source)
-        else {"source": TableInput("Draws", Path(source))}
+        {"draws": _draws(draws)} if callable(source) else {"source": TableInput("Draws", source)}
     )
-    start = reference if isinstance(reference, str) else Path(reference)
     return Live(
         answer,
-        reference=TableInput("Reference (outcome, weight)", start),
+        reference=TableInput("Reference (outcome, weight)", reference),
         **given,
         **_margins(relative_error, constant_error),
     )

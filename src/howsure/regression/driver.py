@@ -1,6 +1,5 @@
 """The one loop that drives a trial, and the result that it leaves."""
 
-import contextlib
 import hashlib
 import json
 import math
@@ -10,9 +9,10 @@ import statistics
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Mapping
-from concurrent.futures import Executor, Future, wait
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,8 @@ from howsure.regression.comparison import Change, Comparison
 from howsure.regression.effect import median_interval, relative
 from howsure.regression.trial import Rules, Trial
 from howsure.regression.versions import Function, Program, Version, run_pair
-from howsure.running import commands, journal
-from howsure.running.commands import Command
+from howsure.running import commands, executors, journal
+from howsure.running.commands import Command, RunError
 from howsure.running.journal import Journal, PathLike
 from howsure.words import count, how_often, typed_percent
 
@@ -106,27 +106,51 @@ def drive(
     path = _unfinished(job) if options.journal is True else options.journal or None
     seed = secrets.randbits(48) if options.seed is None else options.seed
     most = (options.max_runs or math.ceil(200 / rules.k)) // 2
+    executor = executors.checked(options.executor)
     deadline = time.monotonic() + (options.max_seconds or math.inf)
     with journal.opened(path, KIND, job, {"names": names, "seed": seed}) as kept:
         trial = _replay(kept)
         if options.progress and trial.pairs:
             tqdm.write(f"Resuming the {2 * trial.pairs:,} runs in {path}", file=sys.stderr)
-        pairs = _pairs(versions, kept.details["seed"], trial, most, options.executor)
-        bar = tqdm(initial=2 * trial.pairs, unit=" runs", disable=not options.progress, leave=False)
-        with contextlib.closing(pairs), bar:
-            while not trial.done and trial.pairs < most and time.monotonic() < deadline:
-                kept.append(record := next(pairs))
-                trial.record(record)
-                if unknown := set(options.higher_is_better) - {
-                    *trial.seen["old"],
-                    *trial.seen["new"],
-                }:
-                    raise ValueError(
-                        f"higher_is_better names {min(unknown)!r}, which is not tracked."
-                    )
-                settled = sum(value.settled for value in trial.values.values())
-                bar.set_description(f"{settled} of {len(trial.values)} values settled", False)
+        ahead = 1 if executor is None else IN_FLIGHT
+        group, started = secrets.token_hex(8), trial.pairs
+        tasks, early = deque[int](), dict[int, Any]()
+
+        def going() -> bool:
+            return not trial.done and trial.pairs < most and time.monotonic() < deadline
+
+        def top_up() -> None:
+            nonlocal started
+            while going() and started < min(most, trial.pairs + ahead):
+                tasks.append(started)
+                started += 1
+
+        def call(number: int) -> Callable[[], Any]:
+            return partial(
+                run_pair, versions, kept.details["seed"], number, trial.skippable(), group
+            )
+
+        def record(number: int, pair: Any) -> None:
+            """Pairs count in the order that they were started, which their values cannot sway."""
+            if pair is None:
+                raise RunError("The workers of a pair of runs kept dying.")
+            early[number] = pair
+            while trial.pairs in early and not trial.done:
+                kept.append(early.pop(trial.pairs))
+                trial.record(kept.records[-1])
                 bar.update(2)
+            tracked = {*trial.seen["old"], *trial.seen["new"]}
+            if tracked and (unknown := set(options.higher_is_better) - tracked):
+                raise ValueError(f"higher_is_better names {min(unknown)!r}, which is not tracked.")
+            settled = sum(value.settled for value in trial.values.values())
+            bar.set_description(f"{settled} of {len(trial.values)} values settled", False)
+            top_up()
+
+        top_up()
+        with tqdm(
+            initial=2 * started, unit=" runs", disable=not options.progress, leave=False
+        ) as bar:
+            executors.work(executor, tasks, call, record, None, group)
     if options.journal is True and path:  # Finished, so the same job starts afresh next time.
         name = f"comparison-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.jsonl"
         path = Path(path).rename(Path(path).with_name(name))
@@ -136,29 +160,6 @@ def drive(
 def _unfinished(job: Mapping[str, Any]) -> Path:
     key = hashlib.sha256(json.dumps([job, os.getcwd()], sort_keys=True).encode()).hexdigest()
     return user_cache_path("howsure") / f"unfinished-{key[:16]}.jsonl"
-
-
-def _pairs(
-    versions: Mapping[str, Version], seed: int, trial: Trial, most: int, executor: Executor | None
-) -> Generator[dict[str, Any], None, None]:
-    """Pairs of runs in the order that they were started, which their values cannot sway."""
-    job = secrets.token_hex(8)
-    while executor is None:
-        yield run_pair(versions, seed, trial.pairs, trial.skippable(), job)
-    flying: deque[Future[dict[str, Any]]] = deque()
-    try:
-        while True:
-            for number in range(trial.pairs + len(flying), min(most, trial.pairs + IN_FLIGHT)):
-                skip = trial.skippable()
-                flying.append(executor.submit(run_pair, versions, seed, number, skip, job))
-            record = flying[0].result()
-            flying.popleft()
-            yield record
-    finally:
-        busy = {future for future in flying if not future.cancel()}
-        while busy:
-            commands.end_group(job)
-            busy = wait(busy, timeout=0.05).not_done
 
 
 def load(path: PathLike) -> Comparison:

@@ -1,9 +1,9 @@
 """Live figures for regression. Arguments are where the controls start."""
 
 import functools
+import os
 import random
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -153,8 +153,8 @@ def own_files(
         menu.offer(_menu(comparison))
         return lessons.Detail(comparison, menu.read())
 
-    def files(side: PathLike | Sequence[PathLike]) -> list[Path]:
-        return [*map(Path, side)] if isinstance(side, list | tuple) else [Path(side)]  # type: ignore[arg-type]
+    def files(side: PathLike | Sequence[PathLike]) -> list[PathLike]:
+        return [side] if isinstance(side, str | os.PathLike) else list(side)
 
     return Live(
         answer,

@@ -10,17 +10,13 @@ from typing import Any
 
 from howsure.regression.tracking import finite
 from howsure.tables import Source, parse_table, read_source
+from howsure.vocabulary import TIME_UNITS
 from howsure.words import quoted
 
-TIMES = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0}
-TIMES |= {
-    f"{size}second": TIMES[f"{short}s"]
-    for size, short in [("nano", "n"), ("micro", "u"), ("milli", "m")]
-}
 SIZES = {"kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
 UNITS = {
-    **{unit: ("s", scale) for unit, scale in (TIMES | {"sec": 1.0, "second": 1.0}).items()},
-    **{unit: ("B", scale) for unit, scale in (SIZES | {"byte": 1.0}).items()},
+    **{unit: ("s", scale) for unit, scale in TIME_UNITS.items()},
+    **{unit: ("B", scale) for unit, scale in (SIZES | {"byte": 1.0, "bytes": 1.0}).items()},
 }
 TABLE = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
@@ -44,7 +40,7 @@ class Measure:
 def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
     """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
     top, slash, bottom = unit.partition("/")
-    base, scale = UNITS.get(top) or UNITS.get(top.removesuffix("s")) or (top, 1)
+    base, scale = UNITS.get(top, (top, 1))
     per, span = UNITS.get(bottom, (bottom, 1))
     higher = (
         better == "higher"

@@ -181,7 +181,7 @@ def _planner(
     seed = secrets.randbelow(10**6) if seed is None else seed
     live = Live(
         answer,
-        inventory=_table("Inventory", inventory),
+        inventory=TableInput("Inventory", inventory),
         **goal,
         share=_share(share),
         step_share=Slider(
@@ -192,11 +192,6 @@ def _planner(
     )
     live._offer("Download the plan", "plan.csv", planning.Plan.to_csv)
     return live._offer("Download the ids", "plan.txt", planning.Plan.to_text)
-
-
-def _table(label: str, start: str | Path) -> TableInput:
-    """Text of one line is a path, since a table needs a header and a row."""
-    return TableInput(label, start if isinstance(start, str) and "\n" in start else Path(start))
 
 
 @explorer
@@ -290,6 +285,6 @@ def reruns(
 @explorer
 def own_results(old: str | Path, new: str | Path, *, plan: planning.Plan | None = None) -> Live:
     """The verdict on two JUnit reports or tables of outcomes, which you can upload."""
-    tables = {"old": _table("Old results", old), "new": _table("New results", new)}
+    tables = {"old": TableInput("Old results", old), "new": TableInput("New results", new)}
     live = Live(partial(runs.conclude, plan=plan), **tables)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -1,4 +1,4 @@
-"""Inventories and results, from users' tables and JUnit reports; and saving an export."""
+"""Inventories and results, from users' tables and JUnit reports."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from howsure.display.result import frame
+from howsure.vocabulary import OUTCOME_WORDS, TIME_UNITS
 from howsure.words import quoted
 
 if TYPE_CHECKING:
@@ -20,27 +21,16 @@ if TYPE_CHECKING:
 
     from howsure.tables import Source, Table
 
-UNITS = {  # in seconds
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
-    **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e-3),
-    **dict.fromkeys(["us", "µs", "microseconds"], 1e-6),
-    **dict.fromkeys(["ns", "nanoseconds"], 1e-9),
-    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60.0),
-    **dict.fromkeys(["h", "hour", "hours"], 3600.0),
-}
 TIMES = ("duration", "time", "runtime", "elapsed")
 ID = ("id", "check", "check id", "test", "test id", "name", "check name", "test name", "scenario")
 STEPS = ("step_types", "step type", "steps", "step")
-SECONDS = ("seconds", *TIMES, *(f"{time} {unit}" for time in TIMES for unit in UNITS), "minutes")
+SECONDS = (
+    "seconds",
+    *TIMES,
+    *(f"{time} {unit}" for time in TIMES for unit in TIME_UNITS),
+    "minutes",
+)
 OUTCOME = ("outcome", "result", "status", "passed")
-WORDS = {
-    **dict.fromkeys(["pass", "passed", "ok", "success", "good", "true", "yes"], "passed"),
-    **dict.fromkeys(["fail", "failed", "failure", "error", "bad", "false", "no"], "failed"),
-    **dict.fromkeys(["timeout", "timedout"], "timed out"),
-    **dict.fromkeys(
-        ["skip", "skipped", "notrun", "ignored", "disabled", "na", "n/a", ""], "skipped"
-    ),
-}
 _PARTS = re.compile(r"[;,|\n]")
 _CLOCK = re.compile(r"(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 
@@ -129,15 +119,15 @@ def _seconds(table: Table) -> pd.Series[float] | float:
     cells = table.cells["seconds"]
     cells = cells[~cells.isin(["", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"])]
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", table.headers["seconds"]))
-    unit = UNITS.get("".join(words[-1:]).lower(), 1.0)
+    unit = TIME_UNITS.get("".join(words[-1:]).lower(), 1.0)
     scale = np.full(len(cells), unit)
     if re.search(r"[^\d.,]", "".join(texts := cells.tolist())):
         for row, text in enumerate(texts):
             if clock := _CLOCK.fullmatch(text):
                 hours, minutes, rest = map(float, clock.groups())
                 texts[row], scale[row] = "1", 3600 * hours + 60 * minutes + rest
-            elif (end := re.search(r"(?<=[\d ])[^\W\d]+$", text)) and end[0].lower() in UNITS:
-                texts[row], scale[row] = text[: end.start()].strip(), UNITS[end[0].lower()]
+            elif (end := re.search(r"(?<=[\d ])[^\W\d]+$", text)) and end[0].lower() in TIME_UNITS:
+                texts[row], scale[row] = text[: end.start()].strip(), TIME_UNITS[end[0].lower()]
         cells = type(cells)(texts, cells.index, name=cells.name)
     seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
     if len(wrong := seconds[~seconds.between(0, 1e12)]):
@@ -154,9 +144,9 @@ def read_results(path: Source, planned: Iterable[str]) -> dict[str, list[str]]:
     if not _is_xml(sources[0][1]):
         table = parse_table(*sources[0], {"id": ID, "outcome": OUTCOME})
         cells = table.cells["outcome"]
-        words = WORDS
+        words = OUTCOME_WORDS
         if folded(table.headers["outcome"]) == "passed":  # Elsewhere 0 may be an exit code.
-            words = WORDS | {"1": "passed", "0": "failed"}
+            words = OUTCOME_WORDS | {"1": "passed", "0": "failed"}
         for row, text in cells.drop_duplicates().items():
             if folded(text) not in words:
                 table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
@@ -168,18 +158,8 @@ def read_results(path: Source, planned: Iterable[str]) -> dict[str, list[str]]:
     for check, outcome, _, name in cases.itertuples(index=False):
         if check not in wanted:
             check = dotted.get(check, name if name in wanted and owners[name] == 1 else check)
-        results.setdefault(check, []).append(WORDS[outcome])
+        results.setdefault(check, []).append(OUTCOME_WORDS[outcome])
     return results
-
-
-def written(text: str, path: str | os.PathLike[str] | None) -> str:
-    """The text, once it is saved at any path given."""
-    if path is not None:
-        try:
-            Path(path).expanduser().write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
-    return text
 
 
 def _dotted(check: str) -> str:

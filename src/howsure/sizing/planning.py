@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from howsure.arguments import chance, not_negative, whole
-from howsure.display.result import Result, Section, frame
+from howsure.display.result import Result, Section, frame, written
 from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
-from howsure.sizing.files import written
 from howsure.sizing.inventory import Checks, Inventory, joined
 from howsure.words import count, rounded, typed_percent
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from howsure.display.result import Result, Section, frame
+from howsure.display.result import Result, Section, frame, written
 from howsure.sizing.chances import max_broken
-from howsure.sizing.files import written
 from howsure.sizing.hypergeometric import Sampling
 from howsure.sizing.planning import ALL, Plan
 from howsure.words import count, listed, quoted, shortened, typed_percent
