@@ -8,7 +8,8 @@ lab: .venv/installed
 	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/0_start.ipynb $(ARGS)
 
 present: .venv/installed
-	.venv/bin/voila --config=notebooks/jupyter_config.py notebooks/meeting.ipynb $(ARGS)
+	.venv/bin/voila notebooks/meeting.ipynb --Voila.ip=127.0.0.1 \
+		--Voila.tornado_settings="{'websocket_max_message_size': 1073741824}" $(ARGS)
 
 test: .venv/installed
 	.venv/bin/pytest -n auto --maxprocesses=4 $(ARGS)

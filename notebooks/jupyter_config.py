@@ -13,7 +13,7 @@ def keep_pictures(model, **_):
 if "get_config" in globals():  # Jupyter is reading this file.
     c = globals()["get_config"]()
     c.FileContentsManager.pre_save_hook = keep_pictures
-    c.ServerApp.ip = c.Voila.ip = "127.0.0.1"
+    c.ServerApp.ip = "127.0.0.1"
     c.ServerApp.allow_root = True
     # An upload is one message, and Jupyter silently drops any over 10 MB.
-    c.ServerApp.tornado_settings = c.Voila.tornado_settings = {"websocket_max_message_size": 2**30}
+    c.ServerApp.tornado_settings = {"websocket_max_message_size": 2**30}

@@ -132,6 +132,38 @@ def test_an_install_that_shadows_both_versions_is_an_error(
     assert regression.compare_revisions(repo, pythonpath="python", max_runs=2, **how).runs == 2
 
 
+@pytest.mark.parametrize("file", ["shop/__init__.py", "shop/core.py"])
+def test_a_copy_of_a_deep_or_namespace_package_is_noticed_too(repo, tmp_path, monkeypatch, file):
+    repo.commit("Start", {f"packages/a/lib/{file}": "", "examples/click.py": ""})
+    (tmp_path / "shop").mkdir()
+    (tmp_path / file).touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    command = [
+        sys.executable,
+        "-c",
+        f"import click, {file[:-3].replace('/', '.').removesuffix('.__init__')}",
+    ]
+    with pytest.raises(ValueError, match="imported shop"):
+        regression.compare_revisions(repo, command=command)
+
+
+@pytest.mark.parametrize("hidden", ["--assume-unchanged", "--skip-worktree"])
+def test_edits_hidden_from_git_count_and_a_package_is_not_taken_for_a_benchmark_folder(
+    repo, hidden
+):
+    script = "import benchkit, howsure.regression as r; r.track('n', benchkit.N)"
+    repo.commit("Start", {"benchkit/__init__.py": "N = 1", "benchkit/perf.py": script})
+    repo.git("update-index", hidden, "benchkit/__init__.py")
+    repo.write({"benchkit/__init__.py": "N = 22"})
+    row = regression.compare_revisions(repo, script="benchkit/perf.py", max_runs=2).to_frame()
+    assert (row["old"][0], row["new"][0]) == (1, 22)
+
+
+def test_a_command_that_reaches_into_the_users_tree_gets_a_warning(shop):
+    result = regression.compare_revisions(shop, command=f"ls {shop.path}/src", max_runs=2)
+    assert "a path in your own tree" in str(result)
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [

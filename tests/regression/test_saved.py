@@ -133,6 +133,40 @@ def test_each_tools_traps():
     assert read("name,seconds,process\nx,1,a\nx,3,a\nx,7,b") == [("x", 2, "s"), ("x", 7, "s")]
 
 
+def test_go_benchmarks_that_print_or_fail():
+    assert read("BenchmarkA-8 1 1 ns/op\nBenchmarkB-8 \thello\n  10\t 2 ns/op\n")[1] == (
+        "BenchmarkB-8",
+        2e-9,
+        "s/op",
+    )
+    old, new = "BenchmarkA-8 1 1 ns/op\n" * 5, "BenchmarkB-8 1 1 ns/op\n" * 5
+    result = compare_files(file(old + new), file(old + "--- FAIL: BenchmarkB\n"))
+    assert (result.verdicts["BenchmarkB-8"], result.outcome) == ("inconclusive", "inconclusive")
+
+
+def test_different_benchmarks_are_never_pooled():
+    twice = {"results": [{"command": "job", "times": [time]} for time in (1, 4)]}
+    assert read(twice) == [("job (1)", 1, "s"), ("job (2)", 4, "s")]
+    assert len(read("name,run,host,time\nx,1,a,1\nx,2,a,2")) == 2
+    with pytest.raises(ValueError, match="differ in 'size'"):
+        read("name,size,time\nx,10,1\nx,1000,90")
+
+
+def test_units_and_which_way_is_better():
+    def outcome(old, new, **options):
+        sides = (
+            "name,value,unit\n" + "".join(f"x,{n + more},{unit}\n" for n in range(5))
+            for more, unit in ((9, old), (1, new))
+        )
+        return compare_files(*map(file, sides), **options).outcome
+
+    assert {outcome(unit, unit) for unit in ("MBps", "TPS", "ops/h", "tokens/S")} == {"regression"}
+    assert outcome("MS", "msec") == outcome("points", "points") == "no regression"
+    assert outcome("points", "points", higher_is_better="points") == "regression"
+    with pytest.raises(ValueError, match="give both the same unit"):
+        outcome("ms", "jiffies")
+
+
 def test_one_name_in_two_go_packages_is_two_benchmarks():
     text = "pkg: a\nBenchmarkX 1 1 ns/op\npkg: b\nBenchmarkX 1 2 ns/op\n"
     assert list(compare_files(file(text), file(text)).verdicts) == ["a.BenchmarkX", "b.BenchmarkX"]

@@ -106,6 +106,20 @@ def test_constants(old, new, verdict, size):
     assert f", {size} (" in str(result)
 
 
+def test_a_change_that_leaves_the_median_alone_still_has_a_size():
+    slow = itertools.cycle([100, 100, 100, 1000])
+    assert "at the median, but from 100 to 32" in str(
+        regression.compare(lambda: 100, slow.__next__)
+    )
+
+
+def test_a_value_that_some_runs_lack_is_pointed_out():
+    sometimes = itertools.cycle([{"a": 1, "b": 1}, {"a": 1}])
+    assert "Some runs lacked 'b'" in str(
+        regression.compare(lambda: {"a": 1, "b": 1}, sometimes.__next__)
+    )
+
+
 def test_min_effect_ignores_small_changes_either_way():
     for new, verdict in (104, "no change"), (96, "no change"), (106, "increase"), (94, "decrease"):
         assert regression.compare(lambda: 100, partial(float, new), min_effect=0.05).verdicts == {
@@ -190,7 +204,9 @@ def test_an_interrupted_trial_resumes_and_reopens(tmp_path):
     ) == (38, "inconclusive")
     result = regression.compare(int, new, journal=tmp_path / "runs")
     assert len(calls) == result.runs / 2 + 1
-    assert str(regression.load(tmp_path / "runs")) == str(result)
+    assert f"{regression.load(tmp_path / 'runs')}\n38 of the runs are from an earlier call" in str(
+        result
+    )
     with pytest.raises(ValueError, match="another k"):
         regression.compare(int, new, journal=tmp_path / "runs", k=0.01)
 

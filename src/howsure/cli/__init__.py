@@ -21,8 +21,8 @@ class Commands(click.Group):
         except (ValueError, OSError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(ERROR)
-        except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+        except KeyboardInterrupt as interrupt:
+            click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
             ctx.exit(INTERRUPTED)
 
 

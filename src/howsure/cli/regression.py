@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from howsure.cli.common import NO_ANSWER, REGRESSION, Number, outputs, show
 
+SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
 
 
@@ -23,7 +24,12 @@ REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
 @click.option("--setup", help="A shell command to run once in each checkout.")
 @click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
 @click.option("--metric", is_flag=True, help="Judge a command's last number, not its time.")
-@click.option("--higher-is-better", multiple=True, metavar="NAME", help="A value to keep high.")
+@click.option(
+    "--higher-is-better",
+    multiple=True,
+    metavar="NAME",
+    help="A value to keep high; for files, or a unit.",
+)
 @click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
 @click.option("-k", "--k", type=Number(), help="The smallest change to find.  [default: 0.05]")
 @click.option("--min-effect", type=Number(), help="Ignore changes under this, such as 2%.")
@@ -56,9 +62,9 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
         if new is None:
             raise click.UsageError("Give two commands, each in quotes.")
         result = regression.compare(old, new, **live)
-    elif files := _files(old):
-        _refuse(set(options) - {"false_alarm"}, "saved results")
-        result = regression.compare_files(files, new and (_files(new) or new), **options)
+    elif _is_saved(old, new):
+        _refuse(set(options) - {"false_alarm", "higher_is_better"}, "saved results")
+        result = regression.compare_files(_files(old), new and _files(new), **options)
     else:
         result = regression.compare_revisions(live.pop("repo", "."), old, new, **live)
     kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
@@ -66,9 +72,23 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
 
 
+def _is_saved(old: str, new: str | None) -> bool:
+    """Whether the arguments name results. A bare name could be a branch, so it takes two."""
+    named = Path(old).suffix.lower() in SUFFIXES or "*" in old
+    return (
+        named
+        or all(Path(path).exists() for path in (old, new or "?"))
+        or ("/" in old and Path(old).is_file())
+    )
+
+
 def _files(pattern: str) -> list[str]:
-    paths = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern))
-    return [path for path in paths if not Path(path).is_dir()]
+    """The file; or the files in the folder, or that match."""
+    if Path(pattern).is_dir():
+        pattern = glob.escape(pattern) + "/*"
+    elif Path(pattern).exists():
+        return [pattern]
+    return sorted(path for path in glob.glob(pattern) if Path(path).is_file()) or [pattern]
 
 
 def _refuse(options: set[str], what: str) -> None:

@@ -65,7 +65,6 @@ class Live:
             self.result = result
             self._image.value = image
             self._problem.value, self._sentence.value = "", paragraph(self._text)
-            self._image.tooltip = self._text
             self._image.layout.visibility = "visible"
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":

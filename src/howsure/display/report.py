@@ -13,7 +13,7 @@ from howsure.display.result import Result, Section
 from howsure.words import quoted
 
 SUFFIXES = ".html", ".md"
-FOLDED = "Assumptions, seed and versions"
+FOLDED = "Details, assumptions, seed and versions"
 STYLE = """
 body { font: 17px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 760px;
   margin: 0 auto; padding: 16px; overflow-wrap: anywhere }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS = ["name", "unit", "old", "new", "change", "low", "high", "p_value", "verdict"]
+PREFIXES = {
+    "s": [(1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")],
+    "B": [(1e9, "G"), (1e6, "M"), (1e3, "k")],
+}
 VERBS = {"increase": "rose", "decrease": "fell", "both": "rose in some runs and fell in others"}
 
 
@@ -52,7 +57,24 @@ class Change:
         else:
             middle, low, high = map(_signed, (self.change, self.low, self.high))
             bounded = math.isfinite(self.low) and math.isfinite(self.high)
-        return f"{middle} ({low} to {high})" if bounded else middle
+        text = f"{middle} ({low} to {high})" if bounded else middle
+        if self.verdict in VERBS and self.low <= 0 <= self.high:  # Only some of the runs moved.
+            old, new = (self.amount(statistics.fmean(values)) for values in self.samples)
+            text += f" at the median, but from {old} to {new} on average"
+        return text
+
+    @property
+    def scale(self) -> tuple[float, str]:
+        """What to divide by, and the unit that leaves, for numbers that people can read."""
+        size = max((abs(x) for x in (self.old, self.new) if not math.isnan(x)), default=0)
+        for factor, prefix in PREFIXES.get(self.unit.partition("/")[0], []):
+            if size >= factor:
+                return factor, prefix + self.unit
+        return 1, self.unit
+
+    def amount(self, value: float) -> str:
+        factor, unit = self.scale
+        return "" if math.isnan(value) else f"{value / factor:.4g} {unit}".rstrip()
 
 
 def _signed(share: float) -> str:
@@ -137,9 +159,7 @@ class Comparison(Result):
         """A line of plain text for each value."""
         rows = [["value", "old", "new", "change (95% interval)", "verdict"]]
         for name, c in self._named.items():
-            medians = [
-                "" if math.isnan(x) else f"{x:.4g} {c.unit}".rstrip() for x in (c.old, c.new)
-            ]
+            medians = c.amount(c.old), c.amount(c.new)
             judged = (" (worse)" if c.worse else " (better)") if c.verdict in VERBS else ""
             rows.append([name, *medians, c.size, c.verdict + judged])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -27,7 +27,7 @@ from howsure.regression.versions import Function, Program, Version, run_pair
 from howsure.running import commands, executors, journal
 from howsure.running.commands import Command, RunError
 from howsure.running.journal import Journal, PathLike
-from howsure.words import count, how_often, typed_percent
+from howsure.words import count, how_often, listed, quoted, typed_percent
 
 KIND = "comparison"
 IN_FLIGHT = max(8, 2 * (os.cpu_count() or 1))  # pairs handed to an executor at a time
@@ -93,11 +93,11 @@ def compare(
             words = commands.checked(name, given)
             versions[name] = Program(words, dict(os.environ), chosen.timeout, chosen.metric)
             job[name] = commands.as_text(words)
-    return drive(versions, job, {"old": job["old"], "new": job["new"]}, chosen)
+    return drive(versions, job, {"names": dict(job)}, chosen)
 
 
 def drive(
-    versions: Mapping[str, Version], job: dict[str, Any], names: dict[str, str], options: Options
+    versions: Mapping[str, Version], job: dict[str, Any], details: dict[str, Any], options: Options
 ) -> Comparison:
     """Run or resume a trial. `job` is what must be the same for earlier runs to count."""
     rules = Rules.checked(options.false_alarm, options.k, options.min_effect)
@@ -108,8 +108,9 @@ def drive(
     most = (options.max_runs or math.ceil(200 / rules.k)) // 2
     executor = executors.checked(options.executor)
     deadline = time.monotonic() + (options.max_seconds or math.inf)
-    with journal.opened(path, KIND, job, {"names": names, "seed": seed}) as kept:
+    with journal.opened(path, KIND, job, details | {"seed": seed}) as kept:
         trial = _replay(kept)
+        earlier = 2 * trial.pairs
         if options.progress and trial.pairs:
             tqdm.write(f"Resuming the {2 * trial.pairs:,} runs in {path}", file=sys.stderr)
         ahead = 1 if executor is None else IN_FLIGHT
@@ -150,11 +151,18 @@ def drive(
         with tqdm(
             initial=2 * started, unit=" runs", disable=not options.progress, leave=False
         ) as bar:
-            executors.work(executor, tasks, call, record, None, group)
+            try:
+                executors.work(executor, tasks, call, record, None, group)
+            except KeyboardInterrupt as interrupt:
+                if path:
+                    interrupt.add_note(f"The runs so far are in {path}; the same call resumes.")
+                raise
     if options.journal is True and path:  # Finished, so the same job starts afresh next time.
         name = f"comparison-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.jsonl"
         path = Path(path).rename(Path(path).with_name(name))
-    return result(trial, kept.details, path)
+    found = result(trial, kept.details, path)
+    reused = [f"{earlier:,} of the runs are from an earlier call, kept in the journal."]
+    return replace(found, _caveats=(*found._caveats, *reused * (earlier > 0)))
 
 
 def _unfinished(job: Mapping[str, Any]) -> Path:
@@ -196,6 +204,11 @@ def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = Non
             f"“No change” means that a change{beyond} as clear as k = {rules.k:g} would have shown "
             "at least 95% of the time; a smaller one may still be there."
         )
+    if trial.gaps:
+        names = listed([*map(quoted, trial.gaps)], 3)
+        caveats.append(f"Some runs lacked {names}; only pairs in which both had it were compared.")
+    if "warning" in details:
+        caveats.append(details["warning"])
     if "inconclusive" in verdicts:
         caveats.append("The trial stopped early; allow it more runs or more time.")
     return Comparison(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from howsure.regression.tracking import finite
-from howsure.tables import Source, parse_table, read_source
+from howsure.tables import Source, folded, parse_table, read_source
 from howsure.vocabulary import TIME_UNITS
 from howsure.words import quoted
 
@@ -18,6 +18,8 @@ UNITS = {
     **{unit: ("s", scale) for unit, scale in TIME_UNITS.items()},
     **{unit: ("B", scale) for unit, scale in (SIZES | {"byte": 1.0, "bytes": 1.0}).items()},
 }
+# Columns that number or annotate repeats. Any other might be a parameter, such as a size.
+HARMLESS = {"run", "round", "repeat", "trial", "iteration", "index", "date", "timestamp", "note"}
 TABLE = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
     "value": ("value", "time", "seconds", "duration", "elapsed", "result", "score", "throughput"),
@@ -40,12 +42,14 @@ class Measure:
 def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
     """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
     top, slash, bottom = unit.partition("/")
-    base, scale = UNITS.get(top, (top, 1))
-    per, span = UNITS.get(bottom, (bottom, 1))
+    (base, scale), (per, span) = (
+        UNITS.get(part) or (UNITS[word] if word in TIME_UNITS and word != "m" else (part, 1))
+        for part in (top, bottom)
+        for word in [part.lower().strip(" .")]
+    )
+    rate = per == "s" or bool(re.fullmatch(r"\w+ps|[kmg]?hz", unit, re.IGNORECASE))
     higher = (
-        better == "higher"
-        if better
-        else per == "s" or unit.lower() in ("ops", "fps", "qps", "rps", "hz")
+        better == "higher" if better else rate and unit.lower() not in ("steps", "hops", "loops")
     )
     number = None if value is None else finite(name, value) * scale / span
     return Measure(str(name), number, base + slash + per, higher, package)
@@ -66,6 +70,8 @@ def read_results(source: Source) -> tuple[str, str, list[Measure]]:
 
 
 def _json(name: str, text: str) -> tuple[str, list[Measure]]:
+    if text.startswith('{"format": "howsure journal"'):
+        raise ValueError(f"{name} is a journal; open it with howsure report, or regression.load.")
     try:
         data = json.loads(text)
     except RecursionError:
@@ -94,7 +100,10 @@ def _json(name: str, text: str) -> tuple[str, list[Measure]]:
 def _hyperfine(data: Any) -> Iterator[Measure]:
     if data.get("schema_version", 1) not in (1, 2):
         raise ValueError(f"schema {data['schema_version']} is newer than this reader")
-    for result in data["results"]:
+    labels = [result.get("name") or result["command"] for result in data["results"]]
+    for place, (label, result) in enumerate(zip(labels, data["results"], strict=True)):
+        if labels.count(label) > 1:  # One name was given to several commands or parameters.
+            label += f" ({labels[: place + 1].count(label)})"
         if "measurements" in result:
             runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
         else:
@@ -103,7 +112,6 @@ def _hyperfine(data: Any) -> Iterator[Measure]:
                 ({"value": t, "unit": "s"}, c) for t, c in zip(result["times"], codes, strict=True)
             ]
         for time, code in runs:
-            label = result.get("name") or result["command"]
             yield measure(label, time["value"] if code == 0 else None, time["unit"])
 
 
@@ -143,8 +151,12 @@ _GO_LINE = re.compile(r"^Benchmark(?![a-z])\S*[ \t]+\d+[ \t]+\S+[ \t]+\S", re.MU
 
 def _go(file: str, text: str) -> Iterator[Measure]:
     better = dict(re.findall(r"^Unit\s+(\S+).*\bbetter=(\w+)", text, re.MULTILINE))
-    package = ""
+    package = running = ""
     for number, line in enumerate(text.splitlines(), 1):
+        if running and re.match(r"\s*\d+\s+\S+ ns/op", line):  # after what the benchmark printed
+            line = f"{running} {line}"
+        if started := re.match(r"Benchmark(?![a-z])\S*", line):
+            running = "" if _GO_LINE.match(line) else started[0]
         name, *fields = line.split() or [""]
         if name == "pkg:":
             package = " ".join(fields)
@@ -169,8 +181,17 @@ def _table(file: str, content: str | bytes) -> Iterator[Measure]:
     header = table.headers.get("value", "")
     given = re.search(r"[(\[](.*)[)\]]", header)
     unit = given[1].strip() if given else "s" if header.lower() == "seconds" else ""
-    better = "higher" if header.lower().startswith("throughput") else ""
+    better = "higher" if folded(header) in ("throughput", "score") else ""
     names = table.filled("name") if "name" in table.cells else None
+    for other in [other for other in table.unused if folded(other) not in HARMLESS]:
+        pairs = parse_table(
+            file, content, {"name": [table.headers["name"]], "other": [other]}
+        ).cells
+        if pairs.drop_duplicates()["name"].duplicated().any():
+            raise ValueError(
+                f"{file} has rows with one name that differ in {quoted(other)}. If they are "
+                "different benchmarks, add that to the name; if not, delete the column."
+            )
     rounds = defaultdict(list)
     for row, cells in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
         name = "value" if names is None else cells["name"]

@@ -95,7 +95,8 @@ def rounds(lesson: Rounds) -> Figure:
 
 def shape(lesson: Shape) -> Figure:
     figure, (left, right) = panels(
-        f"k = {lesson.k:.4f}: the mean square of the gap on the right",
+        f"k = {lesson.k:.4f}: a change this clear is "
+        + ("found" if lesson.promised else "not sure to be found"),
         columns=(5, 4),
         gap=0.3,
         left=0.4,
@@ -121,7 +122,7 @@ def shape(lesson: Shape) -> Figure:
 
 def power(lesson: Power) -> Figure:
     figure, (left, right) = panels(
-        f"Detection and cost against k, for a change of kind “{lesson.shape}”",
+        f"{lesson.shape.capitalize()}: found from about k = 0.05 on, in fewer runs than the baseline",
         columns=(1, 1),
         gap=0.35,
     )

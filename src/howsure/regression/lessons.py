@@ -160,8 +160,12 @@ class Shape(Result):
         curve = self.to_frame()
         return float(np.mean((curve["new"] - curve["old"]) ** 2))
 
+    @property
+    def promised(self) -> bool:
+        return round(self.k, 4) >= 0.05
+
     def __str__(self) -> str:
-        promise = "finds it at least 95% of the time" if self.k >= 0.04995 else "promises nothing"
+        promise = "finds it at least 95% of the time" if self.promised else "promises nothing"
         return f"This change has k = {self.k:.4f}, so the default trial {promise}."
 
     def to_frame(self) -> pd.DataFrame:

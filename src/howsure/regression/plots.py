@@ -1,6 +1,7 @@
 """The figures of a comparison."""
 
 import math
+import os
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ from howsure.display.style import (
 from howsure.regression.comparison import VERBS, Change, Comparison
 from howsure.words import count, shortened
 
-MOST_ROWS = 80
+MOST_ROWS, LETTERS = 30, 44
 OLD, NEW = SEEN, OTHERS[0]
 
 
@@ -34,52 +35,70 @@ def _look(change: Change) -> tuple[str, str, str]:
     return "o", GUIDE, change.verdict
 
 
-def _middle(name: str, most: int) -> str:
-    """Benchmarks often differ only at the end of their names, so the start gives way."""
-    return plain(name if len(name) <= most else f"{name[:7]}…{name[8 - most :]}", most)
-
-
 def changes(result: Comparison) -> Figure:
     named = result._named
     worse = sum(change.worse for change in named.values())
-    title = f"{result.outcome.capitalize()}: {worse or 'none'} of {count(len(named), 'value')}"
-    title += " worse" if worse else " shown to be worse"
+    title = f"{result.outcome.capitalize()}: {worse or 'none'} of {count(len(named), 'value')} got worse"
+    if result.outcome == "inconclusive":
+        title = "Inconclusive: these runs cannot say whether anything got worse"
     if len(named) > MOST_ROWS:
-        title += f" (the {MOST_ROWS} that matter most)"
-        order = sorted(
-            named, key=lambda n: (not named[n].worse, -np.nan_to_num(abs(named[n].change)))
-        )
-        named = {name: named[name] for name in order[:MOST_ROWS]}
-    names = [_middle(name, 44) for name in named]
+        title += f" (the top {MOST_ROWS})"
+
+    def urgency(name: str) -> tuple[bool, bool, float]:
+        change = named[name]
+        return not change.worse, change.verdict not in VERBS, -np.nan_to_num(abs(change.change))
+
+    shown = sorted(named, key=urgency)[:MOST_ROWS]
+    # Benchmarks' names often share a long start, and differ at the end.
+    start = len(os.path.commonprefix(shown)) if max(map(len, shown), default=0) > LETTERS else 0
+    names = [name[start:] if len(name) - start <= LETTERS else name[-LETTERS:] for name in shown]
+    names = [
+        plain("…" * (name != whole) + name, LETTERS + 1)
+        for name, whole in zip(names, shown, strict=True)
+    ]
     figure, (axes,) = panels(
         title,
-        height=max(2.4, 1.3 + (0.3 if len(named) < 15 else 0.17) * len(named)),
+        height=max(2.4, 1.3 + (0.3 if len(shown) < 15 else 0.19) * len(shown)),
         left=0.35 + 0.067 * max(map(len, names), default=0),
         right=1.05,
     )
     axes.axvline(0, color=SEEN, linewidth=0.8)
-    for row, change in enumerate(named.values()):
+    across = axes.get_yaxis_transform()
+    for row, change in enumerate(map(named.__getitem__, shown)):
         style, color, word = _look(change)
-        if math.isfinite(change.change):
+        if change.difference:  # A share of zero, or of a negative number, means little.
+            axes.text(
+                0.5,
+                row,
+                change.size,
+                color=color,
+                size=8.5,
+                va="center",
+                ha="center",
+                transform=across,
+                backgroundcolor="white",
+            )
+        else:
             axes.plot(change.change, row, style, color=color, markersize=5)
-        if math.isfinite(change.low) and math.isfinite(change.high):
             axes.plot([change.low, change.high], [row, row], color=color, linewidth=1.5)
-        axes.text(
-            1.02,
-            row,
-            word,
-            color=color,
-            size=8.5,
-            va="center",
-            transform=axes.get_yaxis_transform(),
-        )
+        axes.text(1.02, row, word, color=color, size=8.5, va="center", transform=across)
     axes.set_yticks(range(len(names)), names, size=8.5)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="change, with its 95% interval")
     percent_axis(axes.xaxis)
+    low, high = axes.get_xlim()
+    if high > 1.5:  # On a scale of ratios, a large change does not flatten the small ones.
+        axes.set_xscale(
+            "function", functions=(lambda x: np.log1p(np.maximum(x, -0.9999)), np.expm1)
+        )
+        axes.set_xlim(max(low, (axes.dataLim.x0 + 1) * 0.8 - 1), high)
+        ticks = [t for t in (-0.9, -0.5, 0, 1, 9, 99, 999) if axes.get_xlim()[0] <= t <= high]
+        axes.set_xticks(ticks, [f"{t:+.0%}" if t < 9 else f"{t + 1:,} times" for t in ticks])
     return figure
 
 
 def one_value(result: Comparison, change: Change) -> Figure:
+    factor, unit = change.scale
+    samples = [np.array(values) / factor for values in change.samples]
     finding = VERBS.get(change.verdict, change.verdict)
     title = f"{shortened(change.name)}: {finding}" + (f", {change.size}" if change.size else "")
     if not change.evidence[0]:
@@ -89,17 +108,18 @@ def one_value(result: Comparison, change: Change) -> Figure:
     figure, (top, bottom) = panels(title, rows=(1, 1), height=5, left=0.95)
     pairs = np.arange(1, len(change.samples[0]) + 1)
     names = f"old: {plain(result.old)}", f"new: {plain(result.new)}"
-    for values, name, style, color in zip(change.samples, names, "o^", (OLD, NEW), strict=True):
+    for values, name, style, color in zip(samples, names, "o^", (OLD, NEW), strict=True):
         top.plot(2 * pairs, values, style, color=color, markersize=3, label=name)
     top.legend(loc="lower left", bbox_to_anchor=(0, 0.94), ncols=2, frameon=False, fontsize=9)
-    top.set_ylabel(plain(change.unit) or "value")
+    top.set_ylabel(f"value ({plain(unit)})" if unit else "value")
+    top.ticklabel_format(axis="y", style="plain", useOffset=False)
     top.tick_params(labelbottom=False)
     # One wild run would flatten the rest.
-    low, high = np.quantile(change.samples, [0.05, 0.95])
+    low, high = np.quantile(samples, [0.05, 0.95])
     lowest, highest = top.get_ylim()
     if high > low and highest > high + 3 * (high - low):
         top.set_ylim(max(lowest, low - (high - low) / 2), high + 2 * (high - low))
-        hidden = int(np.sum(np.array(change.samples) > top.get_ylim()[1]))
+        hidden = int(np.sum(np.array(samples) > top.get_ylim()[1]))
         label(top, f"{count(hidden, 'run')} above", 2 * pairs[-1], top.get_ylim()[1], GUIDE, -1, 1)
     _evidence(bottom, result, change)
     top.set_xlim(bottom.get_xlim())
@@ -110,7 +130,7 @@ def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
     needed = math.log10(2) - math.log10(result.false_alarm)
     colors = (GOOD, BAD) if change.higher_is_better else (BAD, GOOD)
     floor, ceiling, runs = -4, needed + 3, 2 * len(change.evidence[0])
-    axes.set(xlim=(0, max(100, 1.22 * runs)), ylim=(floor, ceiling), ylabel="evidence")
+    axes.set(xlim=(0, 1.25 * runs), ylim=(floor, ceiling), ylabel="evidence")
     axes.set_xlabel("runs of both versions")
     ends = [np.clip(logs[-1] / math.log(10), floor + 1, ceiling - 1) for logs in change.evidence]
     for i, (name, style) in enumerate([("increase", "-"), ("decrease", "-.")]):
@@ -135,11 +155,19 @@ def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
 
 def _strips(axes: Axes, change: Change) -> None:
     """Each process as a dot, in a row for each version, with the median as a bar."""
+    factor, unit = change.scale
     sides = zip(change.samples, (change.old, change.new), "o^", (OLD, NEW), strict=True)
     for row, (values, median, style, color) in enumerate(sides):
         scatter = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5
-        axes.plot(values, row + 0.4 * scatter, style, color=color, markersize=4, alpha=0.8)
-        axes.plot([median] * 2, [row - 0.33, row + 0.33], color=color)
+        axes.plot(
+            np.array(values) / factor,
+            row + 0.4 * scatter,
+            style,
+            color=color,
+            markersize=4,
+            alpha=0.8,
+        )
+        axes.plot([median / factor] * 2, [row - 0.33, row + 0.33], color=color)
     axes.set_yticks([0, 1], ["old", "new"])
-    unit = plain(change.unit) or "value"
+    unit = f"value in {plain(unit)}" if unit else "value"
     axes.set(ylim=(1.6, -0.6), xlabel=f"{unit} (a mark is one process; the bar is their median)")

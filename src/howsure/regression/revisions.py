@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -20,6 +21,8 @@ from howsure.running.journal import PathLike
 from howsure.running.snapshot import snapshot
 
 SCRIPT = "bench/benchmarks.py"
+FOLDERS = "bench", "benches", "benchmark", "benchmarks"
+PYTHONPATH = "src", "."
 MAIN = "main", "master", "origin/main", "origin/master"
 
 
@@ -31,7 +34,7 @@ def compare_revisions(
     script: PathLike | None = None,
     command: Command | None = None,
     setup: Command | None = None,
-    pythonpath: Sequence[str] = ("src", "."),
+    pythonpath: Sequence[str] = PYTHONPATH,
     **options: Any,
 ) -> Comparison:
     """Compare two revisions; `new=None` is the working tree, with its untracked files.
@@ -45,6 +48,11 @@ def compare_revisions(
         raise ValueError("Give either script or command, not both.")
     folders = [pythonpath] if isinstance(pythonpath, str) else list(pythonpath)
     repository = Repository.at(repo)
+    if old == MAIN[0]:
+        known = (
+            name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1)
+        )
+        old = next(known, old)
     commits = {"old": repository.commit("old", old)}
     prepare = None if setup is None else commands.checked("setup", setup)
     with contextlib.ExitStack() as stack:
@@ -77,13 +85,31 @@ def compare_revisions(
             versions[name] = Program(
                 words, env, chosen.timeout, chosen.metric, checkout, not command
             )
-            run_one(name, versions[name], [], 0, "")  # not counted: it writes the bytecode
-        return drive(versions, job, {"old": old, "new": new or "working tree"}, chosen)
+            try:
+                run_one(name, versions[name], [], 0, "")  # not counted: it writes the bytecode
+            except RunError as error:
+                hint = (
+                    "A checkout has no files that git ignores; give a setup command to make them."
+                )
+                missing = re.search("No such file|No module named|cannot import", str(error))
+                raise RunError(f"{error}\n{hint}" if missing else str(error)) from None
+        for folder in set(folders) - set(PYTHONPATH):
+            if not any((tree.path / folder).exists() for tree in trees.values()):
+                raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
+        details: dict[str, Any] = {"names": {"old": old, "new": new or "working tree"}}
+        if command and f"{repository.path}/" in commands.as_text(words).replace(sys.executable, ""):
+            details["warning"] = (
+                "The command names a path in your own tree, which is the same for both versions. "
+                "Name what should differ by a relative path."
+            )
+        return drive(versions, job, details, chosen)
 
 
 def _share(repository: Repository, trees: dict[str, Repository], script: Path) -> tuple[str, str]:
     """Give both checkouts the same benchmark; return its path in them, and a digest of it."""
     source = (repository.path / script.expanduser()).resolve()
+    if not source.exists() and script.is_file():  # named from a folder below the top
+        source = script.resolve()
     if not source.is_relative_to(repository.path.resolve()) and source.is_file():
         return str(source), hashlib.sha256(source.read_bytes()).hexdigest()
     with contextlib.suppress(ValueError):
@@ -95,7 +121,7 @@ def _share(repository: Repository, trees: dict[str, Repository], script: Path) -
             "regression.track(name, value), or name a script or a command."
         )
     files = [script]
-    if script.parent.name.lower().startswith("bench"):  # Its helpers and data come with it.
+    if script.parent.name.lower() in FOLDERS:  # Its helpers and data come with it.
         lister = repository if root == repository.path else trees["new"]
         listing = lister.git("ls-files", "-coz", "--exclude-standard", "--", str(script.parent))
         files += [Path(name) for name in listing.split("\0") if (root / name).is_file()]
@@ -112,15 +138,23 @@ def _share(repository: Repository, trees: dict[str, Repository], script: Path) -
 
 
 def _modules(tree: Repository, folders: Sequence[str]) -> set[str]:
-    """The names by which the tree's own code would be imported."""
-    names = {file.stem for folder in folders for file in (tree.path / folder).glob("*.py")}
-    for pattern in "*/__init__.py", "*/*/__init__.py":
-        packages = [file.parent for file in tree.path.glob(pattern)]
-        names |= {path.name for path in packages if not (path.parent / "__init__.py").exists()}
-    return names - sys.stdlib_module_names - {"__main__"}
+    """Every dotted name by which the tree's own code could be imported."""
+    files = {Path(name) for name in tree.git("ls-files", "-z").split("\0")}
+    projects = {file.parent for file in files if file.name in ("pyproject.toml", "setup.py")}
+    homes = {*map(Path, folders), *(p / part for p in projects for part in ("", "src", "lib"))}
+    names = set()
+    for file in files:
+        for root in file.parents if file.suffix == ".py" else ():
+            parts = file.relative_to(root).with_suffix("").parts
+            # A lone file counts only where code is kept: examples/numpy.py is not numpy.
+            if root / "__init__.py" not in files and (len(parts) > 1 or root in homes):
+                names.add(".".join(parts).removesuffix(".__init__"))
+    return {name for name in names if name.partition(".")[0] not in sys.stdlib_module_names} - {
+        "__main__"
+    }
 
 
-def test(repo: PathLike | None = None, old: str | None = None, **options: Any) -> Comparison:
+def test(repo: PathLike | None = None, old: str = "main", **options: Any) -> Comparison:
     """For a test suite: compare the working tree with the main branch, and fail on a regression.
 
     The repository is the one that holds the calling file. An improvement, or a trial that runs
@@ -129,10 +163,6 @@ def test(repo: PathLike | None = None, old: str | None = None, **options: Any) -
     __tracebackhide__ = True  # for pytest
     caller = Path(sys._getframe(1).f_code.co_filename)
     repository = Repository.at(repo or (caller.parent if caller.is_file() else "."))
-    branches = (
-        name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1)
-    )
-    old = old or next(branches, MAIN[0])
     found = compare_revisions(repository.path, old, **{"journal": True, **options})
     report = f"{found}\n\n{found.table()}"
     if found.outcome == "regression":

@@ -2,10 +2,11 @@
 
 import itertools
 import math
+import re
 import shlex
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,13 +24,17 @@ Sources = Source | Sequence[Source]
 
 
 def compare_files(
-    old: Sources, new: Sources | None = None, *, false_alarm: float = 0.05
+    old: Sources,
+    new: Sources | None = None,
+    *,
+    false_alarm: float = 0.05,
+    higher_is_better: Collection[str] = (),
 ) -> Comparison:
     """Compare saved results; each side is a file or a list of files.
 
     With one side only, it is a hyperfine file whose commands are compared with its first.
     The runs were not randomised, so `false_alarm`, which is for the whole suite, holds only if
-    the machine behaved alike throughout.
+    the machine behaved alike throughout. `higher_is_better` lists names or units, besides rates.
     """
     risk = float(chance("false_alarm", false_alarm))
     old_name, tools, before = _read("old", old)
@@ -50,7 +55,8 @@ def compare_files(
             # Each file times one command, and these are the two versions, whatever their text.
             before = [replace(each, name=after[0].name) for each in before]
             live = shlex.join(["howsure", "compare", "--commands", *names[0], *names[1]])
-    changes, wanted = _judge(_changes(before, after), risk)
+    high = {higher_is_better} if isinstance(higher_is_better, str) else set(higher_is_better)
+    changes, wanted = _judge(_changes(before, after, high), risk)
     caveats = [
         f"These runs were not randomised, so drift of the machine can pass for a change; without "
         f"drift, a false alarm anywhere has a chance of at most {typed_percent(risk)}. "
@@ -61,7 +67,11 @@ def compare_files(
             f"A verdict needs at least {wanted} processes a side; rounds in one process count once."
         )
     if any(change.verdict == "no change" for change in changes):
-        caveats.append("“No change” means that none showed; the interval says what may remain.")
+        caveats.append(
+            "“No change” means that none showed; the interval says what may remain."
+            + " Verdicts allow for the number of values and intervals do not, so one may exclude 0."
+            * (len(changes) > 1)
+        )
     if "Go" in tools:
         caveats.append(
             "Go does not record its processes. Each line counts as one, as in benchstat, which "
@@ -90,7 +100,16 @@ def _read(side: str, sources: Sources) -> tuple[str, set[str], list[Measure]]:
     return name, {tool for _, tool, _ in files}, [each for file in files for each in file[2]]
 
 
-def _changes(before: list[Measure], after: list[Measure]) -> list[Change]:
+def _changes(before: list[Measure], after: list[Measure], high: set[str]) -> list[Change]:
+    # Go names a failed benchmark without its number of processors.
+    full = {re.sub(r"-\d+$", "", m.name): m.name for m in before + after if m.value is not None}
+    before, after = (
+        [m if m.value is not None else replace(m, name=full.get(m.name, m.name)) for m in side]
+        for side in (before, after)
+    )
+    _match_units(before, after)
+    if unknown := high - {word for m in before + after for word in (m.name, m.unit)}:
+        raise ValueError(f"higher_is_better has {min(unknown)!r}, which is no name or unit here.")
     packages = defaultdict(set)
     for side, measures in enumerate([before, after]):
         for each in measures:
@@ -103,7 +122,7 @@ def _changes(before: list[Measure], after: list[Measure]) -> list[Change]:
             key = f"{each.package}.{each.name}" if shared else each.name, each.unit
             present[key].add(side)
             samples[key][side].extend([] if each.value is None else [each.value])
-            if each.higher_is_better:
+            if each.higher_is_better or {each.name, each.unit} & high:
                 higher.add(key)
     changes = []
     for key, (old, new) in samples.items():
@@ -118,6 +137,19 @@ def _changes(before: list[Measure], after: list[Measure]) -> list[Change]:
         change = Change(*key, verdict, key in higher, *medians, samples=(tuple(old), tuple(new)))  # type: ignore[misc, arg-type]
         changes.append(_sized(change) if old and new else change)
     return changes
+
+
+def _match_units(before: list[Measure], after: list[Measure]) -> None:
+    units: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for side, measures in enumerate([before, after]):
+        for each in measures:
+            units[each.name][side].add(each.unit)
+    for name, (old, new) in units.items():
+        if old and new and old.isdisjoint(new):
+            raise ValueError(
+                f"{quoted(name)} is in {min(old)!r} in the old results and {min(new)!r} in the "
+                "new; give both the same unit."
+            )
 
 
 def _sized(change: Change) -> Change:

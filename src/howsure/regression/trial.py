@@ -145,6 +145,7 @@ class Trial:
     units: dict[str, str] = field(default_factory=dict)
     higher: set[str] = field(default_factory=set)
     pairs: int = 0
+    gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
 
     def record(self, pair: Mapping[str, Any]) -> None:
         self.pairs += 1
@@ -152,14 +153,17 @@ class Trial:
         self.higher.update(pair.get("higher", ()))
         for version, seen in self.seen.items():
             seen |= pair[version]
-        for name in pair["new"]:
-            if name in self.seen["old"] and name not in self.values:
-                self.values[name] = Value(self.rules)
-        for name in pair["old"]:
-            if name in self.seen["new"] and name not in self.values:
-                self.values[name] = Value(self.rules)
-            if name in pair["new"] and not self.values[name].settled:
-                self.values[name].record(pair["old"][name], pair["new"][name])
+        for name in pair["old"] | pair["new"]:
+            if name not in self.seen["old"] or name not in self.seen["new"]:
+                continue
+            if (value := self.values.get(name)) is None:
+                value = self.values[name] = Value(self.rules)
+            if value.settled:
+                continue
+            if name in pair["old"] and name in pair["new"]:
+                value.record(pair["old"][name], pair["new"][name])
+            else:
+                self.gaps[name] = None
 
     @property
     def done(self) -> bool:

@@ -51,7 +51,7 @@ class Checkout:
     def audit(self, report: bytes) -> None:
         for line in os.fsdecode(report).split("\n"):
             name, _, file = line.partition("\t")
-            if file and _strays(self, name.partition(".")[0], file):
+            if file and _strays(self, name, file):
                 raise RunError(
                     f"it imported {name} from {file}, not from its own checkout, so both versions "
                     "would run the same code. Name the folder that holds the package with "
@@ -60,11 +60,11 @@ class Checkout:
 
 
 @functools.lru_cache(maxsize=100_000)
-def _strays(checkout: Checkout, package: str, file: str) -> bool:
+def _strays(checkout: Checkout, module: str, file: str) -> bool:
     path = Path(file).resolve()
     if path.is_relative_to(checkout.path):
         return False
-    if package in checkout.modules:
+    if module in checkout.modules:
         return True
     if not path.is_relative_to(checkout.original):
         return False
@@ -103,7 +103,8 @@ class Program:
                 group=job,
             )
             if run.code:
-                raise RunError(f"it {run.ending()}.{run.tail()}")
+                limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
+                raise RunError(f"it {run.ending()}{limit}.{run.tail()}")
             tracked = [tuple(json.loads(line)) for line in values.read_text().splitlines()]
             report = imports.read_bytes()
         if self.checkout:

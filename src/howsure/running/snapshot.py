@@ -1,5 +1,6 @@
 """A user's working tree as a commit, made in a private checkout so that theirs is untouched."""
 
+import functools
 import shutil
 
 from howsure.running.git import Repository
@@ -21,7 +22,12 @@ def snapshot(repository: Repository, checkout: Repository) -> str:
     for file in theirs, *theirs.parent.glob("sharedindex.*"), exclude:
         if file.exists():
             shutil.copy2(file, ours / "info" if file is exclude else ours)
-    checkout.git("--work-tree", str(repository.path), "add", "--all")
+    in_their_tree = functools.partial(checkout.git, "--work-tree", str(repository.path))
+    for entry in checkout.git("ls-files", "-vz").split("\0"):  # Edits can be hidden from git.
+        if entry[:1] in ("h", "s", "S") and (repository.path / entry[2:]).exists():
+            for flag in "--no-assume-unchanged", "--no-skip-worktree":
+                in_their_tree("update-index", flag, "--", entry[2:])
+    in_their_tree("add", "--all")
     tree = checkout.git("write-tree")
     (ours / "index").unlink()
     author = "-c", "user.name=howsure", "-c", "user.email=howsure@localhost"
