@@ -1,34 +1,40 @@
 """Live figures for bisection. Arguments are where the controls start."""
 
-from collections.abc import Callable
+import random
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from howsure.arguments import not_negative, whole
 from howsure.bisection import lessons
 from howsure.bisection.files import read_builds
-from howsure.bisection.plain import what_next
-from howsure.bisection.trace import Trace
+from howsure.bisection.history import History
+from howsure.bisection.jobs import Finding, finding
+from howsure.bisection.manual import Verdicts
+from howsure.bisection.noisy import NoisySearch
+from howsure.bisection.plain import record_known, what_next
+from howsure.bisection.search import Search
 from howsure.display.controls import Slider, TableInput, log_stops
 from howsure.display.live import Live
 
-__all__ = ["cost", "own_builds", "replay", "root"]
+__all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "replay", "root"]
 
 
-def root(function: Callable[[float], float], low: float, high: float) -> Live:
+def root(function: Callable[[float], float], low: float, high: float, *, steps: int = 2) -> Live:
     """Finding a root by halving, step by step."""
     return Live(
         lambda steps: lessons.Root(function, low, high, whole("Halvings", steps, 0, 60)),
-        steps=Slider("Halvings", 2, range(13), play=True),
+        steps=Slider("Halvings", steps, range(13), play=True),
     )
 
 
-def replay(trace: Trace) -> Live:
-    """A finished search, result by result."""
+def replay(trace: Finding, *, step: int | None = None) -> Live:
+    """Any search, result by result. It starts at the last unless a step is given."""
     last = len(trace._steps)
     return Live(
         lambda step: trace if step == last else trace._after(whole("Step", step, 0, last)),
-        step=Slider("Step", last, range(last + 1), play=True),
+        step=Slider("Step", last if step is None else step, range(last + 1), play=True),
     )
 
 
@@ -50,3 +56,66 @@ def own_builds(table: str | PathLike[str], *, fulcrum: float | None = None) -> L
         lambda table: what_next(*read_builds(table), fulcrum=fulcrum),
         table=TableInput("Builds, oldest first", start),
     )
+
+
+def _trial(builds: float, measure: Callable[[int], Callable[[int], Any]]) -> lessons.Trial:
+    size = whole("Builds", builds, 2, 100_000)
+    culprit = max(1, size * 7 // 10)
+    return lessons.Trial(size, culprit, measure(culprit))
+
+
+def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: int = 1) -> Live:
+    """A noisy search of generated builds whose failure rate changes."""
+    rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
+    return Live(
+        lambda before, after, builds, seed: _trial(
+            builds, lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed))
+        ),
+        before=Slider("Failure rate before", before, rates, percent=True),
+        after=Slider("Failure rate after", after, rates, percent=True),
+        builds=Slider("Builds", builds, log_stops(2, 5000)),
+        seed=Slider("Seed (another try)", seed, range(1, 21)),
+    )
+
+
+def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Live:
+    """A noisy search of generated builds whose score drops from 30 to 25."""
+
+    def answer(noise: float, builds: float, seed: float) -> lessons.Trial:
+        rng, spread = random.Random(whole("Seed", seed)), float(not_negative("Noise", noise))
+        return _trial(builds, lambda culprit: lambda b: rng.gauss(30 - 5 * (b >= culprit), spread))
+
+    return Live(
+        answer,
+        noise=Slider("Noise (standard deviation)", noise, [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6]),
+        builds=Slider("Builds", builds, log_stops(2, 5000)),
+        seed=Slider("Seed (another try)", seed, range(1, 21)),
+    )
+
+
+def by_hand(
+    builds: Iterable[Any],
+    *,
+    known: Mapping[Any, Any] | None = None,
+    noisy: bool = False,
+    confidence: float = 0.95,
+    good_never_fails: bool = False,
+    switch_cost: float = 0,
+    journal: str | PathLike[str] | None = None,
+) -> Live:
+    """A search of builds that a person tests: it says which to try, and takes each verdict.
+
+    With a `journal`, the same call goes on where it left off. The other options are those of
+    `bisect` and, with `noisy`, of `bisect_noisy`.
+    """
+    history = History(builds)
+    search: Search | NoisySearch = Search(history)
+    if noisy:
+        search = NoisySearch(
+            history,
+            confidence=confidence,
+            good_never_fails=good_never_fails,
+            switch_cost=switch_cost,
+        )
+    record_known(search, known or {})
+    return Live(lambda known: finding(known), known=Verdicts(search, journal))

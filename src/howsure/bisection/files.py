@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from howsure.bisection.search import Outcome
+from howsure.bisection.steps import Outcome
 
 if TYPE_CHECKING:
     from howsure.tables import Source

@@ -1,70 +1,119 @@
 """Bisection of a git repository, in a private checkout."""
 
-import os
-from dataclasses import replace
+import contextlib
+from dataclasses import asdict
+from typing import Any, Literal
 
-from tqdm import tqdm
-
+from howsure.arguments import not_negative
+from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.history import Graph
-from howsure.bisection.plain import drive
-from howsure.bisection.search import Outcome, Search
-from howsure.bisection.trace import Trace
+from howsure.bisection.jobs import drive
+from howsure.bisection.noisy import NoisySearch
+from howsure.bisection.patches import Patches, read_patches
+from howsure.bisection.search import Search
+from howsure.bisection.tester import Recipe, Tester
 from howsure.running import commands
-from howsure.running.commands import Command, Run, RunError
-from howsure.running.git import Repository, environment
+from howsure.running.commands import Command
+from howsure.running.git import Repository
+from howsure.running.journal import PathLike
+from howsure.words import quoted
 
-SKIP = 125
+_SAMPLING = {"confidence", "max_runs", "rarest", "interleave", "seed"}
+# For each (noisy, every): the search's name in a message, and its options.
+OPTIONS = {
+    (False, False): ("plain bisection", {"fulcrum", "confirm"}),
+    (True, False): ("a noisy search", _SAMPLING | {"good_never_fails", "switch_cost"}),
+    (False, True): ("a search for every change", {"survey", "tolerance", "max_runs"}),
+    (True, True): ("a noisy search for every change", _SAMPLING | {"survey"}),
+}
 
 
 def bisect_git(
-    repo: str | os.PathLike[str],
+    repo: PathLike,
     good: str,
     bad: str,
     command: Command,
     *,
+    noisy: bool = False,
     metric: bool = False,
-    fulcrum: float | None = None,
+    every: bool = False,
+    setup: Command | None = None,
+    patches: Patches = (),
+    timeout: float | None = None,
+    on_timeout: Literal["skip", "bad"] = "skip",
+    setup_timeout: float | None = None,
+    journal: PathLike | None = None,
     progress: bool = False,
-) -> Trace:
+    **options: Any,
+) -> Any:
     """Find the commit, by its full hash, at which a command's result changed.
 
     `good` is the older end and `bad` the newer; the change may go either way. The command runs at
     the top of a private checkout, so your files are never touched. Its exit code is read as
     `git bisect run` reads it. With `metric`, the result is the last number that it prints, and a
     run that fails is skipped.
+
+    The search, its further `options` and its result are those of `bisect` (fulcrum, confirm); with
+    `noisy`, of `bisect_noisy`; with `every`, of `find_changes`, along first parents. A noisy metric
+    is interleaved with the good commit, and the cost of a switch is timed, by default.
+
+    `patches` (files or commits, or a mapping from each to a range) are applied after each switch,
+    and then `setup` runs; a commit where either fails is skipped. Time-outs are in seconds.
     """
-    words = commands.checked("command", command)
-    if fulcrum is not None and not metric:
-        raise ValueError("A fulcrum is for metrics; ask for a metric too, or drop the fulcrum.")
-    repository = Repository.at(repo)
-    search = Search(read_history(repository, good, bad), fulcrum)
-    runs: list[Run] = []
-    with (
-        repository.private_checkout() as checkout,
-        tqdm(unit=" runs", disable=not progress, leave=False) as bar,
-    ):
-
-        def measure(commit: str) -> Outcome:
-            bar.total = bar.n + len(search.suspects).bit_length() + max(0, 2 - bar.n)
-            bar.set_description(f"{len(search.suspects):,} suspects, testing {commit[:8]}")
-            checkout.switch(commit)
-            runs.append(commands.run(words, cwd=checkout.path, env=environment()))
-            bar.update()
-            return _outcome(runs[-1], commit, metric)
-
-        trace = drive(search, measure)
-    if not search.changed:
-        shown = runs[0] if 0 in search.skipped else runs[-1]
-        return replace(
-            trace,
-            _note=f" The command {shown.ending()}. It runs in a private checkout, which has only "
-            f"committed files and is not the installed copy of your package.{shown.tail()}",
+    options = {name: value for name, value in options.items() if value is not None}
+    name, allowed = OPTIONS[bool(noisy), bool(every)]
+    if wrong := sorted(options.keys() - allowed):
+        raise ValueError(
+            f"{wrong[0]} is not an option of {name}, which takes {', '.join(sorted(allowed))}."
         )
-    return trace
+    wrong = [
+        k for k in ("fulcrum", "interleave", "tolerance") if options.get(k, False) is not False
+    ]
+    if wrong and not metric:
+        raise ValueError(f"{wrong[0]} is for metrics; ask for a metric too, or drop it.")
+    if on_timeout not in ("skip", "bad") or (on_timeout == "bad" and (metric or not timeout)):
+        raise ValueError(
+            f"on_timeout is {quoted(on_timeout)}; give 'skip', or 'bad' for a test that passes or "
+            "fails and has a timeout."
+        )
+    repository = Repository.at(repo)
+    history = read_history(repository, good, bad, first_parent=every)
+    if every and history.bases:
+        raise ValueError(f"good ({good}) is not an ancestor of bad ({bad}); give one that is.")
+    if noisy:
+        options.setdefault("interleave", metric)
+    search: Any = (
+        ChangeSearch(history, noisy=noisy, **options)
+        if every
+        else (NoisySearch if noisy else Search)(history, **options)
+    )
+    recipe = Recipe(
+        commands.checked("command", command),
+        bool(metric),
+        None if setup is None else commands.checked("setup", setup),
+        read_patches(repository, patches, history.builds),
+        _seconds("timeout", timeout),
+        _seconds("setup_timeout", setup_timeout),
+        on_timeout,
+    )
+    job = asdict(recipe) | {"patches": [patch.fingerprint() for patch in recipe.patches]}
+    with contextlib.ExitStack() as stack:
+        tester = Tester(
+            search, repository, recipe, stack, time_switches="switch_cost" not in options
+        )
+        return drive(search, tester, journal=journal, job=job, progress=progress)
 
 
-def read_history(repository: Repository, good: str, bad: str) -> Graph:
-    """The commits that `bad` has and `good` lacks."""
+def _seconds(name: str, value: float | None) -> float | None:
+    if value is not None and not 0 < not_negative(name, value) < 1e9:
+        raise ValueError(f"{name} is {value}; give seconds, above 0 and below a billion, or none.")
+    return None if value is None else float(value)
+
+
+def read_history(
+    repository: Repository, good: str, bad: str, *, first_parent: bool = False
+) -> Graph:
+    """The commits that `bad` has and `good` lacks; or just the line of its first parents."""
     old, new = repository.commit("good", good), repository.commit("bad", bad)
     bases = repository.git("merge-base", "--all", old, new, allow=1).split()
     if old == new:
@@ -81,7 +130,7 @@ def read_history(repository: Repository, good: str, bad: str) -> Graph:
         )
     listing = repository.git(
         "rev-list", "--reverse", "--date-order", "--format=%P%x09%s", "--encoding=UTF-8",
-        new, f"^{old}", "--",
+        *["--first-parent"] * first_parent, new, f"^{old}", "--",
     )  # fmt: skip
     parents, subjects = {}, {}
     lines = listing.encode(errors="replace").decode().split("\n")
@@ -90,15 +139,3 @@ def read_history(repository: Repository, good: str, bad: str) -> Graph:
         above, _, subjects[commit] = body.partition("\t")
         parents[commit] = above.split()
     return Graph(old, [base for base in bases if base != old], parents, subjects)
-
-
-def _outcome(run: Run, commit: str, metric: bool) -> Outcome:
-    try:
-        if not 0 <= run.code <= SKIP:
-            hint = " Give a script that is not committed by its absolute path." * (run.code == 127)
-            raise RunError(f"the command {run.ending()}.{hint}{run.tail()}")
-        if run.code == SKIP or (metric and run.code):
-            return None
-        return run.last_number() if metric else run.code == 0
-    except RunError as error:
-        raise RunError(f"Stopped at {commit[:8]}: {error}") from None

@@ -43,6 +43,17 @@ class History:
         """For each of the places, the total weight of the places that it contains."""
         return np.cumsum(weights)
 
+    def parents(self, build: int) -> Sequence[int]:
+        """The builds just before this one."""
+        return [build - 1]
+
+    def stored(self) -> dict[str, Any]:
+        """The history as JSON, for `restored`. Builds that JSON cannot hold become their text."""
+        if isinstance(self.builds, range):
+            return {"range": [self.builds.start, self.builds.stop, self.builds.step]}
+        plain = [build.item() if isinstance(build, np.number) else build for build in self.builds]
+        return {"builds": [b if isinstance(b, int | float) else str(b) for b in plain]}
+
     def name(self, build: int) -> str:
         """The build's short name."""
         return shortened(str(self.builds[build]))
@@ -74,12 +85,31 @@ class Graph(History):
         ]
 
     def within(self, build: int, places: Places) -> NDArray[np.bool_]:
-        seen, stack = {build}, [build]
-        while stack:
-            fresh = [parent for parent in self._parents[stack.pop()] if parent not in seen]
-            seen.update(fresh)
-            stack += fresh
-        return np.isin(places, list(seen))
+        from scipy.sparse.csgraph import breadth_first_order
+
+        seen = np.zeros(len(self.builds), dtype=bool)
+        seen[breadth_first_order(self._edges, build, return_predecessors=False)] = True
+        return seen[places]
+
+    @cached_property
+    def _edges(self) -> Any:
+        from scipy.sparse import csr_matrix
+
+        starts = np.cumsum([0, *map(len, self._parents)])
+        parents = np.array([parent for some in self._parents for parent in some], dtype=np.int32)
+        return csr_matrix((np.ones(len(parents)), parents, starts), shape=(self.last + 1,) * 2)
+
+    def parents(self, build: int) -> Sequence[int]:
+        return self._parents[build] or [0]  # The good end stands in for a parent that it contains.
+
+    def stored(self) -> dict[str, Any]:
+        first = 1 + len(self.bases)
+        parents = {
+            self.builds[i]: [self.builds[parent] for parent in self._parents[i]]
+            for i in range(first, self.last + 1)
+        }
+        ends = {"good": self.builds[0], "bases": list(self.builds[1:first])}
+        return ends | {"parents": parents, "subjects": dict(self._subjects)}
 
     def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         above, merges, merged = self._tree
@@ -120,6 +150,13 @@ class Graph(History):
     def describe(self, build: int) -> str:
         subject = self._subjects.get(self.builds[build])
         return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
+
+
+def restored(stored: Mapping[str, Any]) -> History:
+    """The history that `stored` wrote."""
+    if "parents" in stored:
+        return Graph(**stored)
+    return History(range(*stored["range"]) if "range" in stored else stored["builds"])
 
 
 def _ones(bits: int) -> Places:

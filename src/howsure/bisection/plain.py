@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from howsure.bisection.history import History
+from howsure.bisection.jobs import drive
 from howsure.bisection.search import Search
+from howsure.bisection.steps import Searcher, Step
 from howsure.bisection.trace import Trace
+from howsure.running.journal import PathLike
 from howsure.words import quoted
 
 
@@ -15,21 +18,25 @@ def bisect(
     *,
     fulcrum: float | None = None,
     known: Mapping[Any, Any] | None = None,
+    confirm: int = 0,
+    journal: PathLike | None = None,
+    progress: bool = False,
 ) -> Trace:
     """Find the first build whose result is like the newest build's.
 
     Builds run oldest first, both ends included. `measure(build)` returns True (passed), False
     (failed), a number, or None (cannot be tested). The change may go either way. Numbers are
     parted at `fulcrum`: a baseline of yours, or else halfway between the ends. Results in `known`
-    are used and not run again.
+    are used and not run again. `confirm` reruns the culprit and its parent that many times (True
+    is 3), and names no culprit if a rerun disagrees. A `journal` keeps each run, to resume from.
 
     >>> trace = bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
     >>> trace.culprit, trace.fulcrum, trace.tested
     (136, 27.5, [123, 141, 132, 136, 134, 135])
     """
-    if not callable(measure):
-        raise ValueError(f"measure is {quoted(measure)}; give a function that takes a build.")
-    return drive(_start(builds, known or {}, fulcrum), measure)
+    search = Search(History(builds), fulcrum, confirm)
+    record_known(search, known or {})
+    return drive(search, measure, journal=journal, progress=progress)
 
 
 def what_next(
@@ -40,11 +47,13 @@ def what_next(
     >>> what_next("a b c d e".split(), {"a": True, "e": False}).next_build
     'c'
     """
-    return finish(_start(builds, known, fulcrum))
-
-
-def _start(builds: Iterable[Any], known: Mapping[Any, Any], fulcrum: float | None) -> Search:
     search = Search(History(builds), fulcrum)
+    record_known(search, known)
+    return Trace(search)
+
+
+def record_known(search: Searcher, known: Mapping[Any, Any]) -> None:
+    """Give a search the results that it need not run."""
     places: dict[Any, int] = {}
     for place, build in enumerate(search.history.builds if known else ()):
         if build in known and places.setdefault(build, place) != place:
@@ -54,18 +63,4 @@ def _start(builds: Iterable[Any], known: Mapping[Any, Any], fulcrum: float | Non
             raise ValueError(
                 f"known has a result for {quoted(build)}, which is not among the builds."
             )
-        search.record(places[build], value, ran=False)
-    return search
-
-
-def drive(search: Search, measure: Callable[[Any], Any]) -> Trace:
-    """Run what the search asks for until it is done."""
-    while (build := search.next()) is not None:
-        search.record(build, measure(search.history.builds[build]))
-    return finish(search)
-
-
-def finish(search: Search) -> Trace:
-    """The search so far, frozen."""
-    search.narrow()
-    return Trace(search.history, tuple(search.steps), search.baseline)
+        search.record(Step(places[build], value, ran=False))

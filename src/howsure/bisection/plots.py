@@ -30,15 +30,15 @@ def _stretches(places: Places) -> list[tuple[float, float]]:
     return [(part[0] - 0.5, len(part)) for part in parts if len(part)]
 
 
-def build_axis(axes: Axes, history: History) -> None:
-    """Put the builds along the bottom, by name."""
+def build_axis(axes: Axes, history: History, room: int = 66) -> None:
+    """Put the builds along the bottom, by name, where there is room for so many letters."""
     pad = 0.5 + history.last / 60
     axes.set(xlim=(-pad, history.last + pad), xlabel=f"{history.noun}, oldest first")
     longest = max(len(plain(history.name(i), 16)) for i in (0, history.last // 2, history.last))
     count_axis(
         axes.xaxis,
         lambda i: plain(history.name(i), 16) if 0 <= i <= history.last else "",
-        min(10, 66 // (longest + 2)),
+        min(10, room // (longest + 2)),
     )
 
 
@@ -49,6 +49,8 @@ def _headline(result: Trace) -> str:
         return f"The culprit is {history.name(result._found)}{after}"
     if result._next is not None:
         return f"{count(suspects, 'suspect')} left: test {history.name(result._next)} next"
+    if result._search.dissent():
+        return "No culprit: a rerun disagrees, so results do not repeat"
     if result._obstacle:
         return "No culprit: the ends give the search nothing to go on"
     return f"Untestable {history.noun}s hide the culprit among {suspects:,} suspects"
@@ -85,7 +87,7 @@ def trace(result: Trace) -> Figure:
 def _results(axes: Axes, result: Trace) -> None:
     """Each result at its build, numbered in the order that it came."""
     search, steps = result._search, result._steps
-    scores = [*search.results.values(), *([] if result.fulcrum is None else [result.fulcrum])]
+    scores = [x for x in (*(step.outcome for step in steps), result.fulcrum) if x is not None]
     metric = any(isinstance(score, float) for score in scores)
     low, high = (min(scores), max(scores)) if metric else (0, 1)
     span = high - low or abs(high) or 1

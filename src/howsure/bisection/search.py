@@ -1,75 +1,42 @@
 """Plain bisection as a state: what to run next, record an outcome, done?"""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from howsure.arguments import exact
+from howsure.arguments import exact, whole
 from howsure.bisection.history import History, Places
-from howsure.words import quoted
-
-Outcome = bool | float | None  # passed or failed; a metric; cannot be tested
-
-
-@dataclass(frozen=True)
-class Step:
-    """One result. `ran` is False if it was known beforehand."""
-
-    build: int
-    outcome: Outcome
-    ran: bool = True
+from howsure.bisection.steps import Searcher, Step
+from howsure.words import count
 
 
-def outcome_of(name: str, value: Any, earlier: Outcome) -> Outcome:
-    """What a measure returned, as a bool, a float or None. It must be of the earlier kind."""
-    if value is None:
-        return None
-    if isinstance(value, bool | np.bool_):
-        outcome: bool | float = bool(value)
-    elif isinstance(value, Real | Decimal) and math.isfinite(value):
-        outcome = float(value)
-    else:
-        raise ValueError(
-            f"The result for {name} is {quoted(value)}; give True (passed), False (failed), "
-            "a finite number, or None (cannot be tested)."
-        )
-    if earlier is not None and type(earlier) is not type(outcome):
-        raise ValueError(
-            f"The result for {name} is {outcome}, but an earlier one is {earlier}; "
-            "give all of them as pass or fail, or all as numbers."
-        )
-    return outcome
-
-
-class Search:
+class Search(Searcher):
     """Finds the first build that is like the newest, if results repeat and there is one change."""
 
-    def __init__(self, history: History, fulcrum: float | None = None) -> None:
-        self.history = history
+    def __init__(self, history: History, fulcrum: float | None = None, confirm: int = 0) -> None:
         self.baseline = None if fulcrum is None else float(exact("fulcrum", fulcrum))
-        self.steps: list[Step] = []
+        self.confirm = 3 * confirm if isinstance(confirm, bool) else whole("confirm", confirm)
+        super().__init__(history, fulcrum=self.baseline, confirm=self.confirm)
         self.results: dict[int, bool | float] = {}
         self.skipped: set[int] = set()
         self.suspects: Places = history.suspects()
         self.changed: dict[int, bool] = {}  # for each result so far: is it like the newest?
+        self.checks: list[Step] = []  # the reruns that confirm the answer
 
-    def record(self, build: int, value: Any, *, ran: bool = True) -> None:
-        """Take in one result."""
-        outcome = outcome_of(
-            self.history.name(build), value, next(iter(self.results.values()), None)
-        )
-        if isinstance(outcome, bool) and self.baseline is not None:
+    def _take(self, step: Step) -> None:
+        if isinstance(step.outcome, bool) and self.baseline is not None:
             raise ValueError("A fulcrum is for metrics, but the results are pass or fail; drop it.")
-        self.steps.append(Step(build, outcome, ran))
-        if outcome is None:
-            self.skipped.add(build)
+        if step.ran and (self.confirm or step.build in self.results) and self._settled():
+            self.checks.append(step)
+        elif step.outcome is None:
+            self.skipped.add(step.build)
         else:
-            self.results[build] = outcome
+            self.results[step.build] = step.outcome
+
+    def status(self) -> str:
+        first, last = map(self.history.name, self.suspects[[0, -1]])
+        return f"{count(len(self.suspects), 'suspect')}, {first} to {last}"
 
     def narrow(self) -> None:
         """Rule out what the results so far rule out."""
@@ -87,7 +54,7 @@ class Search:
             raise ValueError(
                 f"{self.history.name(first)} has changed but the later {self.history.name(later)} "
                 "has not, so there is more than one change or a result is flaky. Bisect the "
-                "range up to the first of them, or the range between them."
+                "range up to the first of them, or use find_changes or bisect_noisy."
             )
 
     @property
@@ -119,8 +86,32 @@ class Search:
         ends = 0, self.history.last
         return [end for end in ends if end not in self.results and end not in self.skipped]
 
+    def _settled(self) -> bool:
+        """Whether halving has come down to one suspect."""
+        if self._halve() is not None or len(self.suspects) > 1 or not self.changed:
+            return False
+        return not any(self.changed.get(base, True) for base in self.history.bases)
+
+    def dissent(self) -> Step | None:
+        """A rerun that contradicts the answer: only the culprit should be like the newest."""
+        like_newest = self._rule()
+        for step in self.checks:
+            if like_newest and step.outcome is not None:  # noqa: SIM102
+                if like_newest(step.outcome) != (step.build == self.suspects[0]):
+                    return step
+        return None
+
     def next(self) -> int | None:
-        """The build to run next, or None when no run could tell more."""
+        if not (self.confirm and self._settled()):
+            return self._halve()
+        culprit = int(self.suspects[0])
+        reruns = [culprit, *self.history.parents(culprit)]
+        if self.dissent() or len(self.checks) >= self.confirm * len(reruns):
+            return None
+        return reruns[len(self.checks) % len(reruns)]
+
+    def _halve(self) -> int | None:
+        """The build that best halves the suspects, or None when no run could tell more."""
         self.narrow()
         if not self.changed or self.history.bases:
             if ends := self._open_ends():
@@ -137,20 +128,19 @@ class Search:
         skipped = np.isin(others, list(self.skipped))
         if skipped.all():
             return None
-        size = len(self.suspects)
-        contains = self.history.mass(self.suspects, np.ones(size))[:-1]
-        distance = np.abs(contains - _aim(size, contains[skipped], contains[~skipped]))
-        return int(others[np.where(skipped, np.inf, distance).argmin()])
+        contains = self.history.mass(self.suspects, np.ones(len(self.suspects)))[:-1]
+        return int(others[middle(contains, skipped)])
 
 
-def _aim(size: int, skipped: Any, untested: Any) -> float:
-    """How many suspects the next build should contain: half, unless skips are in the way.
+def middle(contains: Any, skipped: Any) -> int:
+    """Which suspect to run, given how many each but the last contains: half, but for skips.
 
     Untestable builds come in stretches, so aim at the middle of the widest gap between skips,
     and count a gap with a skip on both sides as a quarter of its width.
     """
-    edges = np.unique([0, *skipped, size])
+    edges = np.unique([0, *contains[skipped], len(contains) + 1])
     widths = np.diff(edges).astype(float)
     widths[1:-1] /= 4
-    gap = max(np.unique(np.searchsorted(edges, untested)) - 1, key=widths.__getitem__)
-    return float(edges[gap] + edges[gap + 1]) / 2
+    gap = max(np.unique(np.searchsorted(edges, contains[~skipped])) - 1, key=widths.__getitem__)
+    distance = np.abs(contains - (edges[gap] + edges[gap + 1]) / 2)
+    return int(np.where(skipped, np.inf, distance).argmin())

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.bisection.history import History, Places
-from howsure.bisection.search import Outcome, Search, Step
-from howsure.display.result import Result, frame
+from howsure.bisection.history import Places
+from howsure.bisection.search import Search
+from howsure.bisection.searched import Searched, said
+from howsure.display.result import frame
 from howsure.words import count, listed
 
 if TYPE_CHECKING:
@@ -20,33 +20,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def said(outcome: Outcome) -> str:
-    """An outcome as a predicate."""
-    if isinstance(outcome, bool):
-        return "passes" if outcome else "fails"
-    return "cannot be tested" if outcome is None else f"scores {outcome:,.10g}"
-
-
-@dataclass(frozen=True, repr=False)
-class Trace(Result):
+class Trace(Searched[Search]):
     """What a bisection ran and found. It holds if results repeat and there is one change."""
 
-    _history: History
-    _steps: tuple[Step, ...]
-    _baseline: float | None = None
-    _note: str = ""
-
-    @cached_property
-    def _search(self) -> Search:
-        search = Search(self._history, self._baseline)
-        for step in self._steps:
-            search.record(step.build, step.outcome, ran=step.ran)
+    def __init__(self, search: Search) -> None:
         search.narrow()
-        return search
-
-    @cached_property
-    def _next(self) -> int | None:
-        return self._search.next()
+        super().__init__(search)
 
     @cached_property
     def _obstacle(self) -> str:
@@ -61,6 +40,16 @@ class Trace(Result):
             old, new = (search.results[end] for end in ends)
             why = "The ends do not differ" if old == new else "The fulcrum is not between the ends"
             return f"{why}: {name(0)} {said(old)} and {name(ends[1])} {said(new)}."
+        if step := search.dissent():
+            before = search.results.get(step.build)
+            was = (
+                "it was taken to be unchanged" if before is None else f"at first it {said(before)}"
+            )
+            return (
+                f"Halving led to {name(search.suspects[0])}, but on a rerun {name(step.build)} "
+                f"{said(step.outcome)}, and {was}. Results do not repeat, so use the noisy search: "
+                "bisect_noisy, noisy=True or --noisy."
+            )
         for base in history.bases:
             if search.changed.get(base, True):
                 return (
@@ -87,27 +76,9 @@ class Trace(Result):
         return None if self._found is None else self._history.builds[self._found]
 
     @property
-    def next_build(self) -> Any:
-        """The build to test next; None when the search is over."""
-        return None if self._next is None else self._history.builds[self._next]
-
-    @property
-    def tested(self) -> list[Any]:
-        """The builds that were run, in the order of their runs."""
-        return [self._history.builds[step.build] for step in self._steps if step.ran]
-
-    @property
-    def runs(self) -> int:
-        """How many runs were made. Results known beforehand do not count."""
-        return sum(step.ran for step in self._steps)
-
-    @property
     def fulcrum(self) -> float | None:
         """The score that parts good from bad; None for pass or fail."""
         return self._search.fulcrum
-
-    def _after(self, steps: int) -> Trace:
-        return Trace(self._history, self._steps[:steps], self._baseline)
 
     def __repr__(self) -> str:
         return f"<Trace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
@@ -115,7 +86,7 @@ class Trace(Result):
     def __str__(self) -> str:
         history, suspects = self._history, self._search.suspects
         if self._obstacle:
-            return f"No culprit. {self._obstacle}{self._note}"
+            return f"No culprit. {self._obstacle}{'' if self._search.changed else self._printed()}"
         if self._next is not None:
             left = "It is an end of the range, and the search needs both."
             if self._search.changed:
@@ -128,14 +99,19 @@ class Trace(Result):
         if self._found is None:
             return (
                 f"No culprit: {history.noun}s that cannot be tested hide it. It is one of "
-                f"{listed([history.name(i) for i in suspects], 20, 'or')}.{self._note}"
+                f"{listed([history.name(i) for i in suspects], 20, 'or')}.{self._skips()}"
             )
         known = len(self._steps) - self.runs
-        cost = f"{self.runs:,} tested, " + (f"{known:,} known, " if known else "")
+        checks = self._search.checks
+        cost = f"{self.runs - len(checks):,} tested, " + (f"{known:,} known, " if known else "")
+        skipped = len(history.builds) - len(self._steps) + len(checks)
+        agreed = sum(step.outcome is not None for step in checks)
+        confirmed = f" {count(agreed, 'rerun')} of it and its parent agreed." if agreed else ""
         return (
             f"The culprit is {history.describe(self._found)}: {self._change(self._found)} "
-            f"({cost}{len(history.builds) - len(self._steps):,} skipped). That is certain if "
-            f"results repeat and there is only one change.{self._doubt(self._found)}"
+            f"({cost}{skipped:,} skipped). That is certain if "
+            f"results repeat and there is only one change.{confirmed}{self._doubt(self._found)}"
+            f"{self._skips()}"
         )
 
     def _before(self, culprit: int) -> float:

@@ -1,8 +1,9 @@
 """The commands of bisection."""
 
+import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -16,6 +17,40 @@ from howsure.cli.common import NO_ANSWER, Number, plot_option, show
 @click.option("--repo", default=".", help="The repository.  [default: the current one]")
 @click.option("--metric", is_flag=True, help="Judge the last number that COMMAND prints.")
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
+@click.option("--confirm", type=Number(), help="Rerun the culprit and its parent so many times.")
+@click.option("--noisy", is_flag=True, help="The test is flaky, or the metric is noisy.")
+@click.option("--confidence", type=Number(), help="When a noisy search stops.  [default: 95%]")
+@click.option("--max-runs", type=Number(), help="Its budget.  [default: 2,000]")
+@click.option("--good-never-fails", is_flag=True, default=None, help="Saves runs, if it is true.")
+@click.option("--rarest", type=Number(), help="The lowest failure rate to seek.  [default: 2%]")
+@click.option(
+    "--interleave/--no-interleave",
+    default=None,
+    help="Run GOOD next to each run, against drift.  [default: for a noisy metric]",
+)
+@click.option("--switch-cost", type=Number(), help="A switch's time, in runs.  [default: timed]")
+@click.option("--seed", type=Number(), help="For the order of interleaved runs.")
+@click.option("--every", is_flag=True, help="Find every change, along first parents.")
+@click.option("--survey", type=Number(), help="Commits that --every starts with.  [default: 17]")
+@click.option("--tolerance", type=Number(), help="The largest step that --every ignores.")
+@click.option(
+    "--patch",
+    "patches",
+    multiple=True,
+    metavar="FIX[=OLD..NEW]",
+    help="A patch file or a commit to apply to each commit, or to those in a range. Repeatable.",
+)
+@click.option("--setup", metavar="TEXT", help="A shell command to run once after each switch.")
+@click.option("--timeout", type=Number(), help="Seconds after which a run is ended.")
+@click.option(
+    "--on-timeout",
+    type=click.Choice(["skip", "bad"]),
+    default="skip",
+    show_default=True,
+    help="What such a run counts as.",
+)
+@click.option("--setup-timeout", type=Number(), help="Seconds after which a set-up is skipped.")
+@click.option("--journal", metavar="FILE", help="Keep each run here, and resume from it.")
 @plot_option
 def bisect(
     good: str, bad: str, command: tuple[str, ...], repo: str, plot: Path | None, **options: Any
@@ -28,15 +63,46 @@ def bisect(
     \b
     howsure bisect v1.0 main -- python -m pytest -x tests/test_api.py
     howsure bisect v1.0 main --metric 'make -s && wc -c < app'
+    howsure bisect v1.0 main --noisy --setup make --journal flaky.jsonl ./test
     """
     from howsure import bisection
 
     words = command[0] if len(command) == 1 else command
-    trace = bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options)
-    show(trace, plot)
-    if trace.culprit is None:
+    options["patches"] = dict(map(_patch, options["patches"]))
+    _answer(
+        bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options), plot
+    )
+
+
+@click.command("bisect-log")
+@click.argument("log", type=click.File("rb"))
+@click.option("--repo", default=".", help="The repository.  [default: the current one]")
+@plot_option
+def bisect_log(log: IO[bytes], repo: str, plot: Path | None) -> None:
+    """Explain and plot a search made with git bisect.
+
+    \b
+    git bisect log | howsure bisect-log - --plot trace.png
+    """
+    from howsure import bisection
+
+    _answer(bisection.read_bisect_log(log, repo), plot)
+
+
+def _patch(text: str) -> tuple[str, str | None]:
+    fix, _, span = text.rpartition("=")
+    return (fix, span) if fix and not os.path.isfile(text) else (text, None)
+
+
+def _answer(result: Any, plot: Path | None) -> None:
+    """Show a result, then each culprit's full hash on a line of its own."""
+    show(result, plot)
+    every = hasattr(result, "culprits")
+    culprits = result.culprits if every else [result.culprit] * (result.culprit is not None)
+    for culprit in culprits:
+        click.echo(culprit)
+    if not culprits or (every and not (result.finished and len(culprits) == len(result.suspects))):
         sys.exit(NO_ANSWER)
-    click.echo(trace.culprit)
 
 
-COMMANDS = [bisect]
+COMMANDS = [bisect, bisect_log]

@@ -32,6 +32,9 @@ class Repository:
     """A git repository on disk."""
 
     path: Path
+    origin: "Repository | None" = (
+        None  # for a private checkout, the repository that it borrows from
+    )
 
     @classmethod
     def at(cls, repo: str | os.PathLike[str]) -> "Repository":
@@ -78,24 +81,74 @@ class Repository:
     def private_checkout(self) -> Iterator["Repository"]:
         """A temporary clone that borrows this repository's objects. `switch` fills its tree."""
         with tempfile.TemporaryDirectory(prefix="howsure-") as folder:
-            clone = Repository(Path(folder).resolve() / "checkout")
-            self.git("clone", "--quiet", "--shared", "--no-checkout", "--", ".", str(clone.path))
-            # git does not share a shallow repository's objects by itself.
-            objects = self.path / self.git("rev-parse", "--git-path", "objects")
-            (clone.path / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n")
-            # No command run in the clone can push to the user's repository.
-            clone.git("config", "--remove-section", f"remote.{clone.git('remote')}")
-            # A partial clone gets the files that it lacks from its own remote.
-            for line in self.git(
-                "config", "--get-regexp", r"^remote\..*\.promisor$", "true", allow=1
-            ).splitlines():
-                remote = line.split()[0].removesuffix(".promisor")
-                clone.git("config", f"{remote}.promisor", "true")
-                clone.git("config", f"{remote}.url", self.git("config", f"{remote}.url"))
-                clone.git("config", f"{remote}.pushurl", os.devnull)
-            yield clone
+            yield self._lend(Path(folder).resolve() / "checkout")
+
+    def _lend(self, path: Path) -> "Repository":
+        """A clone with no files yet, which borrows this repository's objects."""
+        clone = Repository(path, self)
+        self.git("clone", "--quiet", "--shared", "--no-checkout", "--", ".", str(clone.path))
+        # git does not share a shallow repository's objects by itself.
+        objects = self.path / self.git("rev-parse", "--git-path", "objects")
+        (clone.path / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n")
+        # No command run in the clone can push to the user's repository.
+        clone.git("config", "--remove-section", f"remote.{clone.git('remote')}")
+        # A partial clone gets the files that it lacks from its own remote.
+        for line in self.git(
+            "config", "--get-regexp", r"^remote\..*\.promisor$", "true", allow=1
+        ).splitlines():
+            remote = line.split()[0].removesuffix(".promisor")
+            clone.git("config", f"{remote}.promisor", "true")
+            clone.git("config", f"{remote}.url", self.git("config", f"{remote}.url"))
+            clone.git("config", f"{remote}.pushurl", os.devnull)
+        return clone
 
     def switch(self, commit: str) -> None:
-        """Make a private checkout hold this commit and nothing else, stale bytecode included."""
+        """Make a private checkout hold this commit and nothing else, stale bytecode included.
+
+        Submodules follow, but for those that are left empty in the user's own tree.
+        """
+        for path in self._submodules():
+            shutil.rmtree(self.path / path, ignore_errors=True)
         self.git("checkout", "--quiet", "--force", "--detach", commit)
         self.git("clean", "--quiet", "-ffdx")
+        for path, name in self._submodules().items():
+            shutil.rmtree(self.path / path, ignore_errors=True)  # git cleans nothing in there
+            (self.path / path).mkdir(exist_ok=True)
+            self._fill(path, name)
+
+    def _submodules(self) -> dict[str, str]:
+        """The name of each submodule of the commit that is checked out, by its path."""
+        if not (self.path / ".gitmodules").is_file():
+            return {}
+        pattern = r"^submodule\..*\.path$"
+        listing = self.git("config", "-z", "-f", ".gitmodules", "--get-regexp", pattern, allow=1)
+        entries = [entry.partition("\n") for entry in listing.split("\0")]
+        names = {path: key[len("submodule.") : -len(".path")] for key, _, path in entries}
+        files = self.git("ls-files", "--stage", "-z").split("\0")
+        links = [file.partition("\t")[2] for file in files if file.startswith("160000")]
+        return {path: names[path] for path in links if path in names}
+
+    def _fill(self, path: str, name: str) -> None:
+        """Check out a submodule: from the user's copy if it has the commit, else from its URL."""
+        assert self.origin
+        commit, theirs = self.git("rev-parse", f":0:{path}"), self.origin.path / path
+        stored = self.origin.path / self.origin.git("rev-parse", "--git-common-dir") / "modules"
+        for copy, sign in (theirs, ".git"), (stored / name, "objects"):
+            if (copy / sign).exists() and Repository(copy).git(
+                "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=1
+            ):
+                return Repository(copy)._lend(self.path / path).switch(commit)
+        if theirs.is_dir() and not any(theirs.iterdir()):
+            return None
+        # A relative URL is relative to the user's remote, which this clone does not have.
+        remote = self.origin.git("config", "remote.origin.url", allow=1) or str(self.origin.path)
+        url = self.origin.git("config", f"submodule.{name}.url", allow=1)
+        if url:
+            self.git("config", f"submodule.{name}.url", url)
+        self.git("config", "remote.origin.url", remote)
+        try:
+            update = "submodule update --quiet --init --recursive --force --checkout --"
+            self.git(*update.split(), path)
+        finally:
+            self.git("config", "--unset", "remote.origin.url")
+        return None

@@ -1,0 +1,100 @@
+"""What the searches that may run a build many times have in common."""
+
+import secrets
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from howsure.arguments import chance, whole
+from howsure.bisection.history import History
+from howsure.bisection.levels import Floats
+from howsure.bisection.steps import Searcher, Step
+
+MAX_RUNS = 2000
+
+
+class Sampler(Searcher):
+    """Tallies the results of each build, up to a budget of runs."""
+
+    def __init__(
+        self,
+        history: History,
+        *,
+        confidence: float = 0.95,
+        max_runs: int = MAX_RUNS,
+        rarest: float = 0.02,
+        interleave: bool = False,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> None:
+        self.confidence = float(chance("confidence", confidence))
+        if self.confidence <= 0.5:
+            raise ValueError(f"confidence is {confidence}; give more than 0.5, such as 0.95.")
+        self.max_runs = whole("max_runs", max_runs, 2)
+        self.rarest = float(chance("rarest", rarest))
+        self.interleave = bool(interleave)
+        if seed is None and interleave:
+            seed = secrets.randbits(32)
+        super().__init__(
+            history,
+            confidence=self.confidence,
+            max_runs=self.max_runs,
+            rarest=self.rarest,
+            interleave=self.interleave,
+            seed=None if seed is None else whole("seed", seed),
+            **settings,
+        )
+        self.results: list[Step] = []  # the steps that are not skips
+        self.tally: Counter[int] = Counter()  # results, by build, in the order first tested
+        self.fails: Counter[int] = Counter()
+        self.skips: Counter[int] = Counter()
+
+    def _take(self, step: Step) -> None:
+        if step.outcome is None:
+            self.skips[step.build] += 1
+            return
+        if self.interleave and isinstance(step.outcome, bool):
+            raise ValueError("interleave is for metrics, but the results are pass or fail.")
+        self.results.append(step)
+        self.tally[step.build] += 1
+        self.fails[step.build] += step.outcome is False
+
+    @property
+    def metric(self) -> bool:
+        return isinstance(self.example, float)
+
+    @property
+    def skipped(self) -> set[int]:
+        """The untestable builds. One that mostly gives results survives a stray skip."""
+        return {build for build, skips in self.skips.items() if skips > self.tally[build]}
+
+    @property
+    def spent(self) -> bool:
+        """Whether one more step would go over the budget."""
+        return self.runs + 1 + self.interleave > self.max_runs
+
+    @property
+    def ratios(self) -> bool:
+        """Whether `scores` are logs of ratios to the reference, as suits timings."""
+        return self.interleave and all(
+            min(step.outcome or 0, step.reference or 0) > 0 for step in self.results
+        )
+
+    def scores(self) -> Floats:
+        """Each result as a number, from which the reference's takes the machine's drift."""
+        pairs = np.array([(step.outcome, step.reference or 0) for step in self.results], float)
+        scores, references = (np.log(pairs) if self.ratios else pairs).reshape(-1, 2).T
+        return scores - references  # type: ignore[no-any-return]
+
+    def counts(self, builds: list[int]) -> tuple[Floats, Floats]:
+        """The failures and the results of each of these builds."""
+        fails, runs = ([tally[build] for build in builds] for tally in (self.fails, self.tally))
+        return np.array(fails, float), np.array(runs, float)
+
+
+def best(merits: Floats) -> int:
+    """Where the greatest is. Near ties go to the middle one, so that rounding decides nothing."""
+    top = merits.max()
+    ties = np.flatnonzero(merits >= top - 1e-9 * abs(top) - 1e-14)
+    return int(ties[len(ties) // 2])

@@ -1,0 +1,86 @@
+"""What the results of all the searches share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
+
+from howsure.bisection.history import History
+from howsure.bisection.steps import Outcome, Searcher, Step
+from howsure.display.result import Result
+from howsure.running.commands import Run
+from howsure.words import listed
+
+S = TypeVar("S", bound=Searcher)
+
+
+def said(outcome: Outcome) -> str:
+    """An outcome as a predicate."""
+    if isinstance(outcome, bool):
+        return "passes" if outcome else "fails"
+    return "cannot be tested" if outcome is None else f"scores {outcome:,.10g}"
+
+
+@dataclass(frozen=True, repr=False)
+class Searched(Result, Generic[S]):
+    """A search as it stands. Nothing may be recorded in it afterwards."""
+
+    _search: S
+
+    @property
+    def _history(self) -> History:
+        return self._search.history
+
+    @property
+    def _steps(self) -> list[Step]:
+        return self._search.steps
+
+    @cached_property
+    def _next(self) -> int | None:
+        return self._search.next()
+
+    def _after(self, steps: int) -> Self:
+        return type(self)(self._search.replayed(self._steps[:steps]))
+
+    @property
+    def next_build(self) -> Any:
+        """The build to test next; None when the search is over."""
+        return None if self._next is None else self._history.builds[self._next]
+
+    @property
+    def tested(self) -> list[Any]:
+        """The builds that were run, in the order of their runs, without the reference's."""
+        return [self._history.builds[step.build] for step in self._steps if step.ran]
+
+    @property
+    def outputs(self) -> list[str]:
+        """What a command printed, for each run in `tested`."""
+        return [step.output for step in self._steps if step.ran]
+
+    @property
+    def runs(self) -> int:
+        """How many runs were made. Results known beforehand do not count."""
+        return self._search.runs
+
+    def _skips(self) -> str:
+        """Sentences on why a command's runs gave no result."""
+        reasons: dict[str, dict[str, None]] = {}
+        for step in self._steps:
+            if step.outcome is None and step.note:
+                reasons.setdefault(step.note, {})[self._history.name(step.build)] = None
+        return "".join(
+            f" No result for {listed(list(names), 3)}: {why}." for why, names in reasons.items()
+        )
+
+    def _printed(self) -> str:
+        """How the command ended at an end of the range, when the search found nothing to go on."""
+        ends = [step for step in self._steps if step.build in (0, self._history.last) and step.note]
+        if not ends:
+            return ""
+        shown = next((step for step in ends if step.outcome is None), ends[-1])
+        return (
+            f" At {self._history.name(shown.build)}, {shown.note}. Commands run in a private "
+            "checkout, which has only committed files and is not the installed copy of your "
+            f"package.{Run(0, shown.output, '').tail(24)}"
+        )

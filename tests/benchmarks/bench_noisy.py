@@ -1,0 +1,252 @@
+"""Noisy bisection on generated histories, beside git-bayesect.
+
+Give the names of tables to print only those: peer, calibration, metrics, nothing, drift, switches,
+changes, speed. All of them take about 20 minutes.
+"""
+
+import math
+import random
+import sys
+from pathlib import Path
+from statistics import fmean, geometric_mean
+
+import numpy as np
+from git_bayesect import Bisector
+from timing import header, medians, row
+
+from howsure.bisection import bisect_noisy, find_changes
+from howsure.bisection.history import Graph, History
+from howsure.bisection.noisy import NoisySearch
+from howsure.bisection.steps import Step
+
+sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
+import histories
+
+BUILDS = 1024
+
+
+def flaky(before, after):
+    return lambda rng, changed: rng.random() >= (after if changed else before)
+
+
+def cases(times, draw):
+    """Pairs of a culprit and a measure. Every search that is compared gets the same ones."""
+    for number in range(times):
+        rng = random.Random(f"benchmark {number}")
+        culprit = rng.randrange(1, BUILDS)
+        yield culprit, lambda build, rng=rng, culprit=culprit: draw(rng, build >= culprit)
+
+
+def ours(times, draw, **options):
+    """The mean runs, the share right, and the searches themselves."""
+    traces, right = [], 0
+    for seed, (culprit, measure) in enumerate(cases(times, draw)):
+        traces.append(bisect_noisy(range(BUILDS), measure, seed=seed, **options))
+        right += traces[-1].culprit == culprit
+    return fmean(trace.runs for trace in traces), right / times, traces
+
+
+def theirs(times, draw):
+    """As `git bayesect run` drives it, at its defaults. It numbers commits from the newest."""
+    runs = right = 0
+    for culprit, measure in cases(times, draw):
+        peer = Bisector(np.ones(BUILDS))
+        with np.errstate(all="ignore"):
+            while peer.distribution.max() < 0.95:
+                index = peer.select()
+                peer.record(index, not measure(BUILDS - 1 - index))
+                runs += 1
+        right += BUILDS - 1 - peer.distribution.argmax() == culprit
+    return runs / times, right / times
+
+
+def limit(before, after):
+    """The bits that name a culprit, over the most that one run can tell when the rates are known."""
+
+    def entropy(p):
+        return -sum(x * math.log2(x) for x in (p, 1 - p) if x > 0)
+
+    capacity = max(
+        entropy(before + w * (after - before)) - w * entropy(after) - (1 - w) * entropy(before)
+        for w in np.linspace(0, 1, 1001)
+    )
+    return math.log2(BUILDS - 1) / capacity
+
+
+def peer():
+    columns = "searches", "runs", "right", "git-bayesect", "right", "ratio", "limit", "runs / limit"
+    header("Flaky tests, 1,024 builds, rates not told", "failure rate", *columns)
+    ratios, shares, rivals = [], [], {}
+    for before, after, times in (
+        (0, 1, 200),
+        (0, 0.5, 1000),
+        (0, 0.1, 400),
+        (0.1, 0.9, 1000),
+        (0.05, 0.3, 600),
+    ):
+        runs, right, _ = ours(times, flaky(before, after))
+        rivals[after], also = theirs(times, flaky(before, after))
+        ratios.append(runs / rivals[after]), shares.append(right)
+        least = limit(before, after)
+        row(
+            f"{before} to {after}", f"{times:,}", f"{runs:.1f}", f"{right:.1%}", f"{rivals[after]:.1f}",
+            f"{also:.1%}", f"{ratios[-1]:.2f}", f"{least:.0f}", f"{runs / least:.2f}",
+        )  # fmt: skip
+    print(f"\nGeometric mean of the ratios {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
+    header("With good_never_fails", "failure rate", "searches", "runs", "right", "ratio")
+    for after, times in (0.5, 1000), (0.1, 400):
+        runs, right, _ = ours(times, flaky(0, after), good_never_fails=True)
+        row(
+            f"0 to {after}",
+            f"{times:,}",
+            f"{runs:.1f}",
+            f"{right:.1%}",
+            f"{runs / rivals[after]:.2f}",
+        )
+
+
+def calibration():
+    columns = "confidence", "runs", "probability given", "right"
+    header("Rates between the grid's points, 300 searches each", "failure rate", *columns)
+    for before, after, confidence in [
+        (0.013, 0.47, 0.95),
+        (0.23, 0.71, 0.95),
+        (0.62, 0.03, 0.95),
+        (0.07, 0.66, 0.8),
+        (0.07, 0.66, 0.99),
+    ]:
+        runs, right, traces = ours(300, flaky(before, after), confidence=confidence)
+        given = fmean(trace.probability for trace in traces)
+        row(
+            f"{before} to {after}",
+            f"{confidence:.0%}",
+            f"{runs:.0f}",
+            f"{given:.1%}",
+            f"{right:.1%}",
+        )
+
+
+def metrics():
+    header("Metrics, 1,024 builds", "step", "searches", "runs", "right")
+    for name, times, draw in [
+        ("up 2 sd", 500, lambda rng, changed: rng.gauss(2 * changed, 1)),
+        ("down 2 sd", 200, lambda rng, changed: rng.gauss(-2 * changed, 1)),
+        ("up 1 sd", 100, lambda rng, changed: rng.gauss(changed, 1)),
+        ("up 10 sd", 100, lambda rng, changed: rng.gauss(10 * changed, 1)),
+        (
+            "up 2 sd, 5% of runs 30 sd higher",
+            200,
+            lambda r, c: r.gauss(2 * c, 1) + 30 * (r.random() < 0.05),
+        ),
+        ("up 50%, log-normal noise of 20%", 200, lambda r, c: r.lognormvariate(0.405 * c, 0.2)),
+        (
+            "up 2 sd, rounded to whole sd",
+            200,
+            lambda rng, changed: round(rng.gauss(2 * changed, 1)),
+        ),
+    ]:
+        runs, right, _ = ours(times, draw)
+        row(name, times, f"{runs:.1f}", f"{right:.1%}")
+
+
+def nothing():
+    header("Nothing changed", "result", "searches", "runs", "blames a build", "ends by itself")
+    draws = [(f"fails at {p}", 100 if 0 < p < 1 else 1, flaky(p, p)) for p in (0, 0.05, 0.3, 1)]
+    for name, times, draw in [*draws, ("normal noise", 200, lambda rng, _: rng.gauss(0, 1))]:
+        runs, _, traces = ours(times, draw)
+        blamed = fmean(trace.culprit is not None for trace in traces)
+        ended = fmean(trace.unchanged or trace.culprit is not None for trace in traces)
+        row(name, times, f"{runs:.0f}", f"{blamed:.1%}", f"{ended:.0%}")
+
+
+def drift():
+    columns = "interleave", "runs", "right", "blames a wrong build"
+    header("A machine that wanders and jumps by 60%, 3% noise, 100 searches", "step", *columns)
+    machines = {}
+
+    def timing(rng, slower):
+        level, busy = machines.get(rng, (0, False))
+        machines[rng] = level, busy = level + rng.gauss(0, 0.01), busy ^ (rng.random() < 0.03)
+        return slower * math.exp(level + rng.gauss(0, 0.03)) * (1.6 if busy else 1)
+
+    for step, interleave in (0.1, False), (0.1, True), (0, False), (0, True):
+        runs, right, traces = ours(
+            100,
+            lambda rng, c, step=step: timing(rng, 1 + step * c),
+            interleave=interleave,
+            max_runs=500,
+        )
+        named = fmean(trace.culprit is not None for trace in traces)
+        right *= bool(step)
+        row(
+            f"{step:.0%}",
+            interleave,
+            f"{runs:.0f}",
+            f"{right:.0%}" if step else "",
+            f"{named - right:.0%}",
+        )
+
+
+def switches():
+    columns = "runs", "switches", "time, in runs", "right"
+    header("0 to 0.5 when a switch takes as long as 30 runs, 200 searches", "switch_cost", *columns)
+    for cost in 0, 30:
+        runs, right, traces = ours(200, flaky(0, 0.5), switch_cost=cost)
+        moves = fmean(1 + np.count_nonzero(np.diff(trace.tested)) for trace in traces)
+        row(cost, f"{runs:.0f}", f"{moves:.0f}", f"{runs + 30 * moves:.0f}", f"{right:.1%}")
+
+
+def changes():
+    header("find_changes, noisy, 1,024 builds, 100 searches", "levels", "runs", "exactly right")
+    for name, stages, draw in [
+        ("0, 3, 6 sd", [0, 3, 6], lambda rng, level: rng.gauss(level, 1)),
+        ("0, 2, 0 sd", [0, 2, 0], lambda rng, level: rng.gauss(level, 1)),
+        ("pure noise", [0], lambda rng, level: rng.gauss(level, 1)),
+        ("fails at 0, 0.4, 0.9", [0, 0.4, 0.9], lambda rng, level: rng.random() >= level),
+        ("fails at 0.3", [0.3], lambda rng, level: rng.random() >= level),
+    ]:
+        runs = right = 0
+        for number in range(100):
+            rng = random.Random(f"benchmark {number}")
+            culprits = [rng.randrange(50, 450), rng.randrange(550, 1000)][: len(stages) - 1]
+            levels = np.repeat(stages, np.diff([0, *culprits, BUILDS])).tolist()
+            found = find_changes(
+                range(BUILDS), lambda b, d=draw, r=rng, at=levels: d(r, at[b]), noisy=True
+            )
+            runs, right = runs + found.runs, right + (found.culprits == culprits)
+        row(name, f"{runs / 100:.0f}", f"{right}%")
+
+
+def speed():
+    header("Taking a result and choosing among 100,000 builds", "search", "median ms")
+    size, rng = 100_000, random.Random(0)
+    parents = {
+        str(c): list(map(str, above)) for c, above in enumerate(histories.tangled(size, 0)) if c
+    }
+    line, graph = History(range(size)), Graph("0", [], parents, {})
+    rival = Bisector(np.ones(size))
+
+    def step_of(history, draw):
+        search, changed = (
+            NoisySearch(history),
+            history.mass(np.arange(size), np.eye(1, size, 70_000)[0]),
+        )
+        return lambda: search.record(Step(build := search.next(), draw(rng, changed[build] > 0.5)))
+
+    def step_of_peer():
+        with np.errstate(all="ignore"):
+            rival.record(index := rival.select(), not flaky(0.05, 0.3)(rng, index < 30_000))
+
+    steps = {
+        "a line, pass or fail": step_of(line, flaky(0.05, 0.3)),
+        "a line, a metric": step_of(line, lambda rng, changed: rng.gauss(changed, 1)),
+        "a graph with merges, pass or fail": step_of(graph, flaky(0.05, 0.3)),
+        "git-bayesect, a line": step_of_peer,
+    }
+    for name, seconds in zip(steps, medians(*steps.values(), repeats=60), strict=True):
+        row(name, f"{1000 * seconds:.0f}")
+
+
+for table in peer, calibration, metrics, nothing, drift, switches, changes, speed:
+    if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        table()

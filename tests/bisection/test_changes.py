@@ -1,0 +1,93 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from howsure.bisection import bisect, find_changes
+
+
+@given(st.sets(st.integers(1, 199), max_size=8))
+def test_every_step_of_a_staircase_in_order(steps):
+    found = find_changes(range(200), lambda build: sum(build >= step for step in steps))
+    assert (found.culprits, found.finished) == (sorted(steps), True)
+    assert len(set(found.tested)) == found.runs <= 17 + 4 * len(steps)
+    assert list(found.to_frame()["after"]) == list(range(1, len(steps) + 1))
+
+
+def test_a_change_undone_is_seen_only_if_the_survey_lands_in_it():
+    assert find_changes(range(161), lambda build: not 42 <= build < 53).culprits == [42, 53]
+    missed = find_changes(range(161), lambda build: not 41 <= build < 50)
+    assert missed.culprits == []
+    assert "A change undone within 9 builds could have been missed" in str(missed)
+    assert find_changes(range(161), lambda b: not 41 <= b < 50, survey=999).culprits == [41, 50]
+
+
+def test_a_tolerance_passes_over_small_steps():
+    def size(build):
+        return 1000 + build % 3 + 50 * (build >= 70)
+
+    assert find_changes(range(100), size, tolerance=5).culprits == [70]
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_skips_hide_one_step_and_not_the_other(noisy):
+    def score(build):
+        return None if build in (0, 29, 30) else (build >= 30) + (build >= 70)
+
+    found = find_changes(range(100), score, noisy=noisy)
+    assert (found.culprits, found.suspects) == ([70], [[29, 30, 31], [70]])
+    assert "somewhere in 29 to 31" in str(found)
+    nothing = find_changes(range(100), lambda build: None, noisy=noisy)
+    assert ("too few builds can be tested" in str(nothing), nothing.finished) == (True, False)
+    assert all(result.plot().axes for result in (found, nothing))
+
+
+@pytest.mark.parametrize(
+    ("draw", "culprits"),
+    [
+        (lambda rng, stage: rng.gauss([10, 13, 17][stage], 1), [60, 170]),
+        (
+            lambda rng, stage: rng.gauss([10, 7, 10][stage], 1) + 99 * (rng.random() < 0.03),
+            [60, 170],
+        ),
+        (lambda rng, stage: rng.random() > [0, 0.8, 0.05][stage], [60, 170]),
+        (lambda rng, stage: rng.gauss(10, 1), []),
+    ],
+)
+def test_noisy_steps(draw, culprits):
+    def search(rng):
+        return find_changes(range(256), lambda b: draw(rng, (b >= 60) + (b >= 170)), noisy=True)
+
+    assert sum(search(random.Random(seed)).culprits == culprits for seed in range(8)) >= 7
+
+
+def test_a_spent_budget_is_not_taken_for_an_answer():
+    found = find_changes(range(1000), float, max_runs=40)
+    assert (found.runs, found.finished) == (40, False)
+    assert str(found).startswith("The budget of 40 runs is spent")
+
+
+def test_confirming_reruns_the_culprit_and_its_parent():
+    trace = bisect(range(64), lambda build: build < 40, confirm=2)
+    assert (trace.culprit, trace.tested[-4:], trace.runs) == (40, [40, 39, 40, 39], 12)
+    assert "(8 tested, 56 skipped)" in str(trace)
+    assert "4 reruns of it and its parent agreed" in str(trace)
+
+
+def test_a_rerun_that_disagrees_points_to_the_noisy_search():
+    flake = {31}
+
+    def flakes_once(build):
+        return build < 40 and not (build in flake and not flake.clear())
+
+    trace = bisect(range(64), flakes_once, confirm=True)
+    assert (trace.culprit, trace.suspects) == (None, [])
+    assert "on a rerun 31 passes, and at first it fails" in str(trace)
+    assert "bisect_noisy" in str(trace)
+    assert trace.plot().axes
+
+
+def test_a_rerun_of_a_metric_need_only_be_on_the_same_side():
+    rng = random.Random(0)
+    assert bisect(range(64), lambda b: rng.gauss(b >= 40, 0.01), confirm=5).culprit == 40
