@@ -1,7 +1,7 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
 Give the names of tables to print only those: peer, calibration, metrics, nothing, drift, switches,
-changes, speed. All of them take about 20 minutes.
+changes, speed. All of them take about 15 minutes.
 """
 
 import math
@@ -61,7 +61,7 @@ def theirs(times, draw):
 
 
 def limit(before, after):
-    """The bits that name a culprit, over the most that one run can tell when the rates are known."""
+    """The bits that name a culprit, over the most that a run can tell, rates known."""
 
     def entropy(p):
         return -sum(x * math.log2(x) for x in (p, 1 - p) if x > 0)
@@ -78,11 +78,11 @@ def peer():
     header("Flaky tests, 1,024 builds, rates not told", "failure rate", *columns)
     ratios, shares, rivals = [], [], {}
     for before, after, times in (
-        (0, 1, 200),
-        (0, 0.5, 1000),
-        (0, 0.1, 400),
-        (0.1, 0.9, 1000),
-        (0.05, 0.3, 600),
+        (0, 1, 100),
+        (0, 0.5, 500),
+        (0, 0.1, 200),
+        (0.1, 0.9, 600),
+        (0.05, 0.3, 400),
     ):
         runs, right, _ = ours(times, flaky(before, after))
         rivals[after], also = theirs(times, flaky(before, after))
@@ -92,9 +92,9 @@ def peer():
             f"{before} to {after}", f"{times:,}", f"{runs:.1f}", f"{right:.1%}", f"{rivals[after]:.1f}",
             f"{also:.1%}", f"{ratios[-1]:.2f}", f"{least:.0f}", f"{runs / least:.2f}",
         )  # fmt: skip
-    print(f"\nGeometric mean of the ratios {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
+    print(f"\nGeometric mean ratio {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
     header("With good_never_fails", "failure rate", "searches", "runs", "right", "ratio")
-    for after, times in (0.5, 1000), (0.1, 400):
+    for after, times in (0.5, 500), (0.1, 200):
         runs, right, _ = ours(times, flaky(0, after), good_never_fails=True)
         row(
             f"0 to {after}",
@@ -107,7 +107,7 @@ def peer():
 
 def calibration():
     columns = "confidence", "runs", "probability given", "right"
-    header("Rates between the grid's points, 300 searches each", "failure rate", *columns)
+    header("Rates between the grid's points, 200 searches each", "failure rate", *columns)
     for before, after, confidence in [
         (0.013, 0.47, 0.95),
         (0.23, 0.71, 0.95),
@@ -115,7 +115,7 @@ def calibration():
         (0.07, 0.66, 0.8),
         (0.07, 0.66, 0.99),
     ]:
-        runs, right, traces = ours(300, flaky(before, after), confidence=confidence)
+        runs, right, traces = ours(200, flaky(before, after), confidence=confidence)
         given = fmean(trace.probability for trace in traces)
         row(
             f"{before} to {after}",
@@ -161,7 +161,7 @@ def nothing():
 
 def drift():
     columns = "interleave", "runs", "right", "blames a wrong build"
-    header("A machine that wanders and jumps by 60%, 3% noise, 100 searches", "step", *columns)
+    header("A machine that wanders and jumps by 60%, 3% noise, 50 searches", "step", *columns)
     machines = {}
 
     def timing(rng, slower):
@@ -171,7 +171,7 @@ def drift():
 
     for step, interleave in (0.1, False), (0.1, True), (0, False), (0, True):
         runs, right, traces = ours(
-            100,
+            50,
             lambda rng, c, step=step: timing(rng, 1 + step * c),
             interleave=interleave,
             max_runs=500,
@@ -189,15 +189,15 @@ def drift():
 
 def switches():
     columns = "runs", "switches", "time, in runs", "right"
-    header("0 to 0.5 when a switch takes as long as 30 runs, 200 searches", "switch_cost", *columns)
+    header("0 to 0.5 when a switch takes as long as 30 runs, 100 searches", "switch_cost", *columns)
     for cost in 0, 30:
-        runs, right, traces = ours(200, flaky(0, 0.5), switch_cost=cost)
+        runs, right, traces = ours(100, flaky(0, 0.5), switch_cost=cost)
         moves = fmean(1 + np.count_nonzero(np.diff(trace.tested)) for trace in traces)
         row(cost, f"{runs:.0f}", f"{moves:.0f}", f"{runs + 30 * moves:.0f}", f"{right:.1%}")
 
 
 def changes():
-    header("find_changes, noisy, 1,024 builds, 100 searches", "levels", "runs", "exactly right")
+    header("find_changes, noisy, 1,024 builds, 50 searches", "levels", "runs", "exactly right")
     for name, stages, draw in [
         ("0, 3, 6 sd", [0, 3, 6], lambda rng, level: rng.gauss(level, 1)),
         ("0, 2, 0 sd", [0, 2, 0], lambda rng, level: rng.gauss(level, 1)),
@@ -206,7 +206,7 @@ def changes():
         ("fails at 0.3", [0.3], lambda rng, level: rng.random() >= level),
     ]:
         runs = right = 0
-        for number in range(100):
+        for number in range(50):
             rng = random.Random(f"benchmark {number}")
             culprits = [rng.randrange(50, 450), rng.randrange(550, 1000)][: len(stages) - 1]
             levels = np.repeat(stages, np.diff([0, *culprits, BUILDS])).tolist()
@@ -214,7 +214,7 @@ def changes():
                 range(BUILDS), lambda b, d=draw, r=rng, at=levels: d(r, at[b]), noisy=True
             )
             runs, right = runs + found.runs, right + (found.culprits == culprits)
-        row(name, f"{runs / 100:.0f}", f"{right}%")
+        row(name, f"{runs / 50:.0f}", f"{right / 50:.0%}")
 
 
 def speed():

@@ -112,20 +112,25 @@ class Graph(History):
         return ends | {"parents": parents, "subjects": dict(self._subjects)}
 
     def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        above, merges, merged = self._tree
-        own = np.zeros(len(above))
+        order, spans, merges, merged = self._tree
+        own = np.zeros(len(order))
         own[places] = weights
-        total = own + np.bincount(merges, own[merged], len(above))
-        while above.any():  # Sum along each path to the root, doubling the stride.
-            total, above = total + total[above], above[above]
-        return total[places]
+        own += np.bincount(merges, own[merged], len(own))
+        # Sum along each path to the root: a commit counts from where its subtree starts to its end.
+        changes = np.bincount(order + spans, -own, len(own) + 1)
+        changes[order] += own
+        return np.cumsum(changes)[order[places]]
 
     @cached_property
-    def _tree(self) -> tuple[Places, Places, Places]:
-        """Each commit's fullest parent, and pairs of a merge and a commit that it adds to those."""
+    def _tree(self) -> tuple[Places, Places, Places, Places]:
+        """The tree in which each commit hangs from its fullest parent.
+
+        That is each commit's place in a depth-first walk and the size of its subtree; then pairs of
+        a merge and a commit that it adds to those of that parent.
+        """
         last_use = {parent: i for i, parents in enumerate(self._parents) for parent in parents}
         ancestors: dict[int, int] = {}  # as bits, kept only while a child still needs them
-        above = np.zeros(len(self.builds), dtype=np.int64)
+        above = [0] * len(self.builds)
         pairs = [np.zeros((2, 0), dtype=np.int64)]
         for i, parents in enumerate(self._parents):
             bits = 0
@@ -142,7 +147,13 @@ class Graph(History):
                 if last_use[parent] == i:
                     ancestors.pop(parent, None)
         merges, merged = np.concatenate(pairs, axis=1)
-        return above, merges, merged
+        spans, order, free = [1] * len(above), [0] * len(above), [1] * len(above)
+        for i in range(self.last, 0, -1):
+            spans[above[i]] += spans[i]
+        for i in range(1, len(above)):
+            order[i] = free[above[i]]
+            free[above[i]], free[i] = order[i] + spans[i], order[i] + 1
+        return np.array(order), np.array(spans), merges, merged
 
     def name(self, build: int) -> str:
         return str(self.builds[build][:8])

@@ -16,7 +16,7 @@ TINY = 1e-300
 # finest near "never" and "always".
 ANGLES = np.pi / 4 * (1 - np.cos(np.linspace(0, np.pi, 49)))
 RATES = np.sin(ANGLES) ** 2
-LOG_FAIL, LOG_PASS = np.log(RATES + TINY), np.log(RATES[::-1] + TINY)
+LOG_CHANCES = np.log(np.stack([RATES, RATES[::-1]]) + TINY)  # of a failure, and of a pass
 TAILS = 5  # the degrees of freedom of a metric's noise: few, so that an outlier proves little
 SMALLEST_STEP = 0.6  # of a metric, in scales of its noise; about half a standard deviation
 
@@ -43,16 +43,18 @@ def rate_pairs(rarest: float, good_never_fails: bool) -> Floats:
     More weight on "never fails" would save runs when it is true, but when it is not, the stray
     failure of a good build would too often be taken for proof.
     """
-    low = rate_prior(1 if good_never_fails else 0.025, 0)
+    low = rate_prior(1 if good_never_fails else 0.03, 0)
     far = ANGLES[None, :] - ANGLES[:, None] >= np.arcsin(np.sqrt(rarest))
     rise = np.outer(low, rate_prior(0, 0.04)) * far
+    rise *= 0.9 / rise.sum()
+    rise[0, -1] += 0.1  # a test that is not flaky after all
     fixes = 0 if good_never_fails else 0.1
-    return np.stack([(1 - fixes) * rise, fixes * rise.T]) / rise.sum()  # type: ignore[no-any-return]
+    return np.stack([(1 - fixes) * rise, fixes * rise.T])
 
 
 def rate_likelihood(fails: Floats, runs: Floats) -> tuple[Floats, Floats]:
     """For each count, the likelihood of every rate as a share of the best, and the best's log."""
-    logs = fails[:, None] * LOG_FAIL + (runs - fails)[:, None] * LOG_PASS
+    logs = np.column_stack([fails, runs - fails]) @ LOG_CHANCES
     best = logs.max(axis=1, keepdims=True)
     return np.exp(np.maximum(logs - best, -300)), best
 

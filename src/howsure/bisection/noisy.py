@@ -140,7 +140,7 @@ class NoisySearch(Sampler):
             extra = (weights * (after - before)).sum(axis=1) / self._group_prior
             return float((weights * before).sum()) + self._mass(self._prior * extra[self._group])
 
-        return _entropy(expected(*fit.high)) - expected(*map(_entropy, fit.high))
+        return _entropy(expected(*fit.high)) - expected(*_entropy(np.array(fit.high)))
 
     def _mass(self, weights: Floats) -> Floats:
         """For each build, the total weight of the hypotheses under which it has changed."""
