@@ -89,8 +89,9 @@ def peer():
         ratios.append(runs / rivals[after]), shares.append(right)
         least = limit(before, after)
         row(
-            f"{before} to {after}", f"{times:,}", f"{runs:.1f}", f"{right:.1%}", f"{rivals[after]:.1f}",
-            f"{also:.1%}", f"{ratios[-1]:.2f}", f"{least:.0f}", f"{runs / least:.2f}",
+            f"{before} to {after}", f"{times:,}", f"{runs:.1f}", f"{right:.1%}",
+            f"{rivals[after]:.1f}", f"{also:.1%}", f"{ratios[-1]:.2f}",
+            f"{least:.0f}", f"{runs / least:.2f}",
         )  # fmt: skip
     print(f"\nGeometric mean ratio {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
     header("With good_never_fails", "failure rate", "searches", "runs", "right", "ratio")

@@ -4,11 +4,14 @@ import sys
 import histories
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from howsure.bisection import bisect_git
 from howsure.bisection.git import read_history
-from howsure.bisection.plain import drive
+from howsure.bisection.history import Graph
+from howsure.bisection.jobs import drive
 from howsure.bisection.search import Search
+from howsure.cli import main
 from howsure.running.git import Repository
 
 HEALTHY = "grep -qx good state"
@@ -147,3 +150,28 @@ def test_other_kinds_of_repository(repo, line, tmp_path, how):
         repo.git("config", "uploadpack.allowFilter", "true")
         subprocess.run(["git", "clone", "-q", how, repo.path.as_uri(), folder], check=True)
     assert bisect_git(folder, "HEAD~5", "HEAD", HEALTHY).culprit == line[5]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_with_merges_and_skips_only_what_no_run_could_part_is_left(seed):
+    parents = histories.tangled(16, seed)
+    inside, rng = histories.ancestors(parents), np.random.default_rng(seed)
+    graph = Graph("0", [], {str(c): list(map(str, parents[c])) for c in range(1, 16)}, {})
+    broken = set(rng.choice(range(1, 15), 6).tolist())
+
+    def results(culprit):
+        return {str(c): None if c in broken else culprit not in inside[c] for c in range(16)}
+
+    for culprit in range(1, 16):
+        trace = drive(Search(graph), results(culprit).get)
+        assert trace.suspects == [str(c) for c in range(1, 16) if results(c) == results(culprit)]
+        assert str(culprit) in str(trace)
+
+
+def test_hints_fit_the_trouble(repo, line):
+    off = bisect_git(repo, line[0], "main", "cat n", metric=True, fulcrum=99)
+    assert "private checkout" not in str(off)
+    words = ["FILE=state", "sh", "-c", "grep -qx good $FILE"]
+    assert bisect_git(repo, line[0], "main", words).culprit == line[5]
+    result = CliRunner().invoke(main, ["bisect", "main~", "main", "grep", "-q", "good"])
+    assert "put -- before COMMAND" in result.output

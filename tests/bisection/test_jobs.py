@@ -18,6 +18,7 @@ from howsure import bisection
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
 from howsure.bisection.lessons import flaky_test
 from howsure.cli import main
+from howsure.display.style import Camera
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 HEALTHY = "grep -qx good state"
@@ -137,7 +138,8 @@ def test_set_up_runs_once_a_switch_and_its_failure_skips(repo, line, tmp_path):
 
 
 def test_a_noisy_metric_is_run_next_to_the_good_commit(repo, line, tmp_path):
-    slowing = f"echo >> {tmp_path}/log; {HEALTHY}; echo $(( (1 + $?) * (20 + $(wc -l < {tmp_path}/log)) ))"
+    runs = f"$(echo >> {tmp_path}/log; wc -l < {tmp_path}/log)"
+    slowing = f"{HEALTHY}; echo $(( (1 + $?) * (20 + {runs}) ))"
     trace = bisect_git(
         repo, line[0], "main", slowing, metric=True, noisy=True, setup="true", seed=0, switch_cost=0
     )
@@ -148,7 +150,7 @@ def test_a_noisy_metric_is_run_next_to_the_good_commit(repo, line, tmp_path):
 def test_a_time_out_ends_the_whole_tree(repo, tmp_path, counts_as):
     commits = [repo.commit("Set", {"state": state}) for state in ("good", "bad")]
     hang = f"{HEALTHY} || {{ sleep 99 & echo $! > {tmp_path}/pid; wait; }}"
-    trace = bisect_git(repo, "main~", "main", hang, timeout=1.5, on_timeout=counts_as)
+    trace = bisect_git(repo, "main~", "main", hang, timeout=1, on_timeout=counts_as)
     assert trace.culprit == (commits[1] if counts_as == "bad" else None)
     assert ("ran out of time" in str(trace)) == (counts_as == "skip")
     pid = int((tmp_path / "pid").read_text())
@@ -165,7 +167,7 @@ def layered(repo):
 
 
 def test_a_patch_or_a_commit_uncovers_the_newer_regression(repo, layered, tmp_path):
-    both = f"grep -q ok build && {HEALTHY}"
+    both = f"grep -qx ok build && {HEALTHY}"
     assert bisect_git(repo, layered[0], "main", both).culprit == layered[2]
     (fix := tmp_path / "fix.patch").write_text(repo.git("diff", "main~", "main") + "\n")
     for patches in ["main"], fix, {fix: f"{layered[1]}..main~"}:
@@ -188,7 +190,7 @@ def test_a_patch_that_does_not_apply_skips_the_commit_and_says_so(repo, line):
 
 def test_every_change_in_a_repository(repo, layered):
     result = howsure(
-        "bisect", "--repo", repo.path, layered[0], "main", "--every", "grep -q ok build"
+        "bisect", "--repo", repo.path, layered[0], "main", "--every", "grep -qx ok build"
     )
     assert (result.exit_code, result.output.split()[-2:]) == (0, [layered[2], layered[6]])
 
@@ -294,10 +296,11 @@ def press(live, *names):
         live._controls["known"].buttons[name].click()
 
 
-def test_by_hand_with_undo_and_a_journal(journal):
+def test_by_hand_with_undo_and_a_journal(journal, monkeypatch):
     def start():
-        return explorers.by_hand("a b c d e".split(), known={"a": True}, journal=journal)
+        return explorers.by_hand(list("abcde"), known={"a": True}, journal=journal)
 
+    monkeypatch.setattr(Camera, "png", lambda self, figure: b"")  # Drawing is slow.
     live = start()
     press(live, "Undo", "Bad", "Bad")
     assert str(live).startswith("Test b next")
@@ -311,13 +314,13 @@ def test_by_hand_with_undo_and_a_journal(journal):
 def test_by_hand_with_scores_and_a_slip_of_the_finger():
     live = explorers.by_hand(range(4), noisy=True)
     control = live._controls["known"]
+    control.watch(lambda: None)  # Drawing each step would be slow.
     control.box.value = "fast"
     press(live, "Record score")
-    assert (control.message.value[:19], live.result.runs) == ("The score is 'fast'", 0)
+    assert (control.message.value[:19], control.read().runs) == ("The score is 'fast'", 0)
     control.box.value = "1"
     press(live, "Record score", "Good")
-    assert ("all of them" in control.message.value, live.result.runs) == (True, 1)
-    control.watch(lambda: None)  # Drawing each step would be slow.
+    assert ("all of them" in control.message.value, control.read().runs) == (True, 1)
     while (build := control.read().next()) is not None:
         control.box.value = "1" if build < 2 else "2,000"
         press(live, "Record score")

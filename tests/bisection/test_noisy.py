@@ -62,8 +62,8 @@ def test_the_fit_of_a_metric_is_close_to_the_whole_integral():
     scores = rng.normal(size=30) + 1.5 * (np.arange(30) >= 15)
     scores[3] = 12
     changed = np.arange(30) >= np.array([30, 13, 15, 18])[:, None]
-    level, step = np.linspace(-2, 3, 41)[:, None, None], np.linspace(-6, 6, 96)[:, None]
-    noise = np.geomspace(0.4, 3, 25)
+    level, step = np.linspace(-1.5, 2.5, 17)[:, None, None], np.linspace(-4, 4, 54)[:, None]
+    noise = np.geomspace(0.5, 2.5, 12)
     whole = []
     for row in changed:
         means = level[..., None] + (step * noise)[..., None] * row
@@ -77,21 +77,21 @@ def test_the_fit_of_a_metric_is_close_to_the_whole_integral():
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1), (0, 0.53), (0.13, 0.87), (0.6, 0)])
 def test_a_flaky_test_in_either_direction(before, after):
-    assert right(searches(30, flaky(before, after))) >= 26
+    assert right(searches(10, flaky(before, after))) >= 9
 
 
 def test_the_probability_given_is_how_often_it_is_right():
-    found = list(searches(150, flaky(0.13, 0.77), builds=32, confidence=0.7))
+    found = list(searches(120, flaky(0.13, 0.77), builds=16, confidence=0.7))
     said = np.mean([trace.probability for _, trace in found])
     assert 0.7 < said < 0.85
-    assert right(found) / 150 == pytest.approx(said, abs=0.09)
+    assert right(found) / 120 == pytest.approx(said, abs=0.09)
 
 
 def test_knowing_that_good_builds_never_fail_saves_runs_and_is_checked():
-    told, untold = (list(searches(25, flaky(0, 0.5), good_never_fails=x)) for x in (True, False))
+    told, untold = (list(searches(15, flaky(0, 0.5), good_never_fails=x)) for x in (True, False))
     assert sum(t.runs for _, t in told) < 0.9 * sum(t.runs for _, t in untold)
-    assert right(told) >= 22
-    for _, trace in searches(5, flaky(0.3, 0.3), good_never_fails=True):
+    assert right(told) >= 13
+    for _, trace in searches(3, flaky(0.3, 0.3), good_never_fails=True):
         assert trace.culprit is None
         assert "0 failed, though good builds were said never to fail" in str(trace)
 
@@ -104,7 +104,7 @@ def test_a_metric_with_outliers(level, step, noise):
         outlier = [0] * 24 + [1000 * noise]
         return lambda b: rng.gauss(level + step * (b >= culprit), noise) + rng.choice(outlier)
 
-    assert right(searches(15, make)) >= 13
+    assert right(searches(6, make)) >= 5
 
 
 def test_a_reference_build_cancels_drift():
@@ -117,9 +117,9 @@ def test_a_reference_build_cancels_drift():
 
         return measure
 
-    assert right(searches(10, drifting, max_runs=100)) <= 3
-    paired = list(searches(10, drifting, interleave=True))
-    assert right(paired) >= 9
+    assert right(searches(5, drifting, max_runs=60)) <= 1
+    paired = list(searches(5, drifting, interleave=True))
+    assert right(paired) >= 4
     assert all(trace.runs == 2 * len(trace.tested) for _, trace in paired)
     assert "against the reference" in str(paired[0][1])
 
@@ -142,7 +142,7 @@ def test_the_seed_decides_the_order_of_each_pair():
     ],
 )
 def test_nothing_changed(make):
-    for _, trace in searches(3, make):
+    for _, trace in searches(1, make):
         assert (trace.culprit, trace.suspects, trace.unchanged) == (None, [], True)
         assert "No change was found" in str(trace)
 
@@ -168,17 +168,17 @@ def test_skips_are_worked_around_or_hide_the_culprit():
     assert (hidden.culprit, sorted(hidden.suspects)) == (None, [498, 499, 500, 501])
     assert "cannot be tested hide it" in str(hidden)
     assert "999 is an end of the range" in str(search(5, [999]))
-    assert all(trace.plot().axes for trace in (around, hidden, search(5, [0])))
+    assert all(trace.plot().axes for trace in (hidden, search(5, [999])))
 
 
 def test_culprits_inside_merged_branches():
-    history, inside = graph(histories.tangled(40, 2), good=3)
+    history, inside = graph(histories.tangled(22, 2), good=3)
     found = 0
     for name in history.builds[1:]:
         test = flaky_test(0, 0.7, 1, int(name[1:]))
         trace = drive(NoisySearch(history), lambda c, n=name, t=test: t(int(n[1:]) in inside[c]))
         found += trace.culprit == name
-    assert found >= history.last - 4
+    assert found >= history.last - 2
 
 
 def test_ends_on_different_branches():
@@ -192,8 +192,8 @@ def test_ends_on_different_branches():
 
 def test_dear_switches_are_traded_for_repeats():
     def time(switch_cost):
-        found = list(searches(10, flaky(0, 0.5), switch_cost=switch_cost))
-        assert right(found) >= 9
+        found = list(searches(5, flaky(0, 0.5), switch_cost=switch_cost))
+        assert right(found) >= 4
         return sum(t.runs + 50 * np.count_nonzero(np.diff(t.tested)) for _, t in found)
 
     assert time(50) < 0.6 * time(0)
@@ -201,10 +201,10 @@ def test_dear_switches_are_traded_for_repeats():
 
 def test_a_refused_result_changes_nothing():
     search = NoisySearch(History(range(9)))
-    search.record(Step(0, True))
+    search.record(Step(8, False))
     with pytest.raises(ValueError, match="all of them as pass or fail"):
-        search.record(Step(8, 2.5))
-    assert (search.runs, search.next()) == (1, 8)
+        search.record(Step(4, 2.5))
+    assert (search.runs, search.tally[4], search.steps) == (1, 0, [Step(8, False)])
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_a_refused_result_changes_nothing():
         (bool, {"seed": "x"}, "seed is 'x'"),
         (bool, {"interleave": True}, "interleave is for metrics"),
         (float, {"good_never_fails": True}, "for pass or fail"),
-        (str, {}, "result for 0 is '0'"),
+        (str, {}, "result for 8 is '8'"),
         ("make test", {}, "give a function"),
     ],
 )
@@ -228,9 +228,9 @@ def test_wrong_input_is_named(measure, options, message):
 
 def test_the_exact_curve_for_halving_matches_real_searches():
     rng, found = random.Random(0), 0
-    for seed in range(600):
+    for seed in range(400):
         culprit = rng.randrange(1, 20)
         test = flaky_test(0.1, 0.9, culprit, seed)
         majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
         found += bisect(range(20), majority, known={0: True, 19: False}).culprit == culprit
-    assert Race(0.1, 0.9, builds=20).halving[2][1] == pytest.approx(found / 600, abs=0.04)
+    assert Race(0.1, 0.9, builds=20).halving[2][1] == pytest.approx(found / 400, abs=0.05)

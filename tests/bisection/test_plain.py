@@ -127,3 +127,37 @@ def test_a_table_of_builds():
 def test_an_unclear_table_of_builds(text, message):
     with pytest.raises(ValueError, match=message):
         read_builds(StringIO(text))
+
+
+def test_known_results_do_not_change_the_answer():
+    scores = [30] * 3 + [29] * 4 + [25] * 3
+    assert bisect(range(10), scores.__getitem__, fulcrum=29, known={1: 30, 5: 29}).culprit == 7
+    undone = bisect(range(10), lambda build: not 3 <= build < 6, known={1: True, 4: False})
+    assert (undone.culprit, undone.tested) == (None, [0, 9])
+    assert "But 4 fails, so a change was undone" in str(undone)
+    assert what_next(range(10), {1: True, 5: False}).next_build == 3
+    assert what_next(range(10), {1: 30, 5: 29}, fulcrum=29).next_build == 0
+
+
+def test_a_table_that_is_newest_first_is_refused():
+    text = "build,result\nv1.10,fail\nv1.9.1,\nv1.9,pass"
+    with pytest.raises(ValueError, match="oldest first"):
+        read_builds(StringIO(text))
+    assert len(read_builds(StringIO(text), descending=True)[0]) == 3
+    assert len(read_builds(StringIO("commit\n9fa1\n5c22\n1b3e"))[0]) == 3
+
+
+def test_large_scores_and_long_names_stay_distinct():
+    builds = [f"{'nightly-linux-' * 5}{n}" for n in range(4)]
+    trace = bisect(builds, lambda build: 12345678901 + (build >= builds[2]))
+    assert "linux-2: the score goes from 12,345,678,901 to 12,345,678,902" in str(trace)
+    axis = trace.plot().axes[1].xaxis.get_major_formatter()
+    assert [axis(n)[-7:] for n in range(4)] == [f"linux-{n}" for n in range(4)]
+
+
+def test_a_pass_looks_the_same_whichever_way_the_change_goes():
+    def colours(measure):
+        lines = bisect(range(9), measure).plot().axes[0].lines
+        return {(y, line.get_color()) for line in lines[:3] for y in line.get_ydata()}
+
+    assert colours(lambda build: build < 4) == colours(lambda build: build >= 4)

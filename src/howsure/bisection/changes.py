@@ -66,11 +66,15 @@ class ChangeSearch(Sampler):
 
     def inside(self, gap: Gap) -> int | None:
         """The build to try in a gap, if any is left."""
-        builds = np.arange(gap[0] + 1, gap[1])
         if not any(gap[0] < build < gap[1] for build in self.skips):
-            return sum(gap) // 2 if len(builds) else None
+            return sum(gap) // 2 if gap[1] > gap[0] + 1 else None
+        builds = np.arange(gap[0] + 1, gap[1])
         skipped = np.isin(builds, list(self.skips))
-        return None if skipped.all() else int(builds[middle(builds - gap[0], skipped)])
+        return (
+            None
+            if skipped.all()
+            else int(builds[middle(gap[1] - gap[0], builds - gap[0], skipped)])
+        )
 
     def wanted(self) -> int | None:
         """The build to run next if the budget allowed."""

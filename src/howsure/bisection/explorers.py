@@ -49,11 +49,13 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     )
 
 
-def own_builds(table: str | PathLike[str], *, fulcrum: float | None = None) -> Live:
+def own_builds(
+    table: str | PathLike[str], *, fulcrum: float | None = None, descending: bool = False
+) -> Live:
     """Which build to test next, from a table to type or upload: its text or, as a Path, a file."""
     start = table if isinstance(table, str) else Path(table)
     return Live(
-        lambda table: what_next(*read_builds(table), fulcrum=fulcrum),
+        lambda table: what_next(*read_builds(table, descending=descending), fulcrum=fulcrum),
         table=TableInput("Builds, oldest first", start),
     )
 

@@ -1,5 +1,7 @@
 """Builds and their known results, from a user's table."""
 
+import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from howsure.bisection.steps import Outcome
@@ -17,10 +19,13 @@ WORDS: dict[str, bool | None] = {
 UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "unknown", "untested"}
 
 
-def read_builds(path: "Source") -> tuple[list[str], dict[str, Outcome]]:
+def read_builds(
+    path: "Source", *, descending: bool = False
+) -> tuple[list[str], dict[str, Outcome]]:
     """The builds, in the file's order (oldest first), and the results that are known.
 
-    A result is pass, fail, skip or a number; an empty cell has not been tested.
+    A result is pass, fail, skip or a number; an empty cell has not been tested. Names that
+    count down look like a list that is newest first, and are refused unless `descending`.
 
     >>> from io import StringIO
     >>> read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
@@ -30,6 +35,12 @@ def read_builds(path: "Source") -> tuple[list[str], dict[str, Outcome]]:
 
     table = read_table(path, {"build": BUILD, "result": RESULT}, optional=["result"])
     builds = table.unique("build")
+    if not descending and _counts_down(builds.tolist()):
+        table.refuse(
+            builds.index[0],
+            f"the builds count down from {builds.iloc[0]!r}, as if newest first; list them oldest "
+            "first, or pass descending=True if they are.",
+        )
     if "result" not in table.cells:
         table.refuse_unused("result")
         return builds.tolist(), {}
@@ -43,3 +54,11 @@ def read_builds(path: "Source") -> tuple[list[str], dict[str, Outcome]]:
         if numbers and isinstance(known[build], bool):
             table.refuse(row, f"the result is {text!r}, but others are numbers; use one kind.")
     return builds.tolist(), known
+
+
+def _counts_down(names: list[str]) -> bool:
+    """Whether three or more names differ only in their numbers, and those always fall."""
+    if len(names) < 3 or len({re.sub(r"\d+(\.\d+)*", "0", name) for name in names}) > 1:
+        return False
+    numbers = ([float(digits) for digits in re.findall(r"\d+", name)] for name in names)
+    return all(earlier > later for earlier, later in pairwise(numbers))

@@ -12,7 +12,7 @@ from howsure.bisection.history import Places
 from howsure.bisection.levels import Floats
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.sampling import Sampler
-from howsure.bisection.searched import Searched
+from howsure.bisection.searched import Searched, written
 from howsure.display.result import frame
 from howsure.words import count, listed, percent
 
@@ -48,16 +48,17 @@ class Sampled(Searched[S]):
         values = self._points[1][chosen]
         return float(np.median(values) if self._search.metric else 1 - values.mean())
 
-    def _worded(self, chosen: Any) -> str:
+    def _worded(self, chosen: Any, other: float | None = None) -> str:
         level, search = self._level(chosen), self._search
         if not search.metric:
             return f"{round(level * chosen.sum()):,} of {chosen.sum():,}"
-        if search.ratios:
-            return f"{level:+,.1f}%"
-        return f"{level:,.0f}" if 1e4 <= abs(level) < 1e15 else f"{level:,.4g}"
+        return f"{level:+,.1f}%" if search.ratios else written(level, other, 4)
 
     def _step(self, before: Any, after: Any) -> str:
-        old, new = self._worded(before), self._worded(after)
+        old, new = (
+            self._worded(before, self._level(after)),
+            self._worded(after, self._level(before)),
+        )
         if not self._search.metric:
             return f"{old} runs failed before it, and {new} from it on"
         against = " against the reference" * self._search.interleave

@@ -1,6 +1,7 @@
 """Bisection of a git repository, in a private checkout."""
 
 import contextlib
+import re
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -88,9 +89,9 @@ def bisect_git(
         else (NoisySearch if noisy else Search)(history, **options)
     )
     recipe = Recipe(
-        commands.checked("command", command),
+        _command("command", command),
         bool(metric),
-        None if setup is None else commands.checked("setup", setup),
+        None if setup is None else _command("setup", setup),
         read_patches(repository, patches, history.builds),
         _seconds("timeout", timeout),
         _seconds("setup_timeout", setup_timeout),
@@ -102,6 +103,12 @@ def bisect_git(
             search, repository, recipe, stack, time_switches="switch_cost" not in options
         )
         return drive(search, tester, journal=journal, job=job, progress=progress)
+
+
+def _command(name: str, command: Command) -> str | list[str]:
+    """A list of words may begin with VARIABLE=value, as a line in a shell may."""
+    words = commands.checked(name, command)
+    return ["env", *words] if isinstance(words, list) and re.match(r"\w+=", words[0]) else words
 
 
 def _seconds(name: str, value: float | None) -> float | None:

@@ -56,7 +56,7 @@ class History:
 
     def name(self, build: int) -> str:
         """The build's short name."""
-        return shortened(str(self.builds[build]))
+        return elided(str(self.builds[build]), 60)
 
     def describe(self, build: int) -> str:
         """The build as a sentence names it."""
@@ -161,6 +161,11 @@ class Graph(History):
     def describe(self, build: int) -> str:
         subject = self._subjects.get(self.builds[build])
         return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
+
+
+def elided(name: str, most: int) -> str:
+    """A name cut in the middle, for builds' names tend to differ at the end."""
+    return name if len(name) <= most else f"{name[: most // 4]}…{name[most // 4 + 1 - most :]}"
 
 
 def restored(stored: Mapping[str, Any]) -> History:

@@ -43,13 +43,14 @@ def rate_pairs(rarest: float, good_never_fails: bool) -> Floats:
     More weight on "never fails" would save runs when it is true, but when it is not, the stray
     failure of a good build would too often be taken for proof.
     """
-    low = rate_prior(1 if good_never_fails else 0.03, 0)
     far = ANGLES[None, :] - ANGLES[:, None] >= np.arcsin(np.sqrt(rarest))
-    rise = np.outer(low, rate_prior(0, 0.04)) * far
+    if good_never_fails:  # Now only passes can mislead, so lean toward rare failures.
+        rise = np.outer(rate_prior(1, 0), rate_prior(0, 0.04) / (ANGLES + 0.1)) * far
+        return np.stack([rise / rise.sum(), np.zeros_like(rise)])
+    rise = np.outer(rate_prior(0.03, 0), rate_prior(0, 0.04)) * far
     rise *= 0.9 / rise.sum()
     rise[0, -1] += 0.1  # a test that is not flaky after all
-    fixes = 0 if good_never_fails else 0.1
-    return np.stack([(1 - fixes) * rise, fixes * rise.T])
+    return np.stack([0.9 * rise, 0.1 * rise.T])
 
 
 def rate_likelihood(fails: Floats, runs: Floats) -> tuple[Floats, Floats]:

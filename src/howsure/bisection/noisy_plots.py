@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from howsure.bisection.findings import Changes, NoisyTrace, Sampled
 from howsure.bisection.lessons import Race
-from howsure.bisection.plots import SIDES, build_axis
+from howsure.bisection.plots import SIDES, build_axis, tag
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -19,7 +19,6 @@ from howsure.display.style import (
     label,
     panels,
     percent_axis,
-    plain,
 )
 from howsure.words import count, listed, percent
 
@@ -31,7 +30,9 @@ def _results(axes: Axes, result: Sampled[Any], changed: Any) -> None:
         for side in False, True:
             style, color = SIDES[side]
             some = changed == side
-            axes.plot(builds[some], values[some], style, color=color, markersize=4, alpha=0.6)
+            axes.plot(
+                builds[some], values[some], style, color=color, markersize=5, alpha=0.7, mew=0
+            )
         unit = "% against the reference" if search.ratios else "score less the reference's"
         axes.set_ylabel(unit if search.interleave else "score")
     else:
@@ -88,11 +89,11 @@ def posterior(result: NoisyTrace) -> Figure:
     whole.stairs(peaks, edges, fill=True, facecolor=SEEN, edgecolor=SEEN, linewidth=1)
     near.bar(window, chances[window], color=SEEN, width=0.7)
     ceiling = max(1.25 * chances.max(), 1e-9)
-    whole.set(ylim=(0, ceiling), ylabel="probability of being the culprit")
+    whole.set(ylim=(0, ceiling), ylabel="probability: culprit")
     percent_axis(whole.yaxis)
     whole.set_yticks([tick for tick in whole.get_yticks() if 0 <= tick <= min(1, ceiling)])
     near.set(ylim=(0, ceiling), xlabel="close up")
-    names = [plain(history.name(i), 9) for i in window]
+    names = [tag(history, i, 9) for i in window]
     shown = [i for i in window if max(map(len, names)) < 5 or (i - top) % 3 == 0]
     near.set_xticks(shown, [names[i - low] for i in shown])
     if result.confidence < ceiling:
@@ -117,7 +118,7 @@ def changes(result: Changes) -> Figure:
     figure, (axes,) = panels(title if result.finished else f"Not finished. {title}")
     build_axis(axes, history)
     builds, stretches = result._points[0], result._stretches()
-    _results(axes, result, np.sum(stretches[1::2], axis=0, dtype=bool) & np.ones(len(builds), bool))
+    _results(axes, result, ~stretches[0])
     axes.margins(y=0.2)
     for chosen in stretches[:50] if len(builds) else []:
         level = result._level(chosen) if search.metric else 1 - result._level(chosen)
@@ -130,7 +131,7 @@ def changes(result: Changes) -> Figure:
         axes.axvspan(old + 0.5, new - 0.5, color=GUIDE, alpha=0.3, linewidth=0)
         axes.axvline(new, color=SEEN, linewidth=1, linestyle=":", zorder=1)
         if len(gaps) <= 12:
-            text = plain(history.name(new), 16) if new == old + 1 else f"one of {new - old:,}"
+            text = tag(history, new) if new == old + 1 else f"one of {new - old:,}"
             side = 3 if new < 0.85 * history.last else -3
             label(axes, text, new, high - i % 2 * (high - low) / 16, SEEN, side, -1)
     return figure
@@ -139,16 +140,17 @@ def changes(result: Changes) -> Figure:
 def race(lesson: Race) -> Figure:
     runs, right = lesson.noisy
     figure, (axes,) = panels(
-        f"Weighing the evidence is right {right:.0%} of the time, in {runs:,.0f} runs"
+        f"Weighing the evidence takes {runs:,.0f} runs, and is right in "
+        f"{round(right * lesson.searches):,} of {lesson.searches:,} searches"
     )
     costs, chances = np.array(lesson.halving).T
     axes.plot(costs, chances, "s-", color=BAD, markersize=3, linewidth=1.2)
     low, high = lesson.interval
     axes.errorbar(runs, right, [[right - low], [high - right]], fmt="o", color=GOOD, capsize=3)
-    axes.set(xscale="log", ylim=(0, 1.08), xlabel="runs", ylabel="searches that name the culprit")
+    axes.set(xlim=(0, None), ylim=(0, 1.08), xlabel="runs", ylabel="searches that name the culprit")
     percent_axis(axes.yaxis)
     count_axis(axes.xaxis)
-    label(axes, "plain halving", costs[0], chances[0], BAD, 6, 4 if chances[0] < 0.1 else -4)
+    label(axes, "plain halving", costs[0], chances[0], BAD, 14, 0)
     i = int(np.abs(chances[1:] - 0.55).argmin()) + 1
     label(axes, "halving, with each build run\nseveral times", costs[i], chances[i], BAD, 8, -4)
     label(axes, "bisect_noisy", runs, right, GOOD, -8)

@@ -47,7 +47,7 @@ def what_next(
     >>> what_next("a b c d e".split(), {"a": True, "e": False}).next_build
     'c'
     """
-    search = Search(History(builds), fulcrum)
+    search = Search(History(builds), fulcrum, ends_first=False)
     record_known(search, known)
     return Trace(search)
 

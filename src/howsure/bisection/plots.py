@@ -4,8 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from howsure.bisection.history import History, Places
+from howsure.bisection.history import History, Places, elided
 from howsure.bisection.lessons import Cost, Root, most_runs
+from howsure.bisection.searched import written
+from howsure.bisection.steps import Step
 from howsure.bisection.trace import Trace
 from howsure.display.style import (
     BAD,
@@ -24,6 +26,18 @@ from howsure.words import count
 SIDES = {False: ("o", GOOD), True: ("X", BAD), None: ("s", GUIDE)}
 
 
+def tag(history: History, build: int, most: int = 16) -> str:
+    """A build's name, for a label."""
+    return plain(elided(history.name(build), most), most)
+
+
+def _style(result: Trace, step: Step) -> tuple[str, str]:
+    """A pass looks good and a failure bad, whichever came first; a score looks like its side."""
+    if isinstance(step.outcome, float):
+        return SIDES[result._search.changed.get(step.build)]
+    return SIDES[None if step.outcome is None else not step.outcome]
+
+
 def _stretches(places: Places) -> list[tuple[float, float]]:
     """The left edge and width of each unbroken stretch of builds."""
     parts = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
@@ -34,10 +48,10 @@ def build_axis(axes: Axes, history: History, room: int = 66) -> None:
     """Put the builds along the bottom, by name, where there is room for so many letters."""
     pad = 0.5 + history.last / 60
     axes.set(xlim=(-pad, history.last + pad), xlabel=f"{history.noun}, oldest first")
-    longest = max(len(plain(history.name(i), 16)) for i in (0, history.last // 2, history.last))
+    longest = max(len(tag(history, i)) for i in (0, history.last // 2, history.last))
     count_axis(
         axes.xaxis,
-        lambda i: plain(history.name(i), 16) if 0 <= i <= history.last else "",
+        lambda i: tag(history, i) if 0 <= i <= history.last else "",
         min(10, room // (longest + 2)),
     )
 
@@ -65,19 +79,19 @@ def trace(result: Trace) -> Figure:
     top.tick_params(labelbottom=False)
     _results(top, result)
     bottom.set(ylim=(max(len(steps), most_runs(history.last + 1)) + 0.7, 0.3))
-    bottom.set_ylabel("suspects after each result")
+    bottom.set_ylabel("run (bar: suspects left)")
     count_axis(bottom.yaxis)
     for number, (step, suspects) in enumerate(zip(steps, result._ranges(), strict=True), 1):
         if len(steps) - number < 200:
             bottom.broken_barh(_stretches(suspects), (number - 0.3, 0.6), color=GUIDE, alpha=0.4)
-            style, color = SIDES[search.changed.get(step.build)]
+            style, color = _style(result, step)
             bottom.plot(step.build, number, style, color=color, markersize=5)
     if search.changed and not result._obstacle:
         _assumed(top, result)
     if (pointer := result._next if result._found is None else result._found) is not None:
         for axes in top, bottom:
             axes.axvline(pointer, color=SEEN, linewidth=1, linestyle=":", zorder=1)
-        text = f"{'next' if result._found is None else 'culprit'}: {plain(history.name(pointer))}"
+        text = f"{'next' if result._found is None else 'culprit'}: {tag(history, pointer, 24)}"
         label(
             top, text, pointer, top.get_ylim()[1], SEEN, 1 if pointer < history.last / 2 else -1, 2
         )
@@ -86,7 +100,7 @@ def trace(result: Trace) -> Figure:
 
 def _results(axes: Axes, result: Trace) -> None:
     """Each result at its build, numbered in the order that it came."""
-    search, steps = result._search, result._steps
+    steps = result._steps
     scores = [x for x in (*(step.outcome for step in steps), result.fulcrum) if x is not None]
     metric = any(isinstance(score, float) for score in scores)
     low, high = (min(scores), max(scores)) if metric else (0, 1)
@@ -95,10 +109,10 @@ def _results(axes: Axes, result: Trace) -> None:
     if not metric:
         axes.set_yticks([0, 1], ["fail", "pass"])
     if result.fulcrum is not None:
-        guide(axes, f"fulcrum {result.fulcrum:,.6g}", result.fulcrum)
+        guide(axes, f"fulcrum {written(result.fulcrum, low, 6)}", result.fulcrum)
     labelled: list[tuple[int, float]] = []
-    for side, (style, color) in SIDES.items():
-        some = [step for step in steps if search.changed.get(step.build) is side]
+    for style, color in SIDES.values():
+        some = [step for step in steps if _style(result, step) == (style, color)]
         heights = [low + span / 3 if step.outcome is None else step.outcome for step in some]
         axes.plot([step.build for step in some], heights, style, color=color, markersize=7)
     for number, step in enumerate(steps[:200], 1):
@@ -123,7 +137,9 @@ def _assumed(axes: Axes, result: Trace) -> None:
     fixed = search.results[min(search.results)] is False
     words = ("failing", "passing") if fixed else ("good", "bad")
     low, high = axes.get_ylim()
-    for side, color, word in zip((old, new), (GOOD, BAD), words, strict=True):
+    for side, color, word in zip(
+        (old, new), (BAD, GOOD) if fixed else (GOOD, BAD), words, strict=True
+    ):
         stretches = _stretches(everything[side])
         axes.broken_barh(stretches, (low, high - low), color=color, alpha=0.1, linewidth=0)
         if side.mean() > 0.08:

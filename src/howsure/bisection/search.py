@@ -14,10 +14,18 @@ from howsure.words import count
 class Search(Searcher):
     """Finds the first build that is like the newest, if results repeat and there is one change."""
 
-    def __init__(self, history: History, fulcrum: float | None = None, confirm: int = 0) -> None:
+    def __init__(
+        self,
+        history: History,
+        fulcrum: float | None = None,
+        confirm: int = 0,
+        ends_first: bool = True,  # If not, a known pass and a known failure stand in for the ends.
+    ) -> None:
         self.baseline = None if fulcrum is None else float(exact("fulcrum", fulcrum))
         self.confirm = 3 * confirm if isinstance(confirm, bool) else whole("confirm", confirm)
-        super().__init__(history, fulcrum=self.baseline, confirm=self.confirm)
+        super().__init__(
+            history, fulcrum=self.baseline, confirm=self.confirm, ends_first=ends_first
+        )
         self.results: dict[int, bool | float] = {}
         self.skipped: set[int] = set()
         self.suspects: Places = history.suspects()
@@ -75,6 +83,8 @@ class Search(Searcher):
         if not self.ends:
             return None
         old, new = (self.results[end] for end in self.ends)
+        if self._open_ends() and (self.settings["ends_first"] or not isinstance(old, bool)):
+            return None
         fulcrum = 0.5 if isinstance(old, bool) else self.fulcrum
         if fulcrum is None or old == new or not min(old, new) <= fulcrum <= max(old, new):
             return None
@@ -123,22 +133,26 @@ class Search(Searcher):
                 return None if base in self.skipped else base
             if self.changed[base]:
                 return None
-        # The last suspect is known to have changed, so running it would tell nothing.
-        others = self.suspects[:-1]
-        skipped = np.isin(others, list(self.skipped))
-        if skipped.all():
+        size = len(self.suspects)
+        if size == 1:
             return None
-        contains = self.history.mass(self.suspects, np.ones(len(self.suspects)))[:-1]
-        return int(others[middle(contains, skipped)])
+        places, contains = self.suspects, self.history.mass(self.suspects, np.ones(size))
+        if np.isin(places[contains < size], list(self.skipped)).all():
+            # With merges, a build that is no suspect may still contain some and not others.
+            places = self.history.suspects()
+            contains = self.history.mass(places, np.isin(places, self.suspects).astype(float))
+        telling = (contains > 0) & (contains < size)
+        places, skipped = places[telling], np.isin(places[telling], list(self.skipped))
+        return None if skipped.all() else int(places[middle(size, contains[telling], skipped)])
 
 
-def middle(contains: Any, skipped: Any) -> int:
-    """Which suspect to run, given how many each but the last contains: half, but for skips.
+def middle(size: int, contains: Any, skipped: Any) -> int:
+    """Which build to run, given how many of the suspects each contains: half, but for skips.
 
     Untestable builds come in stretches, so aim at the middle of the widest gap between skips,
     and count a gap with a skip on both sides as a quarter of its width.
     """
-    edges = np.unique([0, *contains[skipped], len(contains) + 1])
+    edges = np.unique([0, *contains[skipped], size])
     widths = np.diff(edges).astype(float)
     widths[1:-1] /= 4
     gap = max(np.unique(np.searchsorted(edges, contains[~skipped])) - 1, key=widths.__getitem__)

@@ -15,11 +15,23 @@ from howsure.words import listed
 S = TypeVar("S", bound=Searcher)
 
 
+def written(score: float, other: float | None = None, digits: int = 10) -> str:
+    """A score with all its whole digits, and enough others to tell it from another.
+
+    >>> written(12345678901), written(1 + 1e-12, 1), written(1234780.4, digits=6)
+    ('12,345,678,901', '1.000000000001', '1,234,780')
+    """
+    digits = max(digits, len(f"{abs(score):.0f}") if abs(score) < 1e17 else 0)
+    while other not in (None, score) and f"{score:.{digits}g}" == f"{other:.{digits}g}":
+        digits += 1
+    return f"{score:,.{digits}g}"
+
+
 def said(outcome: Outcome) -> str:
     """An outcome as a predicate."""
     if isinstance(outcome, bool):
         return "passes" if outcome else "fails"
-    return "cannot be tested" if outcome is None else f"scores {outcome:,.10g}"
+    return "cannot be tested" if outcome is None else f"scores {written(outcome)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +92,7 @@ class Searched(Result, Generic[S]):
             return ""
         shown = next((step for step in ends if step.outcome is None), ends[-1])
         return (
-            f" At {self._history.name(shown.build)}, {shown.note}. Commands run in a private "
-            "checkout, which has only committed files and is not the installed copy of your "
-            f"package.{Run(0, shown.output, '').tail(24)}"
+            f" At {self._history.name(shown.build)}, {shown.note}. Commands run at the top of a "
+            "private checkout, which has only committed files and is not the installed copy of "
+            f"your package.{Run(0, shown.output, '').tail(24)}"
         )

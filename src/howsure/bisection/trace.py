@@ -11,7 +11,7 @@ import numpy as np
 
 from howsure.bisection.history import Places
 from howsure.bisection.search import Search
-from howsure.bisection.searched import Searched, said
+from howsure.bisection.searched import Searched, said, written
 from howsure.display.result import frame
 from howsure.words import count, listed
 
@@ -35,11 +35,19 @@ class Trace(Searched[Search]):
         if self._next is not None:
             return ""
         if (not search.changed or history.bases) and (lost := search.skipped & {*ends}):
-            return f"{name(min(lost))} is an end of the range and cannot be tested; choose another."
+            why = "is an end of the range and cannot be tested; choose another."
+            return f"{name(min(lost))} {why}{self._printed()}"
         if not search.changed:
             old, new = (search.results[end] for end in ends)
             why = "The ends do not differ" if old == new else "The fulcrum is not between the ends"
-            return f"{why}: {name(0)} {said(old)} and {name(ends[1])} {said(new)}."
+            why += f": {name(0)} {said(old)} and {name(ends[1])} {said(new)}."
+            odd = min((b for b, result in search.results.items() if result != old), default=None)
+            if old != new or odd is None:
+                return why + self._printed() * (old == new)
+            return (
+                f"{why} But {name(odd)} {said(search.results[odd])}, so a change was undone or a "
+                f"result is flaky. Bisect up to {name(odd)} and from it on, or use find_changes."
+            )
         if step := search.dissent():
             before = search.results.get(step.build)
             was = (
@@ -86,7 +94,7 @@ class Trace(Searched[Search]):
     def __str__(self) -> str:
         history, suspects = self._history, self._search.suspects
         if self._obstacle:
-            return f"No culprit. {self._obstacle}{'' if self._search.changed else self._printed()}"
+            return f"No culprit. {self._obstacle}"
         if self._next is not None:
             left = "It is an end of the range, and the search needs both."
             if self._search.changed:
@@ -121,16 +129,21 @@ class Trace(Searched[Search]):
         inside = self._history.within(culprit, np.array(old))
         return search.results[max(compress(old, inside), default=old[0])]
 
+    def _since(self, culprit: int) -> float:
+        """The culprit's result or, if merges pinned it down untested, the next changed build's."""
+        search = self._search
+        return search.results[min(b for b, new in search.changed.items() if new and b >= culprit)]
+
     def _change(self, culprit: int) -> str:
-        now = self._search.results[culprit]
+        before, now = self._before(culprit), self._since(culprit)
         if isinstance(now, bool):
             return f"it is the first {self._history.noun} that {said(now)}"
-        return f"the score goes from {self._before(culprit):,.10g} to {now:,.10g} there"
+        return f"the score goes from {written(before, now)} to {written(now, before)} there"
 
     def _doubt(self, culprit: int) -> str:
         results = self._search.results
         whole = abs(results[max(results)] - results[min(results)])
-        step = abs(results[culprit] - self._before(culprit))
+        step = abs(self._since(culprit) - self._before(culprit))
         if step >= 0.75 * whole:
             return ""
         return (

@@ -10,7 +10,18 @@ import click
 from howsure.cli.common import NO_ANSWER, Number, plot_option, show
 
 
-@click.command()
+class TakesCommand(click.Command):
+    """An unknown option is most likely one of COMMAND's own."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            hint = "If it belongs to COMMAND, put -- before COMMAND."
+            raise click.UsageError(f"{error.format_message()} {hint}", ctx) from None
+
+
+@click.command(cls=TakesCommand)
 @click.argument("good")
 @click.argument("bad")
 @click.argument("command", nargs=-1, required=True)
