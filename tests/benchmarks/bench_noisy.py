@@ -152,8 +152,8 @@ def metrics():
 
 def nothing():
     header("Nothing changed", "result", "searches", "runs", "blames a build", "ends by itself")
-    draws = [(f"fails at {p}", 100 if 0 < p < 1 else 1, flaky(p, p)) for p in (0, 0.05, 0.3, 1)]
-    for name, times, draw in [*draws, ("normal noise", 200, lambda rng, _: rng.gauss(0, 1))]:
+    draws = [(f"fails at {p}", 60 if 0 < p < 1 else 1, flaky(p, p)) for p in (0, 0.05, 0.3, 1)]
+    for name, times, draw in [*draws, ("normal noise", 100, lambda rng, _: rng.gauss(0, 1))]:
         runs, _, traces = ours(times, draw)
         blamed = fmean(trace.culprit is not None for trace in traces)
         ended = fmean(trace.unchanged or trace.culprit is not None for trace in traces)

@@ -1,5 +1,6 @@
 import math
 import random
+import re
 
 import histories
 import numpy as np
@@ -68,6 +69,7 @@ def test_the_fit_of_a_metric_is_close_to_the_whole_integral():
     for row in changed:
         means = level[..., None] + (step * noise)[..., None] * row
         density = stats.t.pdf(scores, levels.TAILS, means, noise[:, None]).prod(axis=-1)
+        density **= levels.CAUTION
         by_step = density.sum(axis=(0, 2))
         prior = levels.step_density(step[:, 0])
         whole.append(integrate.trapezoid(by_step * prior, step[:, 0]) if row.any() else by_step[0])
@@ -145,6 +147,14 @@ def test_nothing_changed(make):
     for _, trace in searches(1, make):
         assert (trace.culprit, trace.suspects, trace.unchanged) == (None, [], True)
         assert "No change was found" in str(trace)
+
+
+def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():
+    for rarest in 0.02, 0.004:
+        trace = bisect_noisy(range(20), lambda build: True, rarest=rarest)
+        claimed = float(re.search(r"from 0% to ([\d.]+)%", str(trace))[1]) / 100
+        assert claimed == pytest.approx(4 * rarest, rel=0.05)
+        assert (1 - claimed) ** trace.tested.count(19) < 0.06
 
 
 def test_a_spent_budget_lists_the_suspects_with_their_probabilities():

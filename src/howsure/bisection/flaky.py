@@ -31,7 +31,7 @@ def bisect_noisy(
     `builds` and `measure` are as for `bisect`. The search learns the levels as it goes, and stops
     when one build, or "nothing changed", has probability `confidence`, or at `max_runs`.
 
-    `rarest` is the lowest failure rate worth telling from none. `interleave` pairs each score with
+    `rarest` is the lowest failure rate that it looks for. `interleave` pairs each score with
     one of the oldest build, in an order drawn from `seed`, so that drift cancels. `switch_cost` is
     the time that changing builds takes, in runs.
 

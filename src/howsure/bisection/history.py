@@ -117,7 +117,7 @@ class Graph(History):
         own[places] = weights
         own += np.bincount(merges, own[merged], len(own))
         # Sum along each path to the root: a commit counts from where its subtree starts to its end.
-        changes = np.bincount(order + spans, -own, len(own) + 1)
+        changes = -np.bincount(order + spans, own, len(own) + 1).astype(np.float64)
         changes[order] += own
         return np.cumsum(changes)[order[places]]
 

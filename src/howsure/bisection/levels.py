@@ -18,6 +18,7 @@ ANGLES = np.pi / 4 * (1 - np.cos(np.linspace(0, np.pi, 49)))
 RATES = np.sin(ANGLES) ** 2
 LOG_CHANCES = np.log(np.stack([RATES, RATES[::-1]]) + TINY)  # of a failure, and of a pass
 TAILS = 5  # the degrees of freedom of a metric's noise: few, so that an outlier proves little
+CAUTION = 0.8  # the weight of a score, for real noise never has just the shape assumed
 SMALLEST_STEP = 0.6  # of a metric, in scales of its noise; about half a standard deviation
 
 
@@ -116,10 +117,10 @@ def fit_scores(changed: NDArray[np.bool_], scores: Floats) -> Fit:
         spread = (weights * errors**2).sum(axis=1) / weights.sum(axis=1)
         noise = np.maximum(np.sqrt(spread)[:, None], least)
     best = noise_likelihood(errors / noise).sum(axis=1, keepdims=True) - size * np.log(noise)
-    best *= (size - 2) / size  # The levels were fitted to these same values.
+    best *= CAUTION * (size - 2) / size  # The two levels were fitted to these same values.
 
     # Sum over the sizes of step near the fitted one, by direction.
-    error = np.sqrt((TAILS + 3) / (TAILS + 1) * (1 / np.maximum(counts, 1)).sum(axis=0))
+    error = np.sqrt((TAILS + 3) / (TAILS + 1) * (1 / np.maximum(counts, 1)).sum(axis=0) / CAUTION)
     offsets = np.linspace(-6, 6, 48)
     steps = (levels[1] - levels[0]) / noise + error * offsets
     mass = step_density(steps) * (1 + offsets**2 / size) ** (-size / 2) * error * 12 / 47

@@ -107,7 +107,7 @@ class NoisySearch(Sampler):
         if self.obstacle() is not None or self._warming() is not None:
             return None
         weights = self._belief[1].sum(axis=1)
-        if weights.max() < self.confidence:
+        if weights.max() < self.confidence or self._unproven() is not None:
             return None
         members = self._group == weights.argmax()
         if (size := members.sum()) > 1:
@@ -117,10 +117,20 @@ class NoisySearch(Sampler):
                 return None
         return np.flatnonzero(members)
 
+    def _unproven(self) -> int | None:
+        """An end that needs more runs before "nothing changed" is said, whatever the prior.
+
+        They are enough to see a failure four times as common as the rarest, or a step of one noise.
+        """
+        if self._belief[1][0].sum() < self.confidence:
+            return None
+        enough = 20 if self.metric else 0.75 / self.rarest
+        return next((end for end in (self.history.last, 0) if self.tally[end] < enough), None)
+
     def next(self) -> int | None:
         if self.spent or self.obstacle() is not None or self.settled() is not None:
             return None
-        if (end := self._warming()) is not None:
+        if (end := self._warming()) is not None or (end := self._unproven()) is not None:
             return end
         gains = self._gains()
         if skipped := self.skipped:  # Untestable builds come in stretches: keep away from them.

@@ -44,7 +44,7 @@ def _results(axes: Axes, result: Sampled[Any], changed: Any) -> None:
         axes.set_yticks([0, 1], ["fail", "pass"])
     skipped, (style, color) = sorted(search.skipped), SIDES[None]
     along = axes.get_xaxis_transform()
-    axes.plot(skipped, [0.5] * len(skipped), style, color=color, markersize=4, transform=along)
+    axes.plot(skipped, [0.03] * len(skipped), style, color=color, markersize=4, transform=along)
 
 
 def _headline(result: NoisyTrace) -> str:
@@ -104,8 +104,9 @@ def posterior(result: NoisyTrace) -> Figure:
             for passed, times in enumerate([search.fails[i], search.tally[i] - search.fails[i]]):
                 if times:
                     label(near_runs, f"{times:,}", i, passed, SEEN, 0, 9)
-        note = "larger marks: more runs" + "; squares: skips" * bool(search.skipped)
-        label(runs, note, 0, 1.6, GUIDE, 1, -1)
+        label(runs, "larger marks: more runs", 0, 1.6, GUIDE, 1, -1)
+    if search.skipped:
+        label(runs, "squares: skips", 0, runs.get_ylim()[0], GUIDE, 1, 9)
     return figure
 
 
@@ -125,7 +126,7 @@ def changes(result: Changes) -> Figure:
         axes.plot([builds[chosen].min(), builds[chosen].max()], [level] * 2, color=SEEN, lw=1.2)
         if search.noisy and not search.metric and np.ptp(builds[chosen]) > history.last / 8:
             centre = (builds[chosen].min() + builds[chosen].max()) / 2
-            label(axes, f"{1 - level:.0%} fail", centre, level, SEEN, 0, 8)
+            label(axes, f"{1 - level:.0%} fail", centre, level, SEEN, 0, -9 if level > 0.5 else 9)
     low, high = axes.get_ylim()
     for i, (old, new) in enumerate(gaps[:50]):
         axes.axvspan(old + 0.5, new - 0.5, color=GUIDE, alpha=0.3, linewidth=0)
