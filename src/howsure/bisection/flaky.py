@@ -63,6 +63,7 @@ def find_changes(
     tolerance: float = 0,
     confidence: float = 0.95,
     max_runs: int = MAX_RUNS,
+    rarest: float = 0.02,
     interleave: bool = False,
     journal: PathLike | None = None,
     progress: bool = False,
@@ -84,6 +85,7 @@ def find_changes(
         tolerance=tolerance,
         confidence=confidence,
         max_runs=max_runs,
+        rarest=rarest,
         interleave=interleave,
     )
     return drive(search, measure, journal=journal, progress=progress)
