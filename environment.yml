@@ -6,10 +6,13 @@ dependencies:
   - python>=3.11
   - charset-normalizer>=3.4
   - click>=8.2
+  - distributed>=2024.8
   - hypothesis>=6.100
   - ipywidgets>=8.1
+  - junitparser>=4.0
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
+  - mistune>=3.0
   - mpmath>=1.3
   - nbval>=0.11
   - numpy>=2.0

@@ -16,11 +16,12 @@ from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.plain import record_known, what_next
 from howsure.bisection.search import Search
 from howsure.display.controls import Slider, TableInput, log_stops
-from howsure.display.live import Live
+from howsure.display.live import Live, explorer
 
 __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "replay", "root"]
 
 
+@explorer
 def root(function: Callable[[float], float], low: float, high: float, *, steps: int = 2) -> Live:
     """Finding a root by halving, step by step."""
     return Live(
@@ -29,6 +30,7 @@ def root(function: Callable[[float], float], low: float, high: float, *, steps: 
     )
 
 
+@explorer
 def replay(trace: Finding, *, step: int | None = None) -> Live:
     """Any search, result by result. It starts at the last unless a step is given."""
     last = len(trace._steps)
@@ -38,6 +40,7 @@ def replay(trace: Finding, *, step: int | None = None) -> Live:
     )
 
 
+@explorer
 def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     """Runs against the number of builds."""
     return Live(
@@ -49,6 +52,7 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     )
 
 
+@explorer
 def own_builds(
     table: str | PathLike[str], *, fulcrum: float | None = None, descending: bool = False
 ) -> Live:
@@ -66,6 +70,7 @@ def _trial(builds: float, measure: Callable[[int], Callable[[int], Any]]) -> les
     return lessons.Trial(size, culprit, measure(culprit))
 
 
+@explorer
 def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: int = 1) -> Live:
     """A noisy search of generated builds whose failure rate changes."""
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
@@ -80,6 +85,7 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
     )
 
 
+@explorer
 def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Live:
     """A noisy search of generated builds whose score drops from 30 to 25."""
 
@@ -95,6 +101,7 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
     )
 
 
+@explorer
 def by_hand(
     builds: Iterable[Any],
     *,

@@ -2,12 +2,11 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import IO, Any
 
 import click
 
-from howsure.cli.common import NO_ANSWER, Number, plot_option, show
+from howsure.cli.common import NO_ANSWER, Number, outputs, show
 
 
 class TakesCommand(click.Command):
@@ -62,10 +61,8 @@ class TakesCommand(click.Command):
 )
 @click.option("--setup-timeout", type=Number(), help="Seconds after which a set-up is skipped.")
 @click.option("--journal", metavar="FILE", help="Keep each run here, and resume from it.")
-@plot_option
-def bisect(
-    good: str, bad: str, command: tuple[str, ...], repo: str, plot: Path | None, **options: Any
-) -> None:
+@outputs
+def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: Any) -> None:
     """Find the commit between GOOD and BAD at which COMMAND's result changed.
 
     COMMAND runs in a private checkout. Exit code 0 passes, 125 skips the commit, 126 and above
@@ -80,16 +77,14 @@ def bisect(
 
     words = command[0] if len(command) == 1 else command
     options["patches"] = dict(map(_patch, options["patches"]))
-    _answer(
-        bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options), plot
-    )
+    _answer(bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options))
 
 
 @click.command("bisect-log")
 @click.argument("log", type=click.File("rb"))
 @click.option("--repo", default=".", help="The repository.  [default: the current one]")
-@plot_option
-def bisect_log(log: IO[bytes], repo: str, plot: Path | None) -> None:
+@outputs
+def bisect_log(log: IO[bytes], repo: str) -> None:
     """Explain and plot a search made with git bisect.
 
     \b
@@ -97,7 +92,7 @@ def bisect_log(log: IO[bytes], repo: str, plot: Path | None) -> None:
     """
     from howsure import bisection
 
-    _answer(bisection.read_bisect_log(log, repo), plot)
+    _answer(bisection.read_bisect_log(log, repo))
 
 
 def _patch(text: str) -> tuple[str, str | None]:
@@ -105,9 +100,9 @@ def _patch(text: str) -> tuple[str, str | None]:
     return (fix, span) if fix and not os.path.isfile(text) else (text, None)
 
 
-def _answer(result: Any, plot: Path | None) -> None:
+def _answer(result: Any) -> None:
     """Show a result, then each culprit's full hash on a line of its own."""
-    show(result, plot)
+    show(result)
     every = hasattr(result, "culprits")
     culprits = result.culprits if every else [result.culprit] * (result.culprit is not None)
     for culprit in culprits:
