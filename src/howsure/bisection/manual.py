@@ -13,6 +13,8 @@ from howsure.running.journal import PathLike
 class Verdicts:
     """Buttons for good, bad, skip and undo, and a box for a score. Its value is the search."""
 
+    label = "Result"
+
     def __init__(self, start: Searcher, journal: PathLike | None) -> None:
         self._start, self._journal = start, journal
         self._search = start.replayed(start.steps)

@@ -15,6 +15,7 @@ from howsure.bisection.steps import Step
 from howsure.words import percent
 
 NOTHING = 0.1  # the prior chance that nothing changed
+LONG = 120  # results
 WARM_UP = 3  # the scores of each end that a first fit of a metric needs
 
 
@@ -108,6 +109,13 @@ class NoisySearch(Sampler):
             return None
         weights = self._belief[1].sum(axis=1)
         if weights.max() < self.confidence or self._unproven() is not None:
+            return None
+        # A long search has had many chances to be fooled, so it needs more proof of any change.
+        if (
+            len(self.results) > LONG
+            and weights.argmax()
+            and weights[0] > (1 - self.confidence) / 50
+        ):
             return None
         members = self._group == weights.argmax()
         if (size := members.sum()) > 1:
