@@ -43,9 +43,20 @@ class History:
         """For each of the places, the total weight of the places that it contains."""
         return np.cumsum(weights)
 
+    def parents(self, build: int) -> Sequence[int]:
+        """The builds just before this one."""
+        return [build - 1]
+
+    def stored(self) -> dict[str, Any]:
+        """The history as JSON, for `restored`. Builds that JSON cannot hold become their text."""
+        if isinstance(self.builds, range):
+            return {"range": [self.builds.start, self.builds.stop, self.builds.step]}
+        plain = [build.item() if isinstance(build, np.number) else build for build in self.builds]
+        return {"builds": [b if isinstance(b, int | float) else str(b) for b in plain]}
+
     def name(self, build: int) -> str:
         """The build's short name."""
-        return shortened(str(self.builds[build]))
+        return elided(str(self.builds[build]), 60)
 
     def describe(self, build: int) -> str:
         """The build as a sentence names it."""
@@ -74,28 +85,52 @@ class Graph(History):
         ]
 
     def within(self, build: int, places: Places) -> NDArray[np.bool_]:
-        seen, stack = {build}, [build]
-        while stack:
-            fresh = [parent for parent in self._parents[stack.pop()] if parent not in seen]
-            seen.update(fresh)
-            stack += fresh
-        return np.isin(places, list(seen))
+        from scipy.sparse.csgraph import breadth_first_order
 
-    def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        above, merges, merged = self._tree
-        own = np.zeros(len(above))
-        own[places] = weights
-        total = own + np.bincount(merges, own[merged], len(above))
-        while above.any():  # Sum along each path to the root, doubling the stride.
-            total, above = total + total[above], above[above]
-        return total[places]
+        seen = np.zeros(len(self.builds), dtype=bool)
+        seen[breadth_first_order(self._edges, build, return_predecessors=False)] = True
+        return seen[places]
 
     @cached_property
-    def _tree(self) -> tuple[Places, Places, Places]:
-        """Each commit's fullest parent, and pairs of a merge and a commit that it adds to those."""
+    def _edges(self) -> Any:
+        from scipy.sparse import csr_matrix
+
+        starts = np.cumsum([0, *map(len, self._parents)])
+        parents = np.array([parent for some in self._parents for parent in some], dtype=np.int32)
+        return csr_matrix((np.ones(len(parents)), parents, starts), shape=(self.last + 1,) * 2)
+
+    def parents(self, build: int) -> Sequence[int]:
+        return self._parents[build] or [0]  # The good end stands in for a parent that it contains.
+
+    def stored(self) -> dict[str, Any]:
+        first = 1 + len(self.bases)
+        parents = {
+            self.builds[i]: [self.builds[parent] for parent in self._parents[i]]
+            for i in range(first, self.last + 1)
+        }
+        ends = {"good": self.builds[0], "bases": list(self.builds[1:first])}
+        return ends | {"parents": parents, "subjects": dict(self._subjects)}
+
+    def mass(self, places: Places, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        order, spans, merges, merged = self._tree
+        own = np.zeros(len(order))
+        own[places] = weights
+        own += np.bincount(merges, own[merged], len(own))
+        # Sum along each path to the root: a commit counts from where its subtree starts to its end.
+        changes = -np.bincount(order + spans, own, len(own) + 1).astype(np.float64)
+        changes[order] += own
+        return np.cumsum(changes)[order[places]]
+
+    @cached_property
+    def _tree(self) -> tuple[Places, Places, Places, Places]:
+        """The tree in which each commit hangs from its fullest parent.
+
+        That is each commit's place in a depth-first walk and the size of its subtree; then pairs of
+        a merge and a commit that it adds to those of that parent.
+        """
         last_use = {parent: i for i, parents in enumerate(self._parents) for parent in parents}
         ancestors: dict[int, int] = {}  # as bits, kept only while a child still needs them
-        above = np.zeros(len(self.builds), dtype=np.int64)
+        above = [0] * len(self.builds)
         pairs = [np.zeros((2, 0), dtype=np.int64)]
         for i, parents in enumerate(self._parents):
             bits = 0
@@ -112,7 +147,13 @@ class Graph(History):
                 if last_use[parent] == i:
                     ancestors.pop(parent, None)
         merges, merged = np.concatenate(pairs, axis=1)
-        return above, merges, merged
+        spans, order, free = [1] * len(above), [0] * len(above), [1] * len(above)
+        for i in range(self.last, 0, -1):
+            spans[above[i]] += spans[i]
+        for i in range(1, len(above)):
+            order[i] = free[above[i]]
+            free[above[i]], free[i] = order[i] + spans[i], order[i] + 1
+        return np.array(order), np.array(spans), merges, merged
 
     def name(self, build: int) -> str:
         return str(self.builds[build][:8])
@@ -120,6 +161,18 @@ class Graph(History):
     def describe(self, build: int) -> str:
         subject = self._subjects.get(self.builds[build])
         return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
+
+
+def elided(name: str, most: int) -> str:
+    """A name cut in the middle, for builds' names tend to differ at the end."""
+    return name if len(name) <= most else f"{name[: most // 4]}…{name[most // 4 + 1 - most :]}"
+
+
+def restored(stored: Mapping[str, Any]) -> History:
+    """The history that `stored` wrote."""
+    if "parents" in stored:
+        return Graph(**stored)
+    return History(range(*stored["range"]) if "range" in stored else stored["builds"])
 
 
 def _ones(bits: int) -> Places:
