@@ -26,6 +26,7 @@ notebooks: .venv/installed
 	.venv/bin/python tests/refresh_notebooks.py $(ARGS)
 
 bench: .venv/installed
+	.venv/bin/python -m pip install --quiet --editable '.[bench]'
 	for script in tests/benchmarks/bench_*.py; do .venv/bin/python $$script || exit 1; done
 
 .venv/installed: pyproject.toml

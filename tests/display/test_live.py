@@ -46,6 +46,9 @@ EXPLORERS = {
     which.root: (lambda x: x - 1.3, 0, 2),
     which.replay: (bisection.bisect(range(20), lambda b: None if b == 9 else 1.5 * (b < 7)),),
     which.cost: (),
+    which.flaky: (),
+    which.noisy_score: (),
+    which.by_hand: (list("abcde"),),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
 

@@ -204,13 +204,13 @@ def test_a_journal_belongs_to_one_job(tmp_path):
 
 
 def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
-    result = sizing.load(SAMPLES / "backtest_v1.jsonl")
+    result = sizing.load(SAMPLES / "backtest-v1.jsonl")
     assert (result.regressed, result.unsettled) == (["slow"], [])  # It timed out on the new one.
     plan = sizing.plan(
         SAMPLES / "backtest_checks.csv", share=0.4, step_share=0.5, confidence=0.8, seed=1
     )
     assert plan == result.plan
-    (tmp_path / "j").write_bytes((SAMPLES / "backtest_v1.jsonl").read_bytes())
+    (tmp_path / "j").write_bytes((SAMPLES / "backtest-v1.jsonl").read_bytes())
     assert sizing.backtest(plan, "old/run", "new/run", timeout=1, journal=tmp_path / "j") == result
 
 

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from howsure.arguments import not_negative, whole
@@ -56,11 +55,10 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
 def own_builds(
     table: str | PathLike[str], *, fulcrum: float | None = None, descending: bool = False
 ) -> Live:
-    """Which build to test next, from a table to type or upload: its text or, as a Path, a file."""
-    start = table if isinstance(table, str) else Path(table)
+    """Which build to test next, from a table to type or upload: some lines of text, or a path."""
     return Live(
         lambda table: what_next(*read_builds(table, descending=descending), fulcrum=fulcrum),
-        table=TableInput("Builds, oldest first", start),
+        table=TableInput("Builds, oldest first", table),
     )
 
 

@@ -5,18 +5,16 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from howsure.bisection.steps import Outcome
+from howsure.vocabulary import OUTCOME_WORDS
 
 if TYPE_CHECKING:
     from howsure.tables import Source
 
 BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
 RESULT = ("result", "outcome", "status", "score", "value", "metric", "time", "passed", "results")
-WORDS: dict[str, bool | None] = {
-    **dict.fromkeys(["pass", "passed", "good", "ok", "success", "true", "yes"], True),
-    **dict.fromkeys(["fail", "failed", "bad", "failure", "false", "no"], False),
-    **dict.fromkeys(["skip", "skipped", "untestable"], None),
-}
-UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "unknown", "untested"}
+UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "unknown", "untested", "notrun"}
+MEANINGS = {"passed": True, "failed": False, "skipped": None}
+WORDS = {word: MEANINGS[kind] for word, kind in OUTCOME_WORDS.items() if kind in MEANINGS}
 
 
 def read_builds(

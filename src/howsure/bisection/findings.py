@@ -13,8 +13,8 @@ from howsure.bisection.levels import Floats
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.sampling import Sampler
 from howsure.bisection.searched import Searched, written
-from howsure.display.result import frame
-from howsure.words import count, listed, percent
+from howsure.display.result import Section, frame
+from howsure.words import count, listed, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +63,16 @@ class Sampled(Searched[S]):
             return f"{old} runs failed before it, and {new} from it on"
         against = " against the reference" * self._search.interleave
         return f"the median score{against} goes from {old} to {new} there"
+
+    def _section(self) -> Section:
+        doubt = typed_percent(round(1 - self.confidence, 15))
+        return self._reported(
+            f"A search that stops at this confidence is wrong about {doubt} of the time. That is "
+            "measured on generated histories, not proved."
+            if self._search.noisy
+            else "Never, if every result repeats; but a change undone between two runs is not seen.",
+            "Runs are independent, and the level is steady between changes.",
+        )
 
     def _cost(self) -> str:
         return f"{count(self.runs, 'run')} of {count(len(self._search.tally), self._history.noun)}"

@@ -1,6 +1,7 @@
 """The control with which a person gives a search its results."""
 
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -40,6 +41,12 @@ class Verdicts:
         for name, button in self.buttons.items():
             button.disabled = self._search.runs == 0 if name == "Undo" else over
         return self._search
+
+    def setting(self) -> dict[Any, Outcome]:
+        """The results so far, as `known`: the last one for each build."""
+        return {
+            self._search.history.builds[step.build]: step.outcome for step in self._search.steps
+        }
 
     def watch(self, changed: Callable[[], None]) -> None:
         self._changed = changed

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from howsure.bisection.history import History
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.display.result import Result
+from howsure.display.result import Result, Section
 from howsure.running.commands import Run
 from howsure.words import listed
 
@@ -74,6 +74,12 @@ class Searched(Result, Generic[S]):
     def runs(self) -> int:
         """How many runs were made. Results known beforehand do not count."""
         return self._search.runs
+
+    def _reported(self, risk: str, assumptions: str) -> Section:
+        names = f"{self._history.name(0)} and {self._history.name(self._history.last)}"
+        return Section(
+            f"Which {self._history.noun} between {names} did it?", str(self), risk, assumptions
+        )
 
     def _skips(self) -> str:
         """Sentences on why a command's runs gave no result."""

@@ -12,7 +12,7 @@ import numpy as np
 from howsure.bisection.history import Places
 from howsure.bisection.search import Search
 from howsure.bisection.searched import Searched, said, written
-from howsure.display.result import frame
+from howsure.display.result import Section, frame
 from howsure.words import count, listed
 
 if TYPE_CHECKING:
@@ -120,6 +120,12 @@ class Trace(Searched[Search]):
             f"({cost}{skipped:,} skipped). That is certain if "
             f"results repeat and there is only one change.{confirmed}{self._doubt(self._found)}"
             f"{self._skips()}"
+        )
+
+    def _section(self) -> Section:
+        return self._reported(
+            "Never, if every result repeats. One result that does not can name an innocent build.",
+            "There is one change, and each build that was not run is like its tested neighbours.",
         )
 
     def _before(self, culprit: int) -> float:

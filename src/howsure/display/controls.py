@@ -18,7 +18,7 @@ UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config
 
 
 class Control(Protocol):
-    """What a live figure needs of a control."""
+    """What a live figure needs of a control. `setting()`, if it has one, is its value as code."""
 
     label: str
     widget: Any

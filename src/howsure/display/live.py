@@ -12,7 +12,7 @@ from typing import Any, ParamSpec
 
 import ipywidgets as widgets
 
-from howsure.display.controls import Control, TableInput
+from howsure.display.controls import Control
 from howsure.display.result import Result, paragraph, publish
 from howsure.display.style import BAD, PIXELS, Camera, image_metadata, picture
 
@@ -91,7 +91,7 @@ class Live:
             return ""
         module, function, given = self._call
         settings = {
-            name: control.setting() if isinstance(control, TableInput) else control.read()
+            name: getattr(control, "setting", control.read)()
             for name, control in self._controls.items()
         }
         words = [f"{name}={_literal(value) or name}" for name, value in (given | settings).items()]

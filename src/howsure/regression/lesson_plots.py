@@ -122,7 +122,7 @@ def shape(lesson: Shape) -> Figure:
 
 def power(lesson: Power) -> Figure:
     figure, (left, right) = panels(
-        f"{lesson.shape.capitalize()}: found from about k = 0.05 on, in fewer runs than the baseline",
+        f"{lesson.shape.capitalize()}: found from k = 0.05 on, in fewer runs",
         columns=(1, 1),
         gap=0.35,
     )

@@ -50,7 +50,8 @@ def changes(result: Comparison) -> Figure:
 
     shown = sorted(named, key=urgency)[:MOST_ROWS]
     # Benchmarks' names often share a long start, and differ at the end.
-    start = len(os.path.commonprefix(shown)) if max(map(len, shown), default=0) > LETTERS else 0
+    start = len(os.path.commonprefix(shown))  # noqa: RUF071
+    start = start if max(map(len, shown), default=0) > LETTERS else 0
     names = [name[start:] if len(name) - start <= LETTERS else name[-LETTERS:] for name in shown]
     names = [
         plain("…" * (name != whole) + name, LETTERS + 1)
