@@ -241,6 +241,25 @@ def test_the_plain_test_runs_and_agrees(reference, options, right, wrong):
         space["test_distribution"]()
 
 
+def test_the_plain_test_takes_a_list_for_a_tuple_and_a_function_of_any_name():
+    space = {"draw": lambda: swapping_with_any(rng, True), "seen": 0}
+    rng = random.Random(0)
+    exec(design(ORDERS).as_test("draw() or seen"), space)
+    with pytest.raises(AssertionError, match="is not in"):
+        space["test_distribution"]()
+
+
+def test_a_tolerance_holds_for_one_value_of_a_wide_discrete_reference():
+    lump = dict.fromkeys(range(10_000), 1) | dict.fromkeys(range(4000, 6021), 0) | {5000: 2021}
+    assert design(stats.randint(0, 10_000), tolerance=0.2, miss=0.001).miss(lump) <= 0.001
+
+
+def test_a_tail_that_scipy_sums_term_by_term():
+    test = design(stats.zipf(1.2))
+    assert test.check(np.random.default_rng(0).zipf(1.2, test.draws)).passed
+    assert test._blind(1e-9) < 0.3
+
+
 def test_the_plain_test_of_the_dice_is_short(dice, three_dice):
     assert len(design(dice, wrong=three_dice).as_test().splitlines()) <= 20
 
@@ -277,6 +296,8 @@ def test_chi_square_flakes_far_more_than_it_claims():
         (lambda: design({0: 1, 1: 1}, wrong={0: 1, 1: 1.00001}), "so small a difference"),
         (lambda: design({0: 1, 1: 1}, wrong={0: -1}), "in wrong is -1"),
         (lambda: design({0: 1, 1: 1}, wrong={}), "wrong has no weight"),
+        (lambda: design({0: 1, 1: 1}, wrong={"0": 1}), "no outcome in common"),
+        (lambda: design({0: 1, 1: 1, 2: 1}, wrong={2: 2}), "always gives that outcome"),
         (lambda: design({0: 1}, tolerance=0), "tolerance is 0"),
         (lambda: design({0: 1}, false_alarm=0), "false_alarm is 0"),
         (lambda: design(stats.poisson), "frozen SciPy"),

@@ -92,6 +92,11 @@ def test_very_unlikely_paths_are_followed_too():
     assert found == {k: math.comb(9, k) * p**k * (1 - p) ** (9 - k) for k in range(10)}
 
 
+def test_too_many_rare_paths_are_no_retry_loop():
+    with pytest.raises(ValueError, match="too many paths"):
+        exact_distribution(lambda rng: rng.random() < 0.04 and rng.randrange(10**6), max_paths=200)
+
+
 def test_a_retry_loop_reports_what_is_left():
     found = exact_distribution(retrying, max_paths=3000)
     assert 0 < found.unexplored < 0.01
@@ -126,6 +131,9 @@ def test_a_retry_loop_reports_what_is_left():
         (lambda rng: GENERATOR.random() < 1e-9, "NumPy"),
         (lambda rng: np.random.rand() < 1e-9, "NumPy"),
         (lambda rng: np.random.default_rng().random() < 1e-9, "another source"),
+        (lambda rng: next(iter(random.random, 2)) < 1e-9, "another source"),
+        (lambda rng: type(rng.random()) is float, "real generator"),
+        (lambda rng: np.floor(rng.random() * 3), "needs a real float"),
         (lambda rng: next(COUNTER) % 3, "has a state"),
     ],
 )

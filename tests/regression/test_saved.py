@@ -48,6 +48,12 @@ def test_the_p_value_is_that_of_the_permutation_test(old, new):
     assert p == 1 or rose == (scores[len(old) :].mean() > scores.mean())
 
 
+def test_large_samples_that_are_nearly_constant_are_not_taken_for_normal():
+    assert ranks.rank_test([100] * 300, [100] * 29 + [101])[0] >= 2 / 11  # the exact value
+    assert ranks.rank_test([100] * 300, [100] * 300)[0] == 1
+    assert ranks.rank_test([100] * 300, [100] * 20 + [101] * 10)[0] < 1e-6
+
+
 def test_large_samples_match_scipy():
     old, new = np.random.default_rng(0).poisson([[9], [10]], (2, 300)).tolist()
     assert ranks.rank_test(old, new) == (pytest.approx(stats.mannwhitneyu(old, new).pvalue), True)

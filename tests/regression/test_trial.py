@@ -127,6 +127,10 @@ def test_min_effect_ignores_small_changes_either_way():
         }
 
 
+def test_a_change_of_exactly_min_effect_is_ignored():
+    assert regression.compare(lambda: 3, lambda: 3 * 1.1, min_effect=0.1).outcome == "no regression"
+
+
 def test_a_suite_with_a_value_that_is_better_higher_and_some_that_come_and_go():
     result = regression.compare(
         lambda: {"speed": 5, "size": 5, "gone": 1},

@@ -69,8 +69,8 @@ class Sampled(Searched[S]):
         return self._reported(
             f"A search that stops at this confidence is wrong about {doubt} of the time. That is "
             "measured on generated histories, not proved."
-            if self._search.noisy
-            else "Never, if every result repeats; but a change undone between two runs is not seen.",
+            if getattr(self._search, "noisy", True)
+            else "Never, if results repeat; but a change undone between two runs is not seen.",
             "Runs are independent, and the level is steady between changes.",
         )
 

@@ -88,12 +88,11 @@ class Bounds(Result):
     def _blind(self, miss: float) -> float:
         """Anything that is off by more than this passes with chance `miss` at most."""
         (low, high), reference = self._range(miss), self._reference
-        top = bottom = reference.chances
+        top = reference.chances
+        bottom = top * reference.single  # A value in a wider cell may have next to no chance.
         if self.cumulative and reference.spread:  # Between two cuts, both curves only rise.
-            top, bottom = np.cumsum(top), np.cumsum(top) - top
-            low = np.append(0, low[:-1])
-        elif isinstance(reference, Intervals):  # The tails hold several values.
-            bottom = np.where([isinstance(name, str) for name in reference.outcomes], 0, top)
+            top, bottom = np.cumsum(top), np.cumsum(top) - top + bottom
+            low = np.where(reference.single, low, np.append(0, low[:-1]))
         stray = -math.expm1(math.log(miss) / self.draws)
         return float(max((high - bottom).max(), (top - low).max(), stray))
 
@@ -197,7 +196,7 @@ class Bounds(Result):
     def plot(self) -> Figure:
         from howsure.randomness import plots
 
-        return plots.bounds(self, self._headline())
+        return plots.bounds(self, f"{count(self.draws, 'draw')}: the test {self._flakes()}")
 
 
 def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -> float:

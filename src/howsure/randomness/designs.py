@@ -45,12 +45,25 @@ def design(
         raise ValueError(f"An error rate is {min(rates):g}; give at least 1e-100.")
     off = None if tolerance is None else float(chance("tolerance", tolerance))
     cells = reference_of(reference, 40 if off is None else min(2000, math.ceil(8 / off)))
+    if off and cells.spread and hasattr(reference, "pmf"):
+        off /= 2  # One value's chance is the difference of two running totals.
     goal = _Goal(cells, named(wrong), off, *rates)
+    for name, each in goal.wrong.items():
+        if isinstance(each, dict) and len(each) == 1 < sum(each.values()) and len(cells.exact) > 2:
+            raise ValueError(
+                f"{name} is {quoted(each)}, which always gives that outcome. To change one weight, "
+                f"write reference | {quoted(each)}; if you mean it, give it the weight 1."
+            )
     if not goal.wrong and off is None:
         return _default(goal)
+    if off is None and not any(chances.any() for chances, _ in goal.others()):
+        raise ValueError(
+            "wrong has no outcome in common with the reference, so any one draw would catch it. "
+            "Spell the outcomes alike, or leave it out."
+        )
     best: Bounds | None = None
     for each, cumulative in _candidates(goal):
-        best = each.fewest(cumulative, best.draws - 1 if best else MAX_DRAWS) or best
+        best = each.fewest(cumulative, max(1, best.draws - 1) if best else MAX_DRAWS) or best
     if best is None:
         raise ValueError(
             f"No test of up to {MAX_DRAWS:,} draws can tell so small a difference; name a larger "
@@ -116,7 +129,7 @@ class _Goal:
                 return None
             low, high = high, min(most, 2 * high)
         while high - low > 1 + high // 500:
-            middle = (low + high) // 2 if low else int(high * 0.7)
+            middle = (low + high) // 2 if low else max(1, int(high * 0.7))
             low, high = (low, middle) if enough(middle) else (middle, high)
         if high < 2000:  # Counts are whole, so a few draws fewer sometimes do better.
             for draws in range(max(1, low - 4), low):

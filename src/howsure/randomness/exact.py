@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from howsure.arguments import whole
 from howsure.randomness.reference import plain
-from howsure.randomness.sources import numpy_watch, watched
+from howsure.randomness.sources import generator_watch, watched
 from howsure.randomness.uniform import Uniform
 from howsure.words import quoted
 
@@ -18,6 +18,7 @@ Path = tuple[int, ...]  # the branch taken at each choice
 PAUSE = 1e-7  # A run that has grown this much less likely waits for likelier ones to go first.
 ENOUGH, MOST_LEFT = 1e-12, 0.05  # of a retry loop: the chance left at which to stop, and to refuse
 LOOK_EVERY = 2000  # paths
+WORK_A_PATH = 15  # on average; a comparison of random() counts as 10 choices
 
 
 class Distribution(dict[Hashable, Fraction]):
@@ -40,7 +41,7 @@ class _Replay(random.Random):
     def __init__(self) -> None:
         self.gauss_next = None
         self.waiting: list[tuple[float, Path]] = [(-1.0, ())]
-        self.refusal = ""
+        self.refusal, self.work = "", 0
 
     def run(self, function: Callable[[random.Random], Any], path: Path, note: bool) -> Any:
         """The outcome at the end of this path, or _Stop if the run was put off."""
@@ -54,6 +55,10 @@ class _Replay(random.Random):
             hash(outcome)  # refuses a Uniform inside it
         except _Stop:
             outcome = _Stop
+        except TypeError as error:
+            if "Uniform" not in str(error):
+                raise
+            self.refusal = "it hands random() to code that needs a real float"
         if self.depth < self.given and not self.refusal:
             self.refusal = _CHANGES
         if self.refusal:
@@ -82,6 +87,7 @@ class _Replay(random.Random):
         if depth > 5000 or path[depth] >= options:
             self.refuse("it makes over 5,000 choices in one call" if depth > 5000 else _CHANGES)
         self.depth += 1
+        self.work += 1 if first is None else 10
         if first is None:
             self.bottom *= options
         else:
@@ -133,7 +139,7 @@ class _Replay(random.Random):
     getstate = setstate = seed
 
 
-_CHANGES = "it does different things on the same choices, so it has a state or another source"
+_CHANGES = "the same choices gave unequal outcomes; perhaps it has a state, or returns NaN"
 _SAMPLE = "Test it by sampling, with assert_distribution."
 
 
@@ -157,7 +163,7 @@ def exact_distribution(
     replay, explored, depths = _Replay(), 0.0, set()
     tops: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by denominator, to add up quickly
     ends: list[tuple[Path, Any]] = []
-    function, used_numpy = watched(function, replay.refuse), numpy_watch()
+    bare, function, used = function, watched(function, replay.refuse), generator_watch()
     for runs in range(1, max_paths + 1):
         outcome = replay.run(function, heapq.heappop(replay.waiting)[1], note=True)
         if outcome is not _Stop:
@@ -169,10 +175,11 @@ def exact_distribution(
         if not replay.waiting or (loops and 1 - explored < ENOUGH and runs > 60):
             break
         # Likely paths go first, so at this pace the budget would not reach far enough.
-        if runs % LOOK_EVERY == 0 and explored * max_paths / runs < 0.9:
+        spent = replay.work / (WORK_A_PATH * max_paths)
+        if spent > 1 or (runs % LOOK_EVERY == 0 and explored / max(spent, runs / max_paths) < 0.9):
             break
-    if used_numpy():
-        raise _cannot("it takes randomness from NumPy, not from the rng that it is given")
+    if used():
+        raise _cannot("it takes randomness from another source, such as NumPy, and not from rng")
     for again in range(64 if ends else 0):
         path, outcome = ends[again * len(ends) // 64]
         if replay.run(function, path, note=False) != outcome or replay.depth != len(path):
@@ -184,6 +191,10 @@ def exact_distribution(
         }
     )
     found.unexplored = 1 - sum(found.values(), Fraction(0))
-    if found.unexplored and (found.unexplored > MOST_LEFT or len(depths) == 1):
-        raise ValueError(f"The function has more than {max_paths:,} paths. {_SAMPLE}")
+    # Only a retry loop, whose paths have many lengths, may leave something over.
+    if found.unexplored and (found.unexplored > MOST_LEFT or len(depths) < 3):
+        raise ValueError(f"The function has too many paths for max_paths={max_paths:,}. {_SAMPLE}")
+    real = random.Random(0)
+    if not found.unexplored and any(plain(bare(real)) not in found for _ in range(20)):
+        raise _cannot("it behaves differently with a real generator")
     return found

@@ -4,12 +4,15 @@ import ast
 import contextlib
 import json
 import math
+import re
 import textwrap
 from typing import Any
 
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.intervals import Intervals
 from howsure.words import quoted
+
+_NAMES = {"bounds", "counts", "draw", "least", "limit", "limits", "most", "outcome", "seen"}
 
 
 def _literal(value: Any) -> str:
@@ -55,6 +58,7 @@ def as_test(test: Bounds, call: str) -> str:
             f"    assert {possible}, draw",
             "    counts[limits[bisect_left(limits, draw)]] += 1",
         ]
+    tuples = all(isinstance(outcome, tuple) for outcome in reference.outcomes)
     scipy = isinstance(reference, Intervals)
     body = [
         *(f"# {row}" for row in textwrap.wrap(f"This test {test._flakes()}.", 82)),
@@ -65,13 +69,22 @@ def as_test(test: Bounds, call: str) -> str:
         *["limits = list(bounds)"] * scipy,
         "counts = dict.fromkeys(bounds, 0)",
         f"for _ in range({test.draws}):",
-        f"    draw = {call}",
+        f"    draw = {'tuple(CALL)' if tuples else 'CALL'}",
         *tally,
         *["seen = 0"] * cumulative,
         f"for {key}, (least, most) in bounds.items():",
         f"    seen {'+=' if cumulative else '='} counts[{key}]",
         f"    assert least <= seen <= most, f'{{{key}!r}}: {{seen}} is not in {{least}}..{{most}}'",
     ]
+    # A name of the test's own must not hide one that the call uses.
+    for name in _NAMES & set(re.findall(r"\w+", call)):
+        body = [
+            row
+            if row[:1] == "#" or row[4:] in [*table, line]
+            else re.sub(rf"\b{name}\b", f"{name}_", row)
+            for row in body
+        ]
+    body = [row.replace("CALL", call) if row.startswith("    draw") else row for row in body]
     imports = "from bisect import bisect_left\nfrom math import isfinite\n\n\n" * scipy
     return f"{imports}def test_distribution():\n" + "".join(f"    {row}\n" for row in body)
 

@@ -30,13 +30,16 @@ class Intervals(Reference):
     def cut(distribution: Any, cells: int) -> "Intervals":
         """About so many cells of equal chance in the middle, and shrinking ones in each tail."""
         tail = np.geomspace(TAIL, 1 / cells, 10, endpoint=False)
+        levels = np.array([*tail, *np.arange(1, cells) / cells, *(1 - tail)])
         try:
-            cuts = np.concatenate(
-                [distribution.ppf([*tail, *np.arange(1, cells) / cells]), distribution.isf(tail)]
-            )
+            if _summed(distribution):
+                levels = levels[
+                    levels <= distribution.cdf(max(0, distribution.support()[0]) + 10**4)
+                ]
+            cuts = distribution.ppf(levels)
         except (AttributeError, TypeError):
             cuts = np.array([math.nan])
-        if cuts.ndim > 1 or np.isnan(cuts).any():
+        if cuts.ndim > 1 or not len(cuts) or np.isnan(cuts).any():
             raise ValueError(
                 "reference must be a mapping, or one frozen SciPy distribution with valid "
                 "parameters, such as scipy.stats.poisson(3)."
@@ -69,6 +72,13 @@ class Intervals(Reference):
     @property
     def spread(self) -> bool:
         return not self.by_value
+
+    @property
+    def single(self) -> NDArray[np.bool_]:
+        if not hasattr(self.distribution, "pmf"):
+            return np.zeros(len(self.edges), dtype=bool)
+        low, high = self.distribution.support()
+        return np.asarray(np.diff(np.minimum(self.edges, high), prepend=low - 1) == 1)
 
     def up_to(self, cell: int) -> str:
         return f"values up to {self.edges[cell]:.12g}"
@@ -106,6 +116,15 @@ class Intervals(Reference):
         if hasattr(self.distribution, "pmf"):
             possible[possible] = (values[possible] - self.distribution.median()) % 1 == 0
         return possible
+
+
+def _summed(distribution: Any) -> bool:
+    """Whether SciPy finds its running totals term by term, which a long tail makes endless."""
+    from scipy.stats import rv_discrete
+
+    return (
+        getattr(type(getattr(distribution, "dist", None)), "_cdf", 0) is vars(rv_discrete)["_cdf"]
+    )
 
 
 def _chances(distribution: Any, edges: Floats) -> Floats:

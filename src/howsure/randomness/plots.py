@@ -1,5 +1,6 @@
 """The figures of randomness."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from itertools import cycle
@@ -54,7 +55,7 @@ def _band(axes: Axes, test: Bounds) -> None:
     axes.set(xlim=(x[0], x[-1]), xlabel="outcome", ylabel="share of draws")
     names = list(map(str, reference.outcomes))
     if test.cumulative:
-        axes.set_ylabel("share up to here, less the expected")
+        axes.set_ylabel("running total, above or below expected")
     if isinstance(reference, Intervals) and reference.spread:
         names = [f"{edge:.6g}" for edge in reference.edges]
         axes.set_xlabel("value (the tails are stretched)")
@@ -64,7 +65,9 @@ def _band(axes: Axes, test: Bounds) -> None:
             range(len(names)), [plain(name, letters // len(names) - 1) for name in names]
         )
     else:
-        names = [plain(name, 14) for name in names]
+        names = [
+            plain(re.sub("[()', ]", "", name) if name[:1] == "(" else name, 14) for name in names
+        ]
         most = min(12, letters // (max(map(len, names)) + 4))
         count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
     percent_axis(axes.yaxis)
@@ -101,7 +104,7 @@ def _wrong(axes: Axes, test: Bounds, wrong: Mapping[str, Distribution]) -> None:
 def _key(axes: Axes) -> None:
     """Name the marks in a row above the data, where no line can cross the names."""
     low, high = axes.get_ylim()
-    axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.14 * (high - min(low, 0)))
+    axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.2 * (high - min(low, 0)))
     axes.legend(
         loc="upper left",
         ncols=5,
@@ -131,7 +134,8 @@ def verdict(sample: Verdict) -> Figure:
         title = f"Failed: {count(sample._broken.sum(), 'count')} out of bounds"
     figure, (axes,) = panels(title)
     _band(axes, sample.bounds)
-    _seen(axes, sample, f"seen in {count(sample.draws, 'draw')}")
+    if sample.draws == sample.bounds.draws:  # It may have stopped at an impossible draw.
+        _seen(axes, sample, f"seen in {count(sample.draws, 'draw')}")
     _key(axes)
     return figure
 
@@ -231,6 +235,6 @@ def chi_square(lesson: ChiSquare) -> Figure:
         axis.set_ticks([1e-3, 1e-6, 1e-9, 1e-12], ["1e-3", "1e-6", "1e-9", "1e-12"])
         axis.set_ticks([], minor=True)
     label(axes, "as claimed; designed bounds stay below this", 1e-7, 1e-7, GOOD, -6, -6)
-    label(axes, "chi-square", 1e-11, lesson.real(1e-11), BAD, -1, 8)
+    label(axes, "chi-square", 1e-5, lesson.real(1e-5), BAD, 6, 8)
     mark(axes, f"{real:.1e}", lesson.nominal, real)
     return figure

@@ -77,6 +77,11 @@ class Reference:
         """Whether the cells are ranges of values, as for a continuous distribution."""
         return False
 
+    @property
+    def single(self) -> NDArray[np.bool_]:
+        """For each cell, whether it holds just one value."""
+        return np.ones(len(self.outcomes), dtype=bool)
+
     def up_to(self, cell: int) -> str:
         """What a running total counts, at this cell."""
         name = quoted(self.outcomes[cell])

@@ -33,13 +33,15 @@ def watched(function: Callable[[Any], Any], refuse: Callable[[str], Any]) -> Cal
     return call
 
 
-def numpy_watch() -> Callable[[], bool]:
-    """Tells whether any of NumPy's generators has been used since. A profiler cannot see them."""
-    kinds = set(np.random.BitGenerator.__subclasses__())
+def generator_watch() -> Callable[[], bool]:
+    """Tells whether any generator has been used since, also by native code or another thread."""
+    kinds = {random.Random, *np.random.BitGenerator.__subclasses__()}
     generators = [thing for thing in gc.get_objects() if type(thing) in kinds]
 
     def states() -> list[bytes]:
-        return [pickle.dumps(generator.state) for generator in generators]
+        return [
+            pickle.dumps(getattr(each, "state", None) or each.getstate()) for each in generators
+        ]
 
     before = states()
     return lambda: states() != before

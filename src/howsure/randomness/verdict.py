@@ -96,11 +96,11 @@ class Verdict(Result):
         if box.cumulative:  # A running total does not say which outcome is at fault.
             expected = box.draws * reference.chances
             i = int(np.argmax((self._counts - expected) ** 2 / (expected + 1)))
-            lines.insert(
-                0,
+            furthest = (
                 f"  furthest off is {quoted(reference.outcomes[i])}: seen "
-                f"{count(self._counts[i], 'time')}, expected {expected[i]:,.1f}",
+                f"{count(self._counts[i], 'time')}, expected {expected[i]:,.1f}"
             )
+            lines = lines if i == 0 in worst[:shown] else [furthest, *lines]
         more = [f"  and {len(worst) - shown:,} more"] if len(worst) > shown else []
         return "\n".join(["", *lines, *more])
 

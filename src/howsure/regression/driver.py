@@ -199,9 +199,11 @@ def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = Non
         caveat += f", and any of {compared:,} {rate}"
     caveats = [caveat + "."]
     if "no change" in verdicts:
-        beyond = f" beyond {typed_percent(rules.min_effect)}" if rules.min_effect else ""
+        beyond = f", once {typed_percent(rules.min_effect)} is taken off it," * bool(
+            rules.min_effect
+        )
         caveats.append(
-            f"“No change” means that a change{beyond} as clear as k = {rules.k:g} would have shown "
+            f"“No change” means that a change as clear as k = {rules.k:g}{beyond} would have shown "
             "at least 95% of the time; a smaller one may still be there."
         )
     if trial.gaps:

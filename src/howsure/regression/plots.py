@@ -38,7 +38,8 @@ def _look(change: Change) -> tuple[str, str, str]:
 def changes(result: Comparison) -> Figure:
     named = result._named
     worse = sum(change.worse for change in named.values())
-    title = f"{result.outcome.capitalize()}: {worse or 'none'} of {count(len(named), 'value')} got worse"
+    share = f"{worse or 'none'} of {count(len(named), 'value')}"
+    title = f"{result.outcome.capitalize()}: {share} got worse"
     if result.outcome == "inconclusive":
         title = "Inconclusive: these runs cannot say whether anything got worse"
     if len(named) > MOST_ROWS:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import logsumexp, ndtr, ndtri
 
 EXACT_UP_TO = 7000  # the smaller sample times both; beyond it the normal approximation stands in
 GRID = 2000
@@ -34,9 +34,14 @@ def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
     if size * n <= EXACT_UP_TO:
         chances = _sums(tuple(scores.tolist()), size)
         tail = min(chances[: total + 1].sum(), chances[total:].sum())
+    elif (ties := np.unique(scores, return_counts=True))[1].max() > n / 3:
+        # Mostly one value, and so far from normal. Chernoff's bound holds without replacement too.
+        gaps = np.sign(above) * (ties[0] - total / size) / n
+        tilts = np.geomspace(1e-3, 1e4, 300)[:, None]
+        tail = math.exp(min(0, size * logsumexp(tilts * gaps, axis=1, b=ties[1] / n).min()))
     else:
         spread = math.sqrt(size * (n - size) / (n - 1) * scores.var())
-        tail = ndtr((1 - abs(above)) / spread) if spread else 1
+        tail = ndtr((1 - abs(above)) / spread)
     return min(1.0, 2 * float(tail)), (above < 0) == (few is old)
 
 

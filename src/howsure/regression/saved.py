@@ -64,7 +64,7 @@ def compare_files(
     ]
     if any(change.verdict == "inconclusive" for change in changes):
         caveats.append(
-            f"A verdict needs at least {wanted} processes a side; rounds in one process count once."
+            f"For a verdict, run at least {wanted} processes a side; rounds in one count once."
         )
     if any(change.verdict == "no change" for change in changes):
         caveats.append(

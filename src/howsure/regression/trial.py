@@ -108,7 +108,8 @@ class Value:
         self.up, self.down = Rise(rules.k), Rise(rules.k)
 
     def record(self, old: float, new: float) -> None:
-        margin = self.rules.min_effect * abs(old)
+        # A hair over, so that rounding does not make a change of exactly min_effect count.
+        margin = self.rules.min_effect * (1 + 1e-9) * abs(old)
         self.pairs.append((old, new))
         self.up.record(old + margin, new)
         self.down.record(margin - old, -new)
