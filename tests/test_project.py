@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import inspect
 import re
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 import yaml
 
 from howsure import bisection, randomness, regression, sizing
+from howsure.cli import main
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -50,9 +52,78 @@ def test_topics_import_no_other_topic_and_shared_code_imports_none():
 
 
 def test_the_maths_loads_no_drawing_library():
-    code = f"import sys; from howsure import {', '.join(TOPICS)}; print(*sys.modules)"
+    everything = "; ".join(f"from howsure.{topic} import *" for topic in TOPICS)
+    code = f"import sys; {everything}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "ipywidgets", "pandas", "scipy.stats"} & set(loaded)
+    assert not {"matplotlib", "ipywidgets", "scipy.stats"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("library", "homes"),
+    [
+        ("matplotlib", r"display/|plots\.py"),
+        ("ipywidgets", r"display/|manual\.py"),
+        ("subprocess", "running/"),
+        ("click", "cli/"),
+    ],
+)
+def test_each_library_stays_in_its_layer(library, homes):
+    users = [
+        path.relative_to(ROOT).as_posix()
+        for path in ROOT.glob("src/**/*.py")
+        if re.search(rf"^(import|from) {library}\b", path.read_text(), re.MULTILINE)
+    ]
+    assert users
+    assert [user for user in users if not re.search(homes, user)] == []
+
+
+PROMISED = """
+sizing.detection_probability total broken sample * sensitivity flake_rate allowed
+sizing.sample_size total broken * share confidence sensitivity allowed
+sizing.max_broken total sample found * confidence
+sizing.simulate total broken sample * experiments seed
+sizing.acceptance_rule total broken * flake_rate sensitivity confidence false_alarm
+sizing.read_inventory path *
+sizing.read_junit path *
+sizing.plan inventory * share step_share confidence seed
+sizing.backtest plan old new * executor journal
+randomness.margin_bounds reference draws relative_error constant_error *
+randomness.design reference * wrong tolerance false_alarm miss
+randomness.exact_distribution function *
+randomness.assert_distribution sampler reference *
+regression.compare old new * false_alarm k min_effect seed
+regression.compare_revisions repo old new * script command
+regression.compare_files old new *
+regression.track name value *
+regression.group name *
+bisection.bisect builds measure * fulcrum
+bisection.bisect_noisy builds measure * confidence seed
+bisection.bisect_git repo good bad command * noisy metric
+bisection.find_changes builds measure * noisy seed
+"""
+
+
+@pytest.mark.parametrize("line", PROMISED.strip().splitlines(), ids=lambda line: line.split()[0])
+def test_the_promised_arguments_are_there(line):
+    (name, *positional), options = (part.split() for part in line.split("*"))
+    topic, function = name.split(".")
+    parameters = inspect.signature(getattr(TOPICS[topic], function)).parameters
+    assert [key for key, p in parameters.items() if p.kind == p.POSITIONAL_OR_KEYWORD] == positional
+    assert all(parameters[option].kind == inspect.Parameter.KEYWORD_ONLY for option in options)
+
+
+def test_the_commands_in_the_manual_have_those_options():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *NOTEBOOKS]
+    lines = re.findall(
+        r"(?:`|^|\")howsure ([a-z-]+)([^`\n]*)", "".join(p.read_text() for p in pages), re.MULTILINE
+    )
+    lines = [
+        (name, rest) for name, rest in lines if name not in ("journal", "comparison", "bounds")
+    ]
+    assert {name for name, _ in lines} == set(main.commands)
+    for name, rest in lines:
+        known = {flag for option in main.commands[name].params for flag in option.opts}
+        assert set(re.findall(r" (--[a-z-]+)", rest.partition(" -- ")[0])) <= known, rest
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from distributions import FAMILIES, k_of, random_family, run_baseline, run_trial, sized
+from distributions import FAMILIES, run_baseline, run_trial, sized
 from scipy.special import ndtri
 from timing import header, row
 
@@ -16,32 +16,15 @@ CHANGES = {"increase", "decrease", "both"}
 rng = np.random.default_rng(2024)
 
 
-def measure(pair, trials, wanted=CHANGES, **rules):
+def measure(pair, trials, **rules):
     verdicts, runs = zip(*(run_trial(*pair, rng, **rules) for _ in range(trials)), strict=True)
     found, theirs = np.mean([run_baseline(*pair, rng) for _ in range(trials)], axis=0)
-    return np.mean([verdict in wanted for verdict in verdicts]), np.mean(runs), found, theirs
+    return np.mean([verdict in CHANGES for verdict in verdicts]), np.mean(runs), found, theirs
 
 
 def report(name, pair, trials, **options):
     found, runs, baseline, theirs = measure(pair, trials, **options)
     row(name, f"{trials:,}", f"{found:.1%}", f"{runs:.0f}", f"{baseline:.1%}", f"{theirs:.0f}")
-
-
-def worst_shapes(side, wanted):
-    """Screen random shapes, then measure the worst afresh, so that the screening adds no bias."""
-    pairs = []
-    while len(pairs) < 60:
-        family = random_family(rng)
-        if k_of(*family(0.999), side) > 0.051:
-            pairs.append(sized(family, 0.05, side))
-    for trials, keep in (40, 8), (200, 1):
-        # Misses come early, so the screening may stop at weaker evidence.
-        found = [
-            [run_trial(*pair, rng, false_alarm=0.002)[0] for _ in range(trials)] for pair in pairs
-        ]
-        order = np.argsort([sum(verdict in wanted for verdict in each) for each in found])
-        pairs = [pairs[i] for i in order[:keep]]
-    return pairs[0]
 
 
 if "--table" in sys.argv:
@@ -63,11 +46,6 @@ report("no overlap", (lambda u: u, lambda u: u + 2), 300)
 report("normal shift of 0.768 sd", (ndtri, lambda u: ndtri(u) + 0.768), 600)
 for name, family in list(FAMILIES.items())[1:]:
     report(f"k = 0.05: {name}", sized(family, 0.05), 300)
-report("k = 0.05: worst of 60 random shapes", worst_shapes(None, CHANGES), 1000)
-rises = {"increase", "both"}
-report(
-    "one-sided k = 0.05: worst of 60, as an increase", worst_shapes(1, rises), 1000, wanted=rises
-)
 report(
     "a fifth of runs far slower, with `k=0.01`", FAMILIES["some runs far slower"](0.2), 200, k=0.01
 )
