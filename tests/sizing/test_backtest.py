@@ -65,7 +65,7 @@ def test_only_the_uniform_part_bounds_the_whole():
 
 def test_an_exception_fails_and_a_broken_old_version_is_no_answer():
     assert sizing.backtest(["a"], bool, lambda check: 1 / 0).regressed == ["a"]
-    result = sizing.backtest(sizing.plan(range(5)), lambda check: {}[check], bool)
+    result = sizing.backtest(sizing.plan(map(str, range(5))), lambda check: {}[check], bool)
     assert not result.passed
     assert str(result).startswith("No answer")
     assert "KeyError" in str(result)
@@ -78,6 +78,7 @@ def test_an_exception_fails_and_a_broken_old_version_is_no_answer():
         ({"new": lambda check: 0}, "returned 0; return True"),
         ({"new": ["./absent"]}, "Cannot run new on 'a': the command exited with code 127"),
         ({"new": "true | cat"}, r'write "\$1" where'),
+        *(({"new": f"false {s} true"}, r'write "\$1" where') for s in ("&&", "||", "&", "\n")),
         ({"new": "true;"}, r'write "\$1" where'),
         ({"new": "true {}"}, r'write "\$1" where'),
         ({"timeout": 0}, "timeout is 0"),
@@ -95,7 +96,7 @@ def test_an_id_reaches_a_command_as_one_argument(tmp_path, monkeypatch):
     ids = ["a b", "$(touch x)", "'; touch x; '", "*", "`touch x`"]
     Path("run").write_text('printf "%s\\n" "$1" >> seen; test $# = 1')
     for old, new in (
-        (["sh", "run"], "cd . && sh run"),
+        (["sh", "run"], "sh run 2>&1"),
         ('sh run "$1" | cat', "sh -c 'sh run \"$1\"' sh"),
     ):
         assert sizing.backtest(ids, old, new).passed
@@ -150,7 +151,8 @@ def test_the_same_command_resumes_after_kill_9(tmp_path):
     resumed = start(*words, cwd=tmp_path)
     said = resumed.communicate()[0]
     result, log = sizing.load(tmp_path / "j"), (tmp_path / "log").read_text().splitlines()
-    assert (resumed.returncode, said) == (1, f"{result}\n")
+    earlier = "24 runs came from an earlier call, by the journal."
+    assert (resumed.returncode, said) == (1, f"{result}\n".replace(" For ", f" {earlier} For "))
     assert log.pop(24) == log[24]
     assert Counter(log) == {
         f"{v} {check}": 3 for v in ("old", "new") for check in result.plan.checks
@@ -184,15 +186,19 @@ def test_an_interrupt_ends_the_commands_and_records_no_failure(tmp_path):
 
 
 def test_a_journal_belongs_to_one_job(tmp_path):
-    path, plan = tmp_path / "j", sizing.plan(range(50), share=0.2, seed=1)
+    path, plan = tmp_path / "j", sizing.plan(map(str, range(50)), share=0.2, seed=1)
     result = sizing.backtest(plan, bool, str.isdigit, journal=path)
     kept = path.read_bytes()
     assert (
         sizing.load(path) == result == sizing.backtest(result.plan, bool, str.isdigit, journal=path)
     )
     for other, new, message in [
-        (sizing.plan(range(50), share=0.2, seed=2), str.isdigit, "another plan, with seed 1"),
-        (sizing.plan(range(50), share=0.1, seed=1), str.isdigit, "another plan"),
+        (
+            sizing.plan(map(str, range(50)), share=0.2, seed=2),
+            str.isdigit,
+            "another plan, with seed 1",
+        ),
+        (sizing.plan(map(str, range(50)), share=0.1, seed=1), str.isdigit, "another plan"),
         (plan, str.isalnum, "another new"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -201,6 +207,41 @@ def test_a_journal_belongs_to_one_job(tmp_path):
     path.write_bytes(kept + b'{"check": "stranger", "version": "old", "outcome": "passed"}\n')
     with pytest.raises(ValueError, match=f"line {2 * len(plan.checks) + 2}: the record is not"):
         sizing.load(path)
+
+
+def test_a_journal_tells_functions_apart(tmp_path):
+    def closed(version):
+        return lambda check: check != version
+
+    for number, (first, again, other) in enumerate(
+        [
+            (partial(str.__ne__, "v1"), partial(str.__ne__, "v1"), partial(str.__ne__, "v2")),
+            (lambda c: c in {"a", "b"}, lambda c: c in {"a", "b"}, lambda c: c in {"a", "c"}),
+            (closed("v1"), closed("v1"), closed("v2")),
+        ]
+    ):
+        run = partial(sizing.backtest, ["a"], bool, journal=tmp_path / str(number))
+        assert "earlier" not in str(run(first))
+        assert "2 runs came from an earlier call" in str(run(again))
+        with pytest.raises(ValueError, match="another new"):
+            run(other)
+
+
+@pytest.mark.parametrize("others", [False, None])
+def test_a_nearly_dead_harness_is_no_answer(others):
+    version = {"a": True, "b": others, "c": others}.get
+    result = sizing.backtest(sizing.plan(list("abc")), version, version)
+    assert not result.passed
+    for text in str(result), result.plot().get_suptitle():
+        assert text.startswith("No answer: 2 of 3 checks passed on neither version")
+
+
+@pytest.mark.parametrize("timeout", [None, 60])
+def test_pytest_outcomes_are_outcomes(timeout):
+    result = sizing.backtest(
+        ["fail", "skip", "xfail"], bool, lambda c: getattr(pytest, c)("why"), timeout=timeout
+    )
+    assert [*result.statuses.values()] == ["regressed", "not run", "not run"]
 
 
 def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
@@ -233,7 +274,9 @@ def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
     ):
         # As it comes, this executor merges identical calls.
         executor = client.get_executor()
-        result = sizing.backtest(range(40), old, new, executor=executor, journal=tmp_path / "j")
+        result = sizing.backtest(
+            map(str, range(40)), old, new, executor=executor, journal=tmp_path / "j"
+        )
         (tmp_path / "checks.csv").write_text("id\n0\n1")
         words = ["backtest", str(tmp_path / "checks.csv"), "--old", "true", "--new", "exit"]
         ran = CliRunner().invoke(main, [*words, "--dask", cluster.scheduler_address])
@@ -253,7 +296,7 @@ def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
     Path("checks.csv").write_text("key\n" + "\n".join(map(str, range(2000))))
     planning = "checks.csv --id-column key --seed 7"
     ids = howsure(f"plan {planning}").stdout.split()
-    assert ids == sizing.plan(range(2000), seed=7).checks
+    assert ids == sizing.plan(map(str, range(2000)), seed=7).checks
     budget = howsure(f"plan {planning} --minutes 30 --workers 8 --seconds 30 --output plan.csv")
     assert "buys 92% confidence" in budget.stdout
     assert Path("plan.csv").read_text().startswith(f"id,step_types,seconds,part\n{ids[0]},")

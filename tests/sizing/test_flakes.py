@@ -55,17 +55,28 @@ def test_the_stated_tradeoff_is_what_backtest_does(reruns):
         runs.append(check)
         return rng.random() >= 0.2
 
-    def regressed(checks, new):
-        return sizing.backtest(checks, healthy, new, reruns=reruns, progress=False).regressed
+    def run(checks, new):
+        return sizing.backtest(map(str, checks), healthy, new, reruns=reruns, progress=False)
 
     def releases_with(checks):
         return len({int(check) // 10 for check in checks}) / trials
 
     stated = sizing.rerun_tradeoff(10, 2, 5, flake_rate=0.2, sensitivity=0.7).to_frame().loc[reruns]
     samples = [10 * trial + check for trial in range(trials) for check in rng.sample(range(10), 5)]
-    assert releases_with(regressed(samples, healthy)) == pytest.approx(
+    result = run(samples, healthy)
+    assert releases_with(result.regressed + result.unsettled) == pytest.approx(
         stated["false_alarm"], abs=0.04
     )
     assert len(runs) / trials - 10 == pytest.approx(stated["extra_runs"], abs=0.2)
-    found = regressed([c for c in samples if c % 10 < 2], lambda check: rng.random() >= 0.7)
+    found = run([c for c in samples if c % 10 < 2], lambda check: rng.random() >= 0.7).regressed
     assert 1 - releases_with(found) == pytest.approx(stated["miss"], abs=0.04)
+
+
+def test_an_unsettled_check_is_a_false_alarm_too():
+    table = sizing.rerun_tradeoff(2000, 20, 277, flake_rate=0.005).to_frame()
+    assert 1 / table["false_alarm"][2] == pytest.approx(14_500, rel=0.01)
+
+
+def test_the_line_at_the_sample_stops_below_its_label():
+    axes = sizing.acceptance_rule(100, 20, flake_rate=0.02).plot().axes[0]
+    assert [max(line.get_ydata()) for line in axes.lines if line.get_linestyle() == ":"] == [0.92]

@@ -30,6 +30,7 @@ def junit(*cases):
         "id,steps,durationMs\n"
         '007,"[""fetch"", ""fill form""]",1500\n1e5,[\'fetch\'],9e4\nNA,[],250',
         "id,steps,time\n007,fetch;fill form,1.5s\n1e5,fetch,0:01:30\nNA,,250 ms",
+        "id,steps,time\n007,fetch;fill form,1s 500ms\n1e5,fetch;-,1m30s\nNA,N/A,.25",
         LONG.format(1.5, 1.5),  # the check's time, in each row
         LONG.format(1.5, ""),
         LONG.format(1, 0.5),  # each step's time
@@ -53,6 +54,45 @@ def test_a_workbook_and_named_columns(tmp_path):
         read(CLEAN, step_types="uses")
 
 
+def test_step_types_are_parted_by_one_separator_outside_brackets():
+    for cells, expected in [
+        (["click(x, f(y; z)); wait", "a, b"], [("click(x, f(y; z))", "wait"), ("a, b",)]),
+        (["(a) x, y (b)", "['a, b', 'c']"], [("(a) x", "y (b)"), ("a, b", "c")]),
+        (["@a @b", "mail @ noon"], [("@a", "@b"), ("mail @ noon",)]),
+    ]:
+        assert [row[1] for row in read("id\tsteps\na\t{}\nb\t{}".format(*cells))] == expected
+    named = read("id,step,time\na,1,14:30:00", step_types="step", seconds="time")
+    assert named == [["a", ("1",), 52200]]
+
+
+def test_a_collection_error_is_named():
+    good = '<testcase classname="t" name="a"/>'
+    bad = '<testcase name="tests.test_b"><error message="collection failure"/></testcase>'
+    for plan in None, sizing.plan(["t.a"]):
+        result = sizing.conclude(junit(good), junit(good, bad), plan=plan)
+        assert not result.passed
+        assert str(result).startswith("No answer: pytest could not collect tests.test_b on the new")
+        with pytest.raises(ValueError, match=r"could not collect tests\.test_b on the new"):
+            sizing.conclude(junit(good), junit(bad), plan=plan)
+
+
+def test_only_a_check_that_could_have_regressed_keeps_a_suite_from_passing():
+    plan, other = (sizing.plan(map(str, range(2000)), seed=seed) for seed in (7, 8))
+
+    def verdict(old, new, plan=plan, ran=plan.checks):
+        sides = (dict.fromkeys(ran, "pass") | {ran[0]: word} for word in (old, new))
+        return sizing.conclude(*(table(**side) for side in sides), plan=plan)
+
+    assert (verdict("skip", "skip").passed, verdict("skip", "skip").max_broken) == (True, 32)
+    assert verdict("fail", "skip").passed
+    assert not verdict("pass", "skip").passed
+    wrong = verdict("pass", "pass", other)
+    assert not wrong.passed
+    assert f"lack {len({*other.checks} - {*plan.checks})} planned checks. Are the seed" in str(
+        wrong
+    )
+
+
 def test_ids_alone_are_an_inventory():
     ((check, steps, seconds),) = read("id\na,b")
     assert (check, steps, math.isnan(seconds)) == ("a,b", (), True)
@@ -67,6 +107,10 @@ def test_ids_alone_are_an_inventory():
         (CLEAN + "b,parse,slow", "row 5: the seconds is 'slow'"),
         (CLEAN + "b,parse,1.2.3", "row 5: the seconds is '1.2.3'"),
         (CLEAN + "b,parse,1e999", "row 5: '1e999' is too large"),
+        (CLEAN + "b,parse,1x30s", "the seconds is '1x30s'"),
+        ("id,step,action\na,1,click\na,2,wait", "'step' holds only numbers"),
+        ("id,steps\na,3\nb,", "'steps' holds only numbers"),
+        ("id,time\na,14:30:00", "row 2: '14:30:00' may be a time of day"),
         ("id;time\na;1.234", "could be 1.234 or 1234"),
         ("<html></html>", "not a JUnit report: its root is 'html'"),
         ("<testsuite><testcase name='a'>", "Cannot read .* as a JUnit report"),

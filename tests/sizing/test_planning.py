@@ -10,7 +10,7 @@ import steps
 from scipy.stats import binom, hypergeom
 
 from howsure import sizing
-from howsure.display.style import png
+from howsure.display.style import picture
 from howsure.sizing import explorers
 
 
@@ -18,7 +18,7 @@ def small():
     """200 checks. Step types overlap, and follow the order of the ids."""
     uses = {"common": range(150), "middling": range(120, 160), "rare": range(155, 163)}
     lists = [[step for step, users in uses.items() if check in users] for check in range(200)]
-    return pd.DataFrame({"id": range(200), "step_types": lists})
+    return pd.DataFrame({"id": map(str, range(200)), "step_types": lists})
 
 
 def users_of(inventory):
@@ -100,7 +100,7 @@ def test_exports_read_back_and_hold_no_formula(tmp_path):
     assert sizing.plan(tmp_path / "plan.csv", seed=0) == plan
     assert sorted(plan.to_text().splitlines()) == ["007", "=1+1"]
     for result in plan, sizing.backtest(plan, bool, lambda check: check == "007"):
-        assert png(result.plot(), caption=str(result))
+        assert picture(result.plot(), caption=str(result))
 
 
 def test_running_time_counts_both_versions_and_the_slowest_check():
@@ -113,17 +113,33 @@ def test_running_time_counts_both_versions_and_the_slowest_check():
 
 def test_a_budget_buys_the_confidence_that_fits():
     # Eight workers make 480 half-minute runs in 30 minutes: 240 checks.
-    plan = sizing.plan_within(range(2000), 30, workers=8, seconds=30)
+    plan = sizing.plan_within(map(str, range(2000)), 30, workers=8, seconds=30)
     assert plan.confidence == math.floor(100 * hypergeom.sf(0, 2000, 20, 240)) / 100
-    assert sizing.plan_within(range(20), 30, seconds=1).confidence == 1
-    uneven = small().assign(seconds=np.random.default_rng(0).lognormal(3, 1, 200))
-    found = [sizing.plan_within(uneven, 20, workers=2, share=0.1, seed=seed) for seed in range(3)]
-    (confidence,) = {plan.confidence for plan in found}
-    again = [
-        sizing.plan(uneven, share=0.1, confidence=confidence, workers=2, seed=s) for s in range(60)
-    ]
-    assert sum(plan.minutes <= 20 for plan in again) >= 50
-    assert max(plan.minutes for plan in again) > 15
+    assert sizing.plan_within(map(str, range(20)), 30, seconds=1).confidence == 1
+
+
+def test_a_budget_is_overrun_for_at_most_one_seed_in_twenty():
+    seconds = np.random.default_rng(9).lognormal(3, 1, 300)
+    uneven = pd.DataFrame({"id": [f"c{n}" for n in range(300)], "seconds": seconds})
+    plans = [sizing.plan_within(uneven, 60, share=0.05, seed=seed) for seed in range(40)]
+    assert len({plan.confidence for plan in plans}) > 1
+    assert sum(plan.minutes > 60 for plan in plans) <= 4
+    assert np.median([plan.minutes for plan in plans]) > 35
+
+
+def test_a_mapping_and_a_frame_keep_their_step_types_and_durations():
+    assert "a,x;y," in sizing.plan({"a": ["x", "y"]}).to_csv()
+    for header, time in ("duration", 90), ("Time (ms)", 9e4), ("time", pd.Timedelta("90s")):
+        plan = sizing.plan(pd.DataFrame({"Test": ["a"], "steps": ["x;y"], header: [time]}, [7]))
+        assert "a,x;y,90.0," in plan.to_csv()
+
+
+def test_a_whole_inventory_is_certain_and_the_target_is_labelled():
+    assert "caught every time" in str(sizing.plan(list("abcdefghijklmn")))
+    assert (
+        sizing.plan(small(), seed=0).plot().axes[0].get_legend_handles_labels()[1][-1]
+        == "95% target"
+    )
 
 
 @pytest.mark.parametrize(
@@ -131,9 +147,15 @@ def test_a_budget_buys_the_confidence_that_fits():
     [
         (lambda: sizing.plan([]), "has no checks"),
         (lambda: sizing.plan(2000), "give a list of ids"),
-        (lambda: sizing.plan([1, "1"]), "the id '1' twice"),
+        (lambda: sizing.plan(["1", "1"]), "the id '1' twice"),
+        (lambda: sizing.plan(range(9)), r"the id 0, which is not text; give map\(str"),
+        (lambda: sizing.plan(pd.DataFrame({"id": [1]})), "not text"),
+        (lambda: sizing.backtest([1], bool, bool), "not text"),
+        (lambda: sizing.plan({"id": ["a"]}), "must map ids to step types"),
+        (lambda: sizing.plan(pd.DataFrame({"id": ["a"], "steps": [3]})), "only numbers"),
+        (lambda: sizing.acceptance_rule(10**6, 5000, flake_rate=0.1), "the limit is 1,000"),
         (lambda: sizing.plan(pd.DataFrame({"key": [1]})), "a column called 'id'"),
-        (lambda: sizing.plan(pd.DataFrame({"id": [1], "seconds": [-1]})), "negative"),
+        (lambda: sizing.plan(pd.DataFrame({"id": ["1"], "seconds": [-1]})), "negative"),
         (lambda: sizing.plan(["a"], step_share=25), "step_share is 25"),
         (lambda: sizing.plan(["a"], workers=0), "workers is 0"),
         (lambda: sizing.plan_within(["a"], 5), "has no durations"),
@@ -163,5 +185,5 @@ def test_the_explorer_downloads_the_plan_on_screen():
     live = explorers.plan(steps.INVENTORY, seed=1)
     live._controls["confidence"].box.value = "80%"
     assert live.result == sizing.plan(steps.INVENTORY, confidence=0.8, seed=1, workers=8)
-    live._buttons.children[0].click()
+    next(b for b in live._buttons.children if b.description == "Download the plan").click()
     assert 'download="plan.csv"' in live._link.value

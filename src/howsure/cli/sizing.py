@@ -149,7 +149,7 @@ def backtest(
 
     Each command gets a check's id as its last argument, or where it says "$1". Exit code 0
     passes, 125 skips, and any other fails. This command exits with 1 if a check regressed, and
-    with 3 if none did but some are unsettled.
+    with 3 if none did but there is no answer, or one could have regressed unseen.
 
     \b
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl

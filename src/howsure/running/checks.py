@@ -2,11 +2,14 @@
 
 import ctypes
 import functools
+import hashlib
+import os
 import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import NamedTuple
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,17 +34,38 @@ def prepared(name: str, version: Function | Command) -> tuple[Function | list[st
     """The function, or the words that the id follows; and what to call it in a journal."""
     if callable(version):
         inner = version.func if isinstance(version, functools.partial) else version
-        return version, f"{getattr(inner, '__name__', type(inner).__name__)}()"
+        digest = hashlib.sha256(ascii(_marks(version)).encode()).hexdigest()[:12]
+        return version, f"{getattr(inner, '__name__', type(inner).__name__)}() {digest}"
     command = commands.checked(name, version)
     if isinstance(command, list):
         return command, commands.as_text(command)
     script = command.strip()
     if not re.search(r"\$\{?[1@*]", _QUOTED.sub(lambda m: m[0] * (m[0][0] == '"'), script)):
-        # After a pipe or a semicolon the id would reach the wrong program, or be run as one.
-        if re.search(r"[;|\n]|\s#|\{\}|[&<>]$", _QUOTED.sub("x", script)):
+        # After a pipe or another statement the id would reach the wrong program, or be run as one.
+        if re.search(r"[;|\n]|(?<![<>])&|\s#|\{\}|[&<>]$", _QUOTED.sub("x", script)):
             raise ValueError(f'{name} is {quoted(command)}; write "$1" where the id goes.')
         script += ' "$1"'
     return ["/bin/sh", "-c", script, "sh"], command
+
+
+def _marks(value: Any, depth: int = 8) -> object:
+    """What tells a function from another, and is the same in the next process."""
+    if isinstance(value, str | bytes | int | float | os.PathLike | None):
+        return value
+    if isinstance(value, functools.partial):
+        value = value.func, value.args, value.keywords
+    elif isinstance(value, CodeType):
+        value = value.co_code, value.co_consts, value.co_names
+    elif hasattr(value, "__code__"):
+        cells = [cell.cell_contents for cell in value.__closure__ or () if "empty" not in str(cell)]
+        # The numbers and lists that a function closes over are often its own counters and logs.
+        fixed = [c for c in cells if callable(c) or isinstance(c, str | os.PathLike | ModuleType)]
+        value = value.__module__, value.__code__, value.__kwdefaults__, value.__defaults__, fixed
+    if depth and isinstance(value, tuple | list | dict | set | frozenset):
+        items = value.items() if isinstance(value, dict) else value
+        parts = [_marks(item, depth - 1) for item in items]
+        return parts if isinstance(value, tuple | list) else sorted(parts, key=ascii)
+    return getattr(value, "__name__", type(value).__name__)
 
 
 def run_check(
@@ -83,8 +107,12 @@ def run_check(
 def _call(function: Function, check: str) -> Outcome:
     try:
         value = function(check)
-    except (Exception, SystemExit) as error:
-        return Outcome("failed", f"the function raised {shortened(repr(error), 300)}.")
+    except BaseException as error:  # pytest's outcomes are no Exception, and it may be absent.
+        kinds = {kind.__name__ for kind in type(error).__mro__}
+        if kinds.isdisjoint({"Exception", "SystemExit", "OutcomeException"}):
+            raise
+        word = "skipped" if kinds & {"Skipped", "XFailed", "SkipTest"} else "failed"
+        return Outcome(word, f"the function raised {shortened(repr(error), 300)}.")
     if value is None:
         return Outcome("skipped", "the function returned None; it must return True to pass.")
     if not isinstance(value, bool | np.bool_):

@@ -44,7 +44,7 @@ def _rows(title: str, names: Sequence[str], notes: Sequence[str], x: str) -> tup
 def _key(axes: Axes) -> None:
     axes.legend(
         loc="upper left",
-        ncols=2,
+        ncols=3,
         frameon=False,
         fontsize=9,
         borderaxespad=0,
@@ -76,7 +76,7 @@ def plan(answer: Plan) -> Figure:
     axes.hlines(rows, shown["plain_detection"], shown["detection"], color=GUIDE, linewidth=0.8)
     axes.plot(shown["plain_detection"], rows, "x", color=BAD, label="a plain sample as large")
     axes.plot(shown["detection"], rows, "o", color=GOOD, markersize=5, label="this plan")
-    axes.vlines(answer.confidence, -0.6, len(shown), color=GUIDE, linestyle="--", linewidth=1)
+    axes.vlines(answer.confidence, -0.6, len(shown), GUIDE, "--", label=f"{sure} target", lw=1)
     label(axes, "sampled", 1.02, -1.2, GUIDE, 5)
     _key(axes)
     return figure
@@ -89,13 +89,11 @@ def backtest(result: Backtest) -> Figure:
         if result.regressed
         else "No check regressed"
     )
-    if not result.plan or not result._any_passed:
-        why = (
-            "not a random plan, so no bound on other checks"
-            if result._any_passed
-            else "nothing passed on the old version, so no answer"
-        )
-        figure, (axes,) = panels(f"{title}; {why}", height=2.8, left=1.1, right=0.8)
+    if not result.plan or result._no_answer:
+        title += "; not a random plan, so no bound on other checks"
+        if result._no_answer:
+            title = f"No answer: {result._no_answer}"
+        figure, (axes,) = panels(title, height=2.8, left=1.1, right=0.8)
         tally = [int(table[status.replace(" ", "_")][0]) for status in STATUSES]
         bars = axes.barh(STATUSES, tally, color=[GOOD, BAD, OTHERS[1], ALARM, GUIDE])
         axes.bar_label(bars, [f"{number:,}" for number in tally], padding=3)
@@ -152,7 +150,7 @@ def acceptance(rule: AcceptanceRule) -> Figure:
         rule.false_alarm,
         right=True,
     )
-    axes.axvline(rule.sample, color=GUIDE, linewidth=1, linestyle=":")
+    axes.axvline(rule.sample, ymax=0.92, color=GUIDE, linewidth=1, linestyle=":")
     label(axes, count(rule.sample, "check"), rule.sample, top, SEEN, 0, -2)
     axes.plot([rule.sample] * 2, curves.loc[rule.sample], "o", color=SEEN, clip_on=False)
     return figure

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -31,7 +31,10 @@ SECONDS = (
     "minutes",
 )
 OUTCOME = ("outcome", "result", "status", "passed")
-_PARTS = re.compile(r"[;,|\n]")
+COLUMNS = {"id": ID, "step_types": STEPS, "seconds": SECONDS}
+_MISSING = {"", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>"}
+_BRACKETS = re.compile(r"[(\[{](?:[^()\[\]{}]|" * 4 + r"(?!)" + r")*+[)\]}]" * 4)  # 4 deep
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d]+) ?")
 _CLOCK = re.compile(r"(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 
 
@@ -41,7 +44,7 @@ def read_junit(path: Source) -> pd.DataFrame:
     The columns are id (`classname.name`, which may repeat), outcome (passed, failed, error or
     skipped) and seconds.
     """
-    return _cases(_sources(path)).drop(columns="name")
+    return _cases(_sources(path)).drop(columns=["name", "lost"])
 
 
 def read_inventory(
@@ -69,36 +72,75 @@ def read_inventory(
             raise ValueError(f"{sources[0][0]} is a JUnit report; it has no columns to name.")
         times = _cases(sources).groupby("id", sort=False)["seconds"].sum(min_count=1)
         return frame({"id": times.index, "step_types": [()] * len(times), "seconds": times.array})
-    known = {"id": ID, "step_types": STEPS, "seconds": SECONDS}
     table = parse_table(
         *sources.pop(),
-        {column: [name] if (name := given[column]) else names for column, names in known.items()},
+        {column: [name] if (name := given[column]) else names for column, names in COLUMNS.items()},
         optional=[column for column in ("step_types", "seconds") if not given[column]],
     )
     cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
     codes, texts = cells.factorize()
-    lists = np.fromiter(map(step_list, texts.tolist()), object, len(texts))
+    lists = np.fromiter(step_lists(texts.tolist()), object, len(texts))
+    if not step_types:
+        _refuse_numbers(table.name, table.headers.get("step_types", ""), lists)
     a_row_a_step = max(map(len, lists)) == 1
     ids = table.filled("id") if a_row_a_step else table.unique("id")
-    rows = frame({"id": ids, "step_types": lists[codes], "seconds": _seconds(table)})
+    rows = frame({"id": ids, "step_types": lists[codes], "seconds": _seconds(table, bool(seconds))})
     return (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
 
 
-def step_list(cell: object) -> tuple[str, ...]:
-    """The step types in a cell, sorted, each once.
+def from_frame(given: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame under our own headers, which are found as they are in a file."""
+    from howsure.tables import Table, _places
 
-    >>> step_list("parse; fetch; parse"), step_list('["a", "b"]'), step_list(None)
-    (('fetch', 'parse'), ('a', 'b'), ())
+    places = _places("inventory", 1, [*map(str, given.columns)], COLUMNS)
+    headers = {column: str(given.columns[place]) for column, place in places.items()}
+    rows = frame({column: given.iloc[:, place].array for column, place in places.items()})
+    if (header := headers.get("step_types", "step_types")) != "step_types":
+        _refuse_numbers("inventory", header, step_lists(rows["step_types"].tolist()))
+    if "seconds" in rows:
+        if (times := rows["seconds"]).dtype.kind == "m":
+            rows["seconds"] = times.dt.total_seconds()
+        elif headers["seconds"] != "seconds" or times.dtype.kind not in "iuf":
+            cells = frame({"seconds": [*map(str, times)]})
+            rows["seconds"] = _seconds(Table("inventory", cells, None, True, [], headers), False)
+    return rows
+
+
+def _refuse_numbers(name: str, header: str, lists: Iterable[tuple[str, ...]]) -> None:
+    numeric = (re.fullmatch(r"[\d.]+", step) for steps in lists for step in steps)
+    if header != "step_types" and next(numeric, None) and all(numeric):
+        raise ValueError(
+            f"{name}: {quoted(header)} holds only numbers, like a count or a position; head the "
+            "column of step types 'step_types', or name it. If there is none, rename this one."
+        )
+
+
+def step_lists(cells: list[Any]) -> list[tuple[str, ...]]:
+    """The step types in each cell of a column, sorted, each once. A column has one separator.
+
+    >>> step_lists(["b; a(x, y); b", '["a", "b"]', "@a @b", None])
+    [('a(x, y)', 'b'), ('a', 'b'), ('@a', '@b'), ()]
     """
-    if isinstance(cell, str):
-        if cell[:1] + cell[-1:] in ("[]", "{}", "()"):  # a list as JSON, SQL or Python prints it
-            cell = re.sub(r"['\"]", "", cell[1:-1])
-        names: Iterable[str] = _PARTS.split(cell)
-    elif isinstance(cell, Iterable):
-        names = map(str, cell)
-    else:
-        names = [] if str(cell) in ("None", "nan", "<NA>") else [str(cell)]
-    return tuple(sorted({*map(sys.intern, map(str.strip, names))} - {""}))
+
+    def separator(text: str) -> str:
+        bare = _BRACKETS.sub("", text) if any(mark in text for mark in "([{") else text
+        return next((mark for mark in ";|\n" if mark in bare), ",")
+
+    def names(cell: object) -> Iterable[str]:
+        if not isinstance(cell, str):
+            return map(str, cell) if isinstance(cell, Iterable) else [str(cell)]
+        if "@" in cell and re.fullmatch(r"(?:@[^\s;,|]++\s*)+", cell):
+            return cell.split()
+        if not ("(" in cell or "[" in cell or "{" in cell):
+            return cell.split(usual)
+        if not _BRACKETS.fullmatch(cell):
+            return re.findall(f"(?:{_BRACKETS.pattern}|[^{usual}])+", cell)
+        inner = cell[1:-1]  # of a list as JSON, SQL or Python prints it
+        item = f"""\\s*(?:"[^"]*"|'[^']*')|(?:{_BRACKETS.pattern}|[^{separator(inner)}])+"""
+        return [part.strip().strip("'\"") for part in re.findall(item, inner)]
+
+    usual = separator(" ".join(cell for cell in cells if isinstance(cell, str)))
+    return [tuple(sorted({*map(sys.intern, map(str.strip, names(c)))} - _MISSING)) for c in cells]
 
 
 def _joined(rows: pd.DataFrame) -> pd.DataFrame:
@@ -112,12 +154,12 @@ def _joined(rows: pd.DataFrame) -> pd.DataFrame:
     return frame({"id": seconds.index, "step_types": lists, "seconds": seconds.array})
 
 
-def _seconds(table: Table) -> pd.Series[float] | float:
-    """Durations, in the unit of the cell or else of the header; or as h:mm:ss."""
+def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
+    """Durations, in the unit of the cell or else of the header; or as h:mm:ss or 1m30s."""
     if "seconds" not in table.cells:
         return math.nan
     cells = table.cells["seconds"]
-    cells = cells[~cells.isin(["", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"])]
+    cells = cells[~cells.isin(_MISSING)]
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", table.headers["seconds"]))
     unit = TIME_UNITS.get("".join(words[-1:]).lower(), 1.0)
     scale = np.full(len(cells), unit)
@@ -125,9 +167,16 @@ def _seconds(table: Table) -> pd.Series[float] | float:
         for row, text in enumerate(texts):
             if clock := _CLOCK.fullmatch(text):
                 hours, minutes, rest = map(float, clock.groups())
+                if 1 <= hours < 24 and not named and [*map(str.lower, words)] == ["time"]:
+                    doubt = f"{quoted(text)} may be a time of day; if not, head it 'duration'."
+                    table.refuse(cells.index[row], doubt)
                 texts[row], scale[row] = "1", 3600 * hours + 60 * minutes + rest
-            elif (end := re.search(r"(?<=[\d ])[^\W\d]+$", text)) and end[0].lower() in TIME_UNITS:
-                texts[row], scale[row] = text[: end.start()].strip(), TIME_UNITS[end[0].lower()]
+            elif end := re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower()):
+                if end[2] in TIME_UNITS:
+                    texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
+            elif not _AMOUNT.sub(lambda m: m[0] * (m[2] not in TIME_UNITS), text.lower()):
+                amounts = _AMOUNT.findall(text.lower())
+                texts[row], scale[row] = "1", sum(float(n) * TIME_UNITS[u] for n, u in amounts)
         cells = type(cells)(texts, cells.index, name=cells.name)
     seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
     if len(wrong := seconds[~seconds.between(0, 1e12)]):
@@ -135,8 +184,11 @@ def _seconds(table: Table) -> pd.Series[float] | float:
     return seconds.reindex(table.cells.index)
 
 
-def read_results(path: Source, planned: Iterable[str]) -> dict[str, list[str]]:
-    """The outcomes of each check. A JUnit case may be planned by its pytest id or bare name."""
+def read_results(path: Source, planned: Iterable[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """The outcomes of each check, and what pytest could not collect.
+
+    A JUnit case may be planned by its pytest id or bare name.
+    """
     from howsure.tables import folded, parse_table
 
     sources = _sources(path)
@@ -151,15 +203,15 @@ def read_results(path: Source, planned: Iterable[str]) -> dict[str, list[str]]:
             if folded(text) not in words:
                 table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
         outcomes = cells.map({text: words[folded(text)] for text in cells.unique()})
-        return {check: [word] for check, word in zip(table.unique("id"), outcomes, strict=True)}
+        return {c: [word] for c, word in zip(table.unique("id"), outcomes, strict=True)}, []
     cases, wanted = _cases(sources), set(planned)
     dotted = {_dotted(check): check for check in sorted(wanted)}
     owners = cases.groupby("name")["id"].nunique().to_dict()
-    for check, outcome, _, name in cases.itertuples(index=False):
+    for check, outcome, _, name, _ in cases.itertuples(index=False):
         if check not in wanted:
             check = dotted.get(check, name if name in wanted and owners[name] == 1 else check)
         results.setdefault(check, []).append(OUTCOME_WORDS[outcome])
-    return results
+    return results, cases["id"][cases["lost"]].tolist()
 
 
 def _dotted(check: str) -> str:
@@ -193,4 +245,4 @@ def _cases(sources: list[tuple[str, str | bytes]]) -> pd.DataFrame:
     rows = [row for name, text in sources for row in cases(name, str(text))]
     if not rows:
         raise ValueError(f"{sources[0][0]} has no test cases.")
-    return frame(rows).set_axis(["id", "outcome", "seconds", "name"], axis=1)
+    return frame(rows).set_axis(["id", "outcome", "seconds", "name", "lost"], axis=1)

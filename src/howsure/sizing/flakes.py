@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_RERUNS = 20
+MAX_ALLOWED = 1000  # The search grows with about the square of this.
 
 
 class _Search(Sampling):
@@ -117,6 +118,11 @@ def acceptance_rule(
         norm.isf(risk) * (low - low**2) ** 0.5 + norm.ppf(float(wanted)) * (high - high**2) ** 0.5
     )
     guess = float(apart / float((shows - flakes) * broken / total)) ** 2  # by the normal curve
+    if (about := fewest(min(total, math.ceil(guess)))) > MAX_ALLOWED:
+        raise ValueError(
+            f"A rule would have to allow some {about:,} failures or more, and the limit is "
+            f"{MAX_ALLOWED:,}. Rerun failures, guard against more broken, or accept more risk."
+        )
     sample, allowed = smallest(hopeful, 1, total, guess), -1
     while sample <= total and (needed := fewest(sample)) > allowed:
         allowed = needed
@@ -146,14 +152,14 @@ class RerunTradeoff(Result):
         """A row for each number of reruns. `extra_runs` is the mean for a healthy release."""
         rounds = range(1, max(5, self.reruns + 1) + 1)
         fluke = self.flake_rate * (1 - self.flake_rate)  # passes on the old and fails on the new
+        # A rerun that fails on both leaves the check unsettled, which also stops the release.
+        stops = [fluke**r + self.flake_rate**2 * sum(fluke**k for k in range(1, r)) for r in rounds]
         shows = [max(1e-300, (self.sensitivity * (1 - self.flake_rate)) ** r) for r in rounds]
         found = detection_probability(self.total, self.broken, self.sample, sensitivity=shows)
         return frame(
             {
                 "reruns": [r - 1 for r in rounds],
-                "false_alarm": [
-                    abs(math.expm1(self.sample * math.log1p(-(fluke**r)))) for r in rounds
-                ],
+                "false_alarm": [abs(math.expm1(self.sample * math.log1p(-p))) for p in stops],
                 "miss": 1 - found,
                 "extra_runs": [
                     4 * self.sample * sum(fluke**k for k in range(1, r)) for r in rounds
@@ -196,7 +202,8 @@ def rerun_tradeoff(
 ) -> RerunTradeoff:
     """The exact risks when a check counts as regressed only if every rerun agrees.
 
-    Each run flakes independently of the others. A miss is: no broken check is called regressed.
+    Each run flakes independently of the others. A false alarm is: a healthy check is called
+    regressed or left unsettled. A miss is: no broken check is called regressed.
     """
     return RerunTradeoff(
         *checked(total, broken_count(total, broken, None), sample),

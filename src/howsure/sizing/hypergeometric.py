@@ -111,8 +111,9 @@ class Sampling:
         for start in range(0, most, rows):
             shown = np.arange(start, min(most, start + rows))[:, None]
             chance = binom.pmf(shown, *real)
-            passes += np.sum(chance * binom.cdf(self.allowed - shown, *flakes), axis=0)
-            fails += np.sum(chance * binom.sf(self.allowed - shown, *flakes), axis=0)
+            room = np.where(chance > 0, self.allowed - shown, -1)  # scipy is quick at -1
+            passes += np.sum(chance * binom.cdf(room, *flakes), axis=0)
+            fails += np.sum(chance * binom.sf(room, *flakes), axis=0)
         return passes, fails
 
     def _exact_miss(self) -> tuple[Fraction, int]:

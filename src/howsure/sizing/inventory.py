@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 import itertools
 import os
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from howsure.arguments import not_negative
-from howsure.sizing.files import read_inventory, step_list
+from howsure.sizing.files import from_frame, read_inventory, step_lists
 from howsure.words import quoted
 
 if TYPE_CHECKING:
@@ -24,17 +24,22 @@ Checks: TypeAlias = "pd.DataFrame | Source | Iterable[str]"
 Rows = NDArray[np.intp]
 
 
-def distinct_ids(name: str, checks: Iterable[object]) -> list[str]:
+def distinct_ids(name: str, checks: Iterable[Any]) -> list[str]:
     """Ids as text: at least one, and no two alike."""
     if isinstance(checks, str | bytes) or not isinstance(checks, Iterable):
         raise ValueError(f"{name} is {quoted(checks)}; give a list of ids.")
-    ids = list(map(str, checks))
+    ids = list(checks)
+    if odd := [check for check in ids if not isinstance(check, str)]:
+        raise ValueError(
+            f"{name} has the id {quoted(odd[0])}, which is not text; give map(str, ids), or "
+            ".astype(str) for a column, and expect text in your functions."
+        )
     if not ids or not all(ids):
         raise ValueError(f"{name} has {'an empty id' if ids else 'no checks'}.")
     if len(set(ids)) < len(ids):
         twice = next(a for a, b in itertools.pairwise(sorted(ids)) if a == b)
         raise ValueError(f"{name} has the id {quoted(twice)} twice; give one row a check.")
-    return ids
+    return list(map(str, ids))  # not numpy's subclass
 
 
 class Inventory:
@@ -47,7 +52,11 @@ class Inventory:
         if isinstance(checks, str | os.PathLike) or hasattr(checks, "read"):
             table = read_inventory(checks)  # type: ignore[arg-type]
         elif isinstance(checks, pd.DataFrame):
-            table = checks
+            table = from_frame(checks)
+        elif isinstance(checks, Mapping):
+            if "id" in checks or not all(isinstance(s, Iterable) for s in checks.values()):
+                raise ValueError("inventory must map ids to step types; or give a DataFrame.")
+            table = pd.DataFrame({"id": [*checks], "step_types": [*checks.values()]})
         else:
             table = pd.DataFrame({"id": distinct_ids("inventory", checks)})
         if "id" not in table or table["id"].isna().any():
@@ -58,7 +67,7 @@ class Inventory:
         self.kind = pd.factorize(np.fromiter(map(id, cells), np.uint64, len(cells)))[0]
         example = np.empty(self.kind.max() + 1, np.intp)
         example[self.kind] = np.arange(len(cells))
-        self.lists = [step_list(cells[row]) for row in example]
+        self.lists = step_lists([cells[row] for row in example])
         self.steps = sorted({*itertools.chain(*self.lists)})
         column = {step: place for place, step in enumerate(self.steps)}
         used = np.array([column[step] for step in itertools.chain(*self.lists)], dtype=np.int32)

@@ -21,8 +21,8 @@ class Case(TestCase):
     time = Attr()  # As text: junitparser's own reads 0,5 as 5.
 
 
-def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
-    """Each case's id, outcome, seconds and bare name. The counts in the headers are not trusted."""
+def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str, bool]]:
+    """Each case's id, outcome, seconds, bare name, and whether it is a pytest collection error."""
     for number, case in enumerate(_walk(name, text), 1):
         if number > tables.MAX_ROWS:
             raise ValueError(f"{name} has more than {tables.MAX_ROWS:,} cases, which is the limit.")
@@ -41,7 +41,8 @@ def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str]]:
         outcome = "error" if Error in kinds else "failed" if Failure in kinds else "passed"
         if outcome == "passed" and (Skipped in kinds or case.status in NOT_RUN):
             outcome = "skipped"
-        yield f"{group}.{own}" if group else own, outcome, seconds, own
+        lost = outcome == "error" and any(r.message == "collection failure" for r in case.result)
+        yield f"{group}.{own}" if group else own, outcome, seconds, own, lost
 
 
 def _walk(name: str, text: str) -> Iterator[Case]:

@@ -100,9 +100,10 @@ class Plan(Result):
         if self.minutes is not None:
             text += f", in about {duration(self.minutes)} on {workers}"
         often = f"{typed_percent(self.confidence)} of the time"
+        certain = all(group.sample + group.broken > group.size for group in self._groups)
         text += (
             f". A release that breaks {self._groups[0].broken:,} or more is caught "
-            f"{often if self.confidence < 1 else 'every time'}"
+            f"{'every time' if certain or size == self.total else often}"
         )
         if not steps:
             return f"{text}. The inventory names no step types. The seed is {self.seed}."
@@ -152,10 +153,10 @@ def plan(
 ) -> Plan:
     """Choose checks that catch `share` of all broken, or `step_share` of any step type's users.
 
-    `inventory` is what `read_inventory` returns or reads, or a list of ids. `seconds` is the
-    duration of a check that has none; by default, the mean of the others.
+    `inventory` is what `read_inventory` returns or reads, a list of ids, or a mapping from id to
+    step types. `seconds` is the duration of a check that has none; by default, the others' mean.
 
-    >>> len(plan(range(2000), seed=1).checks)
+    >>> len(plan(map(str, range(2000)), seed=1).checks)
     277
     """
     return _draw(Inventory(inventory, seconds), share, step_share, confidence, seed, workers)
@@ -176,7 +177,7 @@ def plan_within(
     The confidence is settled on other shuffles. Cutting the real one where time runs out would
     favour quick checks, and void the guarantee for a bug in slow ones.
 
-    >>> plan_within(range(2000), minutes=30, workers=8, seconds=30).confidence
+    >>> plan_within(map(str, range(2000)), minutes=30, workers=8, seconds=30).confidence
     0.92
     """
     budget, workers = float(not_negative("minutes", minutes)), whole("workers", workers, 1)
@@ -184,7 +185,8 @@ def plan_within(
     if (times := stock.seconds) is None:
         raise ValueError("The inventory has no durations; add them, or give seconds for a check.")
     samples = cache(lambda level: [g.sample for g in _groups(stock, share, step_share, level)])
-    order, rng, fitting = stock.shuffled("pilot"), np.random.default_rng(0), CONFIDENCES
+    seed = secrets.randbelow(10**9) if seed is None else whole("seed", seed)
+    order, rng, fitting = stock.shuffled("pilot"), np.random.default_rng(seed), CONFIDENCES
     for _ in range(PILOTS):
         order = rng.permutation(order)
         places = stock.places(order)

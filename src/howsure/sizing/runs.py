@@ -19,8 +19,8 @@ from howsure.sizing.files import read_results
 from howsure.sizing.flakes import MAX_RERUNS
 from howsure.sizing.inventory import distinct_ids
 from howsure.sizing.planning import Group, Plan
-from howsure.sizing.verdict import OUTCOMES, VERSIONS, Backtest, History
-from howsure.words import quoted
+from howsure.sizing.verdict import OUTCOMES, SAME_PLAN, VERSIONS, Backtest, History
+from howsure.words import listed, quoted
 
 if TYPE_CHECKING:
     from howsure.tables import Source
@@ -98,7 +98,7 @@ def backtest(
         with tqdm(total=done + len(tasks), initial=done, unit=" runs", **shown) as bar:  # type: ignore[call-overload]
             lost = Outcome("skipped", "its workers kept dying.")
             executors.work(executor, tasks, call, record, lost, group)
-    return Backtest(drawn, reruns, histories)
+    return Backtest(drawn, reruns, histories, _resumed=done)
 
 
 def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
@@ -110,19 +110,23 @@ def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
     if plan is not None and not isinstance(plan, Plan):
         raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
     planned = plan.checks if plan else []
-    before, after = read_results(old, planned), read_results(new, planned)
-    for name, results in ("old", before), ("new", after):
-        if results.keys().isdisjoint(expected := planned or [*before]):
+    (before, lost), (after, uncollected) = read_results(old, planned), read_results(new, planned)
+    for name, results, errors in ("old", before, lost), ("new", after, uncollected):
+        if results.keys() <= {*errors}:
+            raise ValueError(f"pytest could not collect {listed(errors, 4)} on the {name} version.")
+        if results.keys().isdisjoint(expected := planned or [*before]) and not uncollected:
             raise ValueError(
                 f"The {name} results have none of the {'planned' if plan else 'old'} checks: they "
                 f"have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
+                + f" {SAME_PLAN}"
+                * bool(plan)
             )
     others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
     histories = {c: History(before.get(c, []), after.get(c, [])) for c in [*planned, *others]}
     for check in {*others} - {*planned} if plan else ():
         if histories[check].status() == "not run":
             del histories[check]  # Nothing was promised of it.
-    return Backtest(plan, None, histories)
+    return Backtest(plan, None, histories, uncollected)
 
 
 def load(path: journals.PathLike) -> Backtest:

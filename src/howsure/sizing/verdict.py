@@ -22,6 +22,7 @@ STATUSES = ("same", "regressed", "fixed", "flaky", "not run")
 VERSIONS = ("old", "new")
 OUTCOMES = ("passed", "failed", "timed out", "skipped")
 BLAME = 0.05  # the chance of naming a step type when the regressions have nothing to do with any
+SAME_PLAN = "Are the seed, the inventory and the options those that chose the checks?"
 
 
 @dataclass(slots=True)
@@ -64,6 +65,8 @@ class Backtest(Result):
     plan: Plan | None
     reruns: int | None  # None if the checks were run elsewhere
     _histories: dict[str, History] = field(repr=False)
+    _uncollected: list[str] = field(default_factory=list, repr=False)  # by pytest, on the new one
+    _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
 
     @cached_property
     def statuses(self) -> dict[str, str]:
@@ -92,8 +95,14 @@ class Backtest(Result):
 
     @property
     def passed(self) -> bool:
-        """Whether nothing regressed, nothing is unsettled, and the old version works at all."""
-        return not self.regressed and not self.unsettled and self._any_passed
+        """Whether there is an answer, with no regression and no gap where one could hide.
+
+        An unsettled check is no such gap if the old version tried it and it never passed there,
+        or if only the new version has it and it passes.
+        """
+        unsettled = (self._histories[check] for check in self.unsettled)
+        gap = any("passed" in h.old if h.old else {*h.new} != {"passed"} for h in unsettled)
+        return not (self.regressed or gap or self._no_answer or self._unfinished)
 
     @property
     def max_broken(self) -> int | None:
@@ -106,8 +115,21 @@ class Backtest(Result):
         return [step for step, _, _, clear in self._leads if clear]
 
     @cached_property
-    def _any_passed(self) -> bool:
-        return any("passed" in history.old for history in self._histories.values())
+    def _no_answer(self) -> str:
+        """Why these results clear nothing, if they do not."""
+        if self._uncollected:
+            return f"pytest could not collect {_some(self._uncollected)} on the new version"
+        if not any("passed" in history.old for history in self._histories.values()):
+            return "nothing passed on the old version"
+        asked = [self._histories[c] for c in (self.plan.checks if self.plan else self._histories)]
+        dead = sum(bool(h.old and h.new) and "passed" not in h.old + h.new for h in asked)
+        most = 2 * dead > len(asked)
+        return f"{dead:,} of {count(len(asked), 'check')} passed on neither version" * most
+
+    @property
+    def _unfinished(self) -> bool:
+        reruns = self.reruns
+        return reruns is not None and any(h.wanted(reruns) for h in self._histories.values())
 
     @cached_property
     def _bounds(self) -> list[int]:
@@ -173,13 +195,10 @@ class Backtest(Result):
     def _seen(self) -> str:
         tally = Counter(self.statuses.values())
         parts = listed([f"{tally[s]:,} {s}" for s in STATUSES if tally[s]])
-        head = (
-            "No check regressed"
-            if self._any_passed
-            else "No answer: nothing passed on the old version"
-        )
+        heads = [f"No answer: {self._no_answer}"] if self._no_answer else []
         if self.regressed:
-            head = f"{count(len(self.regressed), 'check')} regressed: {_some(self.regressed)}"
+            heads += [f"{count(len(self.regressed), 'check')} regressed: {_some(self.regressed)}"]
+        head = ". ".join(heads) or "No check regressed"
         return f"{head}. Of {count(len(self.statuses), 'check')}: {parts}."
 
     def _blame(self) -> str:
@@ -199,7 +218,7 @@ class Backtest(Result):
     def _proved(self) -> str:
         if not self.plan:
             return "These results did not come from a random plan, so they bound no other checks."
-        if not self._any_passed:
+        if self._no_answer:
             return ""
         most, *bounds = self._bounds
         text = (
@@ -229,11 +248,15 @@ class Backtest(Result):
             said.append(
                 f"{count(dead, 'check')} failed on both versions, and so could not regress."
             )
-        if self.reruns is not None and any(h.wanted(self.reruns) for h in histories.values()):
+        if self.reruns is None and (absent := sum(not h.old + h.new for h in histories.values())):
+            said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
+        if self._resumed:
+            said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
+        if self._unfinished:
             said.append("The job is unfinished; repeat the call to resume it.")
         if any(len(histories[check].new) == 1 for check in self.regressed):
             said.append("A failure that was not rerun may be a flake.")
-        if not self._any_passed or not any("passed" in h.new for h in histories.values()):
+        if self._no_answer or not any("passed" in h.new for h in histories.values()):
             # More likely a wrong command than a wrong release, so show what it said.
             said += [f"For {quoted(c)}, {h.note}" for c, h in histories.items() if h.note][:1]
         return " ".join(said)
