@@ -61,7 +61,10 @@ with tempfile.TemporaryDirectory() as folder:
         row(f"{total:,}", f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}", f"{peak:.2f}")
     print(f"\nTen times the checks: {times[1, 0] / times[0, 0]:.1f} times the time")
 
-    plan, journal = sizing.plan(range(10**6), share=0.00002, seed=0), Path(folder, "journal")
+    plan, journal = (
+        sizing.plan([*map(str, range(10**6))], share=0.00002, seed=0),
+        Path(folder, "journal"),
+    )
     with ThreadPoolExecutor(4) as pool:
 
         def journalled():

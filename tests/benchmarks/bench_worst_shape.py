@@ -17,10 +17,8 @@ def described(draw):
     """The shares on each whole value, and spread between them."""
     values = draw(GRID)
     cells, counts = np.unique(np.floor(values) + 0.5 * (values % 1 > 0), return_counts=True)
-    return ", ".join(
-        f"{count / len(GRID):.0%} {f'in {cell - 0.5:g} to {cell + 0.5:g}' if cell % 1 else f'at {cell:g}'}"
-        for cell, count in zip(cells, counts, strict=True)
-    )
+    places = [f"in {c - 0.5:g} to {c + 0.5:g}" if c % 1 else f"at {c:g}" for c in cells]
+    return ", ".join(f"{n / len(GRID):.0%} {at}" for n, at in zip(counts, places, strict=True))
 
 
 header(f"The worst of {SHAPES} random shapes", "claim", "found in 1,000 trials", "old", "new")

@@ -123,7 +123,7 @@ def test_a_reference_build_cancels_drift():
     paired = list(searches(5, drifting, interleave=True))
     assert right(paired) >= 4
     assert all(trace.runs == 2 * len(trace.tested) for _, trace in paired)
-    assert "against the reference" in str(paired[0][1])
+    assert "against the oldest build" in str(paired[0][1])
 
 
 def test_the_seed_decides_the_order_of_each_pair():

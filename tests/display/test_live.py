@@ -6,6 +6,7 @@ import random
 import re
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import matplotlib
 import pytest
@@ -26,11 +27,12 @@ DIE = dict.fromkeys(range(1, 7), 1)
 DATA = Path(__file__).parents[2] / "notebooks/data"
 ROLLS = DATA / "generated_die_rolls.csv"
 TYPED_DIE = "\n".join(f"{face},1" for face in DIE)
+SMALL = "id,steps,seconds\n" + "".join(f"c{n},s{n % 3},{9 + n % 7}\n" for n in range(300))
 EXPLORERS = {
     **{getattr(size, name): () for name in size.__all__},
-    size.plan: (DATA / "generated_checks.csv",),
-    size.budget: (DATA / "generated_checks.csv",),
     size.own_results: ("id,result\na,pass", "id,result\na,fail"),
+    size.plan: (SMALL,),
+    size.budget: (SMALL,),
     chance.margins: (DIE,),
     chance.moments: (DIE,),
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
@@ -42,11 +44,12 @@ EXPLORERS = {
     },
     speed.power: (DATA / "generated_power.csv",),
     speed.values: (regression.load(Path(__file__).parents[1] / "samples/comparison-v1.jsonl"),),
-    speed.own_files: (DATA / "generated_old.txt", DATA / "generated_new.txt"),
+    speed.own_files: (DATA / "generated_old.csv", DATA / "generated_new.csv"),
     which.root: (lambda x: x - 1.3, 0, 2),
     which.replay: (bisection.bisect(range(20), lambda b: None if b == 9 else 1.5 * (b < 7)),),
     which.cost: (),
     which.flaky: (),
+    which.race: (),
     which.noisy_score: (),
     which.by_hand: (list("abcde"),),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
@@ -75,7 +78,7 @@ def test_every_explorer_is_tried_here():
 @pytest.mark.parametrize("explorer", EXPLORERS, ids=lambda explorer: explorer.__name__)
 def test_every_slider_at_both_ends(explorer):
     live = explorer(*EXPLORERS[explorer])
-    assert len(live.result.to_frame())
+    assert len(live.result.to_frame().columns)
     sliders = [control for control in live._controls.values() if isinstance(control, Slider)]
     for slider in sliders:
         start, seen = slider.handle.value, set()
@@ -86,7 +89,9 @@ def test_every_slider_at_both_ends(explorer):
             assert live.result is not None or "give at most 100 (the total)" in str(live)
             seen.add((str(live), bytes(live._image.value)))
         assert len(seen) == 2
-        slider.handle.value = start
+        with mock.patch.object(live, "_answer", side_effect=ValueError):  # to spare a redraw
+            slider.handle.value = start
+    live._redraw()
     for menu in [
         control.menu for control in live._controls.values() if isinstance(control, Choice)
     ]:

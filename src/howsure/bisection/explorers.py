@@ -17,7 +17,7 @@ from howsure.bisection.search import Search
 from howsure.display.controls import Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 
-__all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "replay", "root"]
+__all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "replay", "root"]
 
 
 @explorer
@@ -97,6 +97,14 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
         builds=Slider("Builds", builds, log_stops(2, 5000)),
         seed=Slider("Seed (another try)", seed, range(1, 21)),
     )
+
+
+@explorer
+def race(
+    *, before: float = 0.1, after: float = 0.6, builds: int = 1000, searches: int = 20
+) -> Live:
+    """The runs and accuracy of the noisy search, beside plain and repeated halving."""
+    return Live(lambda: lessons.Race(before=before, after=after, builds=builds, searches=searches))
 
 
 @explorer

@@ -61,7 +61,7 @@ class Sampled(Searched[S]):
         )
         if not self._search.metric:
             return f"{old} runs failed before it, and {new} from it on"
-        against = " against the reference" * self._search.interleave
+        against = " against the oldest build" * self._search.interleave
         return f"the median score{against} goes from {old} to {new} there"
 
     def _section(self) -> Section:
@@ -273,6 +273,8 @@ class Changes(Sampled[ChangeSearch]):
             if hidden
             else ""
         )
+        if not search.noisy and len(steps) > max(5, len(tested) / 3):
+            blind += " So many look like noise: use the noisy search, or give a tolerance."
         found = f"{count(len(steps), 'change') if steps else 'No change'} found"
         return (
             f"{'' if self.finished else self._unfinished() + ' So far: '}{found} from "

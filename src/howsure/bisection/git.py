@@ -72,11 +72,10 @@ def bisect_git(
     ]
     if wrong and not metric:
         raise ValueError(f"{wrong[0]} is for metrics; ask for a metric too, or drop it.")
-    if on_timeout not in ("skip", "bad") or (on_timeout == "bad" and (metric or not timeout)):
-        raise ValueError(
-            f"on_timeout is {quoted(on_timeout)}; give 'skip', or 'bad' for a test that passes or "
-            "fails and has a timeout."
-        )
+    if on_timeout not in ("skip", "bad"):
+        raise ValueError(f"on_timeout is {quoted(on_timeout)}; give 'skip' or 'bad'.")
+    if on_timeout == "bad" and (metric or not timeout):
+        raise ValueError("on_timeout can be 'bad' only with a timeout, and not for a metric.")
     repository = Repository.at(repo)
     history = read_history(repository, good, bad, first_parent=every)
     if every and history.bases:

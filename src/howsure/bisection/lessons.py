@@ -113,7 +113,7 @@ class Trial(Result):
         noisy, plain = self._traces
         return (
             f"{noisy}\nThe generated change is at {self.culprit}. Plain bisection names "
-            f"{'no build' if plain is None else plain}."
+            f"{'no build, as its runs of the two ends agreed' if plain is None else plain}."
         )
 
     def to_frame(self) -> pd.DataFrame:

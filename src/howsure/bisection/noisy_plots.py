@@ -95,6 +95,7 @@ def posterior(result: NoisyTrace) -> Figure:
     near.set(ylim=(0, ceiling), xlabel="close up")
     names = [tag(history, i, 9) for i in window]
     shown = [i for i in window if max(map(len, names)) < 5 or (i - top) % 3 == 0]
+    shown = [i for i in shown if i > low or len(shown) < 3]  # The first would touch its neighbour.
     near.set_xticks(shown, [names[i - low] for i in shown])
     if result.confidence < ceiling:
         guide(whole, "confidence asked", result.confidence, right=top < history.last / 2)

@@ -65,7 +65,12 @@ def read_patches(repository: Repository, patches: Patches, builds: Iterable[str]
                 ) from None
             found.append(Patch(file.name, file.read_bytes(), commits))
         else:
-            commit = repository.commit("A patch that is not a file", str(given))
+            try:
+                commit = repository.commit("patch", str(given))
+            except ValueError:
+                raise ValueError(
+                    f"The patch {str(given)!r} is neither a file nor a commit."
+                ) from None
             found.append(Patch(commit[:8], commit, commits))
     return found
 

@@ -97,6 +97,8 @@ class Searched(Result, Generic[S]):
         if not ends:
             return ""
         shown = next((step for step in ends if step.outcome is None), ends[-1])
+        if "ran out of time" in shown.note:
+            return f" There, {shown.note}. If a hang is the fault, count a time-out as bad."
         return (
             f" At {self._history.name(shown.build)}, {shown.note}. Commands run at the top of a "
             "private checkout, which has only committed files and is not the installed copy of "

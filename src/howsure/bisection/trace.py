@@ -124,7 +124,7 @@ class Trace(Searched[Search]):
 
     def _section(self) -> Section:
         return self._reported(
-            "Never, if every result repeats. One result that does not can name an innocent build.",
+            "Never, if the test gives the same result each time. A flaky test can mislead it.",
             "There is one change, and each build that was not run is like its tested neighbours.",
         )
 

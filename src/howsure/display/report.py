@@ -5,6 +5,7 @@ import html
 import os
 import platform
 import re
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -24,28 +25,36 @@ details { color: #555; font-size: 0.9em } summary { cursor: pointer }
 """
 
 
-def report(path: str | os.PathLike[str], *results: Result, title: str = "How sure are we?") -> Path:
+def report(
+    path: str | os.PathLike[str],
+    *results: Result | tuple[str, Result],
+    title: str = "How sure are we?",
+) -> Path:
     """Write results as one .html file that opens offline, or as .md with its images beside it.
 
     Each result gives its decision, its figure and how often it would be wrong. Its assumptions,
-    seed and versions are folded away. A live figure counts as the result that it shows.
+    seed and versions are folded away. A live figure counts as the result that it shows, and a
+    pair of a question and a result has that question as its heading.
     """
     from howsure.display.style import picture
 
     file = Path(path).expanduser()
     if file.suffix.lower() not in SUFFIXES:
         raise ValueError(f"path is {quoted(str(path))}; end it in .html or .md.")
-    shown = [getattr(result, "result", result) for result in results]
+    asked = [each if isinstance(each, tuple) and len(each) == 2 else ("", each) for each in results]
+    shown = [getattr(result, "result", result) for _, result in asked]
     for result in shown or [None]:
         if not isinstance(result, Result):
             raise ValueError(
                 f"A result is {quoted(result)}; give answers that have a sentence and a plot."
             )
     parts = []
-    for result in shown:
+    for (question, _), result in zip(asked, shown, strict=True):
+        section = result._section()
+        section = replace(section, question=str(question) or section.question)
         figure = result.plot()
         alt = "Figure: " + " ".join(figure.get_suptitle().replace(r"\$", "$").split())
-        parts.append((result._section(), picture(figure), alt, _provenance(result)))
+        parts.append((section, picture(figure), alt, _provenance(result)))
     file.parent.mkdir(parents=True, exist_ok=True)
     text = _html(title, parts) if file.suffix.lower() == ".html" else _markdown(title, parts, file)
     file.write_text(text, encoding="utf-8", errors="replace")
@@ -58,8 +67,12 @@ Part = tuple[Section, bytes, str, str]  # the words, the image, its alt text, an
 def _provenance(result: Result) -> str:
     seed = getattr(result, "seed", None)
     versions = ", ".join(f"{name} {version(name)}" for name in ("howsure", "numpy", "scipy"))
-    used = "No seed was used" if seed is None else f"Seed {seed}"
+    used = "No seed recorded" if seed is None else f"Seed {seed}"
     return f"{used}. Written with {versions} and Python {platform.python_version()}."
+
+
+def _summary(section: Section) -> str:
+    return f"{section.question} {section.decision}".strip()
 
 
 def _html(title: str, parts: list[Part]) -> str:
@@ -72,7 +85,7 @@ def _html(title: str, parts: list[Part]) -> str:
         f"{tag('title', title)}<style>{STYLE}</style><main>{tag('h1', title)}",
     ]
     if len(parts) > 1:
-        lines += ["<ol>", *(tag("li", section.decision) for section, *_ in parts), "</ol>"]
+        lines += ["<ol>", *(tag("li", _summary(section)) for section, *_ in parts), "</ol>"]
     for section, image, alt, provenance in parts:
         data = base64.b64encode(image).decode()
         risk = f"<p><b>How often is this wrong?</b> {html.escape(section.risk)}</p>"
@@ -90,7 +103,7 @@ def _html(title: str, parts: list[Part]) -> str:
 def _markdown(title: str, parts: list[Part], file: Path) -> str:
     blocks = [f"# {_escaped(title)}"]
     if len(parts) > 1:
-        blocks.append("\n".join(f"1. {_escaped(section.decision)}" for section, *_ in parts))
+        blocks.append("\n".join(f"1. {_escaped(_summary(section))}" for section, *_ in parts))
     for number, (section, image, alt, provenance) in enumerate(parts, 1):
         name = f"{file.stem}-{number}.png"
         file.with_name(name).write_bytes(image)

@@ -79,7 +79,7 @@ class Change:
 
 def _signed(share: float) -> str:
     if 9 <= share < math.inf:
-        return f"{1 + share:,.0f} times"
+        return f"\N{MULTIPLICATION SIGN}{1 + share:,.0f}"
     return f"{100 * share:+.2g}%" if abs(share) < 0.001 else f"{share:+,.1%}"
 
 
@@ -123,7 +123,12 @@ class Comparison(Result):
             (name for name, change in named.items() if change.verdict in VERBS),
             key=lambda name: (not named[name].worse, -abs(named[name].change)),
         )
-        parts = [f"{shortened(n)} {VERBS[named[n].verdict]}, {named[n].size}" for n in moved[:3]]
+        mixed = len({named[name].worse for name in moved}) > 1
+        parts = [
+            f"{shortened(name)} {VERBS[change.verdict]}"
+            f"{' (better)' * (mixed and not change.worse)}, {change.size}"
+            for name, change in zip(moved[:3], map(named.__getitem__, moved), strict=False)
+        ]
         if len(moved) > 3:
             parts.append(f"{len(moved) - 3:,} more changed")
         for verdict, words in [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -63,7 +62,8 @@ class Wolves(Result):
     @staticmethod
     def _trial(pairs: list[list[float]]) -> bool:
         value = Value(Rules(0.05, 0.05, 0))
-        for old, new in itertools.takewhile(lambda _: not value.settled, pairs):
+        value.up.given_up = value.down.given_up = True  # It looks at every pair, like the others.
+        for old, new in pairs:
             value.record(old, new)
         return max(value.up.peak, value.down.peak) >= value.rules.threshold
 

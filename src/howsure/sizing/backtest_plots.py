@@ -77,7 +77,7 @@ def plan(answer: Plan) -> Figure:
     axes.plot(shown["plain_detection"], rows, "x", color=BAD, label="a plain sample as large")
     axes.plot(shown["detection"], rows, "o", color=GOOD, markersize=5, label="this plan")
     axes.vlines(answer.confidence, -0.6, len(shown), GUIDE, "--", label=f"{sure} target", lw=1)
-    label(axes, "sampled", 1.02, -1.2, GUIDE, 5)
+    label(axes, "drawn for this", 1.02, -1.2, GUIDE, 5)
     _key(axes)
     return figure
 

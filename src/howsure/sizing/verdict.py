@@ -184,10 +184,14 @@ class Backtest(Result):
         return self.plan.seed if self.plan else None
 
     def _section(self) -> Section:
+        risk = ""
+        if self.plan and self._proved():
+            doubt = typed_percent(round(1 - self.plan.confidence, 15))
+            risk = f"Each such ceiling is too low at most {doubt} of the time."
         return Section(
             "Do the checks still pass?",
             f"{self._seen()} {self._blame()}".strip(),
-            f"{self._proved()} {self._doubts()}".strip(),
+            f"{self._proved()} {risk} {self._doubts()}".strip(),
             "A broken check fails every time. Each bound holds on its own, not all at once.",
             self.to_frame().to_string(index=False),
         )
