@@ -1,6 +1,6 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
-Give the names of tables to print only those: peer, calibration, metrics, nothing, drift, switches,
+Give the names of tables to print only those: nothing, peer, metrics, calibration, drift, switches,
 changes, speed. All of them take about 15 minutes.
 """
 
@@ -23,6 +23,7 @@ sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "no
 import histories
 
 BUILDS = 1024
+SEEDS = "held out"  # Tune the search on other seeds than these.
 
 
 def flaky(before, after):
@@ -32,7 +33,7 @@ def flaky(before, after):
 def cases(times, draw):
     """Pairs of a culprit and a measure. Every search that is compared gets the same ones."""
     for number in range(times):
-        rng = random.Random(f"benchmark {number}")
+        rng = random.Random(f"{SEEDS} {number}")
         culprit = rng.randrange(1, BUILDS)
         yield culprit, lambda build, rng=rng, culprit=culprit: draw(rng, build >= culprit)
 
@@ -79,10 +80,10 @@ def peer():
     ratios, shares, rivals = [], [], {}
     for before, after, times in (
         (0, 1, 100),
-        (0, 0.5, 500),
-        (0, 0.1, 200),
-        (0.1, 0.9, 600),
-        (0.05, 0.3, 400),
+        (0, 0.5, 300),
+        (0, 0.1, 100),
+        (0.1, 0.9, 300),
+        (0.05, 0.3, 150),
     ):
         runs, right, _ = ours(times, flaky(before, after))
         rivals[after], also = theirs(times, flaky(before, after))
@@ -95,7 +96,7 @@ def peer():
         )  # fmt: skip
     print(f"\nGeometric mean ratio {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
     header("With good_never_fails", "failure rate", "searches", "runs", "right", "ratio")
-    for after, times in (0.5, 500), (0.1, 200):
+    for after, times in (0.5, 300), (0.1, 100):
         runs, right, _ = ours(times, flaky(0, after), good_never_fails=True)
         row(
             f"0 to {after}",
@@ -130,19 +131,19 @@ def calibration():
 def metrics():
     header("Metrics, 1,024 builds", "step", "searches", "runs", "right")
     for name, times, draw in [
-        ("up 2 sd", 500, lambda rng, changed: rng.gauss(2 * changed, 1)),
-        ("down 2 sd", 200, lambda rng, changed: rng.gauss(-2 * changed, 1)),
-        ("up 1 sd", 100, lambda rng, changed: rng.gauss(changed, 1)),
+        ("up 2 sd", 200, lambda rng, changed: rng.gauss(2 * changed, 1)),
+        ("down 2 sd", 100, lambda rng, changed: rng.gauss(-2 * changed, 1)),
+        ("up 1 sd", 50, lambda rng, changed: rng.gauss(changed, 1)),
         ("up 10 sd", 100, lambda rng, changed: rng.gauss(10 * changed, 1)),
         (
             "up 2 sd, 5% of runs 30 sd higher",
-            200,
+            100,
             lambda r, c: r.gauss(2 * c, 1) + 30 * (r.random() < 0.05),
         ),
-        ("up 50%, log-normal noise of 20%", 200, lambda r, c: r.lognormvariate(0.405 * c, 0.2)),
+        ("up 50%, log-normal noise of 20%", 100, lambda r, c: r.lognormvariate(0.405 * c, 0.2)),
         (
             "up 2 sd, rounded to whole sd",
-            200,
+            100,
             lambda rng, changed: round(rng.gauss(2 * changed, 1)),
         ),
     ]:
@@ -152,7 +153,8 @@ def metrics():
 
 def nothing():
     header("Nothing changed", "result", "searches", "runs", "blames a build", "ends by itself")
-    draws = [(f"fails at {p}", 60 if 0 < p < 1 else 1, flaky(p, p)) for p in (0, 0.05, 0.3, 1)]
+    searches = {0: 1, 0.05: 100, 0.3: 200, 1: 1}
+    draws = [(f"fails at {p}", times, flaky(p, p)) for p, times in searches.items()]
     for name, times, draw in [*draws, ("normal noise", 100, lambda rng, _: rng.gauss(0, 1))]:
         runs, _, traces = ours(times, draw)
         blamed = fmean(trace.culprit is not None for trace in traces)
@@ -208,7 +210,7 @@ def changes():
     ]:
         runs = right = 0
         for number in range(50):
-            rng = random.Random(f"benchmark {number}")
+            rng = random.Random(f"{SEEDS} {number}")
             culprits = [rng.randrange(50, 450), rng.randrange(550, 1000)][: len(stages) - 1]
             levels = np.repeat(stages, np.diff([0, *culprits, BUILDS])).tolist()
             found = find_changes(
@@ -248,6 +250,6 @@ def speed():
         row(name, f"{1000 * seconds:.0f}")
 
 
-for table in peer, calibration, metrics, nothing, drift, switches, changes, speed:
+for table in nothing, peer, metrics, calibration, drift, switches, changes, speed:
     if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
         table()

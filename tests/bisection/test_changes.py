@@ -62,6 +62,13 @@ def test_noisy_steps(draw, culprits):
     assert sum(search(random.Random(seed)).culprits == culprits for seed in range(3)) >= 2
 
 
+@pytest.mark.parametrize(("result", "enough"), [(True, 38), (5.0, 20)])
+def test_no_change_is_said_only_after_enough_runs_of_the_outermost_testable_builds(result, enough):
+    found = find_changes(range(17), lambda build: result if build else None, noisy=True)
+    assert (found.finished, found.suspects) == (True, [])
+    assert min(found.tested.count(1), found.tested.count(16)) >= enough
+
+
 def test_a_spent_budget_is_not_taken_for_an_answer():
     found = find_changes(range(1000), float, max_runs=40)
     assert (found.runs, found.finished) == (40, False)

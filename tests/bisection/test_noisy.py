@@ -149,6 +149,18 @@ def test_nothing_changed(make):
         assert "No change was found" in str(trace)
 
 
+def test_a_short_lucky_streak_at_a_steady_rate_blames_no_build():
+    search = NoisySearch(History(range(2)))
+    while search.probabilities[1] < 0.95:
+        search.record(Step(1, False))
+        search.record(Step(0, True))
+    assert search.settled() is None
+    while (build := search.next()) is not None:
+        search.record(Step(build, build == 0))
+    assert list(search.settled()) == [1]
+    assert search.probabilities[0] <= 0.001
+
+
 def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():
     for rarest in 0.02, 0.004:
         trace = bisect_noisy(range(20), lambda build: True, rarest=rarest)

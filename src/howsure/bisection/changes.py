@@ -82,6 +82,9 @@ class ChangeSearch(Sampler):
             return build
         gaps, sure = self.found()
         if sure >= self.confidence:
+            if self.noisy and not gaps:
+                testable = sorted(self.tally.keys() - self.skipped)
+                return self.unproven(*testable[-1:], *testable[:1])
             return next((build for gap in gaps if (build := self.inside(gap)) is not None), None)
         # Run the build whose level is least sure. One in a gap is like either end of the gap.
         _, _, means, variances = self._belief

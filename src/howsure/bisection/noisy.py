@@ -15,7 +15,7 @@ from howsure.bisection.steps import Step
 from howsure.words import percent
 
 NOTHING = 0.1  # the prior chance that nothing changed
-LONG = 120  # results
+PROOF = 50  # to blame a build, "nothing changed" must be this many times below the doubt allowed
 WARM_UP = 3  # the scores of each end that a first fit of a metric needs
 
 
@@ -110,12 +110,8 @@ class NoisySearch(Sampler):
         weights = self._belief[1].sum(axis=1)
         if weights.max() < self.confidence or self._unproven() is not None:
             return None
-        # A long search has had many chances to be fooled, so it needs more proof of any change.
-        if (
-            len(self.results) > LONG
-            and weights.argmax()
-            and weights[0] > (1 - self.confidence) / 50
-        ):
+        # The prior favours a change, and every run is a new chance to be fooled by a steady rate.
+        if weights.argmax() and weights[0] > (1 - self.confidence) / PROOF:
             return None
         members = self._group == weights.argmax()
         if (size := members.sum()) > 1:
@@ -126,14 +122,10 @@ class NoisySearch(Sampler):
         return np.flatnonzero(members)
 
     def _unproven(self) -> int | None:
-        """An end that needs more runs before "nothing changed" is said, whatever the prior.
-
-        They are enough to see a failure four times as common as the rarest, or a step of one noise.
-        """
+        """The end to run next, if "nothing changed" has the confidence but too few runs."""
         if self._belief[1][0].sum() < self.confidence:
             return None
-        enough = 20 if self.metric else 0.75 / self.rarest
-        return next((end for end in (self.history.last, 0) if self.tally[end] < enough), None)
+        return self.unproven(self.history.last, 0)
 
     def next(self) -> int | None:
         if self.spent or self.obstacle() is not None or self.settled() is not None:

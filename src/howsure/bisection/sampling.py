@@ -74,6 +74,14 @@ class Sampler(Searcher):
         """Whether one more step would go over the budget."""
         return self.runs + 1 + self.interleave > self.max_runs
 
+    def unproven(self, *ends: int) -> int | None:
+        """An end that needs more runs before "nothing changed" is said, whatever the prior.
+
+        They are enough to see a failure four times as common as the rarest, or a step of one noise.
+        """
+        enough = 20 if self.metric else 0.75 / self.rarest
+        return next((end for end in ends if self.tally[end] < enough), None)
+
     @property
     def ratios(self) -> bool:
         """Whether `scores` are logs of ratios to the reference, as suits timings."""
