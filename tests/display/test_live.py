@@ -54,6 +54,7 @@ EXPLORERS = {
     which.by_hand: (list("abcde"),),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
+SMALLER = {which.race: {"searches": 2}, speed.crying_wolf: {"runs": 10}}
 
 
 def upload(control, name, content):
@@ -77,12 +78,12 @@ def test_every_explorer_is_tried_here():
 
 @pytest.mark.parametrize("explorer", EXPLORERS, ids=lambda explorer: explorer.__name__)
 def test_every_slider_at_both_ends(explorer):
-    live = explorer(*EXPLORERS[explorer])
+    live = explorer(*EXPLORERS[explorer], **SMALLER.get(explorer, {}))
     assert len(live.result.to_frame().columns)
     sliders = [control for control in live._controls.values() if isinstance(control, Slider)]
     for slider in sliders:
         start, seen = slider.handle.value, set()
-        for end in slider.handle.min, slider.handle.max:
+        for end in sorted([slider.handle.min, slider.handle.max], key=start.__eq__):
             slider.handle.value = end
             assert slider.read() == slider.stops[end]
             # The only setting that makes no sense is a sample larger than the total.

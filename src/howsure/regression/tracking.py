@@ -51,7 +51,7 @@ def seconds(function: Callable[[], object]) -> float:
     timer, calls = timeit.Timer(function), 1
     while (first := timer.timeit(calls)) < 0.0005:
         calls *= 2
-    return min([first, *timer.repeat(min(6, int(0.05 / first)), calls)]) / calls
+    return min([first, *timer.repeat(min(6, int(0.2 / first)), calls)]) / calls
 
 
 def finite(name: str, value: object) -> float:
