@@ -46,6 +46,20 @@ report("no overlap", (lambda u: u, lambda u: u + 2), 300)
 report("normal shift of 0.768 sd", (ndtri, lambda u: ndtri(u) + 0.768), 600)
 for name, family in list(FAMILIES.items())[1:]:
     report(f"k = 0.05: {name}", sized(family, 0.05), 300)
+
+rng, speed = np.random.default_rng(1), {}
+
+
+def drifting_old(u):
+    speed["now"] = 100 * rng.random(len(u))
+    return ndtri(u) + speed["now"]
+
+
+def drifting_new(u):
+    return ndtri(u) + speed["now"] + 0.768
+
+
 report(
     "a fifth of runs far slower, with `k=0.01`", FAMILIES["some runs far slower"](0.2), 200, k=0.01
 )
+report("that shift of 0.768 sd, under drift of 100 sd", (drifting_old, drifting_new), 300)

@@ -109,8 +109,8 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
 
     return Live(
         answer,
-        runs=Slider("Runs allowed", runs, [*range(20, 500, 20), *range(500, 1001, 100)], play=True),
         shift=_shift(shift),
+        runs=Slider("Runs allowed", runs, [*range(20, 500, 20), *range(500, 1001, 100)], play=True),
         seed=Slider("Another trial (seed)", seed, range(21)),
     )
 
