@@ -1,7 +1,7 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
-Give the names of tables to print only those: nothing, peer, metrics, calibration, drift, switches,
-changes, speed. All of them take about 15 minutes.
+Give the names of tables to print only those: nothing, peer, speed, calibration, metrics, drift,
+switches, changes. All of them take about 10 minutes.
 """
 
 import math
@@ -109,7 +109,7 @@ def peer():
 
 def calibration():
     columns = "confidence", "runs", "probability given", "right"
-    header("Rates between the grid's points, 200 searches each", "failure rate", *columns)
+    header("Rates between the grid's points, 100 searches each", "failure rate", *columns)
     for before, after, confidence in [
         (0.013, 0.47, 0.95),
         (0.23, 0.71, 0.95),
@@ -117,7 +117,7 @@ def calibration():
         (0.07, 0.66, 0.8),
         (0.07, 0.66, 0.99),
     ]:
-        runs, right, traces = ours(200, flaky(before, after), confidence=confidence)
+        runs, right, traces = ours(100, flaky(before, after), confidence=confidence)
         given = fmean(trace.probability for trace in traces)
         row(
             f"{before} to {after}",
@@ -250,6 +250,6 @@ def speed():
         row(name, f"{1000 * seconds:.0f}")
 
 
-for table in nothing, peer, metrics, calibration, drift, switches, changes, speed:
+for table in nothing, peer, speed, calibration, metrics, drift, switches, changes:
     if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
         table()

@@ -111,7 +111,9 @@ class NoisySearch(Sampler):
         if weights.max() < self.confidence or self._unproven() is not None:
             return None
         # The prior favours a change, and every run is a new chance to be fooled by a steady rate.
-        if weights.argmax() and weights[0] > (1 - self.confidence) / PROOF:
+        # If good builds never fail, though, one failure is proof of a change.
+        doubtful = weights[0] > (1 - self.confidence) / PROOF and not self.good_never_fails
+        if weights.argmax() and doubtful:
             return None
         members = self._group == weights.argmax()
         if (size := members.sum()) > 1:
