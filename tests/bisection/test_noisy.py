@@ -158,7 +158,7 @@ def test_a_short_lucky_streak_at_a_steady_rate_blames_no_build():
     while (build := search.next()) is not None:
         search.record(Step(build, build == 0))
     assert list(search.settled()) == [1]
-    assert search.probabilities[0] <= 0.001
+    assert search.probabilities[0] <= 0.0025
 
 
 def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():

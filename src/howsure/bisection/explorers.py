@@ -76,8 +76,8 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
         lambda before, after, builds, seed: _trial(
             builds, lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed))
         ),
-        before=Slider("Failure rate before", before, rates, percent=True),
         after=Slider("Failure rate after", after, rates, percent=True),
+        before=Slider("Failure rate before", before, rates, percent=True),
         builds=Slider("Builds", builds, log_stops(2, 5000)),
         seed=Slider("Seed (another try)", seed, range(1, 21)),
     )

@@ -15,7 +15,7 @@ from howsure.bisection.steps import Step
 from howsure.words import percent
 
 NOTHING = 0.1  # the prior chance that nothing changed
-PROOF = 50  # to blame a build, "nothing changed" must be this many times below the doubt allowed
+PROOF = 20  # to blame a build, "nothing changed" must be this many times below the doubt allowed
 WARM_UP = 3  # the scores of each end that a first fit of a metric needs
 
 
@@ -111,9 +111,9 @@ class NoisySearch(Sampler):
         if weights.max() < self.confidence or self._unproven() is not None:
             return None
         # The prior favours a change, and every run is a new chance to be fooled by a steady rate.
-        # If good builds never fail, though, one failure is proof of a change.
-        doubtful = weights[0] > (1 - self.confidence) / PROOF and not self.good_never_fails
-        if weights.argmax() and doubtful:
+        # A score is not fooled so; and if good builds never fail, one failure proves a change.
+        doubtful = weights[0] > (1 - self.confidence) / PROOF
+        if weights.argmax() and doubtful and not (self.good_never_fails or self.metric):
             return None
         members = self._group == weights.argmax()
         if (size := members.sum()) > 1:
