@@ -1,7 +1,7 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
 Give the names of tables to print only those: nothing, peer, speed, calibration, metrics, drift,
-switches, changes. All of them take about 10 minutes.
+switches, changes. All of them take about 20 minutes.
 """
 
 import math
@@ -83,7 +83,7 @@ def peer():
         (0, 0.5, 300),
         (0, 0.1, 100),
         (0.1, 0.9, 300),
-        (0.05, 0.3, 150),
+        (0.05, 0.3, 600),
     ):
         runs, right, _ = ours(times, flaky(before, after))
         rivals[after], also = theirs(times, flaky(before, after))
