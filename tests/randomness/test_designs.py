@@ -5,6 +5,7 @@ import json
 import math
 import random
 import string
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from scipy import stats
 
 from howsure.randomness import assert_distribution, design
+from howsure.randomness.assertion import first_look
 from howsure.randomness.lessons import ChiSquare
 
 LETTERS = string.ascii_letters + string.digits
@@ -173,7 +175,7 @@ def normal(rng, buggy):
     [
         (weighted_pick, {"a": 5, "b": 3, "c": 2}, {}),
         (backend, dict.fromkeys(range(100), 1), {}),
-        (character, dict.fromkeys(LETTERS, 1), {"tolerance": 0.003}),
+        (character, dict.fromkeys(LETTERS, 1), {}),
         (
             character,
             dict.fromkeys(LETTERS, 1),
@@ -195,7 +197,39 @@ def test_the_default_catches_dice_that_never_give_3(dice):
     test = design(dice)
     assert test.false_alarm <= 1e-9
     assert test.miss(dict(dice) | {3: 0}) == 0
-    assert test.draws < 1.01 * math.log(1e-9) / math.log1p(-1 / 1296)  # No test can do with fewer.
+    assert test.draws < 1.01 * math.log(1e-9) / math.log1p(-1 / 1296)  # No fixed test has fewer.
+
+
+def test_the_default_stops_early_for_right_dice_and_goes_on_to_fail_wrong_ones(dice):
+    rng, full = random.Random(0), design(dice).draws
+
+    def drawn(weights):
+        rolls = iter(rng.choices(list(weights), list(weights.values()), k=full))
+        try:
+            assert_distribution(rolls.__next__, dice)
+        except AssertionError as failure:
+            return full - len(list(rolls)), str(failure)
+        return full - len(list(rolls)), ""
+
+    assert drawn(dice) == (round(0.6 * full), "")
+    draws, failure = drawn(dict(dice) | {3: 0})
+    assert draws == full
+    assert "3: seen 0 times" in failure
+
+
+def test_the_first_look_passes_most_right_functions_and_keeps_the_blind_spot(dice):
+    for reference in dice, dict.fromkeys(LETTERS, 1), {"a": 5, "b": 3, "c": 2}, {"only": 1}:
+        assert pass_rate(first_look(design(reference)), reference, 4000) > 0.98
+    test = design(dice)
+    table = first_look(test).to_frame()
+    draws, spot = first_look(test).draws, test.blind_spot()
+    assert stats.binom.sf(table["least"] - 1, draws, spot["lowest"]).max() <= 1e-9
+    assert stats.binom.cdf(table["most"], draws, spot["highest"]).max() <= 1e-9
+
+
+def test_the_default_all_but_surely_catches_a_byte_modulo_62():
+    test, biased = design(dict.fromkeys(LETTERS, 1)), Counter(LETTERS[b % 62] for b in range(256))
+    assert test.miss(biased) + first_look(test).miss(biased) < 1e-6
 
 
 def test_the_default_warns_of_an_outcome_too_rare_to_wait_for():

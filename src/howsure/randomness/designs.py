@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,11 +11,13 @@ from scipy.special import ndtri
 from howsure.arguments import chance
 from howsure.randomness.bounds import MAX_DRAWS, Bounds, passing
 from howsure.randomness.intervals import Intervals, reference_of
-from howsure.randomness.multinomial import Box, at_least, at_most
-from howsure.randomness.reference import Counts, Distribution, Floats, Reference, named
+from howsure.randomness.multinomial import Box, quantiles
+from howsure.randomness.reference import Distribution, Floats, Reference, named
 from howsure.words import count, quoted, rounded
 
 DEFAULT_DRAWS = 25_000  # the least that the default takes: tens of milliseconds for most functions
+# Enough for each of many outcomes that one which is a quarter too likely tends to stand out.
+DRAWS_AN_OUTCOME, MOST_FOR_THAT = 1500, 200_000
 REASONABLE_DRAWS = 10**6
 SEARCH_WORK = 1e8  # Beyond this the search goes by proved bounds, which cost a few more draws.
 
@@ -33,8 +34,8 @@ def design(
 
     `wrong` is a distribution, a list of them, or a mapping from name to distribution. `tolerance`
     is how far any one outcome's chance may be off; for a continuous reference, the chance of
-    being below any one value. With neither, the test takes at least 25,000 draws, and enough to
-    catch any outcome that never comes up.
+    being below any one value. With neither, the test takes at least 25,000 draws, more if there
+    are many outcomes, and enough to catch any outcome that never comes up.
 
     >>> coin = design({"heads": 1, "tails": 1}, wrong={"heads": 3, "tails": 1})
     >>> coin.draws < 550, coin.false_alarm <= 1e-9, coin.miss({"heads": 3, "tails": 1}) <= 1e-9
@@ -70,24 +71,6 @@ def design(
             "one, or use exact_distribution."
         )
     return best
-
-
-def assert_distribution(
-    sampler: Callable[[], Any], reference: Distribution, **options: Any
-) -> None:
-    """Fail unless `sampler()`, which returns a draw or a list or array of draws, fits `reference`.
-
-    The options are those of `design`. By default a correct function fails at most once in a
-    billion runs.
-    """
-    __tracebackhide__ = True  # for pytest
-    if not callable(sampler):
-        raise ValueError(
-            f"sampler is {quoted(sampler)}; give the function itself, not a call of it."
-        )
-    verdict = design(reference, **options).check(sampler)
-    if not verdict.passed:
-        raise AssertionError(str(verdict))
 
 
 @dataclass(frozen=True)
@@ -161,7 +144,7 @@ class _Goal:
         safe, unsafe = 0.0, self.false_alarm
         level = 0.999 * (self.false_alarm - paid) / (2 * len(chances))
         for _ in range(6 if work else 3):
-            lower, upper = _quantiles(draws, watched, level)
+            lower, upper = quantiles(draws, watched, level)
             box = Box(draws, np.maximum(lower[inverse], least), upper[inverse], cumulative)
             rate = box.fails(chances, work)
             if rate <= self.false_alarm * (1 - 1e-6):
@@ -174,28 +157,6 @@ class _Goal:
             if not safe < level < unsafe:
                 level = math.sqrt(safe * unsafe) or unsafe / 2
         return best
-
-
-def _quantiles(draws: int, chances: Floats, level: float) -> tuple[Counts, Counts]:
-    """For each binomial count, the tightest bounds that it breaks with at most that chance each."""
-    depth, mean = -math.log(level), draws * chances
-    reach = np.sqrt(2 * depth * mean * (1 - chances)) + depth + 1  # Bernstein's inequality
-
-    def tightest(safe: Any, unsafe: Any, breaks: Callable[[Any], Floats]) -> Counts:
-        while (np.abs(safe - unsafe) > 1).any():
-            middle = (safe + unsafe) // 2
-            holds = breaks(middle) <= level
-            safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
-        return safe.astype(np.int64).clip(0, draws)  # type: ignore[no-any-return]
-
-    return (
-        tightest(
-            np.floor(mean - reach), np.ceil(mean) + 1, lambda k: at_most(k - 1, draws, chances)
-        ),
-        tightest(
-            np.ceil(mean + reach), np.floor(mean) - 1, lambda k: at_least(k + 1, draws, chances)
-        ),
-    )
 
 
 def _candidates(goal: _Goal) -> list[tuple[_Goal, bool]]:
@@ -235,7 +196,9 @@ def _default(goal: _Goal) -> Bounds:
                 "tolerance to say what must be caught.",
                 stacklevel=3,
             )
-    draws = DEFAULT_DRAWS
+    typical = 1 / (chances @ chances)  # as many equal outcomes would repeat as often
+    wide = 0 if reference.spread else min(round(DRAWS_AN_OUTCOME * typical), MOST_FOR_THAT)
+    draws = max(DEFAULT_DRAWS, wide)
     while (unseen := np.exp(draws * absent[required]).sum()) > budget:
         draws += math.ceil(math.log(budget / unseen) / absent[required].max())
     return goal.bounds(goal.box(draws, reference.spread, 0, required.astype(np.int64)))

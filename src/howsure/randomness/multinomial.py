@@ -1,8 +1,10 @@
 """The chance that multinomial counts stay within bounds. docs/randomness.md has the derivation."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +29,28 @@ def at_most(count: ArrayLike, draws: int, chance: ArrayLike) -> Floats:
     k = np.asarray(count)
     tail = betaincc(np.maximum(k + 1, 1), np.maximum(draws - k, 1), np.asarray(chance, float))
     return np.where(k < 0, 0.0, np.where(k >= draws, 1.0, tail))
+
+
+def quantiles(draws: int, chances: Floats, level: float) -> tuple[Counts, Counts]:
+    """For each binomial count, the tightest bounds that it breaks with at most that chance each."""
+    depth, mean = -math.log(level), draws * chances
+    reach = np.sqrt(2 * depth * mean * (1 - chances)) + depth + 1  # Bernstein's inequality
+
+    def tightest(safe: Any, unsafe: Any, breaks: Callable[[Any], Floats]) -> Counts:
+        while (np.abs(safe - unsafe) > 1).any():
+            middle = (safe + unsafe) // 2
+            holds = breaks(middle) <= level
+            safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
+        return safe.astype(np.int64).clip(0, draws)  # type: ignore[no-any-return]
+
+    return (
+        tightest(
+            np.floor(mean - reach), np.ceil(mean) + 1, lambda k: at_most(k - 1, draws, chances)
+        ),
+        tightest(
+            np.ceil(mean + reach), np.floor(mean) - 1, lambda k: at_least(k + 1, draws, chances)
+        ),
+    )
 
 
 @dataclass(frozen=True, eq=False)
