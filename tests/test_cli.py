@@ -38,7 +38,7 @@ def test_size(words, said, tmp_path):
         ("--total 2000 --share 1% --found 2", "Give one of"),
         ("--total many --share 1%", "--total is 'many'"),
         ("--total 2000 --share 1", "type 1% or 100%"),
-        ("--total 10 --broken 11", "broken is 11; give at most 10"),
+        ("--total 10 --broken 11", "--broken is 11; give at most 10"),
         ("--total 10 --broken 1 --confidence 95", "For 95%, write 0.95"),
         ("--total 10 --broken 1 --plot absent/size.png", "a folder that exists"),
     ],
@@ -64,6 +64,8 @@ def test_bisect_and_its_exit_codes(repo):
         result = howsure(*start, *command)
         assert (result.exit_code, result.output.split()[-1]) == (0, commits[3])
     assert howsure(*start, "true").exit_code == 3
+    said = "--max-runs is not an option of plain bisection, which takes --confirm, --fulcrum."
+    assert said in howsure(*start, "--max-runs", "9", "true").output
     assert howsure(*start, "no-such-program").exit_code == 2
 
 

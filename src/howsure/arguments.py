@@ -1,6 +1,7 @@
 """Argument checks. Each returns the clean value, or raises a ValueError that names the mend."""
 
 import re
+import secrets
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -56,6 +57,18 @@ def not_negative(name: str, value: Any) -> Fraction:
     if number < 0:
         raise ValueError(f"{name} is {float(number):g}; give 0 or more.")
     return number
+
+
+def time_limit(name: str, value: Any) -> float | None:
+    """Seconds, or None for no limit."""
+    if value is not None and not 0 < exact(name, value) <= 10**9:
+        raise ValueError(f"{name} is {value}; give seconds above 0, up to a billion, or no limit.")
+    return None if value is None else float(value)
+
+
+def seed_or_new(seed: Any, below: int = 10**9) -> int:
+    """The seed given, or a fresh one that the result can echo."""
+    return secrets.randbelow(below) if seed is None else whole("seed", seed)
 
 
 def parse_number(text: str, decimal: str = ".") -> Fraction | None:

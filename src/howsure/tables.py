@@ -157,7 +157,7 @@ def parse_table(
             raise ValueError(_no_header(name, top, columns, optional))
         places = dict(zip(columns, used, strict=True))
     else:
-        places = _places(name, header, top[header], columns)
+        places = column_places(name, header, top[header], columns)
         # Files joined end to end repeat their header.
         grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
     if grid.empty:
@@ -335,7 +335,7 @@ def _find_header(
     return max(rows, key=lambda row: _known(top[row], columns), default=None)
 
 
-def _places(name: str, row: int, header: list[str], columns: Columns) -> dict[str, int]:
+def column_places(name: str, row: int, header: list[str], columns: Columns) -> dict[str, int]:
     """Where each column is. Our own name for it wins over a synonym."""
     words = [folded(cell) for cell in header]
     places = {}

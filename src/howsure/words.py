@@ -38,6 +38,15 @@ def typed_percent(chance: SupportsFloat) -> str:
     return f"{(Decimal(str(float(chance))) * 100).normalize():f}%"
 
 
+def doubt(confidence: float) -> float:
+    """What a confidence leaves over, without the subtraction's rounding error.
+
+    >>> doubt(0.95)
+    0.05
+    """
+    return round(1 - confidence, 15)
+
+
 def rounded(number: float) -> str:
     """Two significant digits, with large numbers in words.
 

@@ -78,7 +78,7 @@ def test_a_spent_budget_can_be_raised(journal):
 def test_another_jobs_journal_is_refused_and_kept(journal):
     bisect(range(9), lambda build: build < 4, journal=journal)
     before = journal.read_bytes()
-    with pytest.raises(ValueError, match="another history"):
+    with pytest.raises(ValueError, match="differ in 'history'"):
         bisect(range(10), bool, journal=journal)
     with pytest.raises(ValueError, match="search"):
         bisect_noisy(range(9), bool, journal=journal)
@@ -304,6 +304,7 @@ def test_by_hand_with_undo_and_a_journal(journal, monkeypatch):
     live = start()
     press(live, "Undo", "Bad", "Bad")
     assert str(live).startswith("Test b next")
+    assert "Test b." in live._controls["known"].prompt.value
     other = start()
     press(live, "Undo", "Good", "Skip")
     assert live.result.suspects == load(journal).suspects == start().result.suspects == ["d", "e"]

@@ -176,6 +176,7 @@ def test_a_saved_figure_carries_its_sentence_and_its_code():
     for button in live._buttons.children[:2]:
         button.click()
         files.append(base64.b64decode(re.search('base64,(.*?)"', live._link.value)[1]))
+    assert 'download="size.svg"' in live._link.value
     for words in Image.open(io.BytesIO(files[0])).text["Description"], files[1].decode():
         assert str(live) in words
         assert "explorers.size(total=5000, share=0.01, confidence=0.95)" in words

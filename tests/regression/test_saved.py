@@ -245,3 +245,11 @@ def test_the_other_published_files(outside):
     assert compare_files(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
     assert len(read_results(folder / "google-benchmark/scope_memcpy_2018.json")[2]) == 26
     assert len(read_results(folder / "pytest-benchmark/several_units.json")[2]) == 4
+
+
+def test_a_run_counter_beside_the_times_is_not_taken_for_a_name():
+    def side(start):
+        return io.StringIO("Run,Time (ms)\n" + "".join(f"{n},{start + n}\n" for n in range(1, 8)))
+
+    (row,) = compare_files(side(96), side(116)).to_frame().itertuples()
+    assert (row.old, row.new, row.verdict) == (pytest.approx(0.1), pytest.approx(0.12), "increase")

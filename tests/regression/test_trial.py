@@ -211,7 +211,7 @@ def test_an_interrupted_trial_resumes_and_reopens(tmp_path):
     assert f"{regression.load(tmp_path / 'runs')}\n38 of the runs are from an earlier call" in str(
         result
     )
-    with pytest.raises(ValueError, match="another k"):
+    with pytest.raises(ValueError, match="differ in 'k'"):
         regression.compare(int, new, journal=tmp_path / "runs", k=0.01)
 
 

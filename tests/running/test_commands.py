@@ -50,3 +50,8 @@ def test_a_child_left_in_the_background_is_ended():
 
 def test_a_hang_is_ended():
     assert run(["sleep", "99"], timeout=0.05).ending() == "ran out of time"
+
+
+def test_a_run_that_outlives_its_time_has_failed_whatever_its_exit_code():
+    assert Run(0, "", "", timed_out=True).failed
+    assert not run("true", timeout=60).failed

@@ -28,7 +28,7 @@ def test_a_journal_cut_anywhere_resumes_with_its_whole_records(tmp_path):
     ("change", "message"),
     [
         (lambda text: "my notes", "not a howsure journal"),
-        (lambda text: text.replace('"b"', '"c"'), "a job with another ids"),
+        (lambda text: text.replace('"b"', '"c"'), "another job: they differ in 'ids'"),
         (lambda text: text.replace("trial", "search"), "journal of a search"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade howsure"),
         (lambda text: text.replace('{"run"', "{"), "line 2: the record is damaged"),

@@ -198,8 +198,8 @@ def test_a_journal_belongs_to_one_job(tmp_path):
             str.isdigit,
             "another plan, with seed 1",
         ),
-        (sizing.plan(map(str, range(50)), share=0.1, seed=1), str.isdigit, "another plan"),
-        (plan, str.isalnum, "another new"),
+        (sizing.plan(map(str, range(50)), share=0.1, seed=1), str.isdigit, "differ in 'plan'"),
+        (plan, str.isalnum, "differ in 'new'"),
     ]:
         with pytest.raises(ValueError, match=message):
             sizing.backtest(other, bool, new, journal=path)
@@ -223,7 +223,7 @@ def test_a_journal_tells_functions_apart(tmp_path):
         run = partial(sizing.backtest, ["a"], bool, journal=tmp_path / str(number))
         assert "earlier" not in str(run(first))
         assert "2 runs came from an earlier call" in str(run(again))
-        with pytest.raises(ValueError, match="another new"):
+        with pytest.raises(ValueError, match="differ in 'new'"):
             run(other)
 
 

@@ -14,7 +14,7 @@ from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.sampling import Sampler
 from howsure.bisection.searched import Searched, written
 from howsure.display.result import Section, frame
-from howsure.words import count, listed, percent, typed_percent
+from howsure.words import count, doubt, listed, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,9 +65,9 @@ class Sampled(Searched[S]):
         return f"the median score{against} goes from {old} to {new} there"
 
     def _section(self) -> Section:
-        doubt = typed_percent(round(1 - self.confidence, 15))
+        wrong = typed_percent(doubt(self.confidence))
         return self._reported(
-            f"A search that stops at this confidence is wrong about {doubt} of the time. That is "
+            f"A search that stops at this confidence is wrong about {wrong} of the time. That is "
             "measured on generated histories, not proved."
             if getattr(self._search, "noisy", True)
             else "Never, if results repeat; but a change undone between two runs is not seen.",

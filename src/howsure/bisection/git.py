@@ -3,16 +3,18 @@
 import contextlib
 import re
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
-from howsure.arguments import not_negative
+from howsure.arguments import time_limit
 from howsure.bisection.changes import ChangeSearch
+from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import Graph
 from howsure.bisection.jobs import drive
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.patches import Patches, read_patches
 from howsure.bisection.search import Search
 from howsure.bisection.tester import Recipe, Tester
+from howsure.bisection.trace import Trace
 from howsure.running import commands
 from howsure.running.commands import Command
 from howsure.running.git import Repository
@@ -29,6 +31,34 @@ OPTIONS = {
 }
 
 
+@overload
+def bisect_git(
+    repo: PathLike, good: str, bad: str, command: Command, *, every: Literal[True], **options: Any
+) -> Changes: ...
+@overload
+def bisect_git(
+    repo: PathLike,
+    good: str,
+    bad: str,
+    command: Command,
+    *,
+    noisy: Literal[True],
+    every: Literal[False] = False,
+    **options: Any,
+) -> NoisyTrace: ...
+@overload
+def bisect_git(
+    repo: PathLike,
+    good: str,
+    bad: str,
+    command: Command,
+    *,
+    noisy: Literal[False] = False,
+    every: Literal[False] = False,
+    **options: Any,
+) -> Trace: ...
+@overload
+def bisect_git(repo: PathLike, good: str, bad: str, command: Command, **options: Any) -> Any: ...
 def bisect_git(
     repo: PathLike,
     good: str,
@@ -92,8 +122,8 @@ def bisect_git(
         bool(metric),
         None if setup is None else _command("setup", setup),
         read_patches(repository, patches, history.builds),
-        _seconds("timeout", timeout),
-        _seconds("setup_timeout", setup_timeout),
+        time_limit("timeout", timeout),
+        time_limit("setup_timeout", setup_timeout),
         on_timeout,
     )
     job = asdict(recipe) | {"patches": [patch.fingerprint() for patch in recipe.patches]}
@@ -108,12 +138,6 @@ def _command(name: str, command: Command) -> str | list[str]:
     """A list of words may begin with VARIABLE=value, as a line in a shell may."""
     words = commands.checked(name, command)
     return ["env", *words] if isinstance(words, list) and re.match(r"\w+=", words[0]) else words
-
-
-def _seconds(name: str, value: float | None) -> float | None:
-    if value is not None and not 0 < not_negative(name, value) < 1e9:
-        raise ValueError(f"{name} is {value}; give seconds, above 0 and below a billion, or none.")
-    return None if value is None else float(value)
 
 
 def read_history(

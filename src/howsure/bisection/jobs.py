@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any, overload
 
-from tqdm import tqdm
-
 from howsure.arguments import whole
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
@@ -18,6 +16,7 @@ from howsure.bisection.steps import Searcher, Step, outcome_of
 from howsure.bisection.trace import Trace
 from howsure.running import journal as journals
 from howsure.running.journal import Journal, PathLike
+from howsure.running.progress import progress_bar
 from howsure.words import quoted
 
 KIND = "bisection"
@@ -70,14 +69,12 @@ def drive(search: ChangeSearch, measure: Any, **options: Any) -> Changes: ...
 def drive(search: Searcher, measure: Any, **options: Any) -> Finding:
     """Run what the search asks for until it is over. `progress` shows a bar; see `kept` too."""
     source = measure if isinstance(measure, Measure) else Measure(search, measure)
-    quiet = not options.pop("progress", False)
-    with (
-        kept(search, **options) as journal,
-        tqdm(unit=" runs", initial=search.runs, disable=quiet, leave=False) as bar,
-    ):
+    progress = options.pop("progress", False)
+    with kept(search, **options) as journal, progress_bar(progress, search.runs) as bar:
         while (build := search.next()) is not None:
-            if not quiet:
-                bar.set_description(f"{search.status()}; testing {search.history.name(build)}")
+            if not bar.disable:
+                doing = f"{search.status()}; testing {search.history.name(build)}"
+                bar.set_description(doing, refresh=bool(progress))
             search.record(source.step(build))
             keep(journal, search.steps[-1])
             bar.update(search.steps[-1].runs)

@@ -8,6 +8,7 @@ import ipywidgets as widgets
 from howsure.arguments import typed_number
 from howsure.bisection import jobs
 from howsure.bisection.steps import Outcome, Searcher, Step
+from howsure.display.result import paragraph
 from howsure.running.journal import PathLike
 
 
@@ -23,7 +24,7 @@ class Verdicts:
             pass
         self._changed: Callable[[], None] = lambda: None
         self.box = widgets.Text(placeholder="or a score", layout={"width": "110px"})
-        self.message = widgets.Label()
+        self.prompt, self.message = widgets.HTML(), widgets.Label()
         actions: dict[str, Callable[[], None]] = {
             "Good": lambda: self._enter(True),
             "Bad": lambda: self._enter(False),
@@ -34,10 +35,12 @@ class Verdicts:
         self.buttons = {name: self._button(name, action) for name, action in actions.items()}
         parts = list(self.buttons.values())
         row = widgets.HBox([*parts[:3], self.box, *parts[3:]], layout={"flex_flow": "row wrap"})
-        self.widget = widgets.VBox([row, self.message])
+        self.widget = widgets.VBox([self.prompt, row, self.message])
 
     def read(self) -> Searcher:
-        over = self._search.next() is None
+        over = (build := self._search.next()) is None
+        asked = "" if build is None else f"Test {self._search.history.name(build)}. How is it?"
+        self.prompt.value = paragraph(asked or "The search is over.", "font-weight:bold")
         for name, button in self.buttons.items():
             button.disabled = self._search.runs == 0 if name == "Undo" else over
         return self._search

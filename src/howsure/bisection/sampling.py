@@ -1,12 +1,11 @@
 """What the searches that may run a build many times have in common."""
 
-import secrets
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from howsure.arguments import chance, whole
+from howsure.arguments import chance, seed_or_new, whole
 from howsure.bisection.history import History
 from howsure.bisection.levels import Floats
 from howsure.bisection.steps import Searcher, Step
@@ -34,15 +33,13 @@ class Sampler(Searcher):
         self.max_runs = whole("max_runs", max_runs, 2)
         self.rarest = float(chance("rarest", rarest))
         self.interleave = bool(interleave)
-        if seed is None and interleave:
-            seed = secrets.randbits(32)
         super().__init__(
             history,
             confidence=self.confidence,
             max_runs=self.max_runs,
             rarest=self.rarest,
             interleave=self.interleave,
-            seed=None if seed is None else whole("seed", seed),
+            seed=None if seed is None and not interleave else seed_or_new(seed),
             **settings,
         )
         self.results: list[Step] = []  # the steps that are not skips

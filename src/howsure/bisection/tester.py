@@ -11,10 +11,9 @@ from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.patches import Patch
 from howsure.bisection.steps import Outcome, Searcher, Step
 from howsure.running import commands
-from howsure.running.commands import Run, RunError
+from howsure.running.commands import SKIP, Run, RunError
 from howsure.running.git import Repository, environment
 
-SKIP = 125
 KEPT = 20_000  # characters, of the end of each stream of each run
 
 
@@ -92,7 +91,7 @@ class Tester(Measure):
                 )
         if recipe.setup:
             run = _run("the set-up command", recipe.setup, checkout, recipe.setup_timeout)
-            if run.code or run.timed_out:
+            if run.failed:
                 return _step(build, None, "the set-up command", run)
         return None
 

@@ -1,5 +1,6 @@
 """The `howsure` command: a thin door to the package, for long jobs and CI."""
 
+import re
 import signal
 from typing import Any
 
@@ -19,11 +20,23 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (ValueError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            command = self.commands[ctx.invoked_subcommand or ""]
+            click.echo(f"Error: {_in_flags(str(error), command)}", err=True)
             ctx.exit(ERROR)
         except KeyboardInterrupt as interrupt:
             click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
             ctx.exit(INTERRUPTED)
+
+
+def _in_flags(message: str, command: click.Command) -> str:
+    """The message, with the package's arguments called by the command's flags for them."""
+    flags = {p.name: p.opts[-1] for p in command.params if isinstance(p, click.Option)}
+    name, is_, rest = message.partition(" is ")
+    if name not in flags:
+        return message
+    if " an option of " in rest:  # It goes on to list the others.
+        rest = re.sub(r"(?<=takes )\w+|(?<=, )\w+", lambda word: flags.get(word[0], word[0]), rest)
+    return flags[name] + is_ + rest
 
 
 @click.group(

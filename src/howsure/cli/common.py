@@ -58,6 +58,8 @@ def show(result: Result, text: str = "") -> None:
     click.echo(text or str(result))
     asked = click.get_current_context().meta
     if "howsure.plot" in asked:
-        result.plot().savefig(asked["howsure.plot"])
+        from howsure.display.style import save
+
+        save(result.plot(), asked["howsure.plot"])
     if "howsure.report" in asked:
         report(asked["howsure.report"], result)

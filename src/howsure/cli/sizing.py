@@ -97,10 +97,7 @@ def _spare(output: Path | None, *inputs: str | None) -> None:
         raise click.UsageError(f"--output would overwrite {output}; name another file.")
 
 
-def _finish(
-    result: "Backtest",
-    output: Path | None,
-) -> None:
+def _finish(result: "Backtest", output: Path | None) -> None:
     show(result)
     result.to_csv(output)
     if not result.passed:
@@ -192,11 +189,7 @@ def _executor(address: str | None, workers: int) -> Any:
 @click.option("--inventory", help="With the plan's --seed and options, this gives the bounds.")
 @_plan_options
 def conclude(
-    old: str,
-    new: str,
-    inventory: str | None,
-    output: Path | None,
-    **options: Any,
+    old: str, new: str, inventory: str | None, output: Path | None, **options: Any
 ) -> None:
     """Say what the results OLD and NEW prove: JUnit reports, or tables of id and outcome.
 

@@ -41,7 +41,7 @@ class Live:
         )
         for kind in "png", "svg":
             self._offer(
-                f"Save {kind.upper()}", f"figure.{kind}", functools.partial(self._saved, kind)
+                f"Save {kind.upper()}", f"{{}}.{kind}", functools.partial(self._saved, kind)
             )
         for control in controls.values():
             control.watch(self._redraw)
@@ -68,12 +68,13 @@ class Live:
             self._image.layout.visibility = "visible"
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
-        """Add a button that downloads `make(result)` as a file of that name."""
+        """Add a button that downloads `make(result)`. A {} in the name stands for the explorer."""
 
         def download(_: object) -> None:
             try:
                 if self.result is not None:
-                    self._link.value = _download(name, make(self.result))
+                    stem = self._call[1] if self._call else "figure"
+                    self._link.value = _download(name.format(stem), make(self.result))
             except ValueError as error:
                 self._link.value = paragraph(str(error))
 

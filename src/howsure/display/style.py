@@ -5,6 +5,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
@@ -19,10 +20,10 @@ from howsure.words import shortened
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 GOOD = "#0072B2"  # the exact answer, the reference, a good build
-BAD = "#D55E00"  # a failure, a wrong function, a bad build
+BAD = "#D55E00"  # a failure, a false alarm, a bad build
 SEEN = "#222222"  # what was simulated or observed
 GUIDE = "#767676"  # a target or threshold
-OTHERS = ("#CC79A7", "#009E73", "#E69F00", "#56B4E9")  # further lines
+OTHERS = ("#CC79A7", "#009E73", "#E69F00", "#56B4E9")  # further lines; the first is a miss
 
 WIDTH = 7.6  # inches: at 100 pixels an inch, the width of a pull-request comment
 PIXELS = 760
@@ -55,11 +56,7 @@ def panels(
     FigureCanvasAgg(figure)
     lines = textwrap.wrap(title, 76, max_lines=2, placeholder="…")
     figure.suptitle(
-        plain("\n".join(lines), 200),
-        x=0.15 / WIDTH,
-        y=1 - 0.12 / height,
-        ha="left",
-        fontsize=12.5,
+        plain("\n".join(lines), 200), x=0.15 / WIDTH, y=1 - 0.12 / height, ha="left", fontsize=12.5
     )
     grid = figure.add_gridspec(
         len(rows),
@@ -124,6 +121,21 @@ def guide(axes: Axes, text: str, y: float, *, right: bool = False, below: bool =
     label(axes, text, axes.get_xlim()[right], y, GUIDE, -4 if right else 4, -3 if below else 3)
 
 
+def key(axes: Axes, *, above: bool = False) -> None:
+    """Name the marks in one row: along the top of the axes, or just above them."""
+    axes.legend(
+        loc="lower left" if above else "upper left",
+        bbox_to_anchor=(0, 1),
+        ncols=5,
+        frameon=False,
+        fontsize=9,
+        handlelength=1.4,
+        handletextpad=0.4,
+        columnspacing=1,
+        borderaxespad=0,
+    )
+
+
 def percent_axis(axis: Axis) -> None:
     """Tick a share as a percentage."""
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
@@ -169,6 +181,12 @@ def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
         figure.savefig(file, format=kind, dpi=DPI, bbox_inches=area, metadata=metadata)
     note.remove()
     return file.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Write the figure in the format that the path's suffix names."""
+    with _drawing():
+        figure.savefig(path)
 
 
 class Camera:

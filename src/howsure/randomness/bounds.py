@@ -32,9 +32,7 @@ class Bounds(Result):
 
     _reference: Reference
     _box: Box
-    _wrong: Mapping[str, Distribution] = field(
-        default_factory=dict
-    )  # what it was designed to catch
+    _wrong: Mapping[str, Distribution] = field(default_factory=dict)  # what it is to catch
     _miss: float = 1e-9
 
     @property

@@ -196,7 +196,7 @@ def _default(goal: _Goal) -> Bounds:
                 "tolerance to say what must be caught.",
                 stacklevel=3,
             )
-    typical = 1 / (chances @ chances)  # as many equal outcomes would repeat as often
+    typical = 1 / float(chances @ chances)  # as many equal outcomes would repeat as often
     wide = 0 if reference.spread else min(round(DRAWS_AN_OUTCOME * typical), MOST_FOR_THAT)
     draws = max(DEFAULT_DRAWS, wide)
     while (unseen := np.exp(draws * absent[required]).sum()) > budget:

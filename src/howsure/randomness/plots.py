@@ -18,6 +18,7 @@ from howsure.display.style import (
     OTHERS,
     SEEN,
     count_axis,
+    key,
     label,
     mark,
     panels,
@@ -105,16 +106,7 @@ def _key(axes: Axes) -> None:
     """Name the marks in a row above the data, where no line can cross the names."""
     low, high = axes.get_ylim()
     axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.2 * (high - min(low, 0)))
-    axes.legend(
-        loc="upper left",
-        ncols=5,
-        frameon=False,
-        fontsize=9,
-        handlelength=1.2,
-        handletextpad=0.4,
-        columnspacing=1,
-        borderaxespad=0,
-    )
+    key(axes)
 
 
 def bounds(test: Bounds, title: str) -> Figure:

@@ -17,9 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
-from tqdm import tqdm
 
-from howsure.arguments import not_negative, whole
+from howsure.arguments import seed_or_new, time_limit, whole
 from howsure.regression.comparison import Change, Comparison
 from howsure.regression.effect import median_interval, relative
 from howsure.regression.trial import Rules, Trial
@@ -27,6 +26,7 @@ from howsure.regression.versions import Function, Program, Version, run_pair
 from howsure.running import commands, executors, journal
 from howsure.running.commands import Command, RunError
 from howsure.running.journal import Journal, PathLike
+from howsure.running.progress import progress_bar
 from howsure.words import count, how_often, listed, quoted, typed_percent
 
 KIND = "comparison"
@@ -52,16 +52,14 @@ class Options:
 
     def __post_init__(self) -> None:
         Rules.checked(self.false_alarm, self.k, self.min_effect)
-        for name in "seed", "max_runs":
-            if getattr(self, name) is not None:
-                object.__setattr__(
-                    self, name, whole(name, getattr(self, name), 2 * (name != "seed"))
-                )
+        settle = partial(object.__setattr__, self)
+        settle("seed", seed_or_new(self.seed, 2**48))  # far more seeds than 1 / false_alarm
+        if self.max_runs is not None:
+            settle("max_runs", whole("max_runs", self.max_runs, 2))
         for name in "max_seconds", "timeout":
-            if getattr(self, name) is not None and not not_negative(name, getattr(self, name)):
-                raise ValueError(f"{name} is 0; give a number of seconds, or None for no limit.")
+            settle(name, time_limit(name, getattr(self, name)))
         if isinstance(self.higher_is_better, str):
-            object.__setattr__(self, "higher_is_better", [self.higher_is_better])
+            settle("higher_is_better", [self.higher_is_better])
 
 
 def compare(
@@ -104,15 +102,14 @@ def drive(
     job = {**job, **asdict(rules), "metric": options.metric}
     job["higher_is_better"] = sorted(options.higher_is_better)
     path = _unfinished(job) if options.journal is True else options.journal or None
-    seed = secrets.randbits(48) if options.seed is None else options.seed
     most = (options.max_runs or math.ceil(200 / rules.k)) // 2
     executor = executors.checked(options.executor)
     deadline = time.monotonic() + (options.max_seconds or math.inf)
-    with journal.opened(path, KIND, job, details | {"seed": seed}) as kept:
+    with journal.opened(path, KIND, job, details | {"seed": options.seed}) as kept:
         trial = _replay(kept)
         earlier = 2 * trial.pairs
         if options.progress and trial.pairs:
-            tqdm.write(f"Resuming the {2 * trial.pairs:,} runs in {path}", file=sys.stderr)
+            print(f"Resuming the {2 * trial.pairs:,} runs in {path}", file=sys.stderr)
         ahead = 1 if executor is None else IN_FLIGHT
         group, started = secrets.token_hex(8), trial.pairs
         tasks, early = deque[int](), dict[int, Any]()
@@ -148,9 +145,7 @@ def drive(
             top_up()
 
         top_up()
-        with tqdm(
-            initial=2 * started, unit=" runs", disable=not options.progress, leave=False
-        ) as bar:
+        with progress_bar(options.progress, earlier) as bar:
             try:
                 executors.work(executor, tasks, call, record, None, group)
             except KeyboardInterrupt as interrupt:

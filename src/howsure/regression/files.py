@@ -175,7 +175,8 @@ def _go(file: str, text: str) -> Iterator[Measure]:
 def _table(file: str, content: str | bytes) -> Iterator[Measure]:
     """A row is a process, unless a column says which rows share one."""
     table = parse_table(file, content, TABLE, optional=["name", "unit", "process"])
-    if "name" not in table.cells:
+    others = [other for other in table.unused if folded(other) not in HARMLESS]
+    if others and "name" not in table.cells:
         table.refuse_unused("name")
     numbers = table.numbers(table.filled("value"))
     header = table.headers.get("value", "")
@@ -183,7 +184,7 @@ def _table(file: str, content: str | bytes) -> Iterator[Measure]:
     unit = given[1].strip() if given else "s" if header.lower() == "seconds" else ""
     better = "higher" if folded(header) in ("throughput", "score") else ""
     names = table.filled("name") if "name" in table.cells else None
-    for other in [other for other in table.unused if folded(other) not in HARMLESS]:
+    for other in others:
         pairs = parse_table(
             file, content, {"name": [table.headers["name"]], "other": [other]}
         ).cells

@@ -11,6 +11,7 @@ from howsure.display.style import (
     SEEN,
     count_axis,
     guide,
+    key,
     label,
     mark,
     panels,
@@ -30,7 +31,7 @@ def wolves(lesson: Wolves) -> Figure:
     old, new = np.split(lesson.times[0], 2)
     left.plot(range(len(old)), old, "o", color=OLD, markersize=3, label="“old”")
     left.plot(range(len(old), 2 * len(old)), new, "^", color=NEW, markersize=3, label="“new”")
-    left.legend(loc="lower left", bbox_to_anchor=(0, 0.96), ncols=2, frameon=False, fontsize=9)
+    key(left, above=True)
     left.set(xlabel="run, in one of the comparisons", ylabel="milliseconds")
     for row, (gate, rate) in enumerate(lesson.alarms.items()):
         color = BAD if rate > 0.05 else GOOD
@@ -137,6 +138,6 @@ def power(lesson: Power) -> Figure:
         axes.set(xlabel="k (dotted: the promise starts)", ylim=(0, None))
     left.set_ylabel("comparisons that report the change")
     right.set_ylabel("mean runs of both versions")
-    left.legend(loc="lower left", bbox_to_anchor=(0, 0.97), ncols=2, frameon=False, fontsize=9)
+    key(left, above=True)
     percent_axis(left.yaxis)
     return figure

@@ -16,6 +16,7 @@ from howsure.display.style import (
     SEEN,
     count_axis,
     guide,
+    key,
     label,
     panels,
     percent_axis,
@@ -112,7 +113,7 @@ def one_value(result: Comparison, change: Change) -> Figure:
     names = f"old: {plain(result.old)}", f"new: {plain(result.new)}"
     for values, name, style, color in zip(samples, names, "o^", (OLD, NEW), strict=True):
         top.plot(2 * pairs, values, style, color=color, markersize=3, label=name)
-    top.legend(loc="lower left", bbox_to_anchor=(0, 0.99), ncols=2, frameon=False, fontsize=9)
+    key(top, above=True)
     top.set_ylabel(f"value ({plain(unit)})" if unit else "value")
     top.ticklabel_format(axis="y", style="plain", useOffset=False)
     top.tick_params(labelbottom=False)

@@ -75,7 +75,7 @@ def compare_revisions(
         versions = {}
         for name, tree in trees.items():
             env = environment() | {"PWD": str(tree.path)}
-            if prepare and (run := commands.run(prepare, cwd=tree.path, env=env)).code:
+            if prepare and (run := commands.run(prepare, cwd=tree.path, env=env)).failed:
                 raise RunError(f"The set-up of the {name} version {run.ending()}.{run.tail()}")
             paths = [Path(__file__).with_name("audit"), *(tree.path / part for part in folders)]
             env["PYTHONPATH"] = os.pathsep.join(
@@ -166,8 +166,10 @@ def test(repo: PathLike | None = None, old: str = "main", **options: Any) -> Com
     found = compare_revisions(repository.path, old, **{"journal": True, **options})
     report = f"{found}\n\n{found.table()}"
     if found.outcome == "regression":
+        from howsure.display.style import save
+
         figure = Path(f"{found.journal or tempfile.mkdtemp() + '/regression'}.png")
-        found.plot().savefig(figure)
+        save(found.plot(), figure)
         raise AssertionError(f"{report}\n\nFigure: {figure}")
     if found.outcome == "inconclusive" or set(VERBS) & set(found.verdicts.values()):
         with warnings.catch_warnings():

@@ -102,7 +102,7 @@ class Program:
                 timeout=self.timeout,
                 group=job,
             )
-            if run.code:
+            if run.failed:
                 limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
                 raise RunError(f"it {run.ending()}{limit}.{run.tail()}")
             tracked = [tuple(json.loads(line)) for line in values.read_text().splitlines()]

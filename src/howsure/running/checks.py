@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from howsure.running import commands
-from howsure.running.commands import Command
+from howsure.running.commands import SKIP, Command
 from howsure.words import quoted, shortened
 
 Function = Callable[[str], bool | None]
-SKIP = 125
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
 
 
@@ -74,7 +73,7 @@ def run_check(
     """Run one check. An exception, like an exit code other than 0 and 125, is a failure."""
     if isinstance(version, list):
         run = commands.run([*version, check], timeout=timeout, group=group)
-        if run.code == 0 and not run.timed_out:  # A shell may go on after its child is ended.
+        if not run.failed:
             return Outcome("passed")
         word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else "failed"
         return Outcome(

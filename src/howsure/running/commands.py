@@ -21,6 +21,7 @@ from howsure.words import quoted
 
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
 
+SKIP = 125  # the exit code that skips, as in `git bisect run`
 KEPT_BYTES = 2**20  # of the end of each stream
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
@@ -46,6 +47,11 @@ class Run:
     stderr: str
     timed_out: bool = False
     seconds: float = 0
+
+    @property
+    def failed(self) -> bool:
+        """A time-out counts whatever the code: a shell may go on after its child is ended."""
+        return bool(self.code) or self.timed_out
 
     def ending(self) -> str:
         """How it ended, as the predicate of a sentence."""

@@ -1,6 +1,7 @@
 """Reading a user's repository, and private checkouts that never write to it."""
 
 import contextlib
+import fcntl
 import functools
 import os
 import shutil
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from howsure.running.commands import RunError
 from howsure.words import quoted
+
+PREFIX = "howsure-checkout-"
 
 
 @functools.cache
@@ -27,14 +30,22 @@ def environment() -> dict[str, str]:
     return {key: value for key, value in os.environ.items() if key not in _repository_variables()}
 
 
+def _remove_abandoned() -> None:
+    """Remove our private checkouts that kill -9 left. A live one is locked before it is filled."""
+    for checkout in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/checkout"):
+        with contextlib.suppress(OSError):
+            if checkout.parent.lstat().st_uid == os.getuid():
+                with checkout.with_name("lock").open("r+") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(checkout.parent)
+
+
 @dataclass(frozen=True)
 class Repository:
     """A git repository on disk."""
 
     path: Path
-    origin: "Repository | None" = (
-        None  # for a private checkout, the repository that it borrows from
-    )
+    origin: "Repository | None" = None  # what a private checkout borrows its objects from
 
     @classmethod
     def at(cls, repo: str | os.PathLike[str]) -> "Repository":
@@ -80,7 +91,12 @@ class Repository:
     @contextlib.contextmanager
     def private_checkout(self) -> Iterator["Repository"]:
         """A temporary clone that borrows this repository's objects. `switch` fills its tree."""
-        with tempfile.TemporaryDirectory(prefix="howsure-") as folder:
+        _remove_abandoned()
+        with (
+            tempfile.TemporaryDirectory(prefix=PREFIX) as folder,
+            Path(folder, "lock").open("w") as lock,
+        ):
+            fcntl.flock(lock, fcntl.LOCK_EX)
             yield self._lend(Path(folder).resolve() / "checkout")
 
     def _lend(self, path: Path) -> "Repository":

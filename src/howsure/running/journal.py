@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from howsure.words import listed
+from howsure.words import listed, quoted
 
 FORMAT, VERSION = "howsure journal", 1
 PathLike = str | os.PathLike[str]
@@ -56,8 +56,8 @@ def opened(
             keys = sorted({*earlier.job, *journal.job})
             if others := [key for key in keys if earlier.job.get(key) != journal.job.get(key)]:
                 raise ValueError(
-                    f"The journal {path} is from a job with another {listed(others)}; "
-                    "name a new journal, or delete that one."
+                    f"The journal {path} is from another job: they differ in "
+                    f"{listed([*map(quoted, others)])}. Name a new journal, or delete that one."
                 )
             journal = earlier
             file.truncate(whole)

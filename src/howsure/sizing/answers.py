@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from howsure.display.result import Result, Section, frame
 from howsure.sizing.chances import broken_count, detection_probability, max_broken, sample_size
 from howsure.sizing.hypergeometric import Sampling
-from howsure.words import count, percent, typed_percent
+from howsure.words import count, doubt, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,12 +103,12 @@ class Evidence(Result):
         return (
             f"{seen}, so at most {broken}, with {typed_percent(self.confidence)} confidence: "
             f"had there been more, a sample would look this good at most "
-            f"{typed_percent(round(1 - self.confidence, 15))} of the time."
+            f"{typed_percent(doubt(self.confidence))} of the time."
         )
 
     def _section(self) -> Section:
-        doubt = typed_percent(round(1 - self.confidence, 15))
-        risk = f"A ceiling found this way is too low at most {doubt} of the time."
+        wrong = typed_percent(doubt(self.confidence))
+        risk = f"A ceiling found this way is too low at most {wrong} of the time."
         return Section("What did the sample prove?", str(self), risk, ASSUMES)
 
     def to_frame(self) -> pd.DataFrame:

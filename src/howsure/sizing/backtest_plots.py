@@ -13,6 +13,7 @@ from howsure.display.style import (
     SEEN,
     count_axis,
     guide,
+    key,
     label,
     mark,
     panels,
@@ -23,10 +24,10 @@ from howsure.sizing.answers import recommend
 from howsure.sizing.flakes import AcceptanceRule, RerunTradeoff
 from howsure.sizing.planning import Plan
 from howsure.sizing.verdict import STATUSES, Backtest
-from howsure.words import count, listed, percent, quoted, rounded, typed_percent
+from howsure.words import count, doubt, listed, percent, quoted, rounded, typed_percent
 
 MOST_ROWS = 31  # all checks, and thirty step types
-ALARM = OTHERS[0]
+ALARM, MISS = BAD, OTHERS[0]
 
 
 def _rows(title: str, names: Sequence[str], notes: Sequence[str], x: str) -> tuple[Figure, Axes]:
@@ -39,18 +40,6 @@ def _rows(title: str, names: Sequence[str], notes: Sequence[str], x: str) -> tup
             written = axes.text(across, row, text, fontsize=8.5, ha=side, va="center")
             written.set(transform=axes.get_yaxis_transform(), weight="normal" if row else "bold")
     return figure, axes
-
-
-def _key(axes: Axes) -> None:
-    axes.legend(
-        loc="upper left",
-        ncols=3,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0,
-        handletextpad=0.4,
-        columnspacing=1,
-    )
 
 
 def _left_out(groups: int, which: str) -> str:
@@ -78,7 +67,7 @@ def plan(answer: Plan) -> Figure:
     axes.plot(shown["detection"], rows, "o", color=GOOD, markersize=5, label="this plan")
     axes.vlines(answer.confidence, -0.6, len(shown), GUIDE, "--", label=f"{sure} target", lw=1)
     label(axes, "drawn for this", 1.02, -1.2, GUIDE, 5)
-    _key(axes)
+    key(axes)
     return figure
 
 
@@ -95,7 +84,7 @@ def backtest(result: Backtest) -> Figure:
             title = f"No answer: {result._no_answer}"
         figure, (axes,) = panels(title, height=2.8, left=1.1, right=0.8)
         tally = [int(table[status.replace(" ", "_")][0]) for status in STATUSES]
-        bars = axes.barh(STATUSES, tally, color=[GOOD, BAD, OTHERS[1], ALARM, GUIDE])
+        bars = axes.barh(STATUSES, tally, color=[GOOD, BAD, OTHERS[1], OTHERS[2], GUIDE])
         axes.bar_label(bars, [f"{number:,}" for number in tally], padding=3)
         axes.set_xlabel("checks")
         axes.invert_yaxis()
@@ -121,7 +110,7 @@ def backtest(result: Backtest) -> Figure:
     axes.barh(range(len(shown)), shown["bound"], 0.7, color=GOOD, alpha=0.35, label=open_)
     axes.barh(range(len(shown)), shown["seen"], 0.4, color=BAD, label="seen to regress")
     label(axes, "at most", widest, -1.2, GUIDE, 5)
-    _key(axes)
+    key(axes)
     return figure
 
 
@@ -131,15 +120,15 @@ def acceptance(rule: AcceptanceRule) -> Figure:
         f"with {count(rule.allowed, 'failure')} allowed"
     )
     curves = rule.to_frame().set_index("sample")
-    widest, missed = curves.index[-1], round(1 - rule.confidence, 15)
+    widest, missed = curves.index[-1], doubt(rule.confidence)
     top = min(1.06, 6 * max(missed, rule.false_alarm))
     axes.set(xlim=(0, widest), ylim=(0, top), ylabel="chance of being wrong")
     axes.set_xlabel(f"checks in the sample, with {count(rule.allowed, 'failure')} allowed")
     count_axis(axes.xaxis)
     percent_axis(axes.yaxis)
-    axes.plot(curves["miss"], color=BAD, linewidth=2)
+    axes.plot(curves["miss"], color=MISS, linewidth=2)
     axes.plot(curves["false_alarm"], "-.", color=ALARM, linewidth=2)
-    for column, color, side, up in ("miss", BAD, -8, 0), ("false_alarm", ALARM, 8, -1):
+    for column, color, side, up in ("miss", MISS, -8, 0), ("false_alarm", ALARM, 8, -1):
         inside = curves[column][curves[column] < 0.8 * top]
         side, rise = (-6, 4) if inside.index[up] > 0.85 * widest else (side, -2)
         label(axes, column.replace("_", " "), inside.index[up], inside.iloc[up], color, side, rise)
@@ -168,11 +157,11 @@ def reruns(answer: RerunTradeoff) -> Figure:
         gap=0.35,
     )
     risks.plot(table["false_alarm"], "s-.", color=ALARM, clip_on=False)
-    risks.plot(table["miss"], "o-", color=BAD, clip_on=False)
+    risks.plot(table["miss"], "o-", color=MISS, clip_on=False)
     risks.set(ylim=(0, None), ylabel="chance of being wrong")
     percent_axis(risks.yaxis)
     label(risks, "false alarm", 0, none["false_alarm"], ALARM, 8, 2)
-    label(risks, "miss", table.index[-1], table["miss"].iloc[-1], BAD, -2, 7)
+    label(risks, "miss", table.index[-1], table["miss"].iloc[-1], MISS, -2, 7)
     risks.axvline(answer.reruns, color=GUIDE, linewidth=1, linestyle=":")
     cost.plot(table["extra_runs"], "o-", color=GOOD, clip_on=False)
     cost.set(

@@ -1,11 +1,10 @@
 """Live figures for sizing. Arguments are where the sliders start."""
 
-import secrets
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from howsure.arguments import not_negative, whole
+from howsure.arguments import not_negative, seed_or_new, whole
 from howsure.display.controls import Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 from howsure.sizing import answers, flakes, lessons, planning, runs
@@ -178,7 +177,6 @@ def _planner(
     seed: int | None,
     **goal: Slider,
 ) -> Live:
-    seed = secrets.randbelow(10**6) if seed is None else seed
     live = Live(
         answer,
         inventory=TableInput("Inventory", inventory),
@@ -188,7 +186,7 @@ def _planner(
             "Share of a step type broken", step_share, log_stops(0.05, 1.0), percent=True
         ),
         workers=Slider("Workers", workers, log_stops(1, 100)),
-        seed=Slider("Seed", seed, range(21)),
+        seed=Slider("Seed", seed_or_new(seed, 10**6), range(21)),
     )
     live._offer("Download the plan", "plan.csv", planning.Plan.to_csv)
     return live._offer("Download the ids", "plan.txt", planning.Plan.to_text)

@@ -90,9 +90,9 @@ def read_inventory(
 
 def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     """A DataFrame under our own headers, which are found as they are in a file."""
-    from howsure.tables import Table, _places
+    from howsure.tables import Table, column_places
 
-    places = _places("inventory", 1, [*map(str, given.columns)], COLUMNS)
+    places = column_places("inventory", 1, [*map(str, given.columns)], COLUMNS)
     headers = {column: str(given.columns[place]) for column, place in places.items()}
     rows = frame({column: given.iloc[:, place].array for column, place in places.items()})
     if (header := headers.get("step_types", "step_types")) != "step_types":

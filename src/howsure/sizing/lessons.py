@@ -13,12 +13,7 @@ from scipy.special import betaincinv
 from howsure.arguments import whole
 from howsure.display.result import Result, frame
 from howsure.sizing.answers import Recommendation, recommend, spread
-from howsure.sizing.chances import (
-    chance_healthy,
-    detection_probability,
-    sample_size,
-    simulate,
-)
+from howsure.sizing.chances import chance_healthy, detection_probability, sample_size, simulate
 from howsure.words import beside, count, percent, typed_percent
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import os
-import secrets
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -12,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from howsure.arguments import chance, not_negative, whole
+from howsure.arguments import chance, not_negative, seed_or_new, whole
 from howsure.display.result import Result, Section, frame, written
 from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
 from howsure.sizing.inventory import Checks, Inventory, joined
-from howsure.words import count, rounded, typed_percent
+from howsure.words import count, doubt, rounded, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,8 +82,8 @@ class Plan(Result):
         return [self.checks, *users.values()]
 
     def _section(self) -> Section:
-        doubt = typed_percent(round(1 - self.confidence, 15))
-        risk = f"Each such bug gets through at most {doubt} of the time; smaller ones, more often."
+        wrong = typed_percent(doubt(self.confidence))
+        risk = f"Each such bug gets through at most {wrong} of the time; smaller ones, more often."
         table = self.to_frame().to_string(index=False)
         return Section("Which checks must we backtest?", str(self), risk, ASSUMES, table)
 
@@ -185,7 +184,7 @@ def plan_within(
     if (times := stock.seconds) is None:
         raise ValueError("The inventory has no durations; add them, or give seconds for a check.")
     samples = cache(lambda level: [g.sample for g in _groups(stock, share, step_share, level)])
-    seed = secrets.randbelow(10**9) if seed is None else whole("seed", seed)
+    seed = seed_or_new(seed)
     order, rng, fitting = stock.shuffled("pilot"), np.random.default_rng(seed), CONFIDENCES
     for _ in range(PILOTS):
         order = rng.permutation(order)
@@ -222,7 +221,7 @@ def _draw(
     seed: int | None,
     workers: int,
 ) -> Plan:
-    seed = secrets.randbelow(10**9) if seed is None else whole("seed", seed)
+    seed = seed_or_new(seed)
     groups, order = _groups(stock, share, step_share, confidence), stock.shuffled(seed)
     places = stock.places(order)
     rows = order[joined(places, [group.sample for group in groups])]

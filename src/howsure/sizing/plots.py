@@ -19,7 +19,7 @@ from howsure.display.style import (
 from howsure.sizing.answers import Evidence, Recommendation, spread
 from howsure.sizing.chances import detection_probability
 from howsure.sizing.lessons import Belief, Detection, Growth, Search, Wandering
-from howsure.words import count, percent, typed_percent
+from howsure.words import count, doubt, percent, typed_percent
 
 
 def _chance_axes(axes: Axes, widest: float, x: str, y: str) -> None:
@@ -60,8 +60,7 @@ def evidence(answer: Evidence) -> Figure:
     if answer.max_broken < widest:
         axes.axvspan(answer.max_broken + 0.5, widest, color=BAD, alpha=0.1, linewidth=0)
         label(axes, "ruled out", (answer.max_broken + widest) / 2, 0.6, BAD)
-    doubt = round(1 - answer.confidence, 15)
-    guide(axes, typed_percent(doubt), doubt)
+    guide(axes, typed_percent(doubt(answer.confidence)), doubt(answer.confidence))
     mark(axes, f"at most {answer.max_broken:,}", answer.max_broken, curve[answer.max_broken])
     return figure
 

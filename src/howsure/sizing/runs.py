@@ -10,11 +10,12 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from howsure.arguments import exact, whole
+from howsure.arguments import time_limit, whole
 from howsure.running import executors
 from howsure.running import journal as journals
 from howsure.running.checks import Function, Outcome, prepared, run_check
 from howsure.running.commands import Command, RunError
+from howsure.running.progress import progress_bar
 from howsure.sizing.files import read_results
 from howsure.sizing.flakes import MAX_RERUNS
 from howsure.sizing.inventory import distinct_ids
@@ -47,16 +48,13 @@ def backtest(
     `concurrent.futures`, or a Dask client. With a `journal`, the same call resumes. A progress
     bar appears after two seconds, unless `progress` is False. A list of ids proves no bound.
     """
-    from tqdm import tqdm
-
     drawn = plan if isinstance(plan, Plan) else None
     if hasattr(plan, "columns"):
         raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
     checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
     versions = {"old": prepared("old", old), "new": prepared("new", new)}
     reruns, executor = whole("reruns", reruns, 0, MAX_RERUNS), executors.checked(executor)
-    if timeout is not None and not 0 < (timeout := float(exact("timeout", timeout))) <= 1e9:
-        raise ValueError(f"timeout is {timeout:g}; give seconds above 0, up to 1e9.")
+    timeout = time_limit("timeout", timeout)
     if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
         raise ValueError(
             f"The journal {journal} is from another plan, with seed {seed}; "
@@ -87,15 +85,14 @@ def backtest(
             _add(histories, kept.records[-1])
             if len(histories[check].old) == len(histories[check].new):
                 tasks.extendleft(reversed(again := wanted(check)))
-                bar.total += len(again)
+                bar.total = (bar.total or 0) + len(again)
             bar.update()
 
         def call(task: Task) -> partial[Outcome]:
             return partial(run_check, versions[task[1]][0], task[0], timeout, group)
 
         tasks, done = deque(task for check in checks for task in wanted(check)), len(kept.records)
-        shown = {"disable": progress is False, "delay": 0 if progress else 2, "leave": False}
-        with tqdm(total=done + len(tasks), initial=done, unit=" runs", **shown) as bar:  # type: ignore[call-overload]
+        with progress_bar(progress, done, done + len(tasks)) as bar:
             lost = Outcome("skipped", "its workers kept dying.")
             executors.work(executor, tasks, call, record, lost, group)
     return Backtest(drawn, reruns, histories, _resumed=done)

@@ -12,7 +12,7 @@ from howsure.display.result import Result, Section, frame, written
 from howsure.sizing.chances import max_broken
 from howsure.sizing.hypergeometric import Sampling
 from howsure.sizing.planning import ALL, Plan
-from howsure.words import count, listed, quoted, shortened, typed_percent
+from howsure.words import count, doubt, listed, quoted, shortened, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,8 +186,8 @@ class Backtest(Result):
     def _section(self) -> Section:
         risk = ""
         if self.plan and self._proved():
-            doubt = typed_percent(round(1 - self.plan.confidence, 15))
-            risk = f"Each such ceiling is too low at most {doubt} of the time."
+            wrong = typed_percent(doubt(self.plan.confidence))
+            risk = f"Each such ceiling is too low at most {wrong} of the time."
         return Section(
             "Do the checks still pass?",
             f"{self._seen()} {self._blame()}".strip(),
