@@ -1,7 +1,9 @@
 """Argument checks. Each returns the clean value, or raises a ValueError that names the mend."""
 
+import inspect
 import re
 import secrets
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -66,6 +68,22 @@ def time_limit(name: str, value: Any) -> float | None:
     return None if value is None else float(value)
 
 
+def function_of(name: str, value: Any, *takes: str) -> Callable[..., Any]:
+    """A function that can be called with these arguments, which are given in words."""
+    try:
+        inspect.signature(value, follow_wrapped=False).bind(*takes)
+    except TypeError:
+        wanted = takes[0] if takes else "no arguments"
+        if not callable(value):
+            raise ValueError(
+                f"{name} is {quoted(value)}; give a function that takes {wanted}, not a call of it."
+            ) from None
+        raise ValueError(f"{name} has the wrong arguments; it must take {wanted}.") from None
+    except ValueError:
+        pass  # Some built-in functions have no signature.
+    return value  # type: ignore[no-any-return]
+
+
 def seed_or_new(seed: Any, below: int = 10**9) -> int:
     """The seed given, or a fresh one that the result can echo."""
     return secrets.randbelow(below) if seed is None else whole("seed", seed)
@@ -94,6 +112,9 @@ def parse_number(text: str, decimal: str = ".") -> Fraction | None:
 
 def typed_number(name: str, text: str) -> int | float:
     """A number typed into a box or on the command line, such as 2,000 or 95% or 1e9."""
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", text := text.strip()):
+        whichever = f"{text[:-4]} or {text.replace('.', '')}, whichever you mean"
+        raise ValueError(f"{name} is {text}; type {whichever}.")
     number = parse_number(text)
     if number is None:
         number = parse_number(text, decimal=",")

@@ -31,10 +31,10 @@ jobs = {
     "design: dice against three dice": lambda: design(dice, wrong=three),
     "design: 1,000 outcomes, one missing": lambda: design(even, wrong=dict.fromkeys(range(999), 1)),
     "design: 1,000 uneven outcomes, tolerance 0.01": lambda: design(zipf, tolerance=0.01),
-    f"assert_distribution on the dice ({draws:,} draws)": lambda: assert_distribution(
-        best_three, dice
-    ),
-    "baseline: a bare loop of those draws": lambda: [best_three() for _ in range(draws)],
+    "assert_distribution on the dice": lambda: assert_distribution(best_three, dice),
+    f"baseline: a bare loop of the whole test's {draws:,} draws": lambda: [
+        best_three() for _ in range(draws)
+    ],
 }
 times = medians(*jobs.values(), repeats=5)
 header("Time", "job", "ms", "over the baseline")

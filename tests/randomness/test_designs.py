@@ -336,7 +336,7 @@ def test_chi_square_flakes_far_more_than_it_claims():
         (lambda: design({0: 1}, false_alarm=0), "false_alarm is 0"),
         (lambda: design(stats.poisson), "frozen SciPy"),
         (lambda: design(stats.norm(0, -1)), "valid parameters"),
-        (lambda: assert_distribution(3, {3: 1}), "the function itself"),
+        (lambda: assert_distribution(3, {3: 1}), "not a call of it"),
         (lambda: assert_distribution(list, {3: 1}), "empty batch"),
         (lambda: design({frozenset([1]): 1, 2: 1}).as_test(), "cannot be written out"),
     ],
@@ -344,3 +344,18 @@ def test_chi_square_flakes_far_more_than_it_claims():
 def test_wrong_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_no_draw_of_a_batch_is_counted_twice():
+    assert_distribution(lambda: np.random.default_rng(7435).standard_normal(25_000), stats.norm())
+
+
+def test_a_sampler_with_the_wrong_arguments_is_named():
+    with pytest.raises(ValueError, match="sampler has the wrong arguments; it must take no"):
+        assert_distribution(lambda rng: 1, {1: 1, 2: 1})
+
+
+@pytest.mark.parametrize("call", ["roll", "dice.roll", "lambda: roll()"])
+def test_a_plain_test_needs_a_call(call):
+    with pytest.raises(ValueError, match="makes no draw"):
+        design({1: 1, 2: 1}).as_test(call)

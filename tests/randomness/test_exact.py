@@ -140,3 +140,8 @@ def test_a_retry_loop_reports_what_is_left():
 def test_what_cannot_be_followed_is_an_error_that_points_to_sampling(function, cause):
     with pytest.raises(ValueError, match=f"(?:{cause}).*assert_distribution"):
         exact_distribution(function)
+
+
+def test_a_function_that_takes_no_generator_is_named():
+    with pytest.raises(ValueError, match=r"must take a random\.Random"):
+        exact_distribution(lambda: random.randint(1, 6))

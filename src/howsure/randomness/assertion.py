@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from howsure.arguments import function_of
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.designs import design
 from howsure.randomness.multinomial import Box, quantiles
 from howsure.randomness.reference import Distribution
-from howsure.words import quoted
 
 FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often have to go on.
 
@@ -23,19 +23,14 @@ def assert_distribution(
     billion runs. Without `wrong` or `tolerance`, it passes early if the counts are clearly right.
     """
     __tracebackhide__ = True  # for pytest
-    if not callable(sampler):
-        raise ValueError(
-            f"sampler is {quoted(sampler)}; give the function itself, not a call of it."
-        )
+    function_of("sampler", sampler)
     test, samples = design(reference, **options), list[Any]()
-    if not test._wrong and options.get("tolerance") is None:
-        early = first_look(test)
-        samples = test._reference.draw(sampler, early.draws)
-        if (verdict := early.check(samples)).passed:
-            return
-        if verdict._impossible:
-            raise AssertionError(str(verdict))
-    verdict = test.check(samples + test._reference.draw(sampler, test.draws - len(samples)))
+    named = test._wrong or options.get("tolerance") is not None
+    for look in [test] if named else [first_look(test), test]:
+        # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
+        verdict = look.check(test._reference.draw(sampler, look.draws, samples))
+        if verdict.passed or verdict._impossible:
+            break
     if not verdict.passed:
         raise AssertionError(str(verdict))
 
@@ -44,6 +39,7 @@ def first_look(test: Bounds) -> Bounds:
     """Bounds on fewer draws that anything beyond the test's blind spot keeps no more often.
 
     Breaking them fails nothing, so they can be far tighter than a false-alarm rate would allow.
+    An impossible outcome is not covered: it has fewer draws in which to show.
     """
     box, draws = test._box, round(FIRST_LOOK * test.draws)
     lowest, highest = box.unnoticed(test._miss)

@@ -35,7 +35,8 @@ def design(
     `wrong` is a distribution, a list of them, or a mapping from name to distribution. `tolerance`
     is how far any one outcome's chance may be off; for a continuous reference, the chance of
     being below any one value. With neither, the test takes at least 25,000 draws, more if there
-    are many outcomes, and enough to catch any outcome that never comes up.
+    are many outcomes, and enough to catch an outcome that never comes up, unless seeing it takes
+    over a million draws or, in a SciPy reference, its chance is under 0.001.
 
     >>> coin = design({"heads": 1, "tails": 1}, wrong={"heads": 3, "tails": 1})
     >>> coin.draws < 550, coin.false_alarm <= 1e-9, coin.miss({"heads": 3, "tails": 1}) <= 1e-9

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn
 
-from howsure.arguments import whole
+from howsure.arguments import function_of, whole
 from howsure.randomness.reference import plain
 from howsure.randomness.sources import generator_watch, watched
 from howsure.randomness.uniform import Uniform
@@ -158,8 +158,7 @@ def exact_distribution(
     {'sun': Fraction(7, 20), 'fog': Fraction(7, 20), 'rain': Fraction(3, 10)}
     """
     max_paths = whole("max_paths", max_paths, 1)
-    if not callable(function):
-        raise ValueError(f"function is {quoted(function)}; give one that takes a random.Random.")
+    function_of("function", function, "a random.Random, from which it draws")
     replay, explored, depths = _Replay(), 0.0, set()
     tops: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by denominator, to add up quickly
     ends: list[tuple[Path, Any]] = []

@@ -35,9 +35,12 @@ def _rows(test: Bounds) -> list[tuple[Any, int, int]]:
 
 def as_test(test: Bounds, call: str) -> str:
     try:
-        call = ast.unparse(ast.parse(call, mode="eval"))
+        tree = ast.parse(call, mode="eval")
     except (SyntaxError, TypeError):
         raise ValueError(f"call is {quoted(call)}; give an expression, such as 'roll()'.") from None
+    call = ast.unparse(tree)
+    if isinstance(tree.body, ast.Lambda) or not any(type(n) is ast.Call for n in ast.walk(tree)):
+        raise ValueError(f"call is {quoted(call)}, which makes no draw; write it as 'roll()'.")
     reference, cumulative = test._reference, test._box.cumulative
     table, line = [], ""
     for key, least, most in _rows(test):

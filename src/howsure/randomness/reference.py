@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.arguments import not_negative
+from howsure.arguments import function_of, not_negative
 from howsure.words import quoted
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
@@ -123,9 +123,15 @@ class Reference:
         """Whether one draw is possible. Raises TypeError for a list or an array."""
         return value in self._known
 
-    def draw(self, sampler: Callable[[], Any], draws: int) -> list[Any]:
-        """That many draws, singly or in batches; fewer only if the last of them is impossible."""
-        samples: list[Any] = []
+    def draw(
+        self, sampler: Callable[[], Any], draws: int, kept: list[Any] | None = None
+    ) -> list[Any]:
+        """That many draws, singly or in batches; fewer only if the last of them is impossible.
+
+        They start with those in `kept`, to which every new one is added, a batch's surplus too.
+        """
+        function_of("sampler", sampler)
+        samples = [] if kept is None else kept
         allows = self._known.__contains__ if type(self) is Reference else self.allows
         while len(samples) < draws:
             value = sampler()
