@@ -24,7 +24,24 @@ from howsure.running.commands import Run, RunError, run
     ],
 )
 def test_the_metric_is_the_last_number_printed(printed, number):
-    assert Run(0, printed, "warning at line 99").last_number() == number
+    assert Run(0, printed, "warning at line 99").last_number()[0] == number
+
+
+@pytest.mark.parametrize(
+    ("printed", "unit"),
+    [
+        ("1000 loops, best of 5: 390 usec per loop", "usec"),
+        ("real 1m2.5s", "s"),
+        ("12.5 ns/op", "ns/op"),
+        ("80 requests per second", "requests per second"),
+        ("1.2M\tapp", "M"),
+        ("12 files", ""),
+        ("12 steps", ""),
+        ("12\nms", ""),
+    ],
+)
+def test_only_a_word_that_scales_the_number_is_its_unit(printed, unit):
+    assert Run(0, printed, "").last_number()[1] == unit
 
 
 @pytest.mark.parametrize("printed", ["", "5 then nan", "5 then inf", "27,5", "5 in 1.2.3"])
@@ -34,8 +51,8 @@ def test_an_unclear_metric_is_refused(printed):
 
 
 def test_colours_and_stray_bytes_are_not_numbers():
-    assert run(r"printf '\377\033[32m42\033[0m'").last_number() == 42
-    assert run("echo 7 >&2").last_number() == 7
+    assert run(r"printf '\377\033[32m42\033[0m'").last_number() == (42, "")
+    assert run("echo 7 >&2").last_number() == (7, "")
 
 
 def test_a_list_never_reaches_a_shell():

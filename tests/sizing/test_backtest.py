@@ -16,6 +16,7 @@ import pytest
 from click.testing import CliRunner
 from processes import ended
 
+import howsure
 from howsure import sizing
 from howsure.cli import main
 
@@ -222,7 +223,7 @@ def test_a_journal_tells_functions_apart(tmp_path):
     ):
         run = partial(sizing.backtest, ["a"], bool, journal=tmp_path / str(number))
         assert "earlier" not in str(run(first))
-        assert "2 runs came from an earlier call" in str(run(again))
+        assert str(run(again)).startswith("Nothing was run")
         with pytest.raises(ValueError, match="differ in 'new'"):
             run(other)
 
@@ -315,3 +316,14 @@ def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
     ]:
         ran = howsure(line)
         assert (ran.exit_code, message in ran.output) == (2, True)
+
+
+def test_a_report_names_the_two_commands(tmp_path):
+    sizing.backtest(["a"], "true", "test a =", journal=tmp_path / "runs")
+    page = howsure.report(tmp_path / "page.md", sizing.load(tmp_path / "runs")).read_text()
+    assert "old: true\nnew: test a =\n" in page
+
+
+def test_a_version_that_takes_no_id_is_refused_before_any_run():
+    with pytest.raises(ValueError, match="new has the wrong arguments; it must take a check's id"):
+        sizing.backtest(["a"], bool, lambda: True)

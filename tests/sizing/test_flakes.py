@@ -68,8 +68,14 @@ def test_the_stated_tradeoff_is_what_backtest_does(reruns):
         stated["false_alarm"], abs=0.04
     )
     assert len(runs) / trials - 10 == pytest.approx(stated["extra_runs"], abs=0.2)
-    found = run([c for c in samples if c % 10 < 2], lambda check: rng.random() >= 0.7).regressed
-    assert 1 - releases_with(found) == pytest.approx(stated["miss"], abs=0.04)
+    found = run([c for c in samples if c % 10 < 2], lambda check: rng.random() >= 0.7)
+    stopped = releases_with(found.regressed + found.unsettled)
+    assert 1 - stopped == pytest.approx(stated["miss"], abs=0.04)
+
+
+def test_reruns_cost_no_misses_if_a_broken_check_always_fails():
+    misses = sizing.rerun_tradeoff(2000, 20, 277, flake_rate=0.1).to_frame()["miss"]
+    assert misses.tolist() == pytest.approx([misses[0]] * len(misses))
 
 
 def test_an_unsettled_check_is_a_false_alarm_too():

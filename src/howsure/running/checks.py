@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from howsure.arguments import function_of
 from howsure.running import commands
 from howsure.running.commands import SKIP, Command
 from howsure.words import quoted, shortened
@@ -32,6 +33,7 @@ class Outcome(NamedTuple):
 def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str]:
     """The function, or the words that the id follows; and what to call it in a journal."""
     if callable(version):
+        function_of(name, version, "a check's id")
         inner = version.func if isinstance(version, functools.partial) else version
         digest = hashlib.sha256(ascii(_marks(version)).encode()).hexdigest()[:12]
         return version, f"{getattr(inner, '__name__', type(inner).__name__)}() {digest}"

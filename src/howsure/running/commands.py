@@ -17,6 +17,7 @@ from typing import IO
 import psutil
 
 from howsure.arguments import parse_number
+from howsure.vocabulary import unit_of
 from howsure.words import quoted
 
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
@@ -27,7 +28,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
 _CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")
 _NUMBER = re.compile(
-    r"(?<![\w.,])(?:[-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)",
+    r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
+    r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
     re.IGNORECASE,
 )
 
@@ -69,23 +71,35 @@ class Run:
         printed = "".join(f"\n    {line[:300]}" for line in last if line.strip())
         return f" It printed:{printed}" if printed else " It printed nothing."
 
-    def last_number(self) -> float:
-        """The last number on standard output or, if that has none, on standard error.
+    def last_number(self) -> tuple[float, str]:
+        """The last number on standard output or else on standard error, and any unit after it.
 
         >>> Run(0, "test_2 took 1,250.5ms", "").last_number()
-        1250.5
+        (1250.5, 'ms')
         """
         stdout, stderr = (_CLOCK.sub(_in_seconds, text) for text in (self.stdout, self.stderr))
         found = _NUMBER.findall(stdout) or _NUMBER.findall(stderr)
         if not found:
             raise RunError(f"the command printed no number.{self.tail()}")
-        number = parse_number(found[-1])
+        text, word = found[-1]
+        number = parse_number(text)
         if number is None or abs(number) > 1e300:
             raise RunError(
-                f"the last number printed is {quoted(found[-1])}; print one finite number, "
+                f"the last number printed is {quoted(text)}; print one finite number, "
                 f"with a decimal point and no commas.{self.tail()}"
             )
-        return float(number)
+        base, _, rate = unit_of(word)
+        known = rate or base.partition("/")[0] in ("s", "B", *"kKMGT")
+        return float(number), word if known else ""
+
+
+def converted(number: float, unit: str, wanted: str) -> float:
+    """A printed number in the unit of another. Tools such as timeit change units as they go."""
+    given, target = unit_of(unit), unit_of(wanted)
+    if given.base != target.base:
+        first, second = (quoted(each) if each else "no unit" for each in (wanted, unit))
+        raise RunError(f"one number has {first} and another {second}; print all in one unit.")
+    return number * (given.scale / target.scale)
 
 
 def _in_seconds(clock: re.Match[str]) -> str:

@@ -148,13 +148,18 @@ class RerunTradeoff(Result):
     sensitivity: float
     reruns: int
 
+    def _stops(self, fails: float, rounds: int) -> float:
+        """The chance that a check stops the release, if this share of its new runs fail."""
+        split = fails * (1 - self.flake_rate)
+        # A rerun that fails on both leaves the check unsettled, which stops the release too.
+        return split**rounds + fails * self.flake_rate * sum(split**k for k in range(1, rounds))
+
     def to_frame(self) -> pd.DataFrame:
         """A row for each number of reruns. `extra_runs` is the mean for a healthy release."""
         rounds = range(1, max(5, self.reruns + 1) + 1)
         fluke = self.flake_rate * (1 - self.flake_rate)  # passes on the old and fails on the new
-        # A rerun that fails on both leaves the check unsettled, which also stops the release.
-        stops = [fluke**r + self.flake_rate**2 * sum(fluke**k for k in range(1, r)) for r in rounds]
-        shows = [max(1e-300, (self.sensitivity * (1 - self.flake_rate)) ** r) for r in rounds]
+        stops = [self._stops(self.flake_rate, r) for r in rounds]
+        shows = [max(1e-300, self._stops(self.sensitivity, r)) for r in rounds]
         found = detection_probability(self.total, self.broken, self.sample, sensitivity=shows)
         return frame(
             {
@@ -203,7 +208,7 @@ def rerun_tradeoff(
     """The exact risks when a check counts as regressed only if every rerun agrees.
 
     Each run flakes independently of the others. A false alarm is: a healthy check is called
-    regressed or left unsettled. A miss is: no broken check is called regressed.
+    regressed or left unsettled. A miss is: that happens to no broken check.
     """
     return RerunTradeoff(
         *checked(total, broken_count(total, broken, None), sample),

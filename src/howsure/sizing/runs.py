@@ -7,6 +7,7 @@ import os
 import secrets
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +69,8 @@ def backtest(
         "timeout": timeout,
     }
     with journals.opened(journal, KIND, job, {"checks": checks, "plan": stored}) as kept:
-        histories, group = _replayed(kept, journal)._histories, secrets.token_hex(8)
+        started, group = _replayed(kept, journal), secrets.token_hex(8)
+        histories = started._histories
         working = {record["version"] for record in kept.records}
 
         def wanted(check: str) -> list[Task]:
@@ -95,7 +97,7 @@ def backtest(
         with progress_bar(progress, done, done + len(tasks)) as bar:
             lost = Outcome("skipped", "its workers kept dying.")
             executors.work(executor, tasks, call, record, lost, group)
-    return Backtest(drawn, reruns, histories, _resumed=done)
+    return replace(started, plan=drawn, _resumed=done)
 
 
 def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
@@ -154,7 +156,9 @@ def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Back
             values["_groups"] = [Group(*group) for group in values["_groups"]]
             values["_steps"] = [*map(tuple, values["_steps"])]
             plan = Plan(checks, **values)
-        result = Backtest(plan, journal.job["reruns"], {check: History() for check in checks})
+        histories = {check: History() for check in checks}
+        titles = {version: journal.job[version] for version in VERSIONS}
+        result = Backtest(plan, journal.job["reruns"], histories, _titles=titles)
         for record in journal.records:
             line += 1
             _add(result._histories, record)

@@ -22,6 +22,7 @@ STATUSES = ("same", "regressed", "fixed", "flaky", "not run")
 VERSIONS = ("old", "new")
 OUTCOMES = ("passed", "failed", "timed out", "skipped")
 BLAME = 0.05  # the chance of naming a step type when the regressions have nothing to do with any
+SAMPLE = "A bound rests on its group's own sample. Statuses also count checks run for other groups."
 SAME_PLAN = "Are the seed, the inventory and the options those that chose the checks?"
 
 
@@ -67,6 +68,7 @@ class Backtest(Result):
     _histories: dict[str, History] = field(repr=False)
     _uncollected: list[str] = field(default_factory=list, repr=False)  # by pytest, on the new one
     _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
+    _titles: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # by version
 
     @cached_property
     def statuses(self) -> dict[str, str]:
@@ -125,6 +127,10 @@ class Backtest(Result):
         dead = sum(bool(h.old and h.new) and "passed" not in h.old + h.new for h in asked)
         most = 2 * dead > len(asked)
         return f"{dead:,} of {count(len(asked), 'check')} passed on neither version" * most
+
+    @property
+    def _runs(self) -> int:
+        return sum(len(history.old) + len(history.new) for history in self._histories.values())
 
     @property
     def _unfinished(self) -> bool:
@@ -188,12 +194,13 @@ class Backtest(Result):
         if self.plan and self._proved():
             wrong = typed_percent(doubt(self.plan.confidence))
             risk = f"Each such ceiling is too low at most {wrong} of the time."
+        ran = [f"{version}: {title}" for version, title in self._titles.items()]
         return Section(
             "Do the checks still pass?",
             f"{self._seen()} {self._blame()}".strip(),
             f"{self._proved()} {risk} {self._doubts()}".strip(),
             "A broken check fails every time. Each bound holds on its own, not all at once.",
-            self.to_frame().to_string(index=False),
+            "\n".join([*ran, self.to_frame().to_string(index=False), *[SAMPLE] * bool(self.plan)]),
         )
 
     def _seen(self) -> str:
@@ -203,6 +210,8 @@ class Backtest(Result):
         if self.regressed:
             heads += [f"{count(len(self.regressed), 'check')} regressed: {_some(self.regressed)}"]
         head = ". ".join(heads) or "No check regressed"
+        if self._resumed and self._resumed == self._runs:
+            head = f"Nothing was run, for the journal is finished; it says: {head}"
         return f"{head}. Of {count(len(self.statuses), 'check')}: {parts}."
 
     def _blame(self) -> str:
@@ -256,6 +265,8 @@ class Backtest(Result):
             said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
         if self._resumed:
             said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
+        if self._resumed and self._resumed == self._runs:
+            said.append("If either version has changed since, name a new journal.")
         if self._unfinished:
             said.append("The job is unfinished; repeat the call to resume it.")
         if any(len(histories[check].new) == 1 for check in self.regressed):
