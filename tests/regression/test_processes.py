@@ -239,3 +239,17 @@ def test_seconds_is_the_time_of_one_call(monkeypatch):
         "timeit.Timer.__init__.__defaults__", ("pass", "pass", lambda: clock[0], None)
     )
     assert regression.seconds(lambda: clock.__setitem__(0, clock[0] + 1e-5)) == pytest.approx(1e-5)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "change"), [("390 usec", "19.5 msec", 49), ("1.25 MB/s", "500 kB/s", -0.6)]
+)
+def test_a_metric_is_judged_with_its_unit(old, new, change):
+    result = regression.compare(f"echo {old}", f"echo {new}", metric=True)
+    assert result.outcome == "regression"
+    assert result.to_frame()["change"][0] == pytest.approx(change)
+
+
+def test_units_that_cannot_be_converted_are_an_error():
+    with pytest.raises(ValueError, match="one number has 'K' and another 'M'"):
+        regression.compare("echo 980K", "echo 1.1M", metric=True)

@@ -55,8 +55,15 @@ def test_large_samples_that_are_nearly_constant_are_not_taken_for_normal():
 
 
 def test_large_samples_match_scipy():
-    old, new = np.random.default_rng(0).poisson([[9], [10]], (2, 300)).tolist()
+    old, new = np.random.default_rng(0).normal([[0], [0.2]], 1, (2, 300)).tolist()
     assert ranks.rank_test(old, new) == (pytest.approx(stats.mannwhitneyu(old, new).pvalue), True)
+
+
+@pytest.mark.parametrize("few", [3, 4, 6])
+def test_a_few_values_against_many_ties_are_not_overrated(few):
+    p, _ = ranks.rank_test([0] * 1000 + [1] * 1000 + [2] * (1000 - few), [2] * few)
+    exact = 2 * stats.hypergeom.pmf(few, 3000, 1000, few)
+    assert exact <= p < 3 * exact
 
 
 @pytest.mark.parametrize("sizes", [(4, 4), (6, 15), (70, 70)])
@@ -253,3 +260,54 @@ def test_a_run_counter_beside_the_times_is_not_taken_for_a_name():
 
     (row,) = compare_files(side(96), side(116)).to_frame().itertuples()
     assert (row.old, row.new, row.verdict) == (pytest.approx(0.1), pytest.approx(0.12), "increase")
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"), [("Status", "OK", "Failed"), ("exit_code", "0", "-9")]
+)
+def test_failed_rows_of_a_table_are_no_timings(header, good, bad):
+    rows = "".join(f"a,{10 + n},{good}\n" for n in range(6))
+    old = f"name,time,{header}\n{rows}"
+    result = compare_files(file(old), file(old + f"a,0.1,{bad}\n" * 20 + f"a,,{bad}\n"))
+    assert result.to_frame()["new"][0] == 12.5
+    assert str(result).splitlines()[1] == "Left out of the new results: 21 failed runs, of 'a'."
+
+
+def test_a_status_that_is_not_understood_is_refused():
+    with pytest.raises(ValueError, match="mine, row 3: the status is 'meh'"):
+        read("name,time,status\na,1,ok\na,2,meh\n")
+
+
+def test_more_processes_are_not_asked_of_a_benchmark_that_always_fails():
+    rows = "name,time,status\n" + "".join(f"a,{n},ok\nb,{n},{{0}}\n" for n in range(1, 9))
+    result = compare_files(file(rows.format("ok")), file(rows.format("failed")))
+    assert result.verdicts == {"a": "no change", "b": "inconclusive"}
+    assert "processes a side" not in str(result)
+
+
+def test_columns_that_are_not_compared_are_named():
+    old, new = (file(f"name,time,memory\na,1,{size}\na,2,{size}\n") for size in (5, 50))
+    assert "Not compared: the column 'memory'." in str(compare_files(old, new))
+
+
+@pytest.mark.parametrize("unit", ["ops per second", "items_per_second", "req / sec", "fps"])
+def test_a_rate_is_better_when_higher_however_it_is_spelt(unit):
+    old, new = ("".join(f"{top + n},{unit}\n" for n in range(6)) for top in (100, 50))
+    sides = (file("value,unit\n" + rows) for rows in (old, new))
+    assert compare_files(*sides).outcome == "regression"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [(["old.jsn", "new.json"], "Cannot read old.jsn"), (["sleep 1", "sleep 2"], "add --commands")],
+)
+def test_arguments_that_are_no_revisions_do_not_blame_the_repository(words, said):
+    result = CliRunner().invoke(main, ["compare", *words])
+    assert (result.exit_code, said in result.output) == (2, True)
+
+
+def test_a_plot_of_large_changes_has_ticks_along_its_whole_axis():
+    old = table(a=range(100, 106), b=range(100, 106))
+    axes = compare_files(old, table(a=range(20, 26), b=range(800, 806))).plot().axes[0]
+    assert "log scale" in axes.get_xlabel()
+    assert {"-80%", "0%", "+400%"} <= {tick.get_text() for tick in axes.get_xticklabels()}

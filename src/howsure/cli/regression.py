@@ -1,6 +1,7 @@
 """The commands of regression."""
 
 import glob
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,10 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     elif _is_saved(old, new):
         _refuse(set(options) - {"false_alarm", "higher_is_better"}, "saved results")
         result = regression.compare_files(_files(old), new and _files(new), **options)
+    elif spaced := [text for text in (old, new or "") if re.match(r"[^:{]*\s", text)]:
+        raise click.UsageError(
+            f"{spaced[0]!r} is no file or revision; for commands, add --commands."
+        )
     else:
         result = regression.compare_revisions(live.pop("repo", "."), old, new, **live)
     kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
@@ -74,7 +79,7 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
 
 def _is_saved(old: str, new: str | None) -> bool:
     """Whether the arguments name results. A bare name could be a branch, so it takes two."""
-    named = Path(old).suffix.lower() in SUFFIXES or "*" in old
+    named = any(Path(path).suffix.lower() in SUFFIXES for path in (old, new or "")) or "*" in old
     return (
         named
         or all(Path(path).exists() for path in (old, new or "?"))

@@ -5,19 +5,14 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure.regression.tracking import finite
-from howsure.tables import Source, folded, parse_table, read_source
-from howsure.vocabulary import TIME_UNITS
+from howsure.tables import Source, Table, folded, parse_table, read_source
+from howsure.vocabulary import OUTCOME_WORDS, unit_of
 from howsure.words import quoted
 
-SIZES = {"kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2.0**10, "MiB": 2.0**20, "GiB": 2.0**30}
-UNITS = {
-    **{unit: ("s", scale) for unit, scale in TIME_UNITS.items()},
-    **{unit: ("B", scale) for unit, scale in (SIZES | {"byte": 1.0, "bytes": 1.0}).items()},
-}
 # Columns that number or annotate repeats. Any other might be a parameter, such as a size.
 HARMLESS = {"run", "round", "repeat", "trial", "iteration", "index", "date", "timestamp", "note"}
 TABLE = {
@@ -25,6 +20,8 @@ TABLE = {
     "value": ("value", "time", "seconds", "duration", "elapsed", "result", "score", "throughput"),
     "unit": ("unit", "units"),
     "process": ("process", "pid"),
+    "status": ("status", "outcome", "passed", "success", "ok"),
+    "exit code": ("exit code", "exit status", "return code", "exit"),
 }
 
 
@@ -37,22 +34,14 @@ class Measure:
     unit: str = "s"
     higher_is_better: bool = False
     package: str = ""
+    unread: tuple[str, ...] = ()  # the other columns of its table
 
 
 def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
     """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
-    top, slash, bottom = unit.partition("/")
-    (base, scale), (per, span) = (
-        UNITS.get(part) or (UNITS[word] if word in TIME_UNITS and word != "m" else (part, 1))
-        for part in (top, bottom)
-        for word in [part.lower().strip(" .")]
-    )
-    rate = per == "s" or bool(re.fullmatch(r"\w+ps|[kmg]?hz", unit, re.IGNORECASE))
-    higher = (
-        better == "higher" if better else rate and unit.lower() not in ("steps", "hops", "loops")
-    )
-    number = None if value is None else finite(name, value) * scale / span
-    return Measure(str(name), number, base + slash + per, higher, package)
+    base, scale, rate = unit_of(unit)
+    number = None if value is None else finite(name, value) * scale
+    return Measure(str(name), number, base, better == "higher" if better else rate, package)
 
 
 def read_results(source: Source) -> tuple[str, str, list[Measure]]:
@@ -174,11 +163,12 @@ def _go(file: str, text: str) -> Iterator[Measure]:
 
 def _table(file: str, content: str | bytes) -> Iterator[Measure]:
     """A row is a process, unless a column says which rows share one."""
-    table = parse_table(file, content, TABLE, optional=["name", "unit", "process"])
+    table = parse_table(file, content, TABLE, optional=[*TABLE.keys() - {"value"}])
     others = [other for other in table.unused if folded(other) not in HARMLESS]
     if others and "name" not in table.cells:
         table.refuse_unused("name")
-    numbers = table.numbers(table.filled("value"))
+    failed = _failed(table)
+    numbers = table.numbers(replace(table, cells=table.cells.drop(index=[*failed])).filled("value"))
     header = table.headers.get("value", "")
     given = re.search(r"[(\[](.*)[)\]]", header)
     unit = given[1].strip() if given else "s" if header.lower() == "seconds" else ""
@@ -196,9 +186,27 @@ def _table(file: str, content: str | bytes) -> Iterator[Measure]:
     rounds = defaultdict(list)
     for row, cells in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
         name = "value" if names is None else cells["name"]
-        each = measure(name, numbers[cells["value"]], cells.get("unit") or unit, better=better)
+        value = None if row in failed else numbers[cells["value"]]
+        each = measure(name, value, cells.get("unit") or unit, better=better)
         rounds[name, each.unit, cells.get("process") or row].append(each.value)
     for (name, base, _), values in rounds.items():
-        yield measure(
-            name, statistics.median(v for v in values if v is not None), base, better=better
-        )
+        timed = [value for value in values if value is not None]
+        if timed:
+            each = measure(name, statistics.median(timed), base, better=better)
+            yield replace(each, unread=tuple(others))
+        yield from [measure(name, None, base)] * (len(values) - len(timed))
+
+
+def _failed(table: Table) -> set[Any]:
+    """The rows whose status or exit code says that they are no timing."""
+    rows: set[Any] = set()
+    if "exit code" in table.cells:
+        codes = table.filled("exit code")
+        rows.update(codes.index[table.floats(codes) != 0])
+    if "status" in table.cells:
+        for row, word in table.filled("status").items():
+            if (meaning := OUTCOME_WORDS.get(folded(word))) is None:
+                table.refuse(row, f"the status is {quoted(word)}; write passed or failed.")
+            if meaning != "passed":
+                rows.add(row)
+    return rows

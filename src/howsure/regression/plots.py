@@ -94,9 +94,20 @@ def changes(result: Comparison) -> Figure:
             "function", functions=(lambda x: np.log1p(np.maximum(x, -0.9999)), np.expm1)
         )
         axes.set_xlim(max(low, (axes.dataLim.x0 + 1) * 0.8 - 1), high)
-        ticks = [t for t in (-0.9, -0.5, 0, 1, 9, 99, 999) if axes.get_xlim()[0] <= t <= high]
-        axes.set_xticks(ticks, [f"{t:+.0%}" if t < 9 else f"{t + 1:,} times" for t in ticks])
+        axes.set_xlabel("change, with its 95% interval (log scale)")
+        _ratio_ticks(axes)
     return figure
+
+
+def _ratio_ticks(axes: Axes) -> None:
+    """Round changes, as many as fit, on a scale of ratios."""
+    low, high = np.log10(1 + np.array(axes.get_xlim()).clip(-0.9999))
+    ratios = [1.0]
+    for ratio in [m * 10.0**power for m in (1, 2, 5) for power in range(-4, int(high) + 1)]:
+        apart = np.abs(np.log10(ratio / np.array(ratios))).min() > (high - low) / 7
+        ratios += [ratio] * bool(apart and low <= np.log10(ratio) <= high)
+    words = [f"{100 * (r - 1):+.4g}%" if r < 10 else f"{r:,.0f} times" for r in ratios]
+    axes.set_xticks(np.array(ratios) - 1, ["0%", *words[1:]])
 
 
 def one_value(result: Comparison, change: Change) -> Figure:

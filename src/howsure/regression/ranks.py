@@ -41,7 +41,7 @@ def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
         tail = math.exp(min(0, size * logsumexp(tilts * gaps, axis=1, b=ties[1] / n).min()))
     else:
         spread = math.sqrt(size * (n - size) / (n - 1) * scores.var())
-        tail = ndtr((1 - abs(above)) / spread)
+        tail = ndtr((ties[1].max() - abs(above)) / spread)  # Ties make the total move in steps.
     return min(1.0, 2 * float(tail)), (above < 0) == (few is old)
 
 

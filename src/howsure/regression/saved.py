@@ -6,7 +6,7 @@ import re
 import shlex
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,11 +58,12 @@ def compare_files(
     high = {higher_is_better} if isinstance(higher_is_better, str) else set(higher_is_better)
     changes, wanted = _judge(_changes(before, after, high), risk)
     caveats = [
+        *_left_out(before, after),
         f"These runs were not randomised, so drift of the machine can pass for a change; without "
         f"drift, a false alarm anywhere has a chance of at most {typed_percent(risk)}. "
-        f"For a live trial, run {live}."
+        f"For a live trial, run {live}.",
     ]
-    if any(change.verdict == "inconclusive" for change in changes):
+    if any(change.verdict == "inconclusive" and all(change.samples) for change in changes):
         caveats.append(
             f"For a verdict, run at least {wanted} processes a side; rounds in one count once."
         )
@@ -77,11 +78,18 @@ def compare_files(
             "Go does not record its processes. Each line counts as one, as in benchstat, which "
             "overstates the evidence if they came from one process, as with -count."
         )
-    if failed := [each.name for each in before + after if each.value is None]:
-        which = listed([*map(quoted, dict.fromkeys(failed))], 3)
-        caveats.append(f"Left out: {count(len(failed), 'failed run')}, of {which}.")
     runs = max((sum(map(len, change.samples)) for change in changes), default=0)
     return Comparison(old_name, new_name, runs, risk, None, None, tuple(changes), tuple(caveats))
+
+
+def _left_out(before: list[Measure], after: list[Measure]) -> Iterator[str]:
+    """Sentences on what the files hold that the verdict does not cover."""
+    for side, measures in ("new", after), ("old", before):
+        if failed := [each.name for each in measures if each.value is None]:
+            which = listed([*map(quoted, dict.fromkeys(failed))], 3)
+            yield f"Left out of the {side} results: {count(len(failed), 'failed run')}, of {which}."
+    if unread := dict.fromkeys(column for each in before + after for column in each.unread):
+        yield f"Not compared: the column{'s' * (len(unread) > 1)} {listed([*map(quoted, unread)])}."
 
 
 def _read(side: str, sources: Sources) -> tuple[str, set[str], list[Measure]]:

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from howsure.regression.tracking import RUN, finite
 from howsure.running import commands
 from howsure.running.commands import RunError
+from howsure.vocabulary import unit_of
 
 Tracked = tuple[str, float, str, bool]  # name, value, unit, higher is better
 
@@ -116,7 +117,9 @@ class Program:
         if tracked or self.script:
             return tracked
         if self.metric:
-            return [("value", run.last_number(), "", False)]
+            number, printed = run.last_number()
+            unit = unit_of(printed)
+            return [("value", number * unit.scale, unit.base, unit.rate)]
         return [("time", run.seconds, "s", False)]
 
 
@@ -144,10 +147,19 @@ def run_pair(
     rng = random.Random(f"{seed}/{number}")
     order = ["old", "new"] if rng.random() < 0.5 else ["new", "old"]
     record: dict[str, Any] = {"first": order[0]}
-    for name in order:
-        tracked = run_one(name, versions[name], settled, int(rng.random() * 2**32), job)
-        record[name] = {key: value for key, value, _, _ in tracked}
-        for key, _, unit, higher in tracked:
+    runs = {
+        name: run_one(name, versions[name], settled, int(rng.random() * 2**32), job)
+        for name in order
+    }
+    units: dict[str, str] = {}  # the old version's, where it has the value
+    for name in "old", "new":
+        record[name] = {}
+        for key, value, given, higher in runs[name]:
+            unit = units.setdefault(key, given)
+            try:
+                record[name][key] = commands.converted(value, given, unit)
+            except RunError as error:
+                raise RunError(f"The versions cannot be compared on {key!r}: {error}") from None
             if unit:
                 record.setdefault("units", {})[key] = unit
             if higher and key not in record.setdefault("higher", []):
