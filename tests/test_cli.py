@@ -37,6 +37,7 @@ def test_size(words, said, tmp_path):
         ("--total 2000", "Give one of"),
         ("--total 2000 --share 1% --found 2", "Give one of"),
         ("--total many --share 1%", "--total is 'many'"),
+        ("--total 10.000 --share 1%", "type 10 or 10000"),
         ("--total 2000 --share 1", "type 1% or 100%"),
         ("--total 10 --broken 11", "--broken is 11; give at most 10"),
         ("--total 10 --broken 1 --confidence 95", "For 95%, write 0.95"),

@@ -23,7 +23,7 @@ sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "no
 import histories
 
 BUILDS = 1024
-SEEDS = "held out"  # Tune the search on other seeds than these.
+SEEDS = "published"  # Tune the search on other seeds than these.
 
 
 def flaky(before, after):
@@ -109,15 +109,16 @@ def peer():
 
 def calibration():
     columns = "confidence", "runs", "probability given", "right"
-    header("Rates between the grid's points, 100 searches each", "failure rate", *columns)
+    header("Rates between the grid's points, 200 searches each", "failure rate", *columns)
     for before, after, confidence in [
         (0.013, 0.47, 0.95),
         (0.23, 0.71, 0.95),
         (0.62, 0.03, 0.95),
+        (0.52, 0.91, 0.95),
         (0.07, 0.66, 0.8),
         (0.07, 0.66, 0.99),
     ]:
-        runs, right, traces = ours(100, flaky(before, after), confidence=confidence)
+        runs, right, traces = ours(200, flaky(before, after), confidence=confidence)
         given = fmean(trace.probability for trace in traces)
         row(
             f"{before} to {after}",

@@ -93,9 +93,39 @@ def test_skips_that_hide_the_culprit_name_none(repo, line):
 
 def test_a_metric_in_either_direction_with_a_failed_run_skipped(repo, line):
     for old, new in (30, 25), (1.5, 9):
-        command = f"grep -q 3 n && exit 1; echo build 77; {HEALTHY} && echo {old} || echo {new}ms"
+        command = f"grep -q 3 n && exit 1; echo build 77; {HEALTHY} && echo {old} || echo {new}"
         trace = bisect_git(repo, line[0], "main", command, metric=True)
         assert (trace.culprit, trace.fulcrum) == (line[5], (old + new) / 2)
+
+
+def test_scores_are_in_the_first_unit_printed_also_after_resuming(repo, line, tmp_path):
+    command = f"{HEALTHY} && echo 390 usec per loop || echo 20.1 msec per loop"
+    job = {"metric": True, "journal": tmp_path / "runs"}
+    said = str(bisect_git(repo, line[0], "main", command, **job))
+    assert "from 390 to 20,100 usec there" in said
+    kept = job["journal"].read_text().splitlines(keepends=True)
+    job["journal"].write_text("".join(kept[:2]))
+    assert str(bisect_git(repo, line[0], "main", command, **job)) == said
+
+
+@pytest.mark.parametrize(("old", "new"), [("980K", "1.1M"), ("900", "1.2k"), ("5 ms", "6 MB")])
+def test_units_that_cannot_be_converted_stop_the_search(repo, line, old, new):
+    with pytest.raises(ValueError, match="print all in one unit"):
+        bisect_git(repo, line[0], "main", f"{HEALTHY} && echo {old} || echo {new}", metric=True)
+
+
+def test_ends_that_pass_with_different_numbers_point_to_a_metric(repo, line):
+    assert "use --metric" in str(bisect_git(repo, line[0], "main", "cat n"))
+    assert "use --metric" not in str(bisect_git(repo, line[0], "main", "echo 3 passed"))
+
+
+def test_a_list_of_changes_that_looks_like_noise_is_no_answer(repo, line, tmp_path):
+    words = ["bisect", line[0], "main", "--repo", str(repo.path), "--every", "--report"]
+    result = CliRunner().invoke(main, [*words, str(tmp_path / "r.md"), "exit $(($(cat n) % 2))"])
+    assert (result.exit_code, "look like noise" in result.output) == (3, True)
+    page = (tmp_path / "r.md").read_text()
+    assert "do not seem to repeat" in page
+    assert "command: exit $(($(cat n) % 2))" in page
 
 
 def test_no_stale_bytecode(repo):

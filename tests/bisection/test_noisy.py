@@ -256,3 +256,12 @@ def test_the_exact_curve_for_halving_matches_real_searches():
         majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
         found += bisect(range(20), majority, known={0: True, 19: False}).culprit == culprit
     assert Race(0.1, 0.9, builds=20).halving[2][1] == pytest.approx(found / 400, abs=0.05)
+
+
+@pytest.mark.parametrize(("second", "least", "most"), [(0, 0, 1), (20, 25, 30)])
+def test_a_second_change_in_a_score_is_pointed_out(second, least, most):
+    def make(rng, culprit):
+        return lambda build: rng.gauss(second * (build >= 300) + 30 * (build >= 700), 3)
+
+    traces = [trace for _, trace in searches(30, make, builds=1024)]
+    assert least <= sum("expect more changes" in str(trace) for trace in traces) <= most

@@ -62,7 +62,8 @@ class Sampled(Searched[S]):
         if not self._search.metric:
             return f"{old} runs failed before it, and {new} from it on"
         against = " against the oldest build" * self._search.interleave
-        return f"the median score{against} goes from {old} to {new} there"
+        unit = "" if self._search.ratios else self._unit
+        return f"the median score{against} goes from {old} to {new}{unit} there"
 
     def _section(self) -> Section:
         wrong = typed_percent(doubt(self.confidence))
@@ -70,6 +71,8 @@ class Sampled(Searched[S]):
             f"A search that stops at this confidence is wrong about {wrong} of the time. That is "
             "measured on generated histories, not proved."
             if getattr(self._search, "noisy", True)
+            else "These results do not seem to repeat, so any of the steps may be noise."
+            if getattr(self, "_like_noise", False)
             else "Never, if results repeat; but a change undone between two runs is not seen.",
             "Runs are independent, and the level is steady between changes.",
         )
@@ -149,7 +152,7 @@ class NoisyTrace(Sampled[NoisySearch]):
                 f"The culprit is {history.describe(self._found)}, with probability "
                 f"{percent(self.probability, certain=False)}: {self._step(~after, after)} "
                 f"({self._cost()}). That holds if there is one change and runs are independent."
-                f"{self._skips()}"
+                f"{self._more(self._found, after)}{self._skips()}"
             )
         if self._settled is not None:
             return (
@@ -164,6 +167,25 @@ class NoisyTrace(Sampled[NoisySearch]):
             f"{'suspects are' if len(chances) > 1 else 'suspect is'} {suspects}; no change at all "
             f"has {nothing}.{self._skips()}"
         )
+
+    def _more(self, culprit: int, after: Any) -> str:
+        """A warning, if an end scores unlike the results nearest the culprit on its side."""
+        builds, scores = self._points[0], self._search.scores()
+        repeats = np.concatenate([np.diff(scores[builds == build]) for build in set(builds)])
+        if not (self._search.metric and len(repeats)):
+            return ""
+        noise = 1.25 * np.median(np.abs(repeats))  # about the standard error of a median of one
+        step = abs(np.median(scores[after]) - np.median(scores[~after]))
+        for end, side in (0, ~after), (self._history.last, after):
+            distance = np.abs(builds[side] - culprit)
+            far, near = scores[builds == end], scores[side][distance <= np.sort(distance)[:5][-1]]
+            error = noise * np.sqrt(1 / len(far) + 1 / len(near))
+            if abs(np.median(far) - np.median(near)) > max(4 * error, step / 4):
+                return (
+                    f" But the score also moves between there and {self._history.name(end)}, so "
+                    "expect more changes: use find_changes or --every."
+                )
+        return ""
 
     def _why_none(self) -> str:
         history, search = self._history, self._search
@@ -244,6 +266,11 @@ class Changes(Sampled[ChangeSearch]):
         """The probability that the tested builds differ at these steps and at no others."""
         return self._search.found()[1]
 
+    @property
+    def _like_noise(self) -> bool:
+        """Whether results that were taken to repeat change too often for that."""
+        return not self._search.noisy and len(self._gaps) > max(5, len(self._search.tested) / 3)
+
     def _stretches(self) -> list[Any]:
         """For each stretch between steps, which results belong to it."""
         number = np.searchsorted([new for _, new in self._gaps], self._points[0], side="right")
@@ -273,7 +300,7 @@ class Changes(Sampled[ChangeSearch]):
             if hidden
             else ""
         )
-        if not search.noisy and len(steps) > max(5, len(tested) / 3):
+        if self._like_noise:
             blind += " So many look like noise: use the noisy search, or give a tolerance."
         found = f"{count(len(steps), 'change') if steps else 'No change'} found"
         return (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any, overload
 
-from howsure.arguments import whole
+from howsure.arguments import function_of, whole
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import restored
@@ -17,7 +17,6 @@ from howsure.bisection.trace import Trace
 from howsure.running import journal as journals
 from howsure.running.journal import Journal, PathLike
 from howsure.running.progress import progress_bar
-from howsure.words import quoted
 
 KIND = "bisection"
 SEARCHES = {"plain": Search, "noisy": NoisySearch, "changes": ChangeSearch}
@@ -28,9 +27,7 @@ class Measure:
     """Gets a search its results, from a user's function."""
 
     def __init__(self, search: Searcher, function: Callable[[Any], Any]) -> None:
-        if not callable(function):
-            raise ValueError(f"measure is {quoted(function)}; give a function that takes a build.")
-        self.search, self._function = search, function
+        self.search, self._function = search, function_of("measure", function, "a build")
 
     def prepare(self, build: int) -> Step | None:
         """Get a build ready to run; a skip if that fails."""
@@ -100,6 +97,7 @@ def kept(
     What decides the meaning of a result is part of the job. Settings such as the budget are not,
     so a search can be resumed with more.
     """
+    search.job = job or {}
     if journal is None:
         yield None
         return
@@ -133,7 +131,10 @@ def load(path: PathLike) -> Finding:
         settings, steps = _contents(journal)
         search = SEARCHES[journal.job["search"]](restored(journal.job["history"]), **settings)
         known = [Step(build, outcome, ran=False) for build, outcome in journal.job["known"]]
-        return finding(search.replayed([*known, *steps]))
+        search.job = journal.job
+        for step in *known, *steps:
+            search.record(step)
+        return finding(search)
 
 
 def _contents(journal: Journal) -> tuple[dict[str, Any], list[Step]]:

@@ -48,7 +48,8 @@ def rate_pairs(rarest: float, good_never_fails: bool) -> Floats:
     if good_never_fails:  # Now only passes can mislead, so lean toward rare failures.
         rise = np.outer(rate_prior(1, 0), rate_prior(0, 0.04) / (ANGLES + 0.1)) * far
         return np.stack([rise / rise.sum(), np.zeros_like(rise)])
-    rise = np.outer(rate_prior(0.03, 0), rate_prior(0, 0.04)) * far
+    low = 0.97 * rate_prior(0, 0) * 2 * (1 - RATES) + 0.03 * rate_prior(1, 0)  # Beta(0.5, 1.5)
+    rise = np.outer(low, rate_prior(0, 0.04)) * far
     rise *= 0.9 / rise.sum()
     rise[0, -1] += 0.1  # a test that is not flaky after all
     return np.stack([0.9 * rise, 0.1 * rise.T])

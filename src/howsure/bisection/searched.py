@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -9,7 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 from howsure.bisection.history import History
 from howsure.bisection.steps import Outcome, Searcher, Step
 from howsure.display.result import Result, Section
-from howsure.running.commands import Run
+from howsure.running.commands import Run, as_text
 from howsure.words import listed
 
 S = TypeVar("S", bound=Searcher)
@@ -77,9 +78,15 @@ class Searched(Result, Generic[S]):
 
     def _reported(self, risk: str, assumptions: str) -> Section:
         names = f"{self._history.name(0)} and {self._history.name(self._history.last)}"
-        return Section(
-            f"Which {self._history.noun} between {names} did it?", str(self), risk, assumptions
-        )
+        job = self._search.job
+        ran = [f"{key}: {as_text(job[key])}" for key in ("setup", "command") if job.get(key)]
+        question = f"Which {self._history.noun} between {names} did it?"
+        return Section(question, str(self), risk, assumptions, "\n".join(ran))
+
+    @property
+    def _unit(self) -> str:
+        """The unit of a command's scores, ready to follow a number."""
+        return next((f" {step.unit}" for step in self._steps if step.unit), "")
 
     def _skips(self) -> str:
         """Sentences on why a command's runs gave no result."""
@@ -99,7 +106,9 @@ class Searched(Result, Generic[S]):
         shown = next((step for step in ends if step.outcome is None), ends[-1])
         if "ran out of time" in shown.note:
             return f" There, {shown.note}. If a hang is the fault, count a time-out as bad."
-        return (
+        numbers = {tuple(re.findall(r"\d+", step.output)) for step in ends}
+        hint = " To judge the last number printed, and not the exit code, use --metric."
+        return hint * (len(numbers) > 1 and all(step.outcome is True for step in ends)) + (
             f" At {self._history.name(shown.build)}, {shown.note}. Commands run at the top of a "
             "private checkout, which has only committed files and is not the installed copy of "
             f"your package.{Run(0, shown.output, '').tail(24)}"

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -26,6 +26,7 @@ class Step:
     reference: float | None = None  # the oldest build's score, measured next to this one
     note: str = ""  # how a command ended, or why it was not run
     output: str = ""
+    unit: str = ""  # of a score that a command printed
 
     @property
     def runs(self) -> int:
@@ -61,6 +62,7 @@ class Searcher(ABC):
         self.steps: list[Step] = []
         self.example: Outcome = None  # any result so far: all are of one kind
         self.runs = 0
+        self.job: Mapping[str, Any] = {}  # what gave the results, for a report
 
     def record(self, step: Step) -> None:
         """Take in one result. One that makes no sense is refused and changes nothing."""

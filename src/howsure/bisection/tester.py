@@ -4,7 +4,7 @@ import contextlib
 import statistics
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from howsure.bisection.jobs import Measure
 from howsure.bisection.noisy import NoisySearch
@@ -47,6 +47,7 @@ class Tester(Measure):
         self._checkouts = {
             role: stack.enter_context(repository.private_checkout()) for role in roles
         }
+        self._unit: str | None = None
         self._holding: dict[bool, int] = {}
         self._seconds: dict[bool, list[float]] = {False: [], True: []}  # by whether it switched
 
@@ -104,8 +105,15 @@ class Tester(Measure):
         elif run.code == SKIP or (recipe.metric and run.code):
             outcome = None
         else:
-            outcome = run.last_number() if recipe.metric else run.code == 0
-        return _step(build, outcome, "the command", run)
+            outcome = self._score(run) if recipe.metric else run.code == 0
+        return replace(_step(build, outcome, "the command", run), unit=self._unit or "")
+
+    def _score(self, run: Run) -> float:
+        """The last number printed, in the unit of the job's first score."""
+        number, unit = run.last_number()
+        if self._unit is None:  # Earlier scores may have come from a journal.
+            self._unit = next((s.unit for s in self.search.steps if s.outcome is not None), unit)
+        return commands.converted(number, unit, self._unit)
 
 
 def _run(who: str, command: str | list[str], checkout: Repository, timeout: float | None) -> Run:

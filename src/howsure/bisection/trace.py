@@ -144,7 +144,8 @@ class Trace(Searched[Search]):
         before, now = self._before(culprit), self._since(culprit)
         if isinstance(now, bool):
             return f"it is the first {self._history.noun} that {said(now)}"
-        return f"the score goes from {written(before, now)} to {written(now, before)} there"
+        old, new = written(before, now), written(now, before)
+        return f"the score goes from {old} to {new}{self._unit} there"
 
     def _doubt(self, culprit: int) -> str:
         results = self._search.results

@@ -107,7 +107,10 @@ def _answer(result: Any) -> None:
     culprits = result.culprits if every else [result.culprit] * (result.culprit is not None)
     for culprit in culprits:
         click.echo(culprit)
-    if not culprits or (every and not (result.finished and len(culprits) == len(result.suspects))):
+    doubtful = every and (
+        result._like_noise or not result.finished or len(culprits) < len(result.suspects)
+    )
+    if doubtful or not culprits:
         sys.exit(NO_ANSWER)
 
 
