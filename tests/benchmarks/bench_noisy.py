@@ -83,7 +83,7 @@ def peer():
         (0, 0.5, 300),
         (0, 0.1, 100),
         (0.1, 0.9, 300),
-        (0.05, 0.3, 600),
+        (0.05, 0.3, 1000),
     ):
         runs, right, _ = ours(times, flaky(before, after))
         rivals[after], also = theirs(times, flaky(before, after))

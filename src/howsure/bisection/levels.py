@@ -48,10 +48,11 @@ def rate_pairs(rarest: float, good_never_fails: bool) -> Floats:
     if good_never_fails:  # Now only passes can mislead, so lean toward rare failures.
         rise = np.outer(rate_prior(1, 0), rate_prior(0, 0.04) / (ANGLES + 0.1)) * far
         return np.stack([rise / rise.sum(), np.zeros_like(rise)])
-    low = 0.97 * rate_prior(0, 0) * 2 * (1 - RATES) + 0.03 * rate_prior(1, 0)  # Beta(0.5, 1.5)
-    rise = np.outer(low, rate_prior(0, 0.04)) * far
-    rise *= 0.9 / rise.sum()
-    rise[0, -1] += 0.1  # a test that is not flaky after all
+    root = np.r_[0, np.sin((ANGLES[1:] + ANGLES[:-1]) / 2), 1]  # of the edges between the rates
+    low, high = np.diff((3 * root - root**3) / 2), np.diff(root)  # Beta(0.5, 2) and Beta(0.5, 1)
+    rise = np.outer(0.97 * low + 0.03 * rate_prior(1, 0), high) * far
+    rise *= 0.85 / rise.sum()
+    rise[0, -1] += 0.15  # a test that is not flaky after all
     return np.stack([0.9 * rise, 0.1 * rise.T])
 
 
