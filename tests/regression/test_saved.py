@@ -285,6 +285,11 @@ def test_more_processes_are_not_asked_of_a_benchmark_that_always_fails():
     assert "processes a side" not in str(result)
 
 
+def test_an_accent_spelt_either_way_is_one_benchmark():
+    old, new = table(**{"caf\u00e9": range(10, 20)}), table(**{"cafe\u0301": range(30, 40)})
+    assert str(compare_files(old, new)).startswith("Regression: caf\u00e9 rose")
+
+
 def test_columns_that_are_not_compared_are_named():
     old, new = (file(f"name,time,memory\na,1,{size}\na,2,{size}\n") for size in (5, 50))
     assert "Not compared: the column 'memory'." in str(compare_files(old, new))

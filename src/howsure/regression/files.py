@@ -3,6 +3,7 @@
 import json
 import re
 import statistics
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -41,7 +42,8 @@ def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "
     """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
     base, scale, rate = unit_of(unit)
     number = None if value is None else finite(name, value) * scale
-    return Measure(str(name), number, base, better == "higher" if better else rate, package)
+    label = unicodedata.normalize("NFC", str(name))  # An accent has two spellings.
+    return Measure(label, number, base, better == "higher" if better else rate, package)
 
 
 def read_results(source: Source) -> tuple[str, str, list[Measure]]:
