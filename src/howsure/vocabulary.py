@@ -1,5 +1,6 @@
 """Words that every reader of users' files and output understands."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ class Unit(NamedTuple):
     rate: bool  # so much a second, and so better when higher
 
 
+@functools.lru_cache
 def unit_of(text: str) -> Unit:
     """What a unit means.
 

@@ -65,16 +65,16 @@ class Sampled(Searched[S]):
         unit = "" if self._search.ratios else self._unit
         return f"the median score{against} goes from {old} to {new}{unit} there"
 
-    def _section(self) -> Section:
+    def _risk(self) -> str:
         wrong = typed_percent(doubt(self.confidence))
-        return self._reported(
+        return (
             f"A search that stops at this confidence is wrong about {wrong} of the time. That is "
             "measured on generated histories, not proved."
-            if getattr(self._search, "noisy", True)
-            else "These results do not seem to repeat, so any of the steps may be noise."
-            if getattr(self, "_like_noise", False)
-            else "Never, if results repeat; but a change undone between two runs is not seen.",
-            "Runs are independent, and the level is steady between changes.",
+        )
+
+    def _section(self) -> Section:
+        return self._reported(
+            self._risk(), "Runs are independent, and the level is steady between changes."
         )
 
     def _cost(self) -> str:
@@ -170,9 +170,11 @@ class NoisyTrace(Sampled[NoisySearch]):
 
     def _more(self, culprit: int, after: Any) -> str:
         """A warning, if an end scores unlike the results nearest the culprit on its side."""
+        if not self._search.metric:
+            return ""
         builds, scores = self._points[0], self._search.scores()
         repeats = np.concatenate([np.diff(scores[builds == build]) for build in set(builds)])
-        if not (self._search.metric and len(repeats)):
+        if not len(repeats):
             return ""
         noise = 1.25 * np.median(np.abs(repeats))  # about the standard error of a median of one
         step = abs(np.median(scores[after]) - np.median(scores[~after]))
@@ -270,6 +272,13 @@ class Changes(Sampled[ChangeSearch]):
     def _like_noise(self) -> bool:
         """Whether results that were taken to repeat change too often for that."""
         return not self._search.noisy and len(self._gaps) > max(5, len(self._search.tested) / 3)
+
+    def _risk(self) -> str:
+        if self._search.noisy:
+            return super()._risk()
+        if self._like_noise:
+            return "These results do not seem to repeat, so any of the steps may be noise."
+        return "Never, if results repeat; but a change undone between two runs is not seen."
 
     def _stretches(self) -> list[Any]:
         """For each stretch between steps, which results belong to it."""

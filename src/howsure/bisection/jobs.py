@@ -132,9 +132,7 @@ def load(path: PathLike) -> Finding:
         search = SEARCHES[journal.job["search"]](restored(journal.job["history"]), **settings)
         known = [Step(build, outcome, ran=False) for build, outcome in journal.job["known"]]
         search.job = journal.job
-        for step in *known, *steps:
-            search.record(step)
-        return finding(search)
+        return finding(search.replayed([*known, *steps]))
 
 
 def _contents(journal: Journal) -> tuple[dict[str, Any], list[Step]]:

@@ -76,6 +76,7 @@ class Searcher(ABC):
     def replayed(self, steps: Iterable[Step]) -> Self:
         """The same search after other steps."""
         search = type(self)(self.history, **self.settings)
+        search.job = self.job
         for step in steps:
             search.record(step)
         return search

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.arguments import chance, not_negative, whole
+from howsure.arguments import chance, function_of, not_negative, whole
 from howsure.display.result import Result, Section, frame, written
 from howsure.randomness.intervals import Intervals, reference_of
 from howsure.randomness.multinomial import MAX_WORK, Box
@@ -123,7 +123,7 @@ class Bounds(Result):
         An outcome that is not in the reference fails at once.
         """
         if callable(samples):
-            samples = self._reference.draw(samples, self.draws)
+            samples = self._reference.draw(function_of("sampler", samples), self.draws)
         if isinstance(samples, str | Mapping) or not isinstance(samples, Iterable):
             raise ValueError(
                 f"samples is {quoted(samples)}; give the draws themselves or a function that "

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.arguments import function_of, not_negative
+from howsure.arguments import not_negative
 from howsure.words import quoted
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
@@ -130,7 +130,6 @@ class Reference:
 
         They start with those in `kept`, to which every new one is added, a batch's surplus too.
         """
-        function_of("sampler", sampler)
         samples = [] if kept is None else kept
         allows = self._known.__contains__ if type(self) is Reference else self.allows
         while len(samples) < draws:

@@ -196,7 +196,7 @@ def _table(file: str, content: str | bytes) -> Iterator[Measure]:
         if timed:
             each = measure(name, statistics.median(timed), base, better=better)
             yield replace(each, unread=tuple(others))
-        yield from [measure(name, None, base)] * (len(values) - len(timed))
+        yield from (measure(name, None, base) for value in values if value is None)
 
 
 def _failed(table: Table) -> set[Any]:

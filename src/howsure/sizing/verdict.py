@@ -129,8 +129,10 @@ class Backtest(Result):
         return f"{dead:,} of {count(len(asked), 'check')} passed on neither version" * most
 
     @property
-    def _runs(self) -> int:
-        return sum(len(history.old) + len(history.new) for history in self._histories.values())
+    def _only_resumed(self) -> bool:
+        """Whether every run came from the journal, so that this call ran nothing."""
+        runs = (len(history.old) + len(history.new) for history in self._histories.values())
+        return bool(self._resumed) and self._resumed == sum(runs)
 
     @property
     def _unfinished(self) -> bool:
@@ -210,7 +212,7 @@ class Backtest(Result):
         if self.regressed:
             heads += [f"{count(len(self.regressed), 'check')} regressed: {_some(self.regressed)}"]
         head = ". ".join(heads) or "No check regressed"
-        if self._resumed and self._resumed == self._runs:
+        if self._only_resumed:
             head = f"Nothing was run, for the journal is finished; it says: {head}"
         return f"{head}. Of {count(len(self.statuses), 'check')}: {parts}."
 
@@ -265,7 +267,7 @@ class Backtest(Result):
             said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
         if self._resumed:
             said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
-        if self._resumed and self._resumed == self._runs:
+        if self._only_resumed:
             said.append("If either version has changed since, name a new journal.")
         if self._unfinished:
             said.append("The job is unfinished; repeat the call to resume it.")
