@@ -175,8 +175,7 @@ def test_a_spent_budget_lists_the_suspects_with_their_probabilities():
     assert (trace.culprit, trace.runs, trace.next_build, trace.unchanged) == (None, 15, None, False)
     assert table[trace.suspects].sum() >= 0.95 * table.sum() > table[trace.suspects[:-1]].sum()
     assert "budget of 15 runs is spent" in str(trace)
-    shown = str(trace).split(f"suspects are {trace.suspects[0]} (")[1].split("%")[0]
-    assert float(shown) == pytest.approx(100 * table.max(), abs=0.05)
+    assert f"suspects are {trace.suspects[0]} ({table.max():.1%})" in str(trace)
 
 
 def test_skips_are_worked_around_or_hide_the_culprit():

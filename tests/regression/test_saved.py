@@ -59,6 +59,13 @@ def test_large_samples_match_scipy():
     assert ranks.rank_test(old, new) == (pytest.approx(stats.mannwhitneyu(old, new).pvalue), True)
 
 
+def test_large_samples_with_ties_are_no_surer_than_scipy():
+    old, new = np.random.default_rng(0).poisson([[9], [10]], (2, 300)).tolist()
+    p, rose = ranks.rank_test(old, new)
+    assert rose
+    assert 1 <= p / stats.mannwhitneyu(old, new).pvalue < 1.1
+
+
 @pytest.mark.parametrize("few", [3, 4, 6])
 def test_a_few_values_against_many_ties_are_not_overrated(few):
     p, _ = ranks.rank_test([0] * 1000 + [1] * 1000 + [2] * (1000 - few), [2] * few)

@@ -223,7 +223,9 @@ def test_a_journal_tells_functions_apart(tmp_path):
     ):
         run = partial(sizing.backtest, ["a"], bool, journal=tmp_path / str(number))
         assert "earlier" not in str(run(first))
-        assert str(run(again)).startswith("Nothing was run")
+        said = str(run(again))
+        assert said.startswith("Nothing was run")
+        assert "2 runs came from an earlier call" in said
         with pytest.raises(ValueError, match="differ in 'new'"):
             run(other)
 
