@@ -123,7 +123,8 @@ def test_the_commands_in_the_manual_have_those_options():
     assert {name for name, _ in lines} == set(main.commands)
     for name, rest in lines:
         known = {flag for option in main.commands[name].params for flag in option.opts}
-        assert set(re.findall(r" (--[a-z-]+)", rest.partition(" -- ")[0])) <= known, rest
+        ours = re.sub("'.*?'", "", rest.partition(" -- ")[0])
+        assert set(re.findall(r" (--[a-z-]+)", ours)) <= known, rest
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

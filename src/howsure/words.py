@@ -93,11 +93,31 @@ def how_often(chance: float, *, bound: bool = False, of: str = "run") -> str:
         return f"in at most {percent(min(1, math.ceil(1000 * chance - 1e-9) / 1000))} of {of}s"
     if chance >= 0.01:
         return f"in {percent(chance, certain=False)} of {of}s"
-    runs = 1 / chance
-    if bound:  # Round toward more often, so that the words stay true.
-        step = 10 ** (math.floor(math.log10(runs) + 1e-9) - 1)
-        return f"at most once in {rounded(math.floor(runs / step + 1e-9) * step)} {of}s"
-    return f"about once in {rounded(runs)} {of}s"
+    if bound:
+        return f"at most once in {one_in(chance)} {of}s"
+    return f"about once in {rounded(1 / chance)} {of}s"
+
+
+def one_in(chance: float) -> str:
+    """The n of "1 time in n", rounded toward more often so that a bound stays true.
+
+    >>> one_in(0.01), one_in(0.015), one_in(1e-9)
+    ('100', '66', '1 billion')
+    """
+    step = 10 ** (math.floor(1e-9 - math.log10(chance)) - 1)
+    return rounded(math.floor(1 / chance / step + 1e-9) * step)
+
+
+def duration(minutes: float) -> str:
+    """A time in the unit that suits it.
+
+    >>> [duration(minutes) for minutes in (0.5, 47.2, 600)]
+    ['30 seconds', '47 minutes', '10 hours']
+    """
+    size, unit = (
+        (1 / 60, "second") if minutes < 1.5 else (1, "minute") if minutes < 100 else (60, "hour")
+    )
+    return f"{(number := rounded(minutes / size))} {unit}{'s' * (number != '1')}"
 
 
 def count(number: int, noun: str) -> str:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from howsure.regression.trial import Rules, Value
+from howsure.regression.rules import Rules
+from howsure.regression.shapes import Value
 
 GRID = (np.arange(20_000) + 0.5) / 20_000
 

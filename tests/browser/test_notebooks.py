@@ -97,7 +97,7 @@ def fits(page):
 def test_the_meeting_page(page, meeting, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(meeting)
-    expect(page.locator(FIGURE)).to_have_count(8)
+    expect(page.locator(FIGURE)).to_have_count(9)
     figure = page.locator(FIGURE).first
     assert move_a_slider(figure)
     assert "import" not in page.locator("body").inner_text()

@@ -40,7 +40,15 @@ EXPLORERS = {
     chance.chi_square: (),
     **{
         getattr(speed, name): ()
-        for name in ("crying_wolf", "many_tests", "rounds", "shapes", "trial")
+        for name in (
+            "crying_wolf",
+            "many_tests",
+            "rounds",
+            "shapes",
+            "trial",
+            "gate",
+            "runs_needed",
+        )
     },
     speed.power: (DATA / "generated_power.csv",),
     speed.values: (regression.load(Path(__file__).parents[1] / "samples/comparison-v1.jsonl"),),

@@ -1,5 +1,6 @@
 import gzip
 import io
+import itertools
 import json
 import random
 import re
@@ -12,9 +13,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from howsure import tables
+from howsure.benchmarks import read_results
 from howsure.cli import main
 from howsure.regression import compare_files, ranks
-from howsure.regression.files import read_results
+from howsure.regression.change import Change
+from howsure.regression.rules import Rules
+from howsure.regression.samples import judge
 
 
 def file(content):
@@ -323,3 +327,56 @@ def test_a_plot_of_large_changes_has_ticks_along_its_whole_axis():
     axes = compare_files(old, table(a=range(20, 26), b=range(800, 806))).plot().axes[0]
     assert "log scale" in axes.get_xlabel()
     assert {"-80%", "0%", "+400%"} <= {tick.get_text() for tick in axes.get_xticklabels()}
+
+
+def test_saved_results_against_a_tolerance():
+    def verdict(new, count=12, **options):
+        old = np.linspace(100, 100.5, count)
+        return compare_files(table(a=old), table(a=new * old), tolerance=0.05, **options).verdicts[
+            "a"
+        ]
+
+    assert [verdict(new) for new in (0.5, 1, 1.02, 1.05)] == ["within tolerance"] * 3 + ["increase"]
+    assert verdict(1, 4) == verdict(1.05, min_effect=0.05) == "inconclusive"
+    assert verdict(0.95, higher_is_better="a") == "decrease"
+    assert (verdict(1, 89, rare=0.05), verdict(1, 90, rare=0.05)) == (
+        "inconclusive",
+        "within tolerance",
+    )
+    zeros = compare_files(table(a=[0] * 6, b=[0] * 6), table(a=[0] * 6, b=[1] * 6), tolerance=0.05)
+    assert zeros.verdicts == {"a": "within tolerance", "b": "increase"}
+
+
+def test_min_effect_for_saved_results():
+    old = np.linspace(100, 101, 8)
+    verdicts = [
+        compare_files(table(a=old), table(a=new * old), min_effect=0.05).verdicts["a"]
+        for new in (0.9, 0.96, 1.04, 1.1)
+    ]
+    assert verdicts == ["decrease", "no change", "no change", "increase"]
+
+
+def test_the_rate_of_misses_for_saved_results_is_exact():
+    values, rules, passes = np.linspace(100, 101, 10), Rules.checked(0.05, tolerance=0.05), 0
+    for chosen in map(list, itertools.combinations(range(10), 5)):
+        sides = tuple(np.delete(values, chosen)), tuple(1.05 * values[chosen])
+        (judged,) = judge([Change("a", "", "inconclusive", samples=sides)], rules)
+        passes += judged.verdict == "within tolerance"
+    assert passes == 2  # of 252; three would be over 1%
+
+
+def test_saved_results_ask_for_enough_processes():
+    def result(count):
+        values = stats.lognorm(0.05).ppf((np.arange(count) + 0.5) / count)
+        return compare_files(table(a=values), table(a=values), tolerance=0.05)
+
+    asked = int(re.search(r"run about (\d+) processes", str(result(6)))[1])
+    assert [result(n).outcome for n in (asked // 3, asked)] == ["inconclusive", "no regression"]
+
+
+def test_saved_runs_that_failed_or_are_missing_never_pass_a_tolerance():
+    rows = "name,time,status\n" + "a,1,ok\n" * 9
+    for old, new in (rows, rows + "a,,failed\n"), (rows + "b,1,ok\n" * 9, rows):
+        assert compare_files(file(old), file(new), tolerance=0.05).outcome == "inconclusive"
+    with pytest.raises(ValueError, match="never negative"):
+        compare_files(table(a=[-1, 2]), table(a=[1, 2]), tolerance=0.05)

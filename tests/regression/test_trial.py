@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from howsure import regression
 from howsure.regression.effect import median_interval
-from howsure.regression.trial import Rise, Rules, Value
+from howsure.regression.rules import Rules
+from howsure.regression.shapes import Rise, Value
 
 small = st.integers(0, 5).map(float)
 

@@ -5,6 +5,12 @@ import pytest
 from processes import ended
 
 from howsure.running.commands import Run, RunError, run
+from howsure.running.metrics import converted, printed_number
+
+
+def last_number(run):
+    found = printed_number(run)
+    return converted(found.value, found.unit, found.printed), found.printed
 
 
 @pytest.mark.parametrize(
@@ -24,7 +30,7 @@ from howsure.running.commands import Run, RunError, run
     ],
 )
 def test_the_metric_is_the_last_number_printed(printed, number):
-    assert Run(0, printed, "warning at line 99").last_number()[0] == number
+    assert last_number(Run(0, printed, "warning at line 99"))[0] == number
 
 
 @pytest.mark.parametrize(
@@ -41,18 +47,18 @@ def test_the_metric_is_the_last_number_printed(printed, number):
     ],
 )
 def test_only_a_word_that_scales_the_number_is_its_unit(printed, unit):
-    assert Run(0, printed, "").last_number()[1] == unit
+    assert last_number(Run(0, printed, ""))[1] == unit
 
 
 @pytest.mark.parametrize("printed", ["", "5 then nan", "5 then inf", "27,5", "5 in 1.2.3"])
 def test_an_unclear_metric_is_refused(printed):
     with pytest.raises(RunError):
-        Run(0, printed, "").last_number()
+        last_number(Run(0, printed, ""))
 
 
 def test_colours_and_stray_bytes_are_not_numbers():
-    assert run(r"printf '\377\033[32m42\033[0m'").last_number() == (42, "")
-    assert run("echo 7 >&2").last_number() == (7, "")
+    assert last_number(run(r"printf '\377\033[32m42\033[0m'")) == (42, "")
+    assert last_number(run("echo 7 >&2")) == (7, "")
 
 
 def test_a_list_never_reaches_a_shell():

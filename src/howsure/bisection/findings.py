@@ -137,7 +137,7 @@ class NoisyTrace(Sampled[NoisySearch]):
     def __repr__(self) -> str:
         return f"<NoisyTrace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
 
-    def __str__(self) -> str:
+    def _finding(self) -> str:
         history, search = self._history, self._search
         if self._barren:
             return f"No culprit. {self._why_none()}"
@@ -288,7 +288,7 @@ class Changes(Sampled[ChangeSearch]):
     def __repr__(self) -> str:
         return f"<Changes: culprits {self.culprits!r} after {count(self.runs, 'run')}>"
 
-    def __str__(self) -> str:
+    def _finding(self) -> str:
         history, search = self._history, self._search
         name, stretches, tested = history.name, self._stretches(), search.tested
         if len(tested) < 2:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any, Literal, overload
 
 from howsure.arguments import time_limit
@@ -19,6 +19,8 @@ from howsure.running import commands
 from howsure.running.commands import Command
 from howsure.running.git import Repository
 from howsure.running.journal import PathLike
+from howsure.running.metrics import Meter
+from howsure.running.programs import PYTHONPATH, Benchmark
 from howsure.words import quoted
 
 _SAMPLING = {"confidence", "max_runs", "rarest", "interleave", "seed"}
@@ -58,15 +60,22 @@ def bisect_git(
     **options: Any,
 ) -> Trace: ...
 @overload
-def bisect_git(repo: PathLike, good: str, bad: str, command: Command, **options: Any) -> Any: ...
+def bisect_git(
+    repo: PathLike, good: str, bad: str, command: Command | None = None, **options: Any
+) -> Any: ...
 def bisect_git(
     repo: PathLike,
     good: str,
     bad: str,
-    command: Command,
+    command: Command | None = None,
     *,
     noisy: bool = False,
     metric: bool = False,
+    metric_pattern: str | None = None,
+    results: PathLike | None = None,
+    value: str | None = None,
+    script: PathLike | None = None,
+    pythonpath: Sequence[str] | None = None,
     every: bool = False,
     setup: Command | None = None,
     patches: Patches = (),
@@ -81,8 +90,13 @@ def bisect_git(
 
     `good` is the older end and `bad` the newer; the change may go either way. The command runs at
     the top of a private checkout, so your files are never touched. Its exit code is read as
-    `git bisect run` reads it. With `metric`, the result is the last number that it prints, and a
-    run that fails is skipped.
+    `git bisect run` reads it. With `metric`, the result is a score, and a run that fails is
+    skipped. The score is a benchmark's, if the command prints a known tool's results; else the
+    last number printed, or the one that `metric_pattern` finds.
+
+    `value` names the score, among those that `regression.compare_revisions` would see: tracked,
+    printed, written to the file `results`, or else "time". The command, or `script` in its place,
+    is then run as it is there, with `pythonpath`.
 
     The search, its further `options` and its result are those of `bisect` (fulcrum, confirm); with
     `noisy`, of `bisect_noisy`; with `every`, of `find_changes`, along first parents. A noisy metric
@@ -92,6 +106,11 @@ def bisect_git(
     and then `setup` runs; a commit where either fails is skipped. Time-outs are in seconds.
     """
     options = {name: value for name, value in options.items() if value is not None}
+    meter = Meter.checked(metric, metric_pattern, results)
+    as_compared = any(each is not None for each in (value, script, results, pythonpath))
+    if command is None and not as_compared:
+        raise ValueError("Give a command to run at each commit, or a benchmark's script.")
+    metric = meter.metric or as_compared
     name, allowed = OPTIONS[bool(noisy), bool(every)]
     if wrong := sorted(options.keys() - allowed):
         raise ValueError(
@@ -117,16 +136,35 @@ def bisect_git(
         if every
         else (NoisySearch if noisy else Search)(history, **options)
     )
+    words = None if command is None else _command("command", command)
+    benchmark = None
+    if as_compared:
+        with repository.private_checkout() as newest:
+            newest.switch(history.builds[-1])
+            benchmark = Benchmark(repository, [newest], script, words, pythonpath or PYTHONPATH)
+        words = benchmark.command
+    assert words
     recipe = Recipe(
-        _command("command", command),
-        bool(metric),
+        words,
+        meter,
+        value,
+        benchmark,
         None if setup is None else _command("setup", setup),
         read_patches(repository, patches, history.builds),
         time_limit("timeout", timeout),
         time_limit("setup_timeout", setup_timeout),
         on_timeout,
     )
-    job = asdict(recipe) | {"patches": [patch.fingerprint() for patch in recipe.patches]}
+    job = {
+        "command": words,
+        **meter.job(),
+        "setup": recipe.setup,
+        "patches": [patch.fingerprint() for patch in recipe.patches],
+        "timeout": recipe.timeout,
+        "setup_timeout": recipe.setup_timeout,
+        "on_timeout": on_timeout,
+        **(benchmark.job | {"value": value} if benchmark else {}),
+    }
     with contextlib.ExitStack() as stack:
         tester = Tester(
             search, repository, recipe, stack, time_switches="switch_cost" not in options

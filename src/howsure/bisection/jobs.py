@@ -121,7 +121,8 @@ def kept(
 def keep(journal: Journal | None, step: Step | None) -> None:
     """Add a step to the journal, if there is one; None undoes the last."""
     if journal:
-        journal.append(asdict(step) if step else {"undo": True})
+        record = asdict(step) if step else {"undo": True}
+        journal.append({key: value for key, value in record.items() if value or key != "read"})
 
 
 def load(path: PathLike) -> Finding:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -75,6 +76,14 @@ class Searched(Result, Generic[S]):
     def runs(self) -> int:
         """How many runs were made. Results known beforehand do not count."""
         return self._search.runs
+
+    def __str__(self) -> str:
+        read = next((step.read for step in self._steps if step.read), "")
+        return f"{self._finding()}\n{read}" if read else self._finding()
+
+    @abstractmethod
+    def _finding(self) -> str:
+        """What the search found, in words."""
 
     def _reported(self, risk: str, assumptions: str) -> Section:
         names = f"{self._history.name(0)} and {self._history.name(self._history.last)}"

@@ -27,6 +27,7 @@ class Step:
     note: str = ""  # how a command ended, or why it was not run
     output: str = ""
     unit: str = ""  # of a score that a command printed
+    read: str = ""  # a sentence on where in the output that score was
 
     @property
     def runs(self) -> int:

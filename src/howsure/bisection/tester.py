@@ -6,13 +6,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from howsure import benchmarks
 from howsure.bisection.jobs import Measure
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.patches import Patch
 from howsure.bisection.steps import Outcome, Searcher, Step
 from howsure.running import commands
-from howsure.running.commands import SKIP, Run, RunError
+from howsure.running.commands import KEPT_BYTES, SKIP, Run, RunError
 from howsure.running.git import Repository, environment
+from howsure.running.metrics import Meter, converted, line_read
+from howsure.running.programs import Benchmark
+from howsure.words import listed, quoted
 
 KEPT = 20_000  # characters, of the end of each stream of each run
 
@@ -22,7 +26,9 @@ class Recipe:
     """How a commit is tested."""
 
     command: str | list[str]
-    metric: bool
+    meter: Meter
+    value: str | None  # the name of the score, among several
+    benchmark: Benchmark | None  # if the command is run as a comparison runs it
     setup: str | list[str] | None
     patches: Sequence[Patch]
     timeout: float | None
@@ -90,40 +96,69 @@ class Tester(Measure):
                 return Step(
                     build, None, note=f"patch {patch.name} does not apply", output=str(error)
                 )
+        if recipe.benchmark:
+            recipe.benchmark.install(checkout)
         if recipe.setup:
-            run = _run("the set-up command", recipe.setup, checkout, recipe.setup_timeout)
+            run = _run(recipe.setup, checkout, recipe.setup_timeout)
+            _stop_if_broken("the set-up command", run)
             if run.failed:
                 return _step(build, None, "the set-up command", run)
         return None
 
     def run(self, build: int, *, reference: bool = False) -> Step:
-        recipe = self._recipe
-        outcome: Outcome
-        run = _run("the command", recipe.command, self._checkouts[reference], recipe.timeout)
-        if run.timed_out:
-            outcome = False if recipe.on_timeout == "bad" else None
-        elif run.code == SKIP or (recipe.metric and run.code):
-            outcome = None
+        recipe, checkout = self._recipe, self._checkouts[reference]
+        values: list[benchmarks.Measure] | None = None
+        if recipe.benchmark:
+            run, values = recipe.benchmark.program(checkout, recipe.timeout, recipe.meter).attempt()
         else:
-            outcome = self._score(run) if recipe.metric else run.code == 0
-        return replace(_step(build, outcome, "the command", run), unit=self._unit or "")
+            run = _run(recipe.command, checkout, recipe.timeout, recipe.meter.kept)
+            if recipe.meter.metric and not run.failed:
+                values = recipe.meter.read(run, checkout.path)
+        _stop_if_broken("the command", run)
+        step = replace(_step(build, None, "the command", run), unit=self._unit or "")
+        if run.timed_out:
+            return replace(step, outcome=False if recipe.on_timeout == "bad" else None)
+        if run.code == SKIP or (run.code and (recipe.benchmark or recipe.meter.metric)):
+            return step
+        return (
+            replace(step, outcome=run.code == 0) if values is None else self._scored(step, values)
+        )
 
-    def _score(self, run: Run) -> float:
-        """The last number printed, in the unit of the job's first score."""
-        number, unit = run.last_number()
+    def _scored(self, step: Step, values: Sequence[benchmarks.Measure]) -> Step:
+        """The step with the chosen value, in the unit of the job's first score."""
+        wanted, names = self._recipe.value, [each.name for each in values]
+        has = listed([*map(quoted, names)], 10) or "none"
+        if wanted is None and names:
+            wanted = names[0]  # Go gives a benchmark's time first, and then its other units.
+            if any(not name.startswith(f"{wanted} (") for name in names[1:]):
+                raise RunError(
+                    f"the command gives the values {has}; name one with value (--value)."
+                )
+        found = next((each for each in values if each.name == wanted), None)
+        if found is None or found.value is None:
+            return replace(step, note=f"the command has no value {quoted(wanted)}, only {has}")
         if self._unit is None:  # Earlier scores may have come from a journal.
-            self._unit = next((s.unit for s in self.search.steps if s.outcome is not None), unit)
-        return commands.converted(number, unit, self._unit)
+            earlier = (s.unit for s in self.search.steps if s.outcome is not None)
+            self._unit = next(earlier, found.printed)
+        read = f"The score is that of {quoted(wanted)}." if wanted != "value" else ""
+        return replace(
+            step,
+            outcome=converted(found.value, found.unit, self._unit),
+            unit=self._unit,
+            read=line_read(found.line) if found.line else read,
+        )
 
 
-def _run(who: str, command: str | list[str], checkout: Repository, timeout: float | None) -> Run:
-    env = environment()
-    env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode kept outside the tree would outlive a switch.
-    run = commands.run(command, cwd=checkout.path, env=env, timeout=timeout)
+def _run(
+    command: str | list[str], checkout: Repository, timeout: float | None, kept: int = KEPT_BYTES
+) -> Run:
+    return commands.run(command, cwd=checkout.path, env=environment(), timeout=timeout, kept=kept)
+
+
+def _stop_if_broken(who: str, run: Run) -> None:
     if not (run.timed_out or 0 <= run.code <= SKIP):
         hint = " Give a script that is not committed by its absolute path." * (run.code == 127)
         raise RunError(f"{who} {run.ending()}.{hint}{run.tail()}")
-    return run
 
 
 def _step(build: int, outcome: Outcome, who: str, run: Run) -> Step:

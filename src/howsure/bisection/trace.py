@@ -91,7 +91,7 @@ class Trace(Searched[Search]):
     def __repr__(self) -> str:
         return f"<Trace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
 
-    def __str__(self) -> str:
+    def _finding(self) -> str:
         history, suspects = self._history, self._search.suspects
         if self._obstacle:
             return f"No culprit. {self._obstacle}"

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from howsure.cli.common import NO_ANSWER, Number, outputs, show
+from howsure.cli.common import NO_ANSWER, Number, metrics, outputs, show
 
 
 class TakesCommand(click.Command):
@@ -23,9 +23,12 @@ class TakesCommand(click.Command):
 @click.command(cls=TakesCommand)
 @click.argument("good")
 @click.argument("bad")
-@click.argument("command", nargs=-1, required=True)
+@click.argument("command", nargs=-1)
 @click.option("--repo", default=".", help="The repository.  [default: the current one]")
-@click.option("--metric", is_flag=True, help="Judge the last number that COMMAND prints.")
+@metrics
+@click.option("--value", metavar="NAME", help="Judge this value, as howsure compare names it.")
+@click.option("--script", help="A benchmark file to run, in place of COMMAND.")
+@click.option("--pythonpath", multiple=True, help="For those two: where your package is.")
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
 @click.option("--confirm", type=Number(), help="Rerun the culprit and its parent so many times.")
 @click.option("--noisy", is_flag=True, help="The test is flaky, or the metric is noisy.")
@@ -75,7 +78,8 @@ def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: 
     """
     from howsure import bisection
 
-    words = command[0] if len(command) == 1 else command
+    words = command[0] if len(command) == 1 else command or None
+    options["pythonpath"] = options["pythonpath"] or None
     options["patches"] = dict(map(_patch, options["patches"]))
     _answer(bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options))
 

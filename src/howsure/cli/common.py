@@ -53,6 +53,23 @@ def outputs(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def metrics(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that say where a command's values are."""
+    for option in [
+        click.option("--results", metavar="FILE", help="Judge the benchmarks that it writes here."),
+        click.option(
+            "--metric-pattern", metavar="REGEX", help="Judge the number at or after this match."
+        ),
+        click.option(
+            "--metric",
+            is_flag=True,
+            help="Judge what the command prints: a known tool's benchmarks, or the last number.",
+        ),
+    ]:
+        command = option(command)
+    return command
+
+
 def show(result: Result, text: str = "") -> None:
     """Print the result, or this text about it, and write the files that were asked for."""
     click.echo(text or str(result))

@@ -9,32 +9,55 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, outputs, show
+from howsure.arguments import typed_number
+from howsure.cli.common import NO_ANSWER, REGRESSION, Number, metrics, outputs, show
 
 SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
+FOR_FILES = {"tolerance", "miss", "rare", "min_effect", "false_alarm", "higher_is_better"}
+
+
+def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    """One share for all the values, or a mapping from name to share."""
+    shares = {}
+    for text in texts:
+        name, _, share = text.rpartition("=")
+        if share.strip() == "1":
+            raise ValueError("--tolerance is 1; type 1% or 100%, whichever you mean.")
+        if (name or "*") in shares:
+            raise ValueError(f"--tolerance is given twice for {name or 'all the values'}.")
+        shares[name or "*"] = typed_number("--tolerance", share)
+    return shares["*"] if list(shares) == ["*"] else shares
 
 
 @click.command()
 @click.argument("old", default="main")
 @click.argument("new", required=False)
+@click.option(
+    "--tolerance",
+    multiple=True,
+    callback=_tolerances,
+    metavar="[NAME=]SHARE",
+    help="Never pass a worsening of this or more, such as 5%. Repeat it for single values.",
+)
+@click.option("--miss", type=Number(), help="How often such a worsening may pass.  [default: 1%]")
+@click.option("--rare", type=Number(), help="Nor pass if this share of the runs is far slower.")
 @click.option("--commands", is_flag=True, help="OLD and NEW are shell commands.")
 @click.option("--repo", help="The repository.  [default: the current one]")
 @click.option("--script", help="The benchmark file.  [default: bench/benchmarks.py]")
 @click.option("--command", help="Or a shell command to measure in each checkout.")
 @click.option("--setup", help="A shell command to run once in each checkout.")
 @click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
-@click.option("--metric", is_flag=True, help="Judge a command's last number, not its time.")
+@metrics
 @click.option(
-    "--higher-is-better",
-    multiple=True,
-    metavar="NAME",
-    help="A value to keep high; for files, or a unit.",
+    "--higher-is-better", multiple=True, metavar="NAME", help="A value, or a unit, to keep high."
 )
 @click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
-@click.option("-k", "--k", type=Number(), help="The smallest change to find.  [default: 0.05]")
-@click.option("--min-effect", type=Number(), help="Ignore changes under this, such as 2%.")
-@click.option("--max-runs", type=Number(), help="[default: 200 / k]")
+@click.option(
+    "-k", "--k", type=Number(), help="Without a tolerance, what to find.  [default: 0.05]"
+)
+@click.option("--min-effect", type=Number(), help="Never fail below this, such as 2%.")
+@click.option("--max-runs", type=Number(), help="[default: 10,000; without a tolerance, 200 / k]")
 @click.option("--max-seconds", type=Number(), help="A budget for the whole trial.")
 @click.option("--timeout", type=Number(), help="Seconds for one run.  [default: 600]")
 @click.option("--seed", type=int)
@@ -48,10 +71,11 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     Exit codes: 0 no regression, 1 regression, 2 error, 3 inconclusive.
 
     \b
-    howsure compare
-    howsure compare v1.0 HEAD --setup make --command ./app
-    howsure compare --commands 'grep -r x .' 'rg x'
-    howsure compare 'old/*.json' 'new/*.json'
+    howsure compare --tolerance 5%
+    howsure compare v1.0 HEAD --tolerance 5% --setup make --command ./app
+    howsure compare --tolerance 5% --metric --command 'go test -bench .'
+    howsure compare --tolerance 5% --commands 'grep -r x .' 'rg x'
+    howsure compare --tolerance 5% 'old/*.json' 'new/*.json'
     """
     from howsure import regression
 
@@ -64,7 +88,7 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
             raise click.UsageError("Give two commands, each in quotes.")
         result = regression.compare(old, new, **live)
     elif _is_saved(old, new):
-        _refuse(set(options) - {"false_alarm", "higher_is_better"}, "saved results")
+        _refuse(set(options) - FOR_FILES, "saved results")
         result = regression.compare_files(_files(old), new and _files(new), **options)
     elif spaced := [text for text in (old, new or "") if re.match(r"[^:{]*\s", text)]:
         raise click.UsageError(

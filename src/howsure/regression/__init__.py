@@ -6,32 +6,37 @@ Every run of a trial imports this package to call `track`, so the rest loads onl
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from howsure.regression.tracking import group, needed, seconds, track
+from howsure.running.tracking import group, needed, seconds, track
 
 if TYPE_CHECKING:
     from howsure.regression.comparison import Comparison
+    from howsure.regression.cost import RunsNeeded, runs_needed
     from howsure.regression.driver import compare, load
     from howsure.regression.revisions import compare_revisions, test
     from howsure.regression.saved import compare_files
 
 __all__ = [
     "Comparison",
+    "RunsNeeded",
     "compare",
     "compare_files",
     "compare_revisions",
     "group",
     "load",
     "needed",
+    "runs_needed",
     "seconds",
     "test",
     "track",
 ]
 _HOMES = {
     "Comparison": "comparison",
+    "RunsNeeded": "cost",
     "compare": "driver",
     "compare_files": "saved",
     "compare_revisions": "revisions",
     "load": "driver",
+    "runs_needed": "cost",
     "test": "revisions",
 }
 

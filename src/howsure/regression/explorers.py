@@ -11,13 +11,24 @@ import pandas as pd
 from howsure.arguments import chance, exact, not_negative, whole
 from howsure.display.controls import Choice, Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
-from howsure.regression import lessons
+from howsure.regression import cost, lessons
 from howsure.regression.comparison import Comparison
 from howsure.regression.driver import compare
 from howsure.regression.saved import compare_files
 from howsure.running.journal import PathLike
 
-__all__ = ["crying_wolf", "many_tests", "own_files", "power", "rounds", "shapes", "trial", "values"]
+__all__ = [
+    "crying_wolf",
+    "gate",
+    "many_tests",
+    "own_files",
+    "power",
+    "rounds",
+    "runs_needed",
+    "shapes",
+    "trial",
+    "values",
+]
 
 
 def _percent(label: str, value: float, low: float, high: float, zero: bool = True) -> Slider:
@@ -115,6 +126,45 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
     )
 
 
+def _tolerance(value: float) -> Slider:
+    return _percent("Tolerance", value, 0.01, 0.5, zero=False)
+
+
+@explorer
+def gate(*, change: float = 0, noise: float = 0.05, tolerance: float = 0.05, seed: int = 0) -> Live:
+    """The two bets of a trial with a tolerance, on generated timings, for up to 2,000 runs."""
+
+    def answer(change: float, noise: float, tolerance: float, seed: int) -> Comparison:
+        rng, sigma = random.Random(seed), float(chance("noise", noise, zero=True))
+
+        def before() -> dict[str, float]:
+            return {"time": 100 * rng.lognormvariate(0, sigma)}
+
+        def after() -> dict[str, float]:
+            return {"time": (1 + change) * before()["time"]}
+
+        return compare(before, after, tolerance=tolerance, max_runs=2000, seed=seed)
+
+    return Live(
+        answer,
+        change=_percent("The new version is slower by", change, 0.01, 0.5),
+        noise=_percent("Noise of one run", noise, 0.01, 0.3, zero=False),
+        tolerance=_tolerance(tolerance),
+        seed=Slider("Another trial (seed)", seed, range(21)),
+    )
+
+
+@explorer
+def runs_needed(*, noise: float = 0.05, tolerance: float = 0.05, seconds: float = 2) -> Live:
+    """The runs and the minutes that each tolerance costs."""
+    return Live(
+        cost.runs_needed,
+        noise=_percent("Noise of one run", noise, 0.005, 0.5, zero=False),
+        tolerance=_tolerance(tolerance),
+        seconds=Slider("Seconds a run", seconds, log_stops(0.1, 600)),
+    )
+
+
 @explorer
 def power(path: PathLike, *, shape: str = "shift") -> Live:
     """Detection and cost against k, from the table that the benchmark writes."""
@@ -142,14 +192,18 @@ def own_files(
     old: PathLike | Sequence[PathLike],
     new: PathLike | Sequence[PathLike],
     *,
+    tolerance: float | None = None,
     false_alarm: float = 0.05,
     name: str | None = None,
 ) -> Live:
-    """Compare saved results, which can be uploaded, several files to a side."""
+    """Compare saved results, which can be uploaded, several files to a side.
+
+    Give a tolerance to get a slider for it.
+    """
     menu = Choice("Value", name, {name or "all of them": name})
 
-    def answer(old: Any, new: Any, false_alarm: float, name: str | None) -> lessons.Detail:
-        comparison = compare_files(old, new, false_alarm=false_alarm)
+    def answer(old: Any, new: Any, name: str | None, **rules: Any) -> lessons.Detail:
+        comparison = compare_files(old, new, **rules)
         menu.offer(_menu(comparison))
         return lessons.Detail(comparison, menu.read())
 
@@ -160,6 +214,7 @@ def own_files(
         answer,
         old=TableInput("Old results", files(old)),
         new=TableInput("New results", files(new)),
+        **({} if tolerance is None else {"tolerance": _tolerance(tolerance)}),
         false_alarm=_percent(
             "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
         ),

@@ -12,7 +12,8 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from howsure.display.result import Result, frame
 from howsure.regression.comparison import Comparison
-from howsure.regression.trial import Rules, Value
+from howsure.regression.rules import Rules
+from howsure.regression.shapes import Value
 from howsure.words import count, percent
 
 if TYPE_CHECKING:
@@ -165,7 +166,11 @@ class Shape(Result):
         return round(self.k, 4) >= 0.05
 
     def __str__(self) -> str:
-        promise = "finds it at least 95% of the time" if self.promised else "promises nothing"
+        promise = (
+            "found it at least 95% of the time in simulations"
+            if self.promised
+            else "promises nothing"
+        )
         return f"This change has k = {self.k:.4f}, so the default trial {promise}."
 
     def to_frame(self) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import os
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from howsure.display.style import (
     BAD,
@@ -22,8 +22,12 @@ from howsure.display.style import (
     percent_axis,
     plain,
 )
-from howsure.regression.comparison import VERBS, Change, Comparison
-from howsure.words import count, shortened
+from howsure.regression.change import VERBS, Change
+from howsure.regression.comparison import Comparison
+from howsure.regression.cost import RunsNeeded
+from howsure.regression.rules import WITHIN
+from howsure.regression.sentences import worse as worse_word
+from howsure.words import count, percent, rounded, shortened, typed_percent
 
 MOST_ROWS, LETTERS = 30, 44
 OLD, NEW = SEEN, OTHERS[0]
@@ -33,7 +37,7 @@ def _look(change: Change) -> tuple[str, str, str]:
     """A change's marker, colour and word."""
     if change.verdict in VERBS:
         return ("X", BAD, "worse") if change.worse else ("D", GOOD, "better")
-    return "o", GUIDE, change.verdict
+    return ("o", GOOD, "passes") if change.verdict == WITHIN else ("o", GUIDE, change.verdict)
 
 
 def changes(result: Comparison) -> Figure:
@@ -43,12 +47,17 @@ def changes(result: Comparison) -> Figure:
     title = f"{result.outcome.capitalize()}: {share} got worse"
     if result.outcome == "inconclusive":
         title = "Inconclusive: these runs cannot say whether anything got worse"
+    shares = {change.limits.tolerance for change in named.values() if change.limits}
+    if shares and result.outcome == "no regression":
+        size = typed_percent(*shares) if len(shares) == 1 else "its tolerance"
+        title = f"No regression: nothing got more than {size} {worse_word(result)}"
     if len(named) > MOST_ROWS:
         title += f" (the top {MOST_ROWS})"
 
     def urgency(name: str) -> tuple[bool, bool, float]:
         change = named[name]
-        return not change.worse, change.verdict not in VERBS, -np.nan_to_num(abs(change.change))
+        calm = change.verdict == WITHIN if shares else change.verdict not in VERBS
+        return not change.worse, calm, -np.nan_to_num(abs(change.change))
 
     shown = sorted(named, key=urgency)[:MOST_ROWS]
     # Benchmarks' names often share a long start, and differ at the end.
@@ -84,9 +93,13 @@ def changes(result: Comparison) -> Figure:
         else:
             axes.plot(change.change, row, style, color=color, markersize=5)
             axes.plot([change.low, change.high], [row, row], color=color, linewidth=1.5)
+        if change.limits and not change.difference:
+            limit = math.expm1(change.limits.sign * change.limits.ceiling)
+            axes.plot([limit, limit], [row - 0.5, row + 0.5], "--", color=GUIDE, linewidth=1)
         axes.text(1.02, row, word, color=color, size=8.5, va="center", transform=across)
     axes.set_yticks(range(len(names)), names, size=8.5)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="change, with its 95% interval")
+    meaning = "change, with its 95% interval" + "; dashed: the tolerance" * bool(shares)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=meaning)
     percent_axis(axes.xaxis)
     low, high = axes.get_xlim()
     if high > 1.5:  # On a scale of ratios, a large change does not flatten the small ones.
@@ -94,7 +107,7 @@ def changes(result: Comparison) -> Figure:
             "function", functions=(lambda x: np.log1p(np.maximum(x, -0.9999)), np.expm1)
         )
         axes.set_xlim(max(low, (axes.dataLim.x0 + 1) * 0.8 - 1), high)
-        axes.set_xlabel("change, with its 95% interval (log scale)")
+        axes.set_xlabel(f"{meaning} (log scale)")
         _ratio_ticks(axes)
     return figure
 
@@ -114,6 +127,8 @@ def one_value(result: Comparison, change: Change) -> Figure:
     factor, unit = change.scale
     samples = [np.array(values) / factor for values in change.samples]
     finding = VERBS.get(change.verdict, change.verdict)
+    if change.limits and change.verdict == WITHIN:
+        finding = f"within the tolerance of {typed_percent(change.limits.tolerance)}"
     title = f"{shortened(change.name)}: {finding}" + (f", {change.size}" if change.size else "")
     if not change.evidence[0]:
         figure, (axes,) = panels(title, height=3)
@@ -143,11 +158,18 @@ def one_value(result: Comparison, change: Change) -> Figure:
 def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
     needed = math.log10(2) - math.log10(result.false_alarm)
     colors = (GOOD, BAD) if change.higher_is_better else (BAD, GOOD)
-    floor, ceiling, runs = -4, needed + 3, 2 * len(change.evidence[0])
+    names, goals = ("increase", "decrease"), {"enough to report a change": needed}
+    if change.limits and result.miss:
+        colors, names = (BAD, GOOD), ("worse", f"under {typed_percent(change.limits.tolerance)}")
+        goals = {
+            "enough to fail": -math.log10(result.false_alarm),
+            "enough to pass": -math.log10(result.miss),
+        }
+    floor, ceiling, runs = -4, max(goals.values()) + 3, 2 * len(change.evidence[0])
     axes.set(xlim=(0, 1.25 * runs), ylim=(floor, ceiling), ylabel="evidence")
     axes.set_xlabel("runs of both versions")
     ends = [np.clip(logs[-1] / math.log(10), floor + 1, ceiling - 1) for logs in change.evidence]
-    for i, (name, style) in enumerate([("increase", "-"), ("decrease", "-.")]):
+    for i, (name, style) in enumerate(zip(names, ("-", "-."), strict=True)):
         heights = np.array([0, *change.evidence[i]]) / math.log(10)
         axes.plot(2 * np.arange(len(heights)), heights, style, color=colors[i])
         label(
@@ -159,7 +181,8 @@ def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
             4,
             0.1 if (ends[i], i) > (ends[1 - i], 1 - i) else -0.1,
         )
-    guide(axes, "enough to report a change", needed)
+    for words, height in goals.items():
+        guide(axes, words, height)
     count_axis(axes.xaxis)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter(
@@ -185,3 +208,43 @@ def _strips(axes: Axes, change: Change) -> None:
     axes.set_yticks([0, 1], ["old", "new"])
     unit = f"value in {plain(unit)}" if unit else "value"
     axes.set(ylim=(1.6, -0.6), xlabel=f"{unit} (a mark is one process; the bar is their median)")
+
+
+def cost(needed: RunsNeeded) -> Figure:
+    size, curve, seconds = typed_percent(needed.tolerance), needed.to_frame(), needed.seconds
+    figure, (axes,) = panels(
+        f"At {percent(needed.noise)} noise, a tolerance of {size} takes about "
+        f"{rounded(needed.to_pass)} runs to pass",
+        left=1,
+        right=0.95 if seconds else 0.3,
+    )
+    shares = curve["tolerance"]
+    axes.set(xscale="log", yscale="log", xlabel="tolerance", ylabel="runs of both versions")
+    highest = max(curve["to_fail"].max(), curve["to_pass"].max())
+    axes.set(xlim=(shares.min(), shares.max()), ylim=(5, 2 * highest))
+    axes.axvline(needed.tolerance, color=GUIDE, linestyle=":", linewidth=1)
+    for column, name, style, color in [
+        ("to_fail", f"to fail {size} slower", "--", BAD),
+        ("to_pass", "to pass unchanged", "-", GOOD),
+    ]:
+        runs = getattr(needed, column)
+        axes.plot(shares, curve[column], style, color=color, label=f"{name}: {needed._cost(runs)}")
+        axes.plot(needed.tolerance, runs, "o", color=color, markersize=8, clip_on=False)
+    key(axes, above=True)
+    ticks = [step * 10.0**power for power in range(-9, 1) for step in (1, 2, 5)]
+    ticks = [tick for tick in ticks if 0.999 * shares.min() <= tick <= 1.001 * shares.max()]
+    ticks = ticks[:: 1 + len(ticks) // 10]
+    axes.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
+    axes.set_xticks([], minor=True)
+    count_axis(axes.yaxis)
+    if seconds:
+        each = seconds / 60
+        minutes = axes.secondary_yaxis(
+            "right", (lambda runs: np.asarray(runs) * each, lambda time: np.asarray(time) / each)
+        )
+        minutes.set_ylabel("minutes")
+        minutes.tick_params(labelsize=9, color=GUIDE)
+        minutes.yaxis.set_major_locator(LogLocator())
+        minutes.yaxis.set_minor_locator(NullLocator())
+        minutes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value)))
+    return figure

@@ -1,6 +1,5 @@
 """Comparing results that are already on disk."""
 
-import itertools
 import math
 import re
 import shlex
@@ -12,11 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from howsure.arguments import chance
-from howsure.regression.comparison import Change, Comparison
+from howsure.benchmarks import Measure, read_results
+from howsure.regression import sentences
+from howsure.regression.change import Change
+from howsure.regression.comparison import Comparison
 from howsure.regression.effect import relative
-from howsure.regression.files import Measure, read_results
-from howsure.regression.ranks import holm, rank_test, shift_interval
+from howsure.regression.ranks import shift_interval
+from howsure.regression.rules import MISS, Rules, Tolerance
+from howsure.regression.samples import judge, processes_needed
 from howsure.tables import Source
 from howsure.words import count, listed, quoted, typed_percent
 
@@ -27,16 +29,24 @@ def compare_files(
     old: Sources,
     new: Sources | None = None,
     *,
+    tolerance: Tolerance | None = None,
+    miss: float = MISS,
+    rare: float | None = None,
+    min_effect: float = 0,
     false_alarm: float = 0.05,
     higher_is_better: Collection[str] = (),
 ) -> Comparison:
     """Compare saved results; each side is a file or a list of files.
 
     With one side only, it is a hyperfine file whose commands are compared with its first.
-    The runs were not randomised, so `false_alarm`, which is for the whole suite, holds only if
-    the machine behaved alike throughout. `higher_is_better` lists names or units, besides rates.
+    `tolerance`, `miss`, `rare` and `min_effect` are as in `compare`. The runs were not randomised,
+    so `miss` and `false_alarm`, which is for the whole suite, hold only if the machine behaved
+    alike throughout. `higher_is_better` lists names or units, besides rates.
     """
-    risk = float(chance("false_alarm", false_alarm))
+    rules = Rules.checked(
+        false_alarm, min_effect=min_effect, tolerance=tolerance, miss=miss, rare=rare
+    )
+    risk = rules.false_alarm
     old_name, tools, before = _read("old", old)
     live = "howsure compare OLD NEW, or howsure compare --commands OLD NEW"
     if new is None:
@@ -56,17 +66,25 @@ def compare_files(
             before = [replace(each, name=after[0].name) for each in before]
             live = shlex.join(["howsure", "compare", "--commands", *names[0], *names[1]])
     high = {higher_is_better} if isinstance(higher_is_better, str) else set(higher_is_better)
-    changes, wanted = _judge(_changes(before, after, high), risk)
+    changes = _changes(before, after, high)
+    rules.check_names((change.name, change.unit) for change in changes)
+    changes = judge(changes, rules)
+    runs = max((sum(map(len, change.samples)) for change in changes), default=0)
+    found = Comparison(old_name, new_name, runs, risk, None, None, tuple(changes), (), rules)
     caveats = [
         *_left_out(before, after),
-        f"These runs were not randomised, so drift of the machine can pass for a change; without "
-        f"drift, a false alarm anywhere has a chance of at most {typed_percent(risk)}. "
+        f"These runs were not randomised, so drift of the machine can pass for a change"
+        f"{' or hide one' * (tolerance is not None)}; without drift, a false alarm anywhere "
+        f"has a chance of at most {typed_percent(risk)}. "
         f"For a live trial, run {live}.",
     ]
-    if any(change.verdict == "inconclusive" and all(change.samples) for change in changes):
+    if wanted := processes_needed(changes, rules):
+        about = "at least" if tolerance is None else "about"
         caveats.append(
-            f"For a verdict, run at least {wanted} processes a side; rounds in one count once."
+            f"For a verdict, run {about} {wanted:,} processes a side; rounds in one count once."
         )
+    if tolerance is not None and any(change.lost for change in changes):
+        caveats.append("A value whose new runs sometimes fail cannot pass; mend those first.")
     if any(change.verdict == "no change" for change in changes):
         caveats.append(
             "“No change” means that none showed; the interval says what may remain."
@@ -78,8 +96,7 @@ def compare_files(
             "Go does not record its processes. Each line counts as one, as in benchstat, which "
             "overstates the evidence if they came from one process, as with -count."
         )
-    runs = max((sum(map(len, change.samples)) for change in changes), default=0)
-    return Comparison(old_name, new_name, runs, risk, None, None, tuple(changes), tuple(caveats))
+    return replace(found, _caveats=(*caveats, *sentences.left_open(found)))
 
 
 def _left_out(before: list[Measure], after: list[Measure]) -> Iterator[str]:
@@ -123,7 +140,7 @@ def _changes(before: list[Measure], after: list[Measure], high: set[str]) -> lis
         for each in measures:
             packages[side, each.name].add(each.package)
     samples: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    present, higher = defaultdict(set), set()
+    present, higher, lost = defaultdict(set), set(), set()
     for side, measures in enumerate([before, after]):
         for each in measures:
             shared = max(len(packages[0, each.name]), len(packages[1, each.name])) > 1
@@ -132,6 +149,8 @@ def _changes(before: list[Measure], after: list[Measure], high: set[str]) -> lis
             samples[key][side].extend([] if each.value is None else [each.value])
             if each.higher_is_better or {each.name, each.unit} & high:
                 higher.add(key)
+            if side and each.value is None:
+                lost.add(key)
     changes = []
     for key, (old, new) in samples.items():
         verdict = (
@@ -143,6 +162,7 @@ def _changes(before: list[Measure], after: list[Measure], high: set[str]) -> lis
         )
         medians = [statistics.median(values) if values else math.nan for values in (old, new)]
         change = Change(*key, verdict, key in higher, *medians, samples=(tuple(old), tuple(new)))  # type: ignore[misc, arg-type]
+        change = replace(change, lost=key in lost)
         changes.append(_sized(change) if old and new else change)
     return changes
 
@@ -170,19 +190,3 @@ def _sized(change: Change) -> Change:
         return replace(change, change=size, low=min(low, size), high=max(high, size))
     (low, high), gap = shift_interval(old, new), change.new - change.old
     return replace(change, change=size, difference=(gap, min(low, gap), max(high, gap)))
-
-
-def _judge(changes: list[Change], risk: float) -> tuple[list[Change], int]:
-    """The changes with their verdicts, and the processes a side that a verdict needs."""
-    tested = [i for i, change in enumerate(changes) if min(map(len, change.samples)) > 1]
-    tests = [rank_test(*changes[i].samples) for i in tested]
-    found = holm([p for p, _ in tests], risk)
-    for place, (i, (p, rose)) in enumerate(zip(tested, tests, strict=True)):
-        m, n = sorted(min(len(values), 500) for values in changes[i].samples)
-        reachable = 2 * len(tests) <= risk * math.comb(m + n, m) * (1 + 1e-12)
-        verdict = "no change" if reachable else "inconclusive"
-        if place in found:
-            verdict = "increase" if rose else "decrease"
-        changes[i] = replace(changes[i], p_value=p, verdict=verdict)
-    rows = sum(change.verdict not in ("added", "removed") for change in changes)
-    return changes, next(n for n in itertools.count(2) if 2 * rows <= risk * math.comb(2 * n, n))

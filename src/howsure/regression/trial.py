@@ -1,139 +1,16 @@
-"""The sequential test, as a state that takes pairs of values. See docs/regression-proofs.md."""
+"""A suite's trial, as a state that takes pairs of runs."""
 
-import math
-from bisect import bisect_left, bisect_right, insort
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from howsure.arguments import chance
-
-WRONG_WAY = 1e-5  # the chance of reporting a direction in which no percentile moved
-
-# The bets: that the new value ranks higher, or lies past a step in the ranks, each at several
-# slopes. Half the stake is on the plain ranks. Any choice here keeps the false-alarm proof.
-STEPS = np.array([0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9])
-RANK_SLOPES, STEP_SLOPES = [0.6, 1.3, 2.6, 5, 12, 200], [0.5, 1, 2, 5]
-_SCORE = np.array([0] * len(RANK_SLOPES) + [i + 1 for i in range(len(STEPS)) for _ in STEP_SLOPES])
-_SLOPE = np.array(RANK_SLOPES + STEP_SLOPES * len(STEPS))
-_STAKE = np.log(np.where(_SCORE == 0, 0.5 / (_SCORE == 0).sum(), 0.5 / (_SCORE > 0).sum()))
-
-# When to give a direction up. These set the power and the cost, which `make bench` measures.
-LIMIT, PATIENCE, TIES = 0.6, 0.5, 3
-
-
-@dataclass(frozen=True)
-class Rules:
-    """What a trial must hold to."""
-
-    false_alarm: float
-    k: float
-    min_effect: float
-
-    @staticmethod
-    def checked(false_alarm: Any, k: Any, min_effect: Any) -> "Rules":
-        if not 1e-4 <= chance("k", k) <= 0.1:
-            raise ValueError(f"k is {k}; give from 0.0001 to 0.1. The default is 0.05.")
-        return Rules(
-            float(chance("false_alarm", false_alarm)),
-            float(k),
-            float(chance("min_effect", min_effect, zero=True)),
-        )
-
-    @property
-    def threshold(self) -> float:
-        """The log of the evidence that one direction needs to show a change."""
-        return math.log(2) - math.log(self.false_alarm)
-
-
-class Rise:
-    """The evidence that new values are larger than old ones."""
-
-    def __init__(self, k: float) -> None:
-        self.k = k
-        self.evidence: list[float] = []  # its log, after each pair
-        self.peak = 0.0
-        self.given_up = False
-        self._wealth = _STAKE.copy()
-        self._old: list[float] = []
-        self._new: list[float] = []
-        self._all: list[float] = []
-        self._wins = self._losses = 0
-
-    def record(self, old: float, new: float) -> None:
-        for values, value in (self._old, old), (self._new, new), (self._all, old), (self._all, new):
-            insort(values, value)
-        self._wins += new > old
-        self._losses += new < old
-        gain = (self._scores(new) - self._scores(old))[_SCORE]
-        self._wealth += math.log(2) - np.logaddexp(0, -_SLOPE * gain)
-        self.evidence.append(float(np.logaddexp.reduce(self._wealth)))
-        self.peak = max(self.peak, self.evidence[-1])
-        self.given_up = self.given_up or self._hopeless()
-
-    def _scores(self, value: float) -> Any:
-        """The value's midrank, and for each step the share of its ties that lie past it."""
-        low = bisect_left(self._all, value) / len(self._all)
-        high = bisect_right(self._all, value) / len(self._all)
-        past = np.minimum(np.maximum((high - STEPS) / (high - low), 0), 1)
-        return np.concatenate([[(low + high) / 2], past])
-
-    def _hopeless(self) -> bool:
-        """Whether the values so far are too alike to come from a rise of size k."""
-        pairs, size = len(self._old), math.sqrt(self.k)
-        # Drift blurs the two samples together, but not the comparison within each pair.
-        seen = max(0, (self._wins - self._losses) / (2 * pairs))
-        if seen > LIMIT * size - PATIENCE / (pairs * size):
-            return False
-        old, new = np.array(self._old), np.array(self._new)
-        for side in "left", "right":
-            gap = (old.searchsorted(old, side) - new.searchsorted(old, side)).clip(0) / pairs
-            seen = max(seen, math.sqrt(gap @ gap / pairs))
-        # A few distinct values say less about k than many do, so they get more patience.
-        counts = np.unique(self._all, return_counts=True)[1]
-        shares = counts[counts > 1] / (2 * pairs)
-        lumps = float(shares**2 @ (4 * (1 - shares) + 0.15))
-        patience = PATIENCE * (1 + TIES * (lumps if self._wins else min(lumps, 1 / 3)))
-        return seen <= LIMIT * size - patience / (pairs * size)
-
-
-class Value:
-    """One tracked value's trial."""
-
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.pairs: list[tuple[float, float]] = []
-        self.up, self.down = Rise(rules.k), Rise(rules.k)
-
-    def record(self, old: float, new: float) -> None:
-        # A hair over, so that rounding does not make a change of exactly min_effect count.
-        margin = self.rules.min_effect * (1 + 1e-9) * abs(old)
-        self.pairs.append((old, new))
-        self.up.record(old + margin, new)
-        self.down.record(margin - old, -new)
-
-    def _found(self, rise: Rise) -> bool:
-        threshold = self.rules.threshold
-        changed = max(self.up.peak, self.down.peak) >= threshold
-        return changed and rise.peak >= min(threshold, -math.log(WRONG_WAY))
-
-    def _closed(self, rise: Rise) -> bool:
-        return rise.given_up or self._found(rise)
-
-    @property
-    def settled(self) -> bool:
-        return self._closed(self.up) and self._closed(self.down)
-
-    def verdict(self, higher_is_better: bool = False) -> str:
-        """The finding. It is "inconclusive" for as long as the worse direction is open."""
-        up, down = self._found(self.up), self._found(self.down)
-        if not self._closed(self.down if higher_is_better else self.up):
-            return "inconclusive"
-        if up or down:
-            return "both" if up and down else "increase" if up else "decrease"
-        return "no change" if self.settled else "inconclusive"
+from howsure.regression.gate import Gate
+from howsure.regression.rules import Rules
+from howsure.regression.shapes import Value
+from howsure.running.commands import RunError
+from howsure.running.metrics import converted
+from howsure.words import quoted
 
 
 @dataclass
@@ -141,30 +18,72 @@ class Trial:
     """A suite of values. A record holds one pair of runs: the "old" values and the "new"."""
 
     rules: Rules
-    values: dict[str, Value] = field(default_factory=dict)
+    values: dict[str, Value | Gate] = field(default_factory=dict)
     seen: dict[str, dict[str, float]] = field(default_factory=lambda: {"old": {}, "new": {}})
     units: dict[str, str] = field(default_factory=dict)
-    higher: set[str] = field(default_factory=set)
+    higher: set[str] = field(default_factory=set)  # names and units
     pairs: int = 0
+    seconds: float = 0
+    line: str = ""  # what the first number was read from, if it was in no known format
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
+    lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
+
+    def in_unit(self, name: str, number: float, unit: str) -> float:
+        """A number in the one unit that its value has for the whole trial, which is its first.
+
+        A unit that could follow each pair's old run would let the version into the numbers.
+        """
+        try:
+            return converted(number, unit, self.units.setdefault(name, unit))
+        except RunError as error:
+            raise RunError(f"The versions cannot be compared on {name!r}: {error}") from None
+
+    def is_higher(self, name: str) -> bool:
+        """Whether the value is better when higher."""
+        return name in self.higher or self.units[name] in self.higher
 
     def record(self, pair: Mapping[str, Any]) -> None:
+        old, new = dict(pair["old"]), dict(pair["new"])
+        for side in old, new:
+            for name, number in side.items():
+                # A journal may have a unit for each pair, and must open even if they clash.
+                with contextlib.suppress(RunError):
+                    side[name] = self.in_unit(name, number, pair.get("units", {}).get(name, ""))
         self.pairs += 1
-        self.units |= pair.get("units", {})
+        self.seconds += pair.get("seconds", 0)
+        self.line = self.line or pair.get("line", "")
         self.higher.update(pair.get("higher", ()))
-        for version, seen in self.seen.items():
-            seen |= pair[version]
-        for name in pair["old"] | pair["new"]:
-            if name not in self.seen["old"] or name not in self.seen["new"]:
+        self.seen["old"] |= old
+        self.seen["new"] |= new
+        for name in old | new:
+            value = self._value(name)
+            if value and value.settled:
                 continue
-            if (value := self.values.get(name)) is None:
-                value = self.values[name] = Value(self.rules)
-            if value.settled:
-                continue
-            if name in pair["old"] and name in pair["new"]:
-                value.record(pair["old"][name], pair["new"][name])
-            else:
+            if name not in new:
+                self.lost.add(name)
+            if value and name in old and name in new:
+                value.record(old[name], new[name])
+            elif value:
                 self.gaps[name] = None
+
+    def _value(self, name: str) -> Value | Gate | None:
+        """The value's own trial, which starts once both versions have had it."""
+        if name not in self.seen["old"] or name not in self.seen["new"]:
+            return None
+        if name not in self.values:
+            self.values[name] = (
+                Value(self.rules)
+                if self.rules.tolerance is None
+                else Gate(
+                    name,
+                    self.rules,
+                    self.rules.limits(name, self.units[name], self.is_higher(name)),
+                )
+            )
+        value = self.values[name]
+        if isinstance(value, Gate) and (value.limits.sign < 0) != self.is_higher(name):
+            raise RunError(f"Only some runs say that {quoted(name)} is better when higher.")
+        return value
 
     @property
     def done(self) -> bool:

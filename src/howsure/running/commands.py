@@ -16,8 +16,6 @@ from typing import IO
 
 import psutil
 
-from howsure.arguments import parse_number
-from howsure.vocabulary import unit_of
 from howsure.words import quoted
 
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
@@ -25,13 +23,6 @@ Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; 
 SKIP = 125  # the exit code that skips, as in `git bisect run`
 KEPT_BYTES = 2**20  # of the end of each stream
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
-_CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")
-_NUMBER = re.compile(
-    r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
-    r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
-    re.IGNORECASE,
-)
 
 _running: "dict[subprocess.Popen[bytes], str]" = {}
 
@@ -71,40 +62,6 @@ class Run:
         printed = "".join(f"\n    {line[:300]}" for line in last if line.strip())
         return f" It printed:{printed}" if printed else " It printed nothing."
 
-    def last_number(self) -> tuple[float, str]:
-        """The last number on standard output or else on standard error, and any unit after it.
-
-        >>> Run(0, "test_2 took 1,250.5ms", "").last_number()
-        (1250.5, 'ms')
-        """
-        stdout, stderr = (_CLOCK.sub(_in_seconds, text) for text in (self.stdout, self.stderr))
-        found = _NUMBER.findall(stdout) or _NUMBER.findall(stderr)
-        if not found:
-            raise RunError(f"the command printed no number.{self.tail()}")
-        text, word = found[-1]
-        number = parse_number(text)
-        if number is None or abs(number) > 1e300:
-            raise RunError(
-                f"the last number printed is {quoted(text)}; print one finite number, "
-                f"with a decimal point and no commas.{self.tail()}"
-            )
-        base, _, rate = unit_of(word)
-        known = rate or base.partition("/")[0] in ("s", "B", *"kKMGT")
-        return float(number), word if known else ""
-
-
-def converted(number: float, unit: str, wanted: str) -> float:
-    """A printed number in the unit of another. Tools such as timeit change units as they go."""
-    given, target = unit_of(unit), unit_of(wanted)
-    if given.base != target.base:
-        first, second = (quoted(each) if each else "no unit" for each in (wanted, unit))
-        raise RunError(f"one number has {first} and another {second}; print all in one unit.")
-    return number * (given.scale / target.scale)
-
-
-def _in_seconds(clock: re.Match[str]) -> str:
-    return f"{3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]):.9f}"
-
 
 def checked(name: str, command: Command) -> str | list[str]:
     """The command as shell text or a list of words."""
@@ -129,6 +86,7 @@ def run(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
     group: str = "",
+    kept: int = KEPT_BYTES,
 ) -> Run:
     """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
     late = threading.Event()
@@ -166,7 +124,8 @@ def run(
                     timer.start()
             process.wait()
             seconds = time.perf_counter() - start
-        return Run(process.returncode, _end_of(stdout), _end_of(stderr), late.is_set(), seconds)
+        printed = _end_of(stdout, kept), _end_of(stderr, KEPT_BYTES)
+        return Run(process.returncode, *printed, late.is_set(), seconds)
 
 
 @contextlib.contextmanager
@@ -204,6 +163,6 @@ def _end_tree(process: "subprocess.Popen[bytes]") -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _end_of(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
+def _end_of(file: IO[bytes], kept: int) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - kept))
     return _COLOUR.sub("", file.read().decode(errors="replace"))

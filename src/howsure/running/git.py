@@ -26,8 +26,13 @@ def _repository_variables() -> frozenset[str]:
 
 
 def environment() -> dict[str, str]:
-    """Ours, less GIT_DIR and its kin: set in a hook, they would aim git at the user's files."""
-    return {key: value for key, value in os.environ.items() if key not in _repository_variables()}
+    """Ours, for a command in a private checkout.
+
+    Set in a hook, GIT_DIR and its kin would aim git at the user's files. Bytecode that is kept
+    outside the tree would outlive a switch of commit.
+    """
+    unwanted = _repository_variables() | {"PYTHONPYCACHEPREFIX"}
+    return {key: value for key, value in os.environ.items() if key not in unwanted}
 
 
 def _remove_abandoned() -> None:
@@ -83,9 +88,12 @@ class Repository:
                 return self.git("rev-parse", "--verify", f"{found}^{{commit}}")
         except RunError:
             pass
+        shallow = self.git("rev-parse", "--is-shallow-repository") == "true"
         raise ValueError(
             f"{name} is {quoted(revision)}, which names no one commit in {self.path.name}; "
             "give a hash, a branch or a tag."
+            + " This clone is shallow, so you may have to fetch it first."
+            * shallow
         )
 
     @contextlib.contextmanager

@@ -16,7 +16,7 @@ from howsure.display.result import Result, Section, frame, written
 from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
 from howsure.sizing.inventory import Checks, Inventory, joined
-from howsure.words import count, doubt, rounded, typed_percent
+from howsure.words import count, doubt, duration, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -247,15 +247,3 @@ def _minutes(seconds: list[float], workers: int) -> float:
         for _ in "old", "new":
             heapq.heapreplace(free, free[0] + taken)
     return max(free) / 60
-
-
-def duration(minutes: float) -> str:
-    """A time in the unit that suits it.
-
-    >>> [duration(minutes) for minutes in (0.5, 47.2, 600)]
-    ['30 seconds', '47 minutes', '10 hours']
-    """
-    size, unit = (
-        (1 / 60, "second") if minutes < 1.5 else (1, "minute") if minutes < 100 else (60, "hour")
-    )
-    return f"{(number := rounded(minutes / size))} {unit}{'s' * (number != '1')}"

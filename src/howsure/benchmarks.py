@@ -1,5 +1,6 @@
-"""Saved results from other benchmark tools, each reduced to one value a process."""
+"""What other benchmark tools save or print, reduced to one value a process."""
 
+import contextlib
 import json
 import re
 import statistics
@@ -9,8 +10,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from howsure.regression.tracking import finite
-from howsure.tables import Source, Table, folded, parse_table, read_source
+from howsure.running.tracking import finite
+from howsure.tables import (
+    HEADER_WITHIN,
+    SEPARATORS,
+    Source,
+    Table,
+    folded,
+    parse_table,
+    read_source,
+)
 from howsure.vocabulary import OUTCOME_WORDS, unit_of
 from howsure.words import quoted
 
@@ -36,6 +45,8 @@ class Measure:
     higher_is_better: bool = False
     package: str = ""
     unread: tuple[str, ...] = ()  # the other columns of its table
+    printed: str = ""  # the unit as the tool wrote it
+    line: str = ""  # what it was read from, if that was in no known format
 
 
 def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
@@ -43,7 +54,8 @@ def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "
     base, scale, rate = unit_of(unit)
     number = None if value is None else finite(name, value) * scale
     label = unicodedata.normalize("NFC", str(name))  # An accent has two spellings.
-    return Measure(label, number, base, better == "higher" if better else rate, package)
+    higher = better == "higher" if better else rate
+    return Measure(label, number, base, higher, package, printed=unit)
 
 
 def read_results(source: Source) -> tuple[str, str, list[Measure]]:
@@ -53,11 +65,33 @@ def read_results(source: Source) -> tuple[str, str, list[Measure]]:
         tool, measures = _json(name, content)
     elif isinstance(content, str) and _GO_LINE.search(content):
         tool, measures = "Go", list(_go(name, content))
+    elif isinstance(content, str) and _HYPERFINE_TEXT.search(content):
+        tool, measures = "hyperfine", list(_hyperfine_text(content))
     else:
         tool, measures = "table", list(_table(name, content))
     if not any(each.value is not None for each in measures):
         raise ValueError(f"{name} has no successful run of any benchmark.")
     return name, tool, measures
+
+
+def read_printed(text: str) -> tuple[str, list[Measure]]:
+    """The tool whose results a command printed, and its measures; none if no format fits."""
+    name, tool, measures = "its output", "", list[Measure]()
+    if '"results"' in text or '"benchmarks"' in text:
+        for start in re.finditer(r"^\{", text, re.MULTILINE):  # Other text may come around it.
+            with contextlib.suppress(ValueError, RecursionError):
+                end = json.JSONDecoder().raw_decode(text, start.start())[1]
+                tool, more = _json(name, text[start.start() : end])
+                measures += more
+    if measures:
+        return tool, measures
+    if _GO_LINE.search(text):
+        return "Go", list(_go(name, text))
+    for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]:
+        cells = {folded(cell.strip(' "')) for cell in re.split(f"[{SEPARATORS}]", line)}
+        if cells & {*TABLE["name"]} and cells & {*TABLE["value"]}:
+            return "table", list(_table(name, text))
+    return "hyperfine", list(_hyperfine_text(text))
 
 
 def _json(name: str, text: str) -> tuple[str, list[Measure]]:
@@ -92,9 +126,7 @@ def _hyperfine(data: Any) -> Iterator[Measure]:
     if data.get("schema_version", 1) not in (1, 2):
         raise ValueError(f"schema {data['schema_version']} is newer than this reader")
     labels = [result.get("name") or result["command"] for result in data["results"]]
-    for place, (label, result) in enumerate(zip(labels, data["results"], strict=True)):
-        if labels.count(label) > 1:  # One name was given to several commands or parameters.
-            label += f" ({labels[: place + 1].count(label)})"
+    for label, result in zip(_numbered(labels), data["results"], strict=True):
         if "measurements" in result:
             runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
         else:
@@ -104,6 +136,26 @@ def _hyperfine(data: Any) -> Iterator[Measure]:
             ]
         for time, code in runs:
             yield measure(label, time["value"] if code == 0 else None, time["unit"])
+
+
+_HYPERFINE_TEXT = re.compile(
+    r"^Benchmark #?(\d+): (.*?)\s*\n\s*Time \((?:mean|abs) .*?\):\s+([\d.]+) (\w+)", re.MULTILINE
+)
+
+
+def _hyperfine_text(text: str) -> Iterator[Measure]:
+    """What hyperfine prints has only each command's mean."""
+    found = _HYPERFINE_TEXT.findall(text)
+    places = list(dict.fromkeys((place, label) for place, label, _, _ in found))
+    labels = dict(zip(places, _numbered([label for _, label in places]), strict=True))
+    for place, label, time, unit in found:
+        yield measure(labels[place, label], float(time), unit)
+
+
+def _numbered(labels: list[str]) -> Iterator[str]:
+    """hyperfine lets one name stand for several commands or parameters."""
+    for place, label in enumerate(labels):
+        yield label + f" ({labels[: place + 1].count(label)})" * (labels.count(label) > 1)
 
 
 def _pyperf(data: Any) -> Iterator[Measure]:

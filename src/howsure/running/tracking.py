@@ -7,7 +7,7 @@ import math
 import os
 import timeit
 from collections.abc import Callable, Iterator
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 RUN = "HOWSURE_RUN"  # names the folder through which one run and its trial talk
 
@@ -54,10 +54,10 @@ def seconds(function: Callable[[], object]) -> float:
     return min([first, *timer.repeat(min(6, int(0.2 / first)), calls)]) / calls
 
 
-def finite(name: str, value: object) -> float:
+def finite(name: str, value: Any) -> float:
     """A tracked value as a float."""
     with contextlib.suppress(TypeError, OverflowError):
-        if isinstance(value, SupportsFloat) and math.isfinite(value):
+        if math.isfinite(value):  # Text is a TypeError.
             return float(value)
     raise ValueError(f"The value of {name!r} is {value!r:.60}; give a finite number.")
 

@@ -1,0 +1,142 @@
+"""What a comparison must hold to, and the limits that this sets for each value."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from howsure.arguments import chance, exact
+from howsure.words import listed, quoted
+
+Tolerance = float | Mapping[str, float]
+OTHERS = "*"  # in a mapping of tolerances: every value that it does not name
+MISS = 0.01
+FAR = 1.5  # times worse than a usual run
+WITHIN = "within tolerance"  # the verdict on a value that passes
+HAIR = 1e-12  # in logs, so that rounding never decides a change that is exactly on a limit
+
+
+@dataclass(frozen=True)
+class Limits:
+    """One value's limits, as logs of how many times worse the new version is."""
+
+    tolerance: float  # as the user gave it
+    floor: float  # never fail below this
+    ceiling: float  # never pass at or above this
+    sign: int  # -1 if the value is better when higher
+
+    @property
+    def far(self) -> float:
+        """How many times worse than a usual run a far worse one is."""
+        return max(FAR, 1 + 2 * self.tolerance)
+
+    def badness(self, name: str, value: float) -> float:
+        """A value's log, turned so that higher is worse."""
+        if value < 0:
+            raise ValueError(
+                f"A tolerance is a share of the old value, and {quoted(name)} was {value:g}. Track "
+                "a number that is never negative, such as its size, or compare without a tolerance."
+            )
+        return self.sign * (math.log(value) if value else -math.inf)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The error rates and the sizes of change that a comparison was asked for."""
+
+    false_alarm: float
+    k: float
+    min_effect: float
+    tolerance: Tolerance | None = None
+    miss: float = MISS
+    rare: float | None = None
+
+    @staticmethod
+    def checked(
+        false_alarm: Any,
+        k: Any = 0.05,
+        min_effect: Any = 0,
+        tolerance: Any = None,
+        miss: Any = MISS,
+        rare: Any = None,
+    ) -> "Rules":
+        if not 1e-4 <= chance("k", k) <= 0.1:
+            raise ValueError(f"k is {k}; give from 0.0001 to 0.1. The default is 0.05.")
+        floor, miss = float(chance("min_effect", min_effect, zero=True)), chance("miss", miss)
+        rare = None if rare is None else float(chance("rare", rare))
+        if isinstance(tolerance, Mapping):
+            tolerance = {str(name): _share(each, floor) for name, each in tolerance.items()}
+        elif tolerance is not None:
+            tolerance = _share(tolerance, floor)
+        elif rare is not None or float(miss) != MISS:
+            raise ValueError(
+                f"{'rare' if rare else 'miss'} is for a comparison with a tolerance; give one "
+                "too, such as tolerance=0.05 (--tolerance 5%)."
+            )
+        risk = float(chance("false_alarm", false_alarm))
+        return Rules(risk, float(k), floor, tolerance, float(miss), rare)
+
+    def job(self) -> dict[str, Any]:
+        """Its part of a journal's job."""
+        job = {"false_alarm": self.false_alarm, "k": self.k, "min_effect": self.min_effect}
+        gate = {"tolerance": self.tolerance, "miss": self.miss, "rare": self.rare}
+        return job | gate if self.tolerance is not None else job
+
+    @property
+    def threshold(self) -> float:
+        """Without a tolerance, the log of the evidence that a direction needs to show a change."""
+        return math.log(2) - math.log(self.false_alarm)
+
+    @property
+    def max_runs(self) -> int:
+        """The default budget."""
+        if self.tolerance is None:
+            return math.ceil(200 / self.k)
+        return max(10_000, math.ceil(100 / (self.rare or 1)))
+
+    def limits(self, name: str, unit: str, higher_is_better: bool) -> Limits:
+        """A rate that is 5% slower has been divided by 1.05, so it has fallen a little under 5%."""
+        assert self.tolerance is not None
+        shares = self.tolerance if isinstance(self.tolerance, Mapping) else {OTHERS: self.tolerance}
+        key = next((key for key in _keys(name, unit) if key in shares), None)
+        if key is None:
+            raise ValueError(
+                f"tolerance is not given for {quoted(name)}; name it too, or give one for all the "
+                f"others: {OTHERS!r} in a mapping, or a plain --tolerance 5%."
+            )
+        sign = -1 if higher_is_better else 1
+        floor = sign * math.log1p(sign * self.min_effect)
+        ceiling = max(math.log1p(shares[key]), floor)
+        return Limits(shares[key], floor + HAIR * bool(floor), ceiling - HAIR, sign)
+
+    def check_names(self, values: Iterable[tuple[str, str]]) -> None:
+        """Refuse a tolerance for a name that none of these names and units has."""
+        if isinstance(self.tolerance, Mapping):
+            values = list(values)
+            if wrong := self.tolerance.keys() - {key for each in values for key in _keys(*each)}:
+                names = listed([*dict.fromkeys(quoted(name) for name, _ in values)], 10, "or")
+                raise ValueError(
+                    f"tolerance is given for {quoted(min(wrong))}, which was not measured; "
+                    f"name {names}."
+                )
+
+
+def _keys(name: str, unit: str) -> list[str]:
+    """What a mapping may call a value, most particular first."""
+    plain = name.removesuffix(f" ({unit})")
+    return [f"{plain} ({unit})", plain, unit or OTHERS, OTHERS]
+
+
+def _share(tolerance: Any, min_effect: float) -> float:
+    if exact("tolerance", tolerance) < 1e-9:
+        raise ValueError(
+            f"tolerance is {float(tolerance):g}, and no number of runs rules out every slowdown; "
+            "give the smallest that matters to you, such as 0.05 for 5%."
+        )
+    share = float(chance("tolerance", tolerance, one=True))
+    if share < min_effect:
+        raise ValueError(
+            f"tolerance is {share:g}, below the min_effect of {min_effect:g}, so a change between "
+            "them could neither pass nor fail; raise the tolerance or lower min_effect."
+        )
+    return share

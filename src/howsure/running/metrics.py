@@ -1,0 +1,183 @@
+"""The values in what a command printed or wrote: a known tool's results, or else one number."""
+
+import contextlib
+import re
+import secrets
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from howsure.arguments import parse_number
+from howsure.benchmarks import Measure, measure, read_printed, read_results
+from howsure.running.commands import KEPT_BYTES, Run, RunError
+from howsure.tables import MAX_BYTES
+from howsure.vocabulary import unit_of
+from howsure.words import quoted, shortened
+
+# Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
+_CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")
+_NUMBER = re.compile(
+    r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
+    r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Where a command's values are: in what it prints, on a line with a pattern, or in a file."""
+
+    metric: bool = False
+    metric_pattern: str | None = None
+    results: str | None = None
+
+    @staticmethod
+    def checked(metric: Any, metric_pattern: Any, results: Any) -> "Meter":
+        if metric_pattern is not None:
+            if results is not None:
+                raise ValueError("metric_pattern is for what a command prints, not for results.")
+            metric_pattern = getattr(metric_pattern, "pattern", metric_pattern)
+            try:
+                re.compile(metric_pattern)
+            except (re.error, TypeError) as error:
+                raise ValueError(
+                    f"metric_pattern is {quoted(metric_pattern)}; give a regular expression "
+                    f"({error})."
+                ) from None
+        file = None if results is None else str(results)
+        return Meter(bool(metric or metric_pattern or file), metric_pattern, file)
+
+    def job(self) -> dict[str, Any]:
+        """Its part of a journal's job."""
+        chosen = {"metric_pattern": self.metric_pattern, "results": self.results}
+        return {"metric": self.metric} | {key: value for key, value in chosen.items() if value}
+
+    @property
+    def kept(self) -> int:
+        """How much of the output to keep: a benchmark that was cut off would go unjudged."""
+        return MAX_BYTES if self.metric else KEPT_BYTES
+
+    @contextlib.contextmanager
+    def watching(self, folder: Path) -> Iterator[None]:
+        """Around a run: make sure that any results file is that run's, and then put it back."""
+        if self.results is None:
+            yield
+            return
+        file = self._file(folder)
+        if file.is_symlink() or (file.exists() and not file.is_file()):
+            raise ValueError(f"results is {quoted(self.results)}; name a plain file.")
+        earlier = file.with_name(f"{file.name}.before-howsure-{secrets.token_hex(3)}")
+        try:
+            with contextlib.suppress(FileNotFoundError):
+                file.rename(earlier)
+            yield
+        finally:
+            file.unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                earlier.rename(file)
+
+    def _file(self, folder: Path) -> Path:
+        return folder / Path(self.results or "").expanduser()
+
+    def read(self, run: Run, folder: Path) -> list[Measure]:
+        """The values of a run in this folder, each with a name of its own."""
+        if not self.metric:
+            return [Measure("time", run.seconds, printed="s")]
+        if self.results and not self._file(folder).is_file():
+            raise RunError(f"it did not write {self.results}.{run.tail()}")
+        try:
+            if self.results:
+                tool, measures = read_results(self._file(folder))[1:]
+            else:
+                tool, measures = read_printed("" if self.metric_pattern else run.stdout)
+        except ValueError as error:
+            raise RunError(str(error).replace(f"{folder}/", "")) from None
+        if failed := [each.name for each in measures if each.value is None]:
+            raise RunError(f"it reported that {quoted(failed[0])} failed.{run.tail()}")
+        if not (values := _one_each(measures)):
+            return [printed_number(run, self.metric_pattern)]
+        if tool == "hyperfine" and len(values) == 1:  # Its name is a command, which may differ.
+            return [replace(values[0], name="time")]
+        return values
+
+
+def _one_each(measures: list[Measure]) -> list[Measure]:
+    """The median of each benchmark's repeats. A benchmark's further units are added to its name."""
+    repeats = defaultdict(list)
+    for each in measures:
+        repeats[each.package, each.name, each.unit].append(each)
+    packages = Counter(name for _, name in {key[:2] for key in repeats})
+    values: dict[str, Measure] = {}
+    for (package, name, unit), found in repeats.items():
+        name = f"{package}.{name}" if packages[name] > 1 else name
+        name = f"{name} ({unit})" if name in values else name
+        middle = statistics.median(each.value for each in found if each.value is not None)
+        values[name] = replace(found[0], name=name, value=middle)
+    return list(values.values())
+
+
+def printed_number(run: Run, pattern: str | None = None) -> Measure:
+    """The last number on standard output or else on standard error, with its unit and its line.
+
+    With a pattern, only lines that match it count, and the number is the one at or next after
+    the end of the match, or of its first group.
+
+    >>> found = printed_number(Run(0, "test_2 took 1,250ms for 3 files", ""), "took")
+    >>> found.value, found.unit, found.printed
+    (1.25, 's', 'ms')
+    """
+    for line in reversed([*run.stderr.splitlines(), *run.stdout.splitlines()]):
+        text, place = _in_seconds(line), 0
+        if pattern is not None:
+            if not (match := re.search(pattern, line)):
+                continue
+            end = match.end(1 if match.lastindex and match[1] is not None else 0)
+            place = len(_in_seconds(line[:end]))
+        if numbers := [(found, _unit(found[2] or "")) for found in _NUMBER.finditer(text)]:
+            break
+    else:
+        where = f" on a line that matches {quoted(pattern)}" if pattern else ""
+        raise RunError(f"the command printed no number{where}.{run.tail()}")
+    reaching = (pair for pair in numbers if pair[0].end(2 if pair[1] else 1) >= place)
+    found, unit = next(reaching, numbers[-1]) if pattern else numbers[-1]
+    number = parse_number(found[1])
+    if number is None or abs(number) > 1e290:
+        raise RunError(
+            f"the {'number' if pattern else 'last number'} printed is {quoted(found[1])}; print "
+            f"one finite number, with a decimal point and no commas.{run.tail()}"
+        )
+    # A bare number leaves no doubt about what was read.
+    shown = "" if line.strip() == found[1] else shortened(" ".join(line.split()), 120)
+    return replace(measure("value", number, unit), line=shown)
+
+
+def _unit(word: str) -> str:
+    """The word after a number, if it scales that number."""
+    base, _, rate = unit_of(word)
+    return word if rate or base.partition("/")[0] in ("s", "B", *"kKMGT") else ""
+
+
+def _in_seconds(text: str) -> str:
+    return _CLOCK.sub(lambda t: f"{3600 * int(t[1] or 0) + 60 * int(t[2]) + float(t[3]):.9f}", text)
+
+
+def converted(number: float, unit: str, wanted: str) -> float:
+    """A number in another unit. Tools such as timeit change units as they go."""
+    given, target = unit_of(unit), unit_of(wanted)
+    if given.base != target.base:
+        first, second = (quoted(each) if each else "no unit" for each in (wanted, unit))
+        raise RunError(f"one number has {first} and another {second}; print all in one unit.")
+    if given.scale == target.scale:
+        return number
+    return float(f"{number * (given.scale / target.scale):.15g}")  # so that equals stay equal
+
+
+def line_read(line: str) -> str:
+    """A sentence on where a number came from."""
+    return (
+        f"The number was read from the line “{line}”; to choose another, give metric_pattern "
+        "(--metric-pattern)."
+    )

@@ -1,0 +1,162 @@
+"""A benchmark as a fresh process: by itself, or in each private checkout of a repository."""
+
+import contextlib
+import hashlib
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from howsure.benchmarks import Measure
+from howsure.running import commands
+from howsure.running.commands import Command, Run, RunError
+from howsure.running.git import Repository, environment
+from howsure.running.imports import AUDIT, Checkout, own_modules
+from howsure.running.journal import PathLike
+from howsure.running.metrics import Meter
+from howsure.running.tracking import RUN
+
+SCRIPT = "bench/benchmarks.py"
+FOLDERS = "bench", "benches", "benchmark", "benchmarks"
+PYTHONPATH = "src", "."
+
+
+@dataclass(frozen=True)
+class Program:
+    """A command. Its values are those it tracks; else those that the meter reads."""
+
+    command: str | list[str]
+    env: Mapping[str, str]
+    timeout: float | None
+    meter: Meter
+    checkout: Checkout | None = None
+    script: bool = False  # It must track its values, and report its imports.
+
+    def run(self, settled: Sequence[str], hash_seed: int, job: str) -> list[Measure]:
+        """The values of one run, which must succeed."""
+        run, values = self.attempt(settled, hash_seed, job)
+        if run.failed:
+            limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
+            raise RunError(f"it {run.ending()}{limit}.{run.tail()}")
+        if self.script and not values and not settled:
+            raise RunError(f"it tracked no values; call regression.track(name, value).{run.tail()}")
+        return values
+
+    def attempt(
+        self, settled: Sequence[str] = (), hash_seed: int | str = "random", job: str = ""
+    ) -> tuple[Run, list[Measure]]:
+        """One run and, unless it failed, its values."""
+        where = self.checkout.path if self.checkout else Path.cwd()
+        with tempfile.TemporaryDirectory(prefix="howsure-") as folder, self.meter.watching(where):
+            skip, values, imports = (
+                Path(folder, name) for name in ("settled", "values", "imports")
+            )
+            skip.write_text(json.dumps(settled))
+            values.touch()
+            imports.touch()
+            env = {**self.env, RUN: folder, "PYTHONHASHSEED": str(hash_seed)}
+            run = commands.run(
+                self.command,
+                cwd=where,
+                env=env,
+                timeout=self.timeout,
+                group=job,
+                kept=self.meter.kept,
+            )
+            if run.failed:
+                return run, []
+            report = imports.read_bytes()
+            if self.checkout:
+                self.checkout.audit(report)
+            if self.script and not report:
+                raise RunError("it ended without Python's clean-up, so its imports are not known.")
+            found = [
+                Measure(name, value, unit, higher, printed=unit)
+                for name, value, unit, higher in map(json.loads, values.read_text().splitlines())
+            ]
+            if self.meter.results or not (found or self.script):
+                found += self.meter.read(run, where)
+        names = [each.name for each in found]
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise RunError(
+                f"it tracked {twice!r} twice; track each value once, such as its median."
+            )
+        return run, found
+
+
+class Benchmark:
+    """What every revision is measured by: a command, or the user's copy of a script.
+
+    A script that the user's tree lacks is taken from the last of `trees`, which are checkouts.
+    """
+
+    def __init__(
+        self,
+        repository: Repository,
+        trees: Sequence[Repository],
+        script: PathLike | None,
+        command: Command | None,
+        pythonpath: Sequence[str],
+    ) -> None:
+        if script is not None and command is not None:
+            raise ValueError("Give either script or command, not both.")
+        self.repository = repository
+        self.folders = [pythonpath] if isinstance(pythonpath, str) else list(pythonpath)
+        self.files: dict[Path, tuple[bytes, int]] = {}  # to share: each one's content and mode
+        self.job: dict[str, Any] = {"pythonpath": self.folders}
+        self.script: str | None = None
+        self.command: str | list[str]
+        if command is None:
+            self.script, self.job["script"] = self._collect(Path(script or SCRIPT), trees[-1])
+            self.command = [sys.executable, self.script]
+        else:
+            self.command = self.job["command"] = commands.checked("command", command)
+        for tree in trees:
+            self.install(tree)
+        self._modules = frozenset().union(*(own_modules(tree, self.folders) for tree in trees))
+
+    def _collect(self, script: Path, newest: Repository) -> tuple[str, str]:
+        """Read the script's files; return its path in a checkout, and a digest of them."""
+        top = self.repository.path.resolve()
+        source = (top / script.expanduser()).resolve()
+        if not source.exists() and script.is_file():  # named from a folder below the top
+            source = script.resolve()
+        if not source.is_relative_to(top) and source.is_file():
+            return str(source), hashlib.sha256(source.read_bytes()).hexdigest()
+        with contextlib.suppress(ValueError):
+            script = source.relative_to(top)
+        home = self.repository if source.is_file() else newest
+        if not (home.path / script).is_file():
+            raise ValueError(
+                f"There is no {script} in {self.repository.path.name}. Write one that calls "
+                "regression.track(name, value), or name a script or a command."
+            )
+        files = [script]
+        if script.parent.name.lower() in FOLDERS:  # Its helpers and data come with it.
+            listing = home.git("ls-files", "-coz", "--exclude-standard", "--", str(script.parent))
+            files += [Path(name) for name in listing.split("\0") if (home.path / name).is_file()]
+        for file in files:
+            self.files[file] = (home.path / file).read_bytes(), (home.path / file).stat().st_mode
+        contents = b"".join(content for content, _ in self.files.values())
+        return str(script), hashlib.sha256(contents).hexdigest()
+
+    def install(self, tree: Repository) -> None:
+        """Give a checkout the shared files."""
+        for file, (content, mode) in self.files.items():
+            (tree.path / file).parent.mkdir(parents=True, exist_ok=True)
+            (tree.path / file).unlink(missing_ok=True)  # It may be a link into the user's files.
+            (tree.path / file).write_bytes(content)
+            (tree.path / file).chmod(mode)
+
+    def program(self, tree: Repository, timeout: float | None, meter: Meter) -> Program:
+        """The benchmark in one checkout, whose own code comes first on Python's path."""
+        env = environment() | {"PWD": str(tree.path)}
+        paths = [AUDIT, *(tree.path / folder for folder in self.folders), env.get("PYTHONPATH")]
+        env["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, paths)))
+        checkout = Checkout(tree.path, self.repository.path.resolve(), self._modules)
+        return Program(self.command, env, timeout, meter, checkout, self.script is not None)

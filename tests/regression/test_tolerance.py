@@ -1,0 +1,319 @@
+"""The gate in percent, on functions. Real processes are in test_tools.py."""
+
+import copy
+import itertools
+import json
+import math
+import random
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from machines import MACHINES, log_normal, run_gate
+from scipy import stats
+
+from howsure import regression
+from howsure.benchmarks import Measure
+from howsure.regression import driver
+from howsure.regression.gate import Gate
+from howsure.regression.rules import Rules
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+timings = st.sampled_from([0.0, 1, 1.02, 1.05, 1.1, 2, 300])
+pasts = st.lists(st.tuples(timings, timings), max_size=8)
+
+
+def noisy(seed, noise, *factors):
+    rng = random.Random(seed)
+    return [partial(lambda f: 100 * f * rng.lognormvariate(0, noise), f) for f in factors]
+
+
+def gate_after(past, higher=False, **rules):
+    rules = Rules.checked(1e-10, tolerance=0.05, **rules)
+    gate = Gate("x", rules, rules.limits("x", "", higher))
+    for pair in [(1, 1), *past]:
+        gate.record(*pair)
+    return gate
+
+
+def gain(gate, bet, outcomes):
+    """The mean factor of one bet's wealth, over pairs that have these chances."""
+    mean = 0
+    for pair, chance in outcomes:
+        later = copy.deepcopy(gate)
+        later.record(*pair)
+        before, after = getattr(later, bet).evidence[-2:]
+        mean += chance * math.exp(after - before)
+    return mean
+
+
+def by_the_coin(a, b, factor):
+    return [((a, b * factor), 0.5), ((b, a * factor), 0.5)]
+
+
+@given(pasts, timings, timings, st.sampled_from([1.05, 1.06, 3]), st.booleans())
+def test_the_bet_to_pass_cannot_gain_on_a_worsening_of_the_tolerance(past, a, b, factor, higher):
+    outcomes = by_the_coin(a, b, 1 / factor if higher else factor)
+    assert gain(gate_after(past, higher), "under", outcomes) <= 1 + 1e-9
+
+
+@given(pasts, timings, timings, st.sampled_from([0.3, 1, 1.02]), st.booleans())
+def test_the_bets_to_fail_cannot_gain_up_to_min_effect(past, a, b, factor, higher):
+    gate = gate_after(past, higher, min_effect=0.02 * (factor > 1))
+    outcomes = by_the_coin(a, b, 2 - factor if higher else factor)
+    assert max(gain(gate, "worse", outcomes), gain(gate, "over", outcomes)) <= 1 + 1e-9
+
+
+@given(pasts, timings, timings)
+def test_the_bet_on_rare_runs_cannot_gain_if_that_share_is_far_slower(past, a, b):
+    outcomes = [(pair, 0.45) for pair, _ in by_the_coin(a, b, 1)]
+    outcomes += [((a, 1e6), 0.05), ((b, 1e6), 0.05)]
+    assert gain(gate_after(past, rare=0.1), "few", outcomes) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("name", MACHINES)
+def test_the_rate_of_misses_holds_on_every_machine(name):
+    trials = [run_gate(MACHINES[name], 1.05, 0.05, seed, miss=0.2, most=60) for seed in range(100)]
+    assert 0 < sum(verdict == "within tolerance" for verdict, _ in trials) <= 20
+    assert {run_gate(MACHINES[name], 1, 0.05, seed)[0] for seed in range(5)} == {"within tolerance"}
+
+
+def test_the_interval_holds_and_agrees_with_the_verdict():
+    rows = [
+        regression.compare(*noisy(seed, 0.03, 1, 1.02), tolerance=0.05, seed=seed)
+        .to_frame()
+        .iloc[0]
+        for seed in range(40)
+    ]
+    assert sum(row["low"] <= 0.02 <= row["high"] for row in rows) >= 38
+    assert all(row["high"] <= 0.05 for row in rows if row["verdict"] == "within tolerance")
+
+
+def test_a_pass_says_what_it_ruled_out():
+    result = regression.compare(*noisy(1, 0.05, 1, 1), tolerance=0.05, seed=1)
+    first, second, _ = str(result).splitlines()
+    assert first == (
+        "No regression. Nothing got more than 5% slower. A slowdown of that size would pass at "
+        "most 1 time in 100."
+    )
+    assert re.fullmatch(r"Measured: value at [-+][\d.]+% \(-[\d.]+% to \+[\d.]+%\)\.", second)
+    assert (result.tolerance, result.miss, result.rare) == (0.05, 0.01, None)
+    assert json.loads(result.to_json())["tolerance"] == 0.05
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options", "outcome"),
+    [
+        (100, 101, {}, "no regression"),
+        (100, 10, {}, "no regression"),
+        (100, 105, {}, "regression"),
+        (3, 3 * 1.05, {}, "regression"),
+        (100, 101, {"rare": 0.05}, "no regression"),
+        (100, 95, {"higher_is_better": "value"}, "regression"),
+        (100, 99, {"higher_is_better": "value"}, "no regression"),
+        (100, 900, {"higher_is_better": "value"}, "no regression"),
+        (100, 104, {"min_effect": 0.05, "miss": 1e-15}, "no regression"),
+        (100, 105, {"min_effect": 0.05, "max_runs": 200}, "inconclusive"),
+        (0, 0, {}, "no regression"),
+        (0, 0, {"rare": 0.1}, "no regression"),
+        (0, 1, {}, "regression"),
+        (1, 0, {}, "no regression"),
+        (1, 0, {"higher_is_better": "value"}, "regression"),
+        (1e-300, 1e300, {}, "regression"),
+    ],
+)
+def test_values_without_noise(old, new, options, outcome):
+    result = regression.compare(lambda: old, lambda: new, tolerance=0.05, **options)
+    assert result.outcome == outcome
+
+
+def test_a_value_that_is_mostly_zero_does_not_pass_on_its_zeros():
+    old, new = itertools.cycle([0, 0, 0, 10]), itertools.cycle([0, 0, 0, 20])
+    assert regression.compare(old.__next__, new.__next__, tolerance=0.05).outcome == "regression"
+
+
+def test_each_value_may_have_its_own_tolerance():
+    old, new = (lambda: {"time": 100, "size": 100}), (lambda: {"time": 103, "size": 103})
+    result = regression.compare(old, new, tolerance={"size": 0.01, "*": 0.1})
+    assert result.verdicts == {"time": "within tolerance", "size": "increase"}
+    passed = regression.compare(old, old, tolerance={"size": 0.01, "time": 0.1})
+    assert "its tolerance (10% for time; 1% for size)" in str(passed)
+
+
+def test_what_the_new_version_did_not_measure_never_passes():
+    both, sometimes = {"a": 1, "b": 1}, itertools.cycle([{"a": 1}, {"a": 1, "b": 1}])
+    for new, said in (lambda: {"a": 1}, "did not measure b"), (sometimes.__next__, "report 'b'"):
+        result = regression.compare(lambda: both, new, tolerance=0.05)
+        assert (result.outcome, said in str(result)) == ("inconclusive", True)
+    assert (
+        regression.compare(lambda: {"a": 1}, lambda: both, tolerance=0.05).outcome
+        == "no regression"
+    )
+
+
+def test_rare_slow_runs():
+    def trials(count, **options):
+        return [run_gate(log_normal(0.01), 1, 0.05, seed, **options) for seed in range(count)]
+
+    passes = trials(100, slow=0.1, rare=0.1, miss=0.2, most=100)
+    assert 0 < sum(verdict == "within tolerance" for verdict, _ in passes) <= 20
+    assert {verdict for verdict, _ in trials(3, slow=0.1, rare=0.05)} == {"increase"}
+    assert all(180 <= runs <= 220 for _, runs in trials(3, rare=0.05))
+    spiky = MACHINES["a tenth of runs 3 times slower"]
+    assert run_gate(spiky, 1, 0.05, 0, rare=0.05)[0] == "within tolerance"
+    assert run_gate(log_normal(0.01), 0.1, 0.05, 0, slow=0.1, rare=0.05)[0] == "increase"
+
+
+@pytest.mark.parametrize("options", [{}, {"tolerance": 0.05}])
+def test_an_outlier_on_the_new_side_alone_is_named(options):
+    def once():
+        return partial(next, itertools.chain([1, 1, 100], itertools.repeat(1)))
+
+    result = regression.compare(lambda: 1, once(), **options)
+    assert result.outcome == "no regression"
+    assert re.search(r"new side alone: value in 1 of \d+ runs \(at worst 100,", str(result))
+    assert "outliers" not in str(regression.compare(once(), once(), **options))
+
+
+def test_runs_that_are_over_the_tolerance_on_average_do_not_pass():
+    new = itertools.cycle([100, 100, 100, 140])
+    assert regression.compare(lambda: 100, new.__next__, tolerance=0.05).outcome == "regression"
+
+
+def test_a_pass_without_a_tolerance_says_what_may_remain():
+    result = regression.compare(*noisy(3, 0.3, 1, 1.1), seed=1)
+    assert result.outcome == "no regression"
+    assert f"Not ruled out: that value is up to {result.to_frame()['high'][0]:.1%} worse" in str(
+        result
+    )
+    assert "tolerance=0.05" in str(result)
+
+
+def test_the_runs_that_an_inconclusive_trial_asks_for_are_about_right():
+    ratios = []
+    for seed in range(15):
+        short, whole = (
+            regression.compare(*noisy(seed, 0.1, 1, 1), tolerance=0.05, seed=seed, max_runs=most)
+            for most in (40, None)
+        )
+        if short.outcome == "inconclusive":
+            asked = re.search(r"About ([\d,]+) more runs \(under a minute\)", str(short))[1]
+            ratios.append(int(asked.replace(",", "")) / (whole.runs - 40))
+    assert len(ratios) > 10
+    assert 0.6 < np.median(ratios) < 2
+
+
+def test_a_larger_budget_goes_on_and_the_same_budget_starts_afresh(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    calls = []
+
+    def trial(most):
+        calls.clear()
+        old, new = (lambda: calls.append(1) or 100), (lambda: calls.append(1) or 110)
+        return regression.compare(old, new, tolerance=0.05, journal=True, max_runs=most)
+
+    first = trial(20)
+    assert (trial(20).outcome, len(calls)) == ("inconclusive", 20)
+    last = trial(200)
+    assert (last.outcome, len(calls)) == ("regression", last.runs - 20)
+    assert regression.load(first.journal).runs == 20
+    assert trial(200).runs == len(calls)
+
+
+def test_one_unit_serves_the_whole_trial():
+    """With the unit of each pair's old run, 14 of 150 such trials were false alarms."""
+
+    class Changing:
+        def __init__(self, seed, changes):
+            self.rng, self.changes = random.Random(seed), changes
+
+        def run(self, *_):
+            time = round(self.rng.gauss(0.98, 0.05), 3)
+            small = self.changes and time < 1
+            return [Measure("t", round(time * 1000) if small else time, "us" if small else "ms")]
+
+    for seed in range(5):
+        mixed, plain = (
+            driver.drive(
+                dict.fromkeys(["old", "new"], Changing(seed, changes)),
+                {},
+                {"names": {"old": "a", "new": "b"}},
+                driver.Options(seed=seed),
+            )
+            for changes in (True, False)
+        )
+        assert mixed._changes[0].evidence == plain._changes[0].evidence
+
+
+def test_a_journal_with_a_unit_for_each_pair_is_read_in_one(tmp_path):
+    head = (SAMPLES / "comparison-v1.jsonl").read_text().splitlines()[0]
+    pairs = [
+        {"old": {"t": t}, "new": {"t": t}, "units": {"t": u}} for t, u in [(1, "ms"), (3000, "us")]
+    ]
+    (tmp_path / "runs").write_text("\n".join([head, *map(json.dumps, pairs)]))
+    row = regression.load(tmp_path / "runs").to_frame().iloc[0]
+    assert (row["old"], row["unit"]) == (2, "ms")
+
+
+def test_a_stored_journal_with_a_tolerance_keeps_its_verdicts():
+    result = regression.load(SAMPLES / "comparison-tolerance-v1.jsonl")
+    assert result.verdicts == {"time": "within tolerance", "size": "increase"}
+    assert (result.tolerance, result.rare, result.runs) == ({"size": 0.01, "*": 0.05}, 0.2, 70)
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "message"),
+    [
+        (1, {"tolerance": 0}, "tolerance is 0, .* such as 0.05"),
+        (1, {"tolerance": -0.05}, "tolerance is -0.05"),
+        (1, {"tolerance": 5}, "For 5%, write 0.05"),
+        (1, {"tolerance": "5%"}, "give a finite number"),
+        (1, {"tolerance": 0.01, "min_effect": 0.02}, "raise the tolerance or lower min_effect"),
+        (1, {"tolerance": {"valve": 0.05}}, "'valve', which was not measured; name 'value'"),
+        (1, {"tolerance": {}}, "not given for 'value'"),
+        (1, {"tolerance": 0.05, "miss": 0}, "miss is 0"),
+        (1, {"rare": 0.05}, "rare is for a comparison with a tolerance"),
+        (-1, {"tolerance": 0.05}, "'value' was -1. Track a number that is never negative"),
+    ],
+)
+def test_wrong_input_names_the_mend(value, options, message):
+    with pytest.raises(ValueError, match=message):
+        regression.compare(lambda: value, lambda: value, **options)
+
+
+@pytest.mark.parametrize(("noise", "tolerance"), [(0.01, 0.05), (0.03, 0.05), (0.1, 0.1)])
+def test_runs_needed_is_what_trials_take(noise, tolerance):
+    needed = regression.runs_needed(noise, tolerance)
+    for factor, runs, trials in (1, needed.to_pass, 200), (1 + tolerance, needed.to_fail, 30):
+        taken = [
+            run_gate(log_normal(noise), factor, tolerance, s, most=2000)[1] for s in range(trials)
+        ]
+        assert runs == pytest.approx(np.mean(taken), rel=0.15)
+
+
+def test_runs_needed_from_a_pilot_with_a_wild_run():
+    pilot = 40 * stats.lognorm(0.1).ppf((np.arange(50) + 0.5) / 50)
+    expected = regression.runs_needed(0.1, 0.05).to_pass
+    assert regression.runs_needed(pilot, 0.05).to_pass == pytest.approx(expected, rel=0.05)
+    assert regression.runs_needed([*pilot, 4000], 0.05).to_pass < 1.3 * expected
+    assert regression.runs_needed([7] * 5, 0.05).to_pass == 18  # what a constant takes
+    with pytest.raises(ValueError, match="give at least 5"):
+        regression.runs_needed([1, 2], 0.05)
+
+
+def test_the_figures_show_the_limits_and_the_cost():
+    needed = regression.runs_needed(0.1, 0.05, seconds=30)
+    axes = needed.plot().axes[0]
+    marks = [tuple(line.get_xydata()[0]) for line in axes.lines if line.get_marker() == "o"]
+    assert marks == [(0.05, needed.to_fail), (0.05, needed.to_pass)]
+    assert "(96 minutes)" in str(needed)
+    result = regression.compare(lambda: {"a": 1, "b": 1}, lambda: {"a": 1, "b": 2}, tolerance=0.05)
+    dashed = [line for line in result.plot().axes[0].lines if line.get_linestyle() == "--"]
+    assert [line.get_xdata()[0] for line in dashed] == pytest.approx([0.05, 0.05])
+    to_fail, to_pass, *goals = (line.get_ydata()[-1] for line in result.plot("a").axes[1].lines)
+    assert goals == [10, 2]
+    assert to_fail < 0 < 2 <= to_pass
