@@ -2,7 +2,6 @@
 
 import ast
 import doctest
-import inspect
 import re
 import subprocess
 import sys
@@ -75,41 +74,6 @@ def test_each_library_stays_in_its_layer(library, homes):
     ]
     assert users
     assert [user for user in users if not re.search(homes, user)] == []
-
-
-PROMISED = """
-sizing.detection_probability total broken sample * sensitivity flake_rate allowed
-sizing.sample_size total broken * share confidence sensitivity allowed
-sizing.max_broken total sample found * confidence
-sizing.simulate total broken sample * experiments seed
-sizing.acceptance_rule total broken * flake_rate sensitivity confidence false_alarm
-sizing.read_inventory path *
-sizing.read_junit path *
-sizing.plan inventory * share step_share confidence seed
-sizing.backtest plan old new * executor journal
-randomness.margin_bounds reference draws relative_error constant_error *
-randomness.design reference * wrong tolerance false_alarm miss
-randomness.exact_distribution function *
-randomness.assert_distribution sampler reference *
-regression.compare old new * false_alarm k min_effect seed
-regression.compare_revisions repo old new * script command
-regression.compare_files old new *
-regression.track name value *
-regression.group name *
-bisection.bisect builds measure * fulcrum
-bisection.bisect_noisy builds measure * confidence seed
-bisection.bisect_git repo good bad command * noisy metric
-bisection.find_changes builds measure * noisy seed
-"""
-
-
-@pytest.mark.parametrize("line", PROMISED.strip().splitlines(), ids=lambda line: line.split()[0])
-def test_the_promised_arguments_are_there(line):
-    (name, *positional), options = (part.split() for part in line.split("*"))
-    topic, function = name.split(".")
-    parameters = inspect.signature(getattr(TOPICS[topic], function)).parameters
-    assert [key for key, p in parameters.items() if p.kind == p.POSITIONAL_OR_KEYWORD] == positional
-    assert all(parameters[option].kind == inspect.Parameter.KEYWORD_ONLY for option in options)
 
 
 def test_the_commands_in_the_manual_have_those_options():

@@ -3,7 +3,7 @@
 import contextlib
 import random
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, overload
 
 from howsure.arguments import function_of, whole
@@ -20,6 +20,9 @@ from howsure.running.progress import progress_bar
 
 KIND = "bisection"
 SEARCHES = {"plain": Search, "noisy": NoisySearch, "changes": ChangeSearch}
+_STORED = {  # a step's keys in the journal, and its attributes
+    key: key for key in ("build", "outcome", "ran", "reference", "note", "output", "unit", "read")
+}
 Finding = Trace | NoisyTrace | Changes
 
 
@@ -121,8 +124,8 @@ def kept(
 def keep(journal: Journal | None, step: Step | None) -> None:
     """Add a step to the journal, if there is one; None undoes the last."""
     if journal:
-        record = asdict(step) if step else {"undo": True}
-        journal.append({key: value for key, value in record.items() if value or key != "read"})
+        record = {key: getattr(step, name) for key, name in _STORED.items() if step}
+        journal.append({k: v for k, v in record.items() if v or k != "read"} or {"undo": True})
 
 
 def load(path: PathLike) -> Finding:
@@ -147,7 +150,9 @@ def _contents(journal: Journal) -> tuple[dict[str, Any], list[Step]]:
             steps.pop()
         else:
             build = whole("build", record["build"], 0, last)
-            steps.append(replace(Step(**record), build=build))
+            steps.append(
+                replace(Step(**{_STORED[key]: record[key] for key in record}), build=build)
+            )
     return settings, steps
 
 
