@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from howsure.running.tracking import finite
+from howsure._base.tracked import finite
+from howsure._base.vocabulary import OUTCOME_WORDS, unit_of
+from howsure._base.words import quoted
 from howsure.tables import (
     HEADER_WITHIN,
     SEPARATORS,
@@ -20,8 +22,6 @@ from howsure.tables import (
     parse_table,
     read_source,
 )
-from howsure.vocabulary import OUTCOME_WORDS, unit_of
-from howsure.words import quoted
 
 # Columns that number or annotate repeats. Any other might be a parameter, such as a size.
 HARMLESS = {"run", "round", "repeat", "trial", "iteration", "index", "date", "timestamp", "note"}

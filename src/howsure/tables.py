@@ -24,8 +24,8 @@ from typing import IO, NoReturn
 import charset_normalizer
 import pandas as pd
 
-from howsure.arguments import parse_number
-from howsure.words import listed, quoted
+from howsure._base.arguments import parse_number
+from howsure._base.words import listed, quoted
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
 Columns = Mapping[str, Sequence[str]]  # our name for each column: the headers that mean it

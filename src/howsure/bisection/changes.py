@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import not_negative, whole
+from howsure._base.arguments import not_negative, whole
+from howsure._base.words import count
 from howsure.bisection import levels
 from howsure.bisection.history import History
 from howsure.bisection.levels import TINY, Floats
 from howsure.bisection.sampling import Sampler, best
 from howsure.bisection.search import middle
 from howsure.bisection.steps import Step
-from howsure.words import count
 
 Gap = tuple[int, int]  # two tested builds with none tested between them
 MOST_LEVELS = 400

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from howsure.arguments import not_negative, whole
+from howsure._base.arguments import not_negative, whole
 from howsure.bisection import lessons
 from howsure.bisection.files import read_builds
 from howsure.bisection.history import History

@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure.bisection.steps import Outcome
-from howsure.vocabulary import OUTCOME_WORDS
 
 if TYPE_CHECKING:
     from howsure.tables import Source

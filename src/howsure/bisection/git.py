@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
-from howsure.arguments import time_limit
+from howsure._base.arguments import time_limit
+from howsure._base.words import quoted
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import Graph
@@ -21,7 +22,6 @@ from howsure.running.git import Repository
 from howsure.running.journal import PathLike
 from howsure.running.metrics import Meter
 from howsure.running.programs import PYTHONPATH, Benchmark
-from howsure.words import quoted
 
 _SAMPLING = {"confidence", "max_runs", "rarest", "interleave", "seed"}
 # For each (noisy, every): the search's name in a message, and its options.

@@ -4,13 +4,13 @@ import re
 import shlex
 from typing import TYPE_CHECKING
 
+from howsure._base.words import quoted
 from howsure.bisection.git import read_history
 from howsure.bisection.search import Search
 from howsure.bisection.steps import Step
 from howsure.bisection.trace import Trace
 from howsure.running.git import Repository
 from howsure.running.journal import PathLike
-from howsure.words import quoted
 
 if TYPE_CHECKING:
     from howsure.tables import Source

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.words import quoted, shortened
+from howsure._base.words import quoted, shortened
 
 Places = NDArray[np.int64]  # positions in a history, ascending
 MAX_BUILDS = 10**7

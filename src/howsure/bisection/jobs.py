@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, overload
 
-from howsure.arguments import function_of, whole
+from howsure._base.arguments import function_of, whole
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import restored
@@ -150,9 +150,8 @@ def _contents(journal: Journal) -> tuple[dict[str, Any], list[Step]]:
             steps.pop()
         else:
             build = whole("build", record["build"], 0, last)
-            steps.append(
-                replace(Step(**{_STORED[key]: record[key] for key in record}), build=build)
-            )
+            step = Step(**{_STORED[key]: value for key, value in record.items()})
+            steps.append(replace(step, build=build))
     return settings, steps
 
 

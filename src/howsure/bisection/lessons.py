@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from howsure.arguments import chance, whole
+from howsure._base.arguments import chance, whole
+from howsure._base.result import Result, frame
+from howsure._base.words import count, percent, typed_percent
 from howsure.bisection.flaky import bisect_noisy
 from howsure.bisection.plain import bisect
-from howsure.display.result import Result, frame
-from howsure.words import count, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,10 +5,10 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from howsure.arguments import typed_number
+from howsure._base.arguments import typed_number
+from howsure._base.result import paragraph
 from howsure.bisection import jobs
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.display.result import paragraph
 from howsure.running.journal import PathLike
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.arguments import not_negative
+from howsure._base.arguments import not_negative
+from howsure._base.words import percent
 from howsure.bisection import levels
 from howsure.bisection.history import History, Places
 from howsure.bisection.levels import Fit, Floats
 from howsure.bisection.sampling import Sampler, best
 from howsure.bisection.steps import Step
-from howsure.words import percent
 
 NOTHING = 0.1  # the prior chance that nothing changed
 PROOF = 20  # to blame a build, "nothing changed" must be this many times below the doubt allowed

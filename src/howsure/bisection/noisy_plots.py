@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from howsure._base.words import count, listed, percent
 from howsure.bisection.findings import Changes, NoisyTrace, Sampled
 from howsure.bisection.lessons import Race
 from howsure.bisection.plots import SIDES, build_axis, tag
@@ -20,7 +21,6 @@ from howsure.display.style import (
     panels,
     percent_axis,
 )
-from howsure.words import count, listed, percent
 
 
 def _results(axes: Axes, result: Sampled[Any], changed: Any) -> None:

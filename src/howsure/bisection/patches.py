@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._base.words import quoted
 from howsure.running.commands import RunError
 from howsure.running.git import Repository
 from howsure.running.journal import PathLike
-from howsure.words import quoted
 
 Patches = PathLike | Iterable[PathLike] | Mapping[PathLike, str | None]
 

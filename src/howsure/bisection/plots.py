@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from howsure._base.words import count
 from howsure.bisection.history import History, Places, elided
 from howsure.bisection.lessons import Cost, Root, most_runs
 from howsure.bisection.searched import written
@@ -21,7 +22,6 @@ from howsure.display.style import (
     panels,
     plain,
 )
-from howsure.words import count
 
 SIDES = {False: ("o", GOOD), True: ("X", BAD), None: ("s", GUIDE)}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import chance, seed_or_new, whole
+from howsure._base.arguments import chance, seed_or_new, whole
 from howsure.bisection.history import History
 from howsure.bisection.levels import Floats
 from howsure.bisection.steps import Searcher, Step

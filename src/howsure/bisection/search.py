@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import exact, whole
+from howsure._base.arguments import exact, whole
+from howsure._base.words import count
 from howsure.bisection.history import History, Places
 from howsure.bisection.steps import Searcher, Step
-from howsure.words import count
 
 
 class Search(Searcher):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
+from howsure._base.result import Result, Section
+from howsure._base.words import listed
 from howsure.bisection.history import History
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.display.result import Result, Section
 from howsure.running.commands import Run, as_text
-from howsure.words import listed
 
 S = TypeVar("S", bound=Searcher)
 

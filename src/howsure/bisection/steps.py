@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from howsure._base.words import quoted
 from howsure.bisection.history import History
-from howsure.words import quoted
 
 Outcome = bool | float | None  # passed or failed; a metric; cannot be tested
 

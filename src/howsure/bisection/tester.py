@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from howsure import benchmarks
+from howsure._base.words import listed, quoted
 from howsure.bisection.jobs import Measure
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.patches import Patch
@@ -16,7 +17,6 @@ from howsure.running.commands import KEPT_BYTES, SKIP, Run, RunError
 from howsure.running.git import Repository, environment
 from howsure.running.metrics import Meter, converted, line_read
 from howsure.running.programs import Benchmark
-from howsure.words import listed, quoted
 
 KEPT = 20_000  # characters, of the end of each stream of each run
 

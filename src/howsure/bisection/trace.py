@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from howsure._base.result import Section, frame
+from howsure._base.words import count, listed
 from howsure.bisection.history import Places
 from howsure.bisection.search import Search
 from howsure.bisection.searched import Searched, said, written
-from howsure.display.result import Section, frame
-from howsure.words import count, listed
 
 if TYPE_CHECKING:
     import pandas as pd

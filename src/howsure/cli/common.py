@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from howsure.arguments import typed_number
+from howsure._base.arguments import typed_number
+from howsure._base.result import Result
+from howsure._base.words import listed
 from howsure.display.report import SUFFIXES, report
-from howsure.display.result import Result
-from howsure.words import listed
 
 REGRESSION, ERROR, NO_ANSWER, INTERRUPTED = 1, 2, 3, 130
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from howsure._base.words import count, listed
 from howsure.cli.common import output_file
 from howsure.display import report as pages
 from howsure.running import journal
-from howsure.words import count, listed
 
 TOPICS = {"backtest": "sizing", "comparison": "regression", "bisection": "bisection"}
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from howsure.arguments import typed_number
+from howsure._base.arguments import typed_number
 from howsure.cli.common import NO_ANSWER, REGRESSION, Number, metrics, outputs, show
 
 SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}

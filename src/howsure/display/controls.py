@@ -9,10 +9,10 @@ from typing import Any, Protocol
 
 import ipywidgets as widgets
 
-from howsure.arguments import typed_number
+from howsure._base.arguments import typed_number
+from howsure._base.words import listed, typed_percent
 from howsure.running.journal import PathLike
 from howsure.tables import read_source
-from howsure.words import listed, typed_percent
 
 UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
 

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from howsure.display.result import Result, Section
-from howsure.words import quoted
+from howsure._base.result import Result, Section
+from howsure._base.words import quoted
 
 SUFFIXES = ".html", ".md"
 FOLDED = "Details, assumptions, seed and versions"

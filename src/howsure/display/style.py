@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from howsure.words import shortened
+from howsure._base.words import shortened
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 GOOD = "#0072B2"  # the exact answer, the reference, a good build

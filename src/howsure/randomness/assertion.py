@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import function_of
+from howsure._base.arguments import function_of
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.designs import design
 from howsure.randomness.multinomial import Box, quantiles

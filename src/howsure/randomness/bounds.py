@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.arguments import chance, function_of, not_negative, whole
-from howsure.display.result import Result, Section, frame, written
+from howsure._base.arguments import chance, function_of, not_negative, whole
+from howsure._base.result import Result, Section, frame, written
+from howsure._base.words import count, how_often, percent, quoted, rounded_up
 from howsure.randomness.intervals import Intervals, reference_of
 from howsure.randomness.multinomial import MAX_WORK, Box
 from howsure.randomness.reference import UNNAMED, Distribution, Floats, Reference
 from howsure.randomness.verdict import ASSUMES, Verdict
-from howsure.words import count, how_often, percent, quoted, rounded_up
 
 if TYPE_CHECKING:
     import pandas as pd

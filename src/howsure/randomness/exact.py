@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn
 
-from howsure.arguments import function_of, whole
+from howsure._base.arguments import function_of, whole
+from howsure._base.words import quoted
 from howsure.randomness.reference import plain
 from howsure.randomness.sources import generator_watch, watched
 from howsure.randomness.uniform import Uniform
-from howsure.words import quoted
 
 Path = tuple[int, ...]  # the branch taken at each choice
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from howsure.arguments import chance, not_negative, whole
+from howsure._base.arguments import chance, not_negative, whole
 from howsure.display.controls import Control, Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 from howsure.randomness.bounds import margin_bounds

@@ -8,9 +8,9 @@ import re
 import textwrap
 from typing import Any
 
+from howsure._base.words import quoted
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.intervals import Intervals
-from howsure.words import quoted
 
 _NAMES = {"bounds", "counts", "draw", "least", "limit", "limits", "most", "outcome", "seen"}
 

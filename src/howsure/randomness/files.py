@@ -5,10 +5,10 @@ from collections.abc import Hashable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from howsure.arguments import parse_number
+from howsure._base.arguments import parse_number
+from howsure._base.words import quoted
 from howsure.randomness.intervals import Intervals, reference_of
 from howsure.randomness.reference import Distribution, shares
-from howsure.words import quoted
 
 if TYPE_CHECKING:
     from howsure.tables import Source

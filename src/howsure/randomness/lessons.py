@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import gammaln
 
-from howsure.display.result import Result, frame
+from howsure._base.result import Result, frame
+from howsure._base.words import count, how_often, rounded
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.reference import Distribution, Floats
 from howsure.randomness.verdict import Verdict
-from howsure.words import count, how_often, rounded
 
 if TYPE_CHECKING:
     import pandas as pd

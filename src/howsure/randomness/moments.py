@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import logsumexp
 
-from howsure.arguments import not_negative, whole
-from howsure.display.result import Result, frame
+from howsure._base.arguments import not_negative, whole
+from howsure._base.result import Result, frame
+from howsure._base.words import count, how_often, percent
 from howsure.randomness.bounds import MAX_DRAWS
 from howsure.randomness.reference import Distribution, Floats, Reference, named
-from howsure.words import count, how_often, percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from howsure._base.words import count, how_often, percent, quoted, rounded
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -31,7 +32,6 @@ from howsure.randomness.lessons import Audit, ChiSquare
 from howsure.randomness.moments import MomentBounds
 from howsure.randomness.reference import Distribution, Floats
 from howsure.randomness.verdict import Verdict
-from howsure.words import count, how_often, percent, quoted, rounded
 
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.arguments import not_negative
-from howsure.words import quoted
+from howsure._base.arguments import not_negative
+from howsure._base.words import quoted
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
 Floats = NDArray[np.float64]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.display.result import Result, Section
+from howsure._base.result import Result, Section
+from howsure._base.words import count, how_often, listed, quoted
 from howsure.randomness.multinomial import at_least, at_most
 from howsure.randomness.reference import Counts
-from howsure.words import count, how_often, listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd

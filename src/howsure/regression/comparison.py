@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from howsure.display.result import Result, Section, frame
+from howsure._base.result import Result, Section, frame
+from howsure._base.words import listed, quoted
 from howsure.regression import sentences
 from howsure.regression.change import VERBS, Change
 from howsure.regression.rules import Rules, Tolerance
-from howsure.words import listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.arguments import chance, exact, not_negative, time_limit
-from howsure.display.result import Result, Section, frame
+from howsure._base.arguments import chance, exact, not_negative, time_limit
+from howsure._base.result import Result, Section, frame
+from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
 from howsure.regression.bets import growth, spread
 from howsure.regression.rules import MISS, Rules
-from howsure.words import duration, how_often, one_in, percent, rounded, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

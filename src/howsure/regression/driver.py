@@ -19,7 +19,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from howsure.arguments import seed_or_new, time_limit, whole
+from howsure._base.arguments import seed_or_new, time_limit, whole
 from howsure.regression.comparison import Comparison
 from howsure.regression.findings import result
 from howsure.regression.rules import MISS, Rules, Tolerance

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from howsure.arguments import chance, exact, not_negative, whole
+from howsure._base.arguments import chance, exact, not_negative, whole
 from howsure.display.controls import Choice, Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 from howsure.regression import cost, lessons

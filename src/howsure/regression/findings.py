@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from howsure._base.words import count, duration, how_often, listed, quoted, rounded, typed_percent
 from howsure.regression import sentences
 from howsure.regression.change import Change
 from howsure.regression.comparison import Comparison
@@ -17,7 +18,6 @@ from howsure.regression.shapes import WRONG_WAY
 from howsure.regression.trial import Trial
 from howsure.running.journal import PathLike
 from howsure.running.metrics import line_read
-from howsure.words import count, duration, how_often, listed, quoted, rounded, typed_percent
 
 
 def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = None) -> Comparison:

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import ndtr
 
+from howsure._base.words import count, percent
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -19,7 +20,6 @@ from howsure.display.style import (
 )
 from howsure.regression.lessons import FAR, Chances, Power, Rounds, Shape, Wolves
 from howsure.regression.plots import NEW, OLD
-from howsure.words import count, percent
 
 
 def wolves(lesson: Wolves) -> Figure:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from howsure.display.result import Result, frame
+from howsure._base.result import Result, frame
+from howsure._base.words import count, percent
 from howsure.regression.comparison import Comparison
 from howsure.regression.rules import Rules
 from howsure.regression.shapes import Value
-from howsure.words import count, percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from howsure._base.words import count, percent, rounded, shortened, typed_percent
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -27,7 +28,6 @@ from howsure.regression.comparison import Comparison
 from howsure.regression.cost import RunsNeeded
 from howsure.regression.rules import WITHIN
 from howsure.regression.sentences import worse as worse_word
-from howsure.words import count, percent, rounded, shortened, typed_percent
 
 MOST_ROWS, LETTERS = 30, 44
 OLD, NEW = SEEN, OTHERS[0]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from howsure.arguments import chance, exact
-from howsure.words import listed, quoted
+from howsure._base.arguments import chance, exact
+from howsure._base.words import listed, quoted
 
 Tolerance = float | Mapping[str, float]
 OTHERS = "*"  # in a mapping of tolerances: every value that it does not name

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from howsure._base.words import count, listed, quoted, typed_percent
 from howsure.benchmarks import Measure, read_results
 from howsure.regression import sentences
 from howsure.regression.change import Change
@@ -20,7 +21,6 @@ from howsure.regression.ranks import shift_interval
 from howsure.regression.rules import MISS, Rules, Tolerance
 from howsure.regression.samples import judge, processes_needed
 from howsure.tables import Source
-from howsure.words import count, listed, quoted, typed_percent
 
 Sources = Source | Sequence[Source]
 

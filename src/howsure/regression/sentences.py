@@ -9,10 +9,10 @@ import statistics
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from howsure._base.vocabulary import unit_of
+from howsure._base.words import count, listed, one_in, rounded, shortened, typed_percent
 from howsure.regression.change import VERBS, Change
 from howsure.regression.rules import FAR, WITHIN
-from howsure.vocabulary import unit_of
-from howsure.words import count, listed, one_in, rounded, shortened, typed_percent
 
 if TYPE_CHECKING:
     from howsure.regression.comparison import Comparison

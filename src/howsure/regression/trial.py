@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from howsure._base.words import quoted
 from howsure.regression.gate import Gate
 from howsure.regression.rules import Rules
 from howsure.regression.shapes import Value
 from howsure.running.commands import RunError
 from howsure.running.metrics import converted
-from howsure.words import quoted
 
 
 @dataclass

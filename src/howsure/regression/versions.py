@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from howsure._base.tracked import finite
 from howsure.benchmarks import Measure
 from howsure.regression.trial import Trial
 from howsure.running.commands import RunError
-from howsure.running.tracking import finite
 
 
 class Version(Protocol):

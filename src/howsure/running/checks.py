@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from howsure.arguments import function_of
+from howsure._base.arguments import function_of
+from howsure._base.words import quoted, shortened
 from howsure.running import commands
 from howsure.running.commands import SKIP, Command
-from howsure.words import quoted, shortened
 
 Function = Callable[[str], bool | None]
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")

@@ -16,7 +16,7 @@ from typing import IO
 
 import psutil
 
-from howsure.words import quoted
+from howsure._base.words import quoted
 
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import Any, TypeVar
 
+from howsure._base.words import quoted, shortened
 from howsure.running.commands import RunError, end_group
-from howsure.words import quoted, shortened
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")

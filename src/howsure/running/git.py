@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._base.words import quoted
 from howsure.running.commands import RunError
-from howsure.words import quoted
 
 PREFIX = "howsure-checkout-"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from howsure.words import listed, quoted
+from howsure._base.words import listed, quoted
 
 FORMAT, VERSION = "howsure journal", 1
 PathLike = str | os.PathLike[str]

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from howsure.arguments import parse_number
+from howsure._base.arguments import parse_number
+from howsure._base.vocabulary import unit_of
+from howsure._base.words import quoted, shortened
 from howsure.benchmarks import Measure, measure, read_printed, read_results
 from howsure.running.commands import KEPT_BYTES, Run, RunError
 from howsure.tables import MAX_BYTES
-from howsure.vocabulary import unit_of
-from howsure.words import quoted, shortened
 
 # Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
 _CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from howsure._base.tracked import RUN
 from howsure.benchmarks import Measure
 from howsure.running import commands
 from howsure.running.commands import Command, Run, RunError
@@ -18,7 +19,6 @@ from howsure.running.git import Repository, environment
 from howsure.running.imports import AUDIT, Checkout, own_modules
 from howsure.running.journal import PathLike
 from howsure.running.metrics import Meter
-from howsure.running.tracking import RUN
 
 SCRIPT = "bench/benchmarks.py"
 FOLDERS = "bench", "benches", "benchmark", "benchmarks"

@@ -3,13 +3,12 @@
 import contextlib
 import functools
 import json
-import math
 import os
 import timeit
 from collections.abc import Callable, Iterator
-from typing import Any, SupportsFloat
+from typing import SupportsFloat
 
-RUN = "HOWSURE_RUN"  # names the folder through which one run and its trial talk
+from howsure._base.tracked import RUN, finite
 
 _groups: list[str] = []
 
@@ -52,14 +51,6 @@ def seconds(function: Callable[[], object]) -> float:
     while (first := timer.timeit(calls)) < 0.0005:
         calls *= 2
     return min([first, *timer.repeat(min(6, int(0.2 / first)), calls)]) / calls
-
-
-def finite(name: str, value: Any) -> float:
-    """A tracked value as a float."""
-    with contextlib.suppress(TypeError, OverflowError):
-        if math.isfinite(value):  # Text is a TypeError.
-            return float(value)
-    raise ValueError(f"The value of {name!r} is {value!r:.60}; give a finite number.")
 
 
 @functools.cache

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.display.result import Result, Section, frame
+from howsure._base.result import Result, Section, frame
+from howsure._base.words import count, doubt, percent, typed_percent
 from howsure.sizing.chances import broken_count, detection_probability, max_broken, sample_size
 from howsure.sizing.hypergeometric import Sampling
-from howsure.words import count, doubt, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

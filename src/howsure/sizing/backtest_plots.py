@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from howsure._base.words import count, doubt, listed, percent, quoted, rounded, typed_percent
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -24,7 +25,6 @@ from howsure.sizing.answers import recommend
 from howsure.sizing.flakes import AcceptanceRule, RerunTradeoff
 from howsure.sizing.planning import Plan
 from howsure.sizing.verdict import STATUSES, Backtest
-from howsure.words import count, doubt, listed, percent, quoted, rounded, typed_percent
 
 MOST_ROWS = 31  # all checks, and thirty step types
 ALARM, MISS = BAD, OTHERS[0]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma, gammainccinv
 
-from howsure.arguments import chance, whole
+from howsure._base.arguments import chance, whole
+from howsure._base.words import beside, typed_percent
 from howsure.sizing.hypergeometric import Sampling, smallest
-from howsure.words import beside, typed_percent
 
 MAX_TOTAL = 10**12
 MAX_EXPERIMENTS = 10**7

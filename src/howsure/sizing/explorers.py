@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from howsure.arguments import not_negative, seed_or_new, whole
+from howsure._base.arguments import not_negative, seed_or_new, whole
 from howsure.display.controls import Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 from howsure.sizing import answers, flakes, lessons, planning, runs

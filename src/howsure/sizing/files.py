@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from howsure.display.result import frame
-from howsure.vocabulary import OUTCOME_WORDS, TIME_UNITS
-from howsure.words import quoted
+from howsure._base.result import frame
+from howsure._base.vocabulary import OUTCOME_WORDS, TIME_UNITS
+from howsure._base.words import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

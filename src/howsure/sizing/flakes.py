@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from howsure.arguments import chance, whole
-from howsure.display.result import Result, frame
+from howsure._base.arguments import chance, whole
+from howsure._base.result import Result, frame
+from howsure._base.words import count, how_often, percent, rounded, typed_percent
 from howsure.sizing.answers import spread
 from howsure.sizing.chances import broken_count, checked, detection_probability
 from howsure.sizing.hypergeometric import NEAR_TIE, Sampling, smallest
-from howsure.words import count, how_often, percent, rounded, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

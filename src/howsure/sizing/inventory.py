@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.arguments import not_negative
+from howsure._base.arguments import not_negative
+from howsure._base.words import quoted
 from howsure.sizing.files import from_frame, read_inventory, step_lists
-from howsure.words import quoted
 
 if TYPE_CHECKING:
     import pandas as pd

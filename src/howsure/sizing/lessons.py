@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import betaincinv
 
-from howsure.arguments import whole
-from howsure.display.result import Result, frame
+from howsure._base.arguments import whole
+from howsure._base.result import Result, frame
+from howsure._base.words import beside, count, percent, typed_percent
 from howsure.sizing.answers import Recommendation, recommend, spread
 from howsure.sizing.chances import chance_healthy, detection_probability, sample_size, simulate
-from howsure.words import beside, count, percent, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

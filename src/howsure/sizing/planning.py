@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from howsure.arguments import chance, not_negative, seed_or_new, whole
-from howsure.display.result import Result, Section, frame, written
+from howsure._base.arguments import chance, not_negative, seed_or_new, whole
+from howsure._base.result import Result, Section, frame, written
+from howsure._base.words import count, doubt, duration, typed_percent
 from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
 from howsure.sizing.inventory import Checks, Inventory, joined
-from howsure.words import count, doubt, duration, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

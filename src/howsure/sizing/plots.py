@@ -3,6 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from howsure._base.words import count, doubt, percent, typed_percent
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -19,7 +20,6 @@ from howsure.display.style import (
 from howsure.sizing.answers import Evidence, Recommendation, spread
 from howsure.sizing.chances import detection_probability
 from howsure.sizing.lessons import Belief, Detection, Growth, Search, Wandering
-from howsure.words import count, doubt, percent, typed_percent
 
 
 def _chance_axes(axes: Axes, widest: float, x: str, y: str) -> None:

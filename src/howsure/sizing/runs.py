@@ -11,7 +11,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from howsure.arguments import time_limit, whole
+from howsure._base.arguments import time_limit, whole
+from howsure._base.words import listed, quoted
 from howsure.running import executors
 from howsure.running import journal as journals
 from howsure.running.checks import Function, Outcome, prepared, run_check
@@ -22,7 +23,6 @@ from howsure.sizing.flakes import MAX_RERUNS
 from howsure.sizing.inventory import distinct_ids
 from howsure.sizing.planning import Group, Plan
 from howsure.sizing.verdict import OUTCOMES, SAME_PLAN, VERSIONS, Backtest, History
-from howsure.words import listed, quoted
 
 if TYPE_CHECKING:
     from howsure.tables import Source

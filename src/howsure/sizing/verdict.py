@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from howsure.display.result import Result, Section, frame, written
+from howsure._base.result import Result, Section, frame, written
+from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
 from howsure.sizing.chances import max_broken
 from howsure.sizing.hypergeometric import Sampling
 from howsure.sizing.planning import ALL, Plan
-from howsure.words import count, doubt, listed, quoted, shortened, typed_percent
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
-from howsure.words import quoted
+from howsure._base.words import quoted
 
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?|[-+]?\d+/0*[1-9]\d*")
