@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from howsure.bisection import bisect, bisect_noisy, levels
+from howsure._stats import levels
+from howsure.bisection import bisect, bisect_noisy
 from howsure.bisection.history import Graph, History
 from howsure.bisection.jobs import drive
 from howsure.bisection.lessons import Race, flaky_test

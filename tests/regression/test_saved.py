@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from howsure import tables
+from howsure._stats import ranks
 from howsure.benchmarks import read_results
 from howsure.cli import main
-from howsure.regression import compare_files, ranks
+from howsure.regression import compare_files
 from howsure.regression.change import Change
 from howsure.regression.rules import Rules
 from howsure.regression.samples import judge

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howsure import regression
-from howsure.regression.effect import median_interval
+from howsure._stats.medians import median_interval
 from howsure.regression.rules import Rules
 from howsure.regression.shapes import Rise, Value
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from howsure._base.arguments import not_negative, whole
 from howsure._base.words import count
-from howsure.bisection import levels
+from howsure._stats import levels
+from howsure._stats.arrays import Floats
+from howsure._stats.levels import TINY
 from howsure.bisection.history import History
-from howsure.bisection.levels import TINY, Floats
 from howsure.bisection.sampling import Sampler, best
 from howsure.bisection.search import middle
 from howsure.bisection.steps import Step

@@ -9,9 +9,9 @@ import numpy as np
 
 from howsure._base.result import Section, frame
 from howsure._base.words import count, doubt, listed, percent, typed_percent
+from howsure._stats.arrays import Floats
 from howsure.bisection.changes import ChangeSearch, Gap
 from howsure.bisection.history import Places
-from howsure.bisection.levels import Floats
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.sampling import Sampler
 from howsure.bisection.searched import Searched, written

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
 from howsure._base.words import percent
-from howsure.bisection import levels
+from howsure._stats import levels
+from howsure._stats.arrays import Floats
+from howsure._stats.levels import Fit
 from howsure.bisection.history import History, Places
-from howsure.bisection.levels import Fit, Floats
 from howsure.bisection.sampling import Sampler, best
 from howsure.bisection.steps import Step
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from howsure._base.arguments import chance, seed_or_new, whole
+from howsure._stats.arrays import Floats
 from howsure.bisection.history import History
-from howsure.bisection.levels import Floats
 from howsure.bisection.steps import Searcher, Step
 
 MAX_RUNS = 2000

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from howsure._base.arguments import function_of
+from howsure._stats.distributions import Distribution
+from howsure._stats.multinomial import Box, quantiles
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.designs import design
-from howsure.randomness.multinomial import Box, quantiles
-from howsure.randomness.reference import Distribution
 
 FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often have to go on.
 

@@ -14,9 +14,10 @@ import numpy as np
 from howsure._base.arguments import chance, function_of, not_negative, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, how_often, percent, quoted, rounded_up
-from howsure.randomness.intervals import Intervals, reference_of
-from howsure.randomness.multinomial import MAX_WORK, Box
-from howsure.randomness.reference import UNNAMED, Distribution, Floats, Reference
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import UNNAMED, Distribution, Reference
+from howsure._stats.intervals import Intervals, reference_of
+from howsure._stats.multinomial import MAX_WORK, Box
 from howsure.randomness.verdict import ASSUMES, Verdict
 
 if TYPE_CHECKING:

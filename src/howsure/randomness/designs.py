@@ -10,10 +10,11 @@ from scipy.special import ndtri
 
 from howsure._base.arguments import chance
 from howsure._base.words import count, quoted, rounded
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import Distribution, Reference, named
+from howsure._stats.intervals import Intervals, reference_of
+from howsure._stats.multinomial import Box, quantiles
 from howsure.randomness.bounds import MAX_DRAWS, Bounds, passing
-from howsure.randomness.intervals import Intervals, reference_of
-from howsure.randomness.multinomial import Box, quantiles
-from howsure.randomness.reference import Distribution, Floats, Reference, named
 
 DEFAULT_DRAWS = 25_000  # the least that the default takes: tens of milliseconds for most functions
 # Enough for each of many outcomes that one which is a quarter too likely tends to stand out.

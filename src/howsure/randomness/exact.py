@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from howsure._base.arguments import function_of, whole
 from howsure._base.words import quoted
-from howsure.randomness.reference import plain
+from howsure._stats.distributions import plain
 from howsure.randomness.sources import generator_watch, watched
 from howsure.randomness.uniform import Uniform
 

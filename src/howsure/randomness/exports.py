@@ -9,8 +9,8 @@ import textwrap
 from typing import Any
 
 from howsure._base.words import quoted
+from howsure._stats.intervals import Intervals
 from howsure.randomness.bounds import Bounds
-from howsure.randomness.intervals import Intervals
 
 _NAMES = {"bounds", "counts", "draw", "least", "limit", "limits", "most", "outcome", "seen"}
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import quoted
-from howsure.randomness.intervals import Intervals, reference_of
-from howsure.randomness.reference import Distribution, shares
+from howsure._stats.distributions import Distribution, shares
+from howsure._stats.intervals import Intervals, reference_of
 
 if TYPE_CHECKING:
     from howsure.tables import Source

@@ -11,8 +11,9 @@ from scipy.special import gammaln
 
 from howsure._base.result import Result, frame
 from howsure._base.words import count, how_often, rounded
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import Distribution
 from howsure.randomness.bounds import Bounds
-from howsure.randomness.reference import Distribution, Floats
 from howsure.randomness.verdict import Verdict
 
 if TYPE_CHECKING:

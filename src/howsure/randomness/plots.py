@@ -12,6 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from howsure._base.words import count, how_often, percent, quoted, rounded
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import Distribution
+from howsure._stats.intervals import Intervals
 from howsure.display.style import (
     BAD,
     GOOD,
@@ -27,10 +30,8 @@ from howsure.display.style import (
     plain,
 )
 from howsure.randomness.bounds import Bounds
-from howsure.randomness.intervals import Intervals
 from howsure.randomness.lessons import Audit, ChiSquare
 from howsure.randomness.moments import MomentBounds
-from howsure.randomness.reference import Distribution, Floats
 from howsure.randomness.verdict import Verdict
 
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))

@@ -11,8 +11,8 @@ import numpy as np
 
 from howsure._base.result import Result, Section
 from howsure._base.words import count, how_often, listed, quoted
-from howsure.randomness.multinomial import at_least, at_most
-from howsure.randomness.reference import Counts
+from howsure._stats.arrays import Counts
+from howsure._stats.multinomial import at_least, at_most
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ import numpy as np
 from howsure._base.arguments import chance, exact, not_negative, time_limit
 from howsure._base.result import Result, Section, frame
 from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
-from howsure.regression.bets import growth, spread
+from howsure._stats.bets import growth, spread
 from howsure.regression.rules import MISS, Rules
 
 if TYPE_CHECKING:

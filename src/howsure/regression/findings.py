@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.words import count, duration, how_often, listed, quoted, rounded, typed_percent
+from howsure._stats.medians import median_interval, relative
 from howsure.regression import sentences
 from howsure.regression.change import Change
 from howsure.regression.comparison import Comparison
-from howsure.regression.effect import median_interval, relative
 from howsure.regression.gate import Gate
 from howsure.regression.rules import WITHIN
 from howsure.regression.shapes import WRONG_WAY

@@ -7,12 +7,12 @@ from collections import deque
 
 import numpy as np
 
-from howsure.regression.bets import (
+from howsure._stats.arrays import Floats
+from howsure._stats.bets import (
     SHIFT_WEIGHTS,
     STAKE_WEIGHTS,
     STAKES,
     Bet,
-    Floats,
     growth,
     shift_gains,
     spread,

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import bdtr, ndtri
 
-from howsure.regression.bets import spread
+from howsure._stats.bets import spread
+from howsure._stats.ranks import holm, rank_test
 from howsure.regression.change import Change
 from howsure.regression.gate import ENDLESS, WILD
-from howsure.regression.ranks import holm, rank_test
 from howsure.regression.rules import WITHIN, Rules
 
 

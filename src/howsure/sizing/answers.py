@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from howsure._base.result import Result, Section, frame
 from howsure._base.words import count, doubt, percent, typed_percent
+from howsure._stats.hypergeometric import Sampling
 from howsure.sizing.chances import broken_count, detection_probability, max_broken, sample_size
-from howsure.sizing.hypergeometric import Sampling
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from scipy.special import digamma, gammainccinv
 
 from howsure._base.arguments import chance, whole
 from howsure._base.words import beside, typed_percent
-from howsure.sizing.hypergeometric import Sampling, smallest
+from howsure._stats.hypergeometric import Sampling, smallest
 
 MAX_TOTAL = 10**12
 MAX_EXPERIMENTS = 10**7

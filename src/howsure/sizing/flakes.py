@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from howsure._base.arguments import chance, whole
 from howsure._base.result import Result, frame
 from howsure._base.words import count, how_often, percent, rounded, typed_percent
+from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
 from howsure.sizing.answers import spread
 from howsure.sizing.chances import broken_count, checked, detection_probability
-from howsure.sizing.hypergeometric import NEAR_TIE, Sampling, smallest
 
 if TYPE_CHECKING:
     import pandas as pd

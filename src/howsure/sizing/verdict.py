@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
+from howsure._stats.hypergeometric import Sampling
 from howsure.sizing.chances import max_broken
-from howsure.sizing.hypergeometric import Sampling
 from howsure.sizing.planning import ALL, Plan
 
 if TYPE_CHECKING:

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
 from howsure._base.words import quoted
+from howsure._stats.arrays import Counts, Floats
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
 
 MAX_OUTCOMES = 100_000
 UNNAMED = "the wrong distribution"

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-Floats = NDArray[np.float64]
+from howsure._stats.arrays import Floats
 
 STAKES = np.array([0.03, 0.1, 0.3, 0.7, 0.999])  # shares of the wealth, for a bet that is yes or no
 STAKE_WEIGHTS = np.array([0.03, 0.05, 0.15, 0.17, 0.6])

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure.randomness.reference import Counts, Distribution, Floats, Reference, plain, shares
+from howsure._stats.arrays import Counts, Floats
+from howsure._stats.distributions import Distribution, Reference, plain, shares
 
 TAIL = 1e-6  # the chance beyond the outermost cuts
 MOST_VALUES = 2000  # A discrete distribution that is wider is cut like a continuous one.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincc, betainccinv, betaincinv, gammaln, xlogy
 
-from howsure.randomness.reference import Counts, Floats
+from howsure._stats.arrays import Counts, Floats
 
 BLOCK = 4096
 MAX_WORK = 5e9  # multiplications: about a second. Beyond it, proved upper bounds stand in.

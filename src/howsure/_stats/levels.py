@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from howsure._stats.arrays import Floats
+
 TINY = 1e-300
 
 # Failure rates are sin² of an angle, for noise is about the same at every angle. The grid is

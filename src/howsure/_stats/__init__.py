@@ -1,0 +1,1 @@
+"""Pure maths that knows no product: tails, bets, ranks and posteriors."""
