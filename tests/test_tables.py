@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from howsure import tables
+from howsure._read import tables
 
 COLUMNS = {"id": ["id", "name"], "time": ["time", "seconds"]}
 CLEAN = "id,time\n007,1.5\n1e5,2\nNA,30.25\ncafé,4\n"

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from howsure import tables
+from howsure._read import tables
+from howsure._read.benchmarks import read_results
 from howsure._stats import ranks
-from howsure.benchmarks import read_results
 from howsure.cli import main
 from howsure.regression import compare_files
 from howsure.regression.change import Change

@@ -17,7 +17,7 @@ from machines import MACHINES, log_normal, run_gate
 from scipy import stats
 
 from howsure import regression
-from howsure.benchmarks import Measure
+from howsure._read.benchmarks import Measure
 from howsure.regression import driver
 from howsure.regression.gate import Gate
 from howsure.regression.rules import Rules

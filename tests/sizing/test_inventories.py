@@ -5,7 +5,8 @@ import math
 import openpyxl
 import pytest
 
-from howsure import sizing, tables
+from howsure import sizing
+from howsure._read import tables
 
 CLEAN = "id,step_types,seconds\n007,fetch;fill form,1.5\n1e5,fetch,90\nNA,,0.25\n"
 LONG = "id,step,seconds\n007,fill form,{}\n1e5,fetch,90\n007,fetch,{}\nNA,,0.25\n"

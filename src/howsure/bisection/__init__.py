@@ -1,6 +1,6 @@
 """Which build did it?"""
 
-from howsure.bisection.files import read_builds
+from howsure._read.builds import read_builds
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.flaky import bisect_noisy, find_changes
 from howsure.bisection.git import bisect_git

@@ -6,8 +6,8 @@ from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import not_negative, whole
+from howsure._read.builds import read_builds
 from howsure.bisection import lessons
-from howsure.bisection.files import read_builds
 from howsure.bisection.history import History
 from howsure.bisection.jobs import Finding, finding
 from howsure.bisection.manual import Verdicts

@@ -2,9 +2,9 @@
 
 import re
 import shlex
-from typing import TYPE_CHECKING
 
 from howsure._base.words import quoted
+from howsure._read.tables import Source, read_source
 from howsure.bisection.git import read_history
 from howsure.bisection.search import Search
 from howsure.bisection.steps import Step
@@ -12,20 +12,15 @@ from howsure.bisection.trace import Trace
 from howsure.running.git import Repository
 from howsure.running.journal import PathLike
 
-if TYPE_CHECKING:
-    from howsure.tables import Source
-
 TERMS = {"good": True, "old": True, "bad": False, "new": False, "skip": None}
 Mark = tuple[bool | None, str]  # a verdict and a commit
 
 
-def read_bisect_log(path: "Source", repo: PathLike = ".") -> Trace:
+def read_bisect_log(path: Source, repo: PathLike = ".") -> Trace:
     """The search that a `git bisect log` records, finished or not. Nothing is run.
 
     `repo` is the repository that was bisected: the log does not hold the untested commits.
     """
-    from howsure.tables import read_source
-
     name, text = read_source(path)
     repository = Repository.at(repo)
     marks, first_parent = _marks(name, text if isinstance(text, str) else "", repository)

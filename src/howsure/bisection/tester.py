@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from howsure import benchmarks
 from howsure._base.words import listed, quoted
+from howsure._read import benchmarks
 from howsure.bisection.jobs import Measure
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.patches import Patch

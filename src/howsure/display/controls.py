@@ -11,8 +11,8 @@ import ipywidgets as widgets
 
 from howsure._base.arguments import typed_number
 from howsure._base.words import listed, typed_percent
+from howsure._read.tables import read_source
 from howsure.running.journal import PathLike
-from howsure.tables import read_source
 
 UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
 

@@ -121,7 +121,7 @@ def to_json(test: Bounds) -> str:
 def to_csv(test: Bounds) -> str:
     import pandas as pd
 
-    from howsure.tables import csv_text
+    from howsure._read.tables import csv_text
 
     data = as_dict(test)
     table = pd.DataFrame(data["bounds"], dtype=object)

@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from howsure._base.words import count, listed, quoted, typed_percent
+from howsure._read.benchmarks import Measure, read_results
+from howsure._read.tables import Source
 from howsure._stats.medians import relative
 from howsure._stats.ranks import shift_interval
-from howsure.benchmarks import Measure, read_results
 from howsure.regression import sentences
 from howsure.regression.change import Change
 from howsure.regression.comparison import Comparison
 from howsure.regression.rules import MISS, Rules, Tolerance
 from howsure.regression.samples import judge, processes_needed
-from howsure.tables import Source
 
 Sources = Source | Sequence[Source]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from howsure._base.tracked import finite
-from howsure.benchmarks import Measure
+from howsure._read.benchmarks import Measure
 from howsure.regression.trial import Trial
 from howsure.running.commands import RunError
 

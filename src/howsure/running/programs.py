@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.tracked import RUN
-from howsure.benchmarks import Measure
+from howsure._read.benchmarks import Measure
 from howsure.running import commands
 from howsure.running.commands import Command, Run, RunError
 from howsure.running.git import Repository, environment

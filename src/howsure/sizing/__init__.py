@@ -1,5 +1,6 @@
 """How many checks must we backtest, and what did the result prove?"""
 
+from howsure._read.checks import read_inventory, read_junit
 from howsure.sizing.answers import Evidence, Recommendation, evidence, recommend
 from howsure.sizing.chances import (
     chance_healthy,
@@ -8,7 +9,6 @@ from howsure.sizing.chances import (
     sample_size,
     simulate,
 )
-from howsure.sizing.files import read_inventory, read_junit
 from howsure.sizing.flakes import AcceptanceRule, RerunTradeoff, acceptance_rule, rerun_tradeoff
 from howsure.sizing.lessons import growth_table
 from howsure.sizing.planning import Plan, plan, plan_within

@@ -6,19 +6,16 @@ import hashlib
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
 from howsure._base.words import quoted
-from howsure.sizing.files import from_frame, read_inventory, step_lists
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from howsure.tables import Source
+from howsure._read.checks import from_frame, read_inventory, step_lists
+from howsure._read.tables import Source
 
 Checks: TypeAlias = "pd.DataFrame | Source | Iterable[str]"
 Rows = NDArray[np.intp]
@@ -46,7 +43,6 @@ class Inventory:
     """The checks, their durations (None if none is known), and who uses each step type."""
 
     def __init__(self, checks: Checks, seconds: float | None) -> None:
-        import pandas as pd
         from scipy.sparse import csr_array
 
         if isinstance(checks, str | os.PathLike) or hasattr(checks, "read"):

@@ -10,16 +10,17 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from howsure._base.arguments import chance, not_negative, seed_or_new, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
+from howsure._read.tables import csv_text
 from howsure.sizing.answers import ASSUMES
 from howsure.sizing.chances import broken_count, detection_probability, sample_size
 from howsure.sizing.inventory import Checks, Inventory, joined
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 ALL = "all checks"
@@ -128,8 +129,6 @@ class Plan(Result):
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """The checks as CSV: id, step_types, seconds, part; also written to `path`, if given."""
-        from howsure.tables import csv_text
-
         parts = ["uniform"] * self.sample + ["step type"] * (len(self.checks) - self.sample)
         columns = {"id": self.checks, "step_types": [*map(";".join, self._steps)]}
         return written(csv_text(frame(columns).assign(seconds=self._seconds, part=parts)), path)

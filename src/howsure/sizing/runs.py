@@ -9,23 +9,21 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from howsure._base.arguments import time_limit, whole
 from howsure._base.words import listed, quoted
+from howsure._read.checks import read_results
+from howsure._read.tables import Source
 from howsure.running import executors
 from howsure.running import journal as journals
 from howsure.running.checks import Function, Outcome, prepared, run_check
 from howsure.running.commands import Command, RunError
 from howsure.running.progress import progress_bar
-from howsure.sizing.files import read_results
 from howsure.sizing.flakes import MAX_RERUNS
 from howsure.sizing.inventory import distinct_ids
 from howsure.sizing.planning import Group, Plan
 from howsure.sizing.verdict import OUTCOMES, SAME_PLAN, VERSIONS, Backtest, History
-
-if TYPE_CHECKING:
-    from howsure.tables import Source
 
 KIND = "backtest"
 Task = tuple[str, str, int]  # a check, a version, and how many runs came before

@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
+from howsure._read.tables import csv_text
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing.chances import max_broken
 from howsure.sizing.planning import ALL, Plan
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 STATUSES = ("same", "regressed", "fixed", "flaky", "not run")
@@ -298,8 +300,6 @@ class Backtest(Result):
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """Each check as CSV: id, status, old, new, note; also written to `path`, if given."""
-        from howsure.tables import csv_text
-
         rows = [
             {
                 "id": c,

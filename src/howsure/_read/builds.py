@@ -2,13 +2,9 @@
 
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from howsure._base.vocabulary import OUTCOME_WORDS
-from howsure.bisection.steps import Outcome
-
-if TYPE_CHECKING:
-    from howsure.tables import Source
+from howsure._read.tables import Source, read_table
 
 BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
 RESULT = ("result", "outcome", "status", "score", "value", "metric", "time", "passed", "results")
@@ -18,8 +14,8 @@ WORDS = {word: MEANINGS[kind] for word, kind in OUTCOME_WORDS.items() if kind in
 
 
 def read_builds(
-    path: "Source", *, descending: bool = False
-) -> tuple[list[str], dict[str, Outcome]]:
+    path: Source, *, descending: bool = False
+) -> tuple[list[str], dict[str, bool | float | None]]:
     """The builds, in the file's order (oldest first), and the results that are known.
 
     A result is pass, fail, skip or a number; an empty cell has not been tested. Names that
@@ -29,8 +25,6 @@ def read_builds(
     >>> read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
     (['007', '008', '009'], {'007': True, '009': False})
     """
-    from howsure.tables import read_table
-
     table = read_table(path, {"build": BUILD, "result": RESULT}, optional=["result"])
     builds = table.unique("build")
     if not descending and _counts_down(builds.tolist()):
@@ -46,7 +40,7 @@ def read_builds(
     results = results[~results.str.lower().isin(UNKNOWN)]
     worded = results.str.lower().isin(WORDS)
     numbers = table.numbers(results[~worded], "pass, fail, skip or a number")
-    known: dict[str, Outcome] = {}
+    known: dict[str, bool | float | None] = {}
     for (row, text), build in zip(results.items(), builds[results.index], strict=True):
         known[build] = float(numbers[text]) if text in numbers else WORDS[text.lower()]
         if numbers and isinstance(known[build], bool):

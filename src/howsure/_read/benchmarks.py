@@ -13,7 +13,7 @@ from typing import Any
 from howsure._base.tracked import finite
 from howsure._base.vocabulary import OUTCOME_WORDS, unit_of
 from howsure._base.words import quoted
-from howsure.tables import (
+from howsure._read.tables import (
     HEADER_WITHIN,
     SEPARATORS,
     Source,

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 from junitparser import Attr, Error, Failure, Skipped, TestCase
 
-from howsure import tables
 from howsure._base.arguments import parse_number
 from howsure._base.words import quoted
+from howsure._read import tables
 
 MAX_DEPTH = 100
 NOT_RUN = {"notrun", "disabled", "skipped"}

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Hashable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import quoted
+from howsure._read.tables import Source, parse_table, read_source, read_table
 from howsure._stats.distributions import Distribution, shares
 from howsure._stats.intervals import Intervals, reference_of
-
-if TYPE_CHECKING:
-    from howsure.tables import Source
 
 OUTCOME = ("outcome", "draw", "value", "result", "sample", "roll", "outcomes", "draws", "values")
 WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "weights", "p")
 
 
-def read_reference(path: "Source") -> dict[Hashable, Fraction]:
+def read_reference(path: Source) -> dict[Hashable, Fraction]:
     """Outcomes and weights, from a table with those two columns. The header may be left out.
 
     Outcomes stay text unless all are plain numbers. A weight may be written 3, 0.25, 25% or 1/4.
@@ -26,8 +24,6 @@ def read_reference(path: "Source") -> dict[Hashable, Fraction]:
     >>> read_reference(StringIO("heads: 1/4\\ntails: 75%"))
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
-    from howsure.tables import read_table
-
     table = read_table(path, {"outcome": OUTCOME, "weight": WEIGHT}, headerless=True)
     texts, weights = table.unique("outcome"), table.filled("weight")
     numbers = table.numbers(weights)
@@ -52,14 +48,12 @@ def read_reference(path: "Source") -> dict[Hashable, Fraction]:
     return reference
 
 
-def read_draws(path: "Source", reference: Distribution, *, column: str | None = None) -> list[Any]:
+def read_draws(path: Source, reference: Distribution, *, column: str | None = None) -> list[Any]:
     """A column of draws, each as the reference's outcome that it spells, or else as it is written.
 
     The column is the one named, or one headed outcome, draw, value or the like. A file with a
     single column needs no header.
     """
-    from howsure.tables import parse_table, read_source
-
     cells = reference_of(reference)
     listing = not isinstance(cells, Intervals)
     spelled = {str(outcome): outcome for outcome in cells.outcomes if listing}

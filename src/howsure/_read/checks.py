@@ -8,18 +8,15 @@ import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from howsure._base.result import frame
 from howsure._base.vocabulary import OUTCOME_WORDS, TIME_UNITS
 from howsure._base.words import quoted
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from howsure.tables import Source, Table
+from howsure._read.junit import cases
+from howsure._read.tables import Source, Table, column_places, folded, parse_table, read_source
 
 TIMES = ("duration", "time", "runtime", "elapsed")
 ID = ("id", "check", "check id", "test", "test id", "name", "check name", "test name", "scenario")
@@ -63,15 +60,15 @@ def read_inventory(
         id      step_types  seconds
     0  007  (fetch, parse)     0.25
     """
-    from howsure.tables import parse_table
-
     given = {"id": id, "step_types": step_types, "seconds": seconds}
     sources = _sources(path)
     if _is_xml(sources[0][1]):
         if any(given.values()):
             raise ValueError(f"{sources[0][0]} is a JUnit report; it has no columns to name.")
         times = _cases(sources).groupby("id", sort=False)["seconds"].sum(min_count=1)
-        return frame({"id": times.index, "step_types": [()] * len(times), "seconds": times.array})
+        return pd.DataFrame(
+            {"id": times.index, "step_types": [()] * len(times), "seconds": times.array}
+        )
     table = parse_table(
         *sources.pop(),
         {column: [name] if (name := given[column]) else names for column, names in COLUMNS.items()},
@@ -84,24 +81,24 @@ def read_inventory(
         _refuse_numbers(table.name, table.headers.get("step_types", ""), lists)
     a_row_a_step = max(map(len, lists)) == 1
     ids = table.filled("id") if a_row_a_step else table.unique("id")
-    rows = frame({"id": ids, "step_types": lists[codes], "seconds": _seconds(table, bool(seconds))})
+    rows = pd.DataFrame(
+        {"id": ids, "step_types": lists[codes], "seconds": _seconds(table, bool(seconds))}
+    )
     return (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
 
 
 def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     """A DataFrame under our own headers, which are found as they are in a file."""
-    from howsure.tables import Table, column_places
-
     places = column_places("inventory", 1, [*map(str, given.columns)], COLUMNS)
     headers = {column: str(given.columns[place]) for column, place in places.items()}
-    rows = frame({column: given.iloc[:, place].array for column, place in places.items()})
+    rows = pd.DataFrame({column: given.iloc[:, place].array for column, place in places.items()})
     if (header := headers.get("step_types", "step_types")) != "step_types":
         _refuse_numbers("inventory", header, step_lists(rows["step_types"].tolist()))
     if "seconds" in rows:
         if (times := rows["seconds"]).dtype.kind == "m":
             rows["seconds"] = times.dt.total_seconds()
         elif headers["seconds"] != "seconds" or times.dtype.kind not in "iuf":
-            cells = frame({"seconds": [*map(str, times)]})
+            cells = pd.DataFrame({"seconds": [*map(str, times)]})
             rows["seconds"] = _seconds(Table("inventory", cells, None, True, [], headers), False)
     return rows
 
@@ -151,7 +148,7 @@ def _joined(rows: pd.DataFrame) -> pd.DataFrame:
     times = rows.groupby("id", sort=False)["seconds"]
     seconds = times.sum(min_count=1) if (times.max() > times.min()).any() else times.max()
     lists = [tuple(sorted(names)) for names in steps.values()]
-    return frame({"id": seconds.index, "step_types": lists, "seconds": seconds.array})
+    return pd.DataFrame({"id": seconds.index, "step_types": lists, "seconds": seconds.array})
 
 
 def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
@@ -189,8 +186,6 @@ def read_results(path: Source, planned: Iterable[str]) -> tuple[dict[str, list[s
 
     A JUnit case may be planned by its pytest id or bare name.
     """
-    from howsure.tables import folded, parse_table
-
     sources = _sources(path)
     results: dict[str, list[str]] = {}
     if not _is_xml(sources[0][1]):
@@ -225,8 +220,6 @@ def _dotted(check: str) -> str:
 
 
 def _sources(path: Source) -> list[tuple[str, str | bytes]]:
-    from howsure.tables import read_source
-
     if not isinstance(path, str | os.PathLike) or not os.path.isdir(os.path.expanduser(path)):
         return [read_source(path)]
     reports = map(read_source, sorted(Path(path).expanduser().glob("*.xml")))
@@ -240,9 +233,7 @@ def _is_xml(content: str | bytes) -> bool:
 
 
 def _cases(sources: list[tuple[str, str | bytes]]) -> pd.DataFrame:
-    from howsure.sizing.junit import cases
-
     rows = [row for name, text in sources for row in cases(name, str(text))]
     if not rows:
         raise ValueError(f"{sources[0][0]} has no test cases.")
-    return frame(rows).set_axis(["id", "outcome", "seconds", "name", "lost"], axis=1)
+    return pd.DataFrame(rows).set_axis(["id", "outcome", "seconds", "name", "lost"], axis=1)

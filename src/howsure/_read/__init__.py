@@ -1,0 +1,1 @@
+"""Users' files in, frames out: tables, test results and benchmark results."""
