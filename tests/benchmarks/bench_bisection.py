@@ -6,10 +6,10 @@ from pathlib import Path
 
 from timing import header, row
 
+from howsure._run.git import Repository
 from howsure.bisection.git import read_history
 from howsure.bisection.plain import drive
 from howsure.bisection.search import Search
-from howsure.running.git import Repository
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
 import histories

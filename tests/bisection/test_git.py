@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from howsure._run.git import Repository
 from howsure.bisection import bisect_git
 from howsure.bisection.git import read_history
 from howsure.bisection.history import Graph
 from howsure.bisection.jobs import drive
 from howsure.bisection.search import Search
 from howsure.cli import main
-from howsure.running.git import Repository
 
 HEALTHY = "grep -qx good state"
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from howsure._run.journal import PathLike
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import History
 from howsure.bisection.jobs import drive
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.sampling import MAX_RUNS
-from howsure.running.journal import PathLike
 
 
 def bisect_noisy(

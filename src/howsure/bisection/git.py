@@ -7,21 +7,21 @@ from typing import Any, Literal, overload
 
 from howsure._base.arguments import time_limit
 from howsure._base.words import quoted
+from howsure._run import commands
+from howsure._run.commands import Command
+from howsure._run.git import Repository
+from howsure._run.journal import PathLike
+from howsure._run.metrics import Meter
+from howsure._run.patches import Patches, read_patches
+from howsure._run.programs import PYTHONPATH, Benchmark
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import Graph
 from howsure.bisection.jobs import drive
 from howsure.bisection.noisy import NoisySearch
-from howsure.bisection.patches import Patches, read_patches
 from howsure.bisection.search import Search
 from howsure.bisection.tester import Recipe, Tester
 from howsure.bisection.trace import Trace
-from howsure.running import commands
-from howsure.running.commands import Command
-from howsure.running.git import Repository
-from howsure.running.journal import PathLike
-from howsure.running.metrics import Meter
-from howsure.running.programs import PYTHONPATH, Benchmark
 
 _SAMPLING = {"confidence", "max_runs", "rarest", "interleave", "seed"}
 # For each (noisy, every): the search's name in a message, and its options.

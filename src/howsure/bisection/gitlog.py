@@ -5,12 +5,12 @@ import shlex
 
 from howsure._base.words import quoted
 from howsure._read.tables import Source, read_source
+from howsure._run.git import Repository
+from howsure._run.journal import PathLike
 from howsure.bisection.git import read_history
 from howsure.bisection.search import Search
 from howsure.bisection.steps import Step
 from howsure.bisection.trace import Trace
-from howsure.running.git import Repository
-from howsure.running.journal import PathLike
 
 TERMS = {"good": True, "old": True, "bad": False, "new": False, "skip": None}
 Mark = tuple[bool | None, str]  # a verdict and a commit

@@ -7,6 +7,9 @@ from dataclasses import replace
 from typing import Any, overload
 
 from howsure._base.arguments import function_of, whole
+from howsure._run import journal as journals
+from howsure._run.journal import Journal, PathLike
+from howsure._run.progress import progress_bar
 from howsure.bisection.changes import ChangeSearch
 from howsure.bisection.findings import Changes, NoisyTrace
 from howsure.bisection.history import restored
@@ -14,9 +17,6 @@ from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.search import Search
 from howsure.bisection.steps import Searcher, Step, outcome_of
 from howsure.bisection.trace import Trace
-from howsure.running import journal as journals
-from howsure.running.journal import Journal, PathLike
-from howsure.running.progress import progress_bar
 
 KIND = "bisection"
 SEARCHES = {"plain": Search, "noisy": NoisySearch, "changes": ChangeSearch}

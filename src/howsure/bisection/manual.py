@@ -7,9 +7,9 @@ import ipywidgets as widgets
 
 from howsure._base.arguments import typed_number
 from howsure._base.result import paragraph
+from howsure._run.journal import PathLike
 from howsure.bisection import jobs
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.running.journal import PathLike
 
 
 class Verdicts:

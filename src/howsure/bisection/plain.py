@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from howsure._base.words import quoted
+from howsure._run.journal import PathLike
 from howsure.bisection.history import History
 from howsure.bisection.jobs import drive
 from howsure.bisection.search import Search
 from howsure.bisection.steps import Searcher, Step
 from howsure.bisection.trace import Trace
-from howsure.running.journal import PathLike
 
 
 def bisect(

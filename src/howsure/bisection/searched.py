@@ -10,9 +10,9 @@ from typing import Any, Generic, Self, TypeVar
 
 from howsure._base.result import Result, Section
 from howsure._base.words import listed
+from howsure._run.commands import Run, as_text
 from howsure.bisection.history import History
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.running.commands import Run, as_text
 
 S = TypeVar("S", bound=Searcher)
 

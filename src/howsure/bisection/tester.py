@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 from howsure._base.words import listed, quoted
 from howsure._read import benchmarks
+from howsure._run import commands
+from howsure._run.commands import KEPT_BYTES, SKIP, Run, RunError
+from howsure._run.git import Repository, environment
+from howsure._run.metrics import Meter, converted, line_read
+from howsure._run.patches import Patch
+from howsure._run.programs import Benchmark
 from howsure.bisection.jobs import Measure
 from howsure.bisection.noisy import NoisySearch
-from howsure.bisection.patches import Patch
 from howsure.bisection.steps import Outcome, Searcher, Step
-from howsure.running import commands
-from howsure.running.commands import KEPT_BYTES, SKIP, Run, RunError
-from howsure.running.git import Repository, environment
-from howsure.running.metrics import Meter, converted, line_read
-from howsure.running.programs import Benchmark
 
 KEPT = 20_000  # characters, of the end of each stream of each run
 

@@ -12,7 +12,7 @@ import ipywidgets as widgets
 from howsure._base.arguments import typed_number
 from howsure._base.words import listed, typed_percent
 from howsure._read.tables import read_source
-from howsure.running.journal import PathLike
+from howsure._run.journal import PathLike
 
 UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
 

@@ -6,7 +6,7 @@ Every run of a trial imports this package to call `track`, so the rest loads onl
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from howsure.running.tracking import group, needed, seconds, track
+from howsure.regression._track import group, needed, seconds, track
 
 if TYPE_CHECKING:
     from howsure.regression.comparison import Comparison

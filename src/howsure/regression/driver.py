@@ -20,17 +20,17 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from howsure._base.arguments import seed_or_new, time_limit, whole
+from howsure._run import commands, executors, journal
+from howsure._run.commands import Command, RunError
+from howsure._run.journal import Journal, PathLike
+from howsure._run.metrics import Meter
+from howsure._run.programs import Program
+from howsure._run.progress import progress_bar
 from howsure.regression.comparison import Comparison
 from howsure.regression.findings import result
 from howsure.regression.rules import MISS, Rules, Tolerance
 from howsure.regression.trial import Trial
 from howsure.regression.versions import Function, Pair, Version, run_pair
-from howsure.running import commands, executors, journal
-from howsure.running.commands import Command, RunError
-from howsure.running.journal import Journal, PathLike
-from howsure.running.metrics import Meter
-from howsure.running.programs import Program
-from howsure.running.progress import progress_bar
 
 KIND = "comparison"
 IN_FLIGHT = max(8, 2 * (os.cpu_count() or 1))  # pairs handed to an executor at a time

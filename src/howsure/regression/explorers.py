@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from howsure._base.arguments import chance, exact, not_negative, whole
+from howsure._run.journal import PathLike
 from howsure.display.controls import Choice, Slider, TableInput, log_stops
 from howsure.display.live import Live, explorer
 from howsure.regression import cost, lessons
 from howsure.regression.comparison import Comparison
 from howsure.regression.driver import compare
 from howsure.regression.saved import compare_files
-from howsure.running.journal import PathLike
 
 __all__ = [
     "crying_wolf",

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.words import count, duration, how_often, listed, quoted, rounded, typed_percent
+from howsure._run.journal import PathLike
+from howsure._run.metrics import line_read
 from howsure._stats.medians import median_interval, relative
 from howsure.regression import sentences
 from howsure.regression.change import Change
@@ -16,8 +18,6 @@ from howsure.regression.gate import Gate
 from howsure.regression.rules import WITHIN
 from howsure.regression.shapes import WRONG_WAY
 from howsure.regression.trial import Trial
-from howsure.running.journal import PathLike
-from howsure.running.metrics import line_read
 
 
 def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = None) -> Comparison:

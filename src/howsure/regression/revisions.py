@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from howsure._run import commands
+from howsure._run.commands import Command, RunError
+from howsure._run.git import Repository, environment
+from howsure._run.journal import PathLike
+from howsure._run.programs import PYTHONPATH, Benchmark
+from howsure._run.snapshot import snapshot
 from howsure.regression.change import VERBS
 from howsure.regression.comparison import Comparison
 from howsure.regression.driver import Options, drive
 from howsure.regression.rules import MISS, Tolerance
 from howsure.regression.versions import run_one
-from howsure.running import commands
-from howsure.running.commands import Command, RunError
-from howsure.running.git import Repository, environment
-from howsure.running.journal import PathLike
-from howsure.running.programs import PYTHONPATH, Benchmark
-from howsure.running.snapshot import snapshot
 
 MAIN = "main", "master", "origin/main", "origin/master"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.words import quoted
+from howsure._run.commands import RunError
+from howsure._run.metrics import converted
 from howsure.regression.gate import Gate
 from howsure.regression.rules import Rules
 from howsure.regression.shapes import Value
-from howsure.running.commands import RunError
-from howsure.running.metrics import converted
 
 
 @dataclass

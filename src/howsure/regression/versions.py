@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from howsure._base.tracked import finite
 from howsure._read.benchmarks import Measure
+from howsure._run.commands import RunError
 from howsure.regression.trial import Trial
-from howsure.running.commands import RunError
 
 
 class Version(Protocol):

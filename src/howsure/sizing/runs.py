@@ -15,11 +15,11 @@ from howsure._base.arguments import time_limit, whole
 from howsure._base.words import listed, quoted
 from howsure._read.checks import read_results
 from howsure._read.tables import Source
-from howsure.running import executors
-from howsure.running import journal as journals
-from howsure.running.checks import Function, Outcome, prepared, run_check
-from howsure.running.commands import Command, RunError
-from howsure.running.progress import progress_bar
+from howsure._run import executors
+from howsure._run import journal as journals
+from howsure._run.checks import Function, Outcome, prepared, run_check
+from howsure._run.commands import Command, RunError
+from howsure._run.progress import progress_bar
 from howsure.sizing.flakes import MAX_RERUNS
 from howsure.sizing.inventory import distinct_ids
 from howsure.sizing.planning import Group, Plan

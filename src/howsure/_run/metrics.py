@@ -15,7 +15,7 @@ from howsure._base.vocabulary import unit_of
 from howsure._base.words import quoted, shortened
 from howsure._read.benchmarks import Measure, measure, read_printed, read_results
 from howsure._read.tables import MAX_BYTES
-from howsure.running.commands import KEPT_BYTES, Run, RunError
+from howsure._run.commands import KEPT_BYTES, Run, RunError
 
 # Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
 _CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._base.words import quoted
-from howsure.running.commands import RunError
+from howsure._run.commands import RunError
 
 PREFIX = "howsure-checkout-"
 

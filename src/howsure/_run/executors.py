@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, Future, wait
 from typing import Any, TypeVar
 
 from howsure._base.words import quoted, shortened
-from howsure.running.commands import RunError, end_group
+from howsure._run.commands import RunError, end_group
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")

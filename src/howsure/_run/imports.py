@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from howsure.running.commands import RunError
-from howsure.running.git import Repository
+from howsure._run.commands import RunError
+from howsure._run.git import Repository
 
 AUDIT = Path(__file__).with_name("audit")
 

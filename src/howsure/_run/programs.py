@@ -13,12 +13,12 @@ from typing import Any
 
 from howsure._base.tracked import RUN
 from howsure._read.benchmarks import Measure
-from howsure.running import commands
-from howsure.running.commands import Command, Run, RunError
-from howsure.running.git import Repository, environment
-from howsure.running.imports import AUDIT, Checkout, own_modules
-from howsure.running.journal import PathLike
-from howsure.running.metrics import Meter
+from howsure._run import commands
+from howsure._run.commands import Command, Run, RunError
+from howsure._run.git import Repository, environment
+from howsure._run.imports import AUDIT, Checkout, own_modules
+from howsure._run.journal import PathLike
+from howsure._run.metrics import Meter
 
 SCRIPT = "bench/benchmarks.py"
 FOLDERS = "bench", "benches", "benchmark", "benchmarks"

@@ -3,11 +3,11 @@ import subprocess
 import sys
 import tempfile
 
-from howsure.running.git import Repository
+from howsure._run.git import Repository
 
 KILLED = """
 import os, sys
-from howsure.running.git import Repository
+from howsure._run.git import Repository
 with Repository.at(sys.argv[1]).private_checkout():
     os.kill(os.getpid(), 9)
 """

@@ -4,8 +4,8 @@ import psutil
 import pytest
 from processes import ended
 
-from howsure.running.commands import Run, RunError, run
-from howsure.running.metrics import converted, printed_number
+from howsure._run.commands import Run, RunError, run
+from howsure._run.metrics import converted, printed_number
 
 
 def last_number(run):

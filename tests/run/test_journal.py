@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from howsure.running import journal
+from howsure._run import journal
 
 
 def write(path, *records, job=None):

@@ -3,7 +3,7 @@
 import functools
 import shutil
 
-from howsure.running.git import Repository
+from howsure._run.git import Repository
 
 
 def snapshot(repository: Repository, checkout: Repository) -> str:

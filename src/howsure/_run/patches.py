@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._base.words import quoted
-from howsure.running.commands import RunError
-from howsure.running.git import Repository
-from howsure.running.journal import PathLike
+from howsure._run.commands import RunError
+from howsure._run.git import Repository
+from howsure._run.journal import PathLike
 
 Patches = PathLike | Iterable[PathLike] | Mapping[PathLike, str | None]
 

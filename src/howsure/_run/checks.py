@@ -15,8 +15,8 @@ import numpy as np
 
 from howsure._base.arguments import function_of
 from howsure._base.words import quoted, shortened
-from howsure.running import commands
-from howsure.running.commands import SKIP, Command
+from howsure._run import commands
+from howsure._run.commands import SKIP, Command
 
 Function = Callable[[str], bool | None]
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")

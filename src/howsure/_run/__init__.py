@@ -1,0 +1,1 @@
+"""Running users' code: commands, checkouts, executors, the journal and the shell of a long job."""

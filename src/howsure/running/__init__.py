@@ -1,1 +1,0 @@
-"""The outside world: commands and private git checkouts. Knows no topic."""
