@@ -6,7 +6,7 @@ The public names are `report`, and those in each topic's `__all__` and its `expl
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from howsure.display.report import report
+    from howsure._display.report import report
 
 __all__ = ["report"]
 
@@ -15,6 +15,6 @@ def __getattr__(name: str) -> Any:
     """Loads `report` on first use, for every run of a benchmark imports this package."""
     if name != "report":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from howsure.display.report import report
+    from howsure._display.report import report
 
     return report

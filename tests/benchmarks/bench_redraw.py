@@ -16,7 +16,7 @@ from timing import medians
 
 from howsure import bisection
 from howsure.bisection.explorers import replay
-from howsure.display import style
+from howsure._display import style
 from howsure.randomness.explorers import margins
 from howsure.sizing.explorers import detection, size
 

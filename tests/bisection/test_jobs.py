@@ -15,10 +15,10 @@ from processes import ended
 from scratch import Repo
 
 from howsure import bisection
+from howsure._display.style import Camera
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
 from howsure.bisection.lessons import flaky_test
 from howsure.cli import main
-from howsure.display.style import Camera
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 HEALTHY = "grep -qx good state"

@@ -15,10 +15,10 @@ from IPython.utils.capture import capture_output
 from PIL import Image
 
 from howsure import bisection, randomness, regression, sizing
+from howsure._display.controls import Choice, Slider
+from howsure._display.live import Live
+from howsure._display.style import picture
 from howsure.bisection import explorers as which
-from howsure.display.controls import Choice, Slider
-from howsure.display.live import Live
-from howsure.display.style import picture
 from howsure.randomness import explorers as chance
 from howsure.regression import explorers as speed
 from howsure.sizing import explorers as size

@@ -10,7 +10,7 @@ import steps
 from scipy.stats import binom, hypergeom
 
 from howsure import sizing
-from howsure.display.style import picture
+from howsure._display.style import picture
 from howsure.sizing import explorers
 
 

@@ -44,7 +44,7 @@ class Result(ABC):
         return Section("", str(self))
 
     def _ipython_display_(self) -> None:
-        from howsure.display.style import image_metadata, picture
+        from howsure._display.style import image_metadata, picture
 
         sentence = str(self)
         publish({"text/plain": sentence, "text/html": paragraph(sentence)})

@@ -6,6 +6,8 @@ from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import not_negative, whole
+from howsure._display.controls import Slider, TableInput, log_stops
+from howsure._display.live import Live, explorer
 from howsure._read.builds import read_builds
 from howsure.bisection import lessons
 from howsure.bisection.history import History
@@ -14,8 +16,6 @@ from howsure.bisection.manual import Verdicts
 from howsure.bisection.noisy import NoisySearch
 from howsure.bisection.plain import record_known, what_next
 from howsure.bisection.search import Search
-from howsure.display.controls import Slider, TableInput, log_stops
-from howsure.display.live import Live, explorer
 
 __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "replay", "root"]
 

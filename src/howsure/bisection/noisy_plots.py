@@ -7,10 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from howsure._base.words import count, listed, percent
-from howsure.bisection.findings import Changes, NoisyTrace, Sampled
-from howsure.bisection.lessons import Race
-from howsure.bisection.plots import SIDES, build_axis, tag
-from howsure.display.style import (
+from howsure._display.style import (
     BAD,
     GOOD,
     GUIDE,
@@ -21,6 +18,9 @@ from howsure.display.style import (
     panels,
     percent_axis,
 )
+from howsure.bisection.findings import Changes, NoisyTrace, Sampled
+from howsure.bisection.lessons import Race
+from howsure.bisection.plots import SIDES, build_axis, tag
 
 
 def _results(axes: Axes, result: Sampled[Any], changed: Any) -> None:

@@ -5,12 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from howsure._base.words import count
-from howsure.bisection.history import History, Places, elided
-from howsure.bisection.lessons import Cost, Root, most_runs
-from howsure.bisection.searched import written
-from howsure.bisection.steps import Step
-from howsure.bisection.trace import Trace
-from howsure.display.style import (
+from howsure._display.style import (
     BAD,
     GOOD,
     GUIDE,
@@ -22,6 +17,11 @@ from howsure.display.style import (
     panels,
     plain,
 )
+from howsure.bisection.history import History, Places, elided
+from howsure.bisection.lessons import Cost, Root, most_runs
+from howsure.bisection.searched import written
+from howsure.bisection.steps import Step
+from howsure.bisection.trace import Trace
 
 SIDES = {False: ("o", GOOD), True: ("X", BAD), None: ("s", GUIDE)}
 

@@ -9,7 +9,7 @@ import click
 from howsure._base.arguments import typed_number
 from howsure._base.result import Result
 from howsure._base.words import listed
-from howsure.display.report import SUFFIXES, report
+from howsure._display.report import SUFFIXES, report
 
 REGRESSION, ERROR, NO_ANSWER, INTERRUPTED = 1, 2, 3, 130
 
@@ -75,7 +75,7 @@ def show(result: Result, text: str = "") -> None:
     click.echo(text or str(result))
     asked = click.get_current_context().meta
     if "howsure.plot" in asked:
-        from howsure.display.style import save
+        from howsure._display.style import save
 
         save(result.plot(), asked["howsure.plot"])
     if "howsure.report" in asked:

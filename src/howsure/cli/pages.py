@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from howsure._base.words import count, listed
+from howsure._display import report as pages
 from howsure._run import journal
 from howsure.cli.common import output_file
-from howsure.display import report as pages
 
 TOPICS = {"backtest": "sizing", "comparison": "regression", "bisection": "bisection"}
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from howsure._base.arguments import chance, not_negative, whole
+from howsure._display.controls import Control, Slider, TableInput, log_stops
+from howsure._display.live import Live, explorer
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, named, plain
-from howsure.display.controls import Control, Slider, TableInput, log_stops
-from howsure.display.live import Live, explorer
 from howsure.randomness.bounds import margin_bounds
 from howsure.randomness.designs import design
 from howsure.randomness.lessons import Audit, ChiSquare, Cost

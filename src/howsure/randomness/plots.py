@@ -12,10 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from howsure._base.words import count, how_often, percent, quoted, rounded
-from howsure._stats.arrays import Floats
-from howsure._stats.distributions import Distribution
-from howsure._stats.intervals import Intervals
-from howsure.display.style import (
+from howsure._display.style import (
     BAD,
     GOOD,
     GUIDE,
@@ -29,6 +26,9 @@ from howsure.display.style import (
     percent_axis,
     plain,
 )
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import Distribution
+from howsure._stats.intervals import Intervals
 from howsure.randomness.bounds import Bounds
 from howsure.randomness.lessons import Audit, ChiSquare
 from howsure.randomness.moments import MomentBounds

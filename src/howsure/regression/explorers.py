@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from howsure._base.arguments import chance, exact, not_negative, whole
+from howsure._display.controls import Choice, Slider, TableInput, log_stops
+from howsure._display.live import Live, explorer
 from howsure._run.journal import PathLike
-from howsure.display.controls import Choice, Slider, TableInput, log_stops
-from howsure.display.live import Live, explorer
 from howsure.regression import cost, lessons
 from howsure.regression.comparison import Comparison
 from howsure.regression.driver import compare

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtr
 
 from howsure._base.words import count, percent
-from howsure.display.style import (
+from howsure._display.style import (
     BAD,
     GOOD,
     GUIDE,

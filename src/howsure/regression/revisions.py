@@ -164,7 +164,7 @@ def test(
     found = compare_revisions(repository.path, old, **options)
     report = f"{found}\n\n{found.table()}"
     if found.outcome == "regression" or (found.outcome == "inconclusive" and tolerance is not None):
-        from howsure.display.style import save
+        from howsure._display.style import save
 
         figure = Path(f"{found.journal or tempfile.mkdtemp() + '/regression'}.png")
         save(found.plot(), figure)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import not_negative, seed_or_new, whole
-from howsure.display.controls import Slider, TableInput, log_stops
-from howsure.display.live import Live, explorer
+from howsure._display.controls import Slider, TableInput, log_stops
+from howsure._display.live import Live, explorer
 from howsure.sizing import answers, flakes, lessons, planning, runs
 from howsure.sizing.chances import checked
 

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from howsure._base.words import count, doubt, percent, typed_percent
-from howsure.display.style import (
+from howsure._display.style import (
     BAD,
     GOOD,
     GUIDE,

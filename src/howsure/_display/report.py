@@ -36,7 +36,7 @@ def report(
     seed and versions are folded away. A live figure counts as the result that it shows, and a
     pair of a question and a result has that question as its heading.
     """
-    from howsure.display.style import picture
+    from howsure._display.style import picture
 
     file = Path(path).expanduser()
     if file.suffix.lower() not in SUFFIXES:

@@ -13,8 +13,8 @@ from typing import Any, ParamSpec
 import ipywidgets as widgets
 
 from howsure._base.result import Result, paragraph, publish
-from howsure.display.controls import Control
-from howsure.display.style import BAD, PIXELS, Camera, image_metadata, picture
+from howsure._display.controls import Control
+from howsure._display.style import BAD, PIXELS, Camera, image_metadata, picture
 
 Arguments = ParamSpec("Arguments")
 
