@@ -18,6 +18,7 @@ lint: .venv/installed-ci
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 browser: .venv/installed-ci
 	.venv/bin/pytest tests/browser/test_*.py $(ARGS)

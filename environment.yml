@@ -4,13 +4,14 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
-  - charset-normalizer>=3.4
   - click>=8.2
+  - defusedxml>=0.7
   - distributed>=2024.8
   - hypothesis>=6.100
   - ipywidgets>=8.1
   - junitparser>=4.0
   - jupyterlab>=4.2
+  - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - mistune>=3.0
   - mpmath>=1.3
@@ -26,6 +27,7 @@ dependencies:
   - scipy>=1.14
   - tqdm>=4.66
   - voila>=0.5.8
+  - webencodings>=0.5
   - pip
   - pip:
       - --editable .

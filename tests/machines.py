@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from howsure.regression.gate import Gate
-from howsure.regression.rules import Rules
+from howsure.regression._comparison.rules import Rules
+from howsure.regression._trial.gate import Gate
 
 
 def log_normal(noise):

@@ -7,9 +7,10 @@ from pathlib import Path
 from timing import header, row
 
 from howsure._run.git import Repository
-from howsure.bisection.git import read_history
-from howsure.bisection.plain import drive
-from howsure.bisection.search import Search
+from howsure.bisection._reopen import finding
+from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.halving import Search
+from howsure.bisection._which_commit import read_history
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
 import histories
@@ -23,7 +24,7 @@ for seed in range(20):
     graph = read_history(Repository.at(repo), good, last)
     for culprit in inside[last] - inside[good]:
         is_bad = {commit for commit in hashes if culprit in inside[commit]}.__contains__
-        trace = drive(Search(graph), is_bad)
+        trace = finding(drive(Search(graph), is_bad))
         assert trace.culprit == hashes[culprit]
         extra[trace.runs - 2 - histories.runs_of_git(repo.git, good, last, is_bad, memo)] += 1
 

@@ -15,9 +15,9 @@ from git_bayesect import Bisector
 from timing import header, medians, row
 
 from howsure.bisection import bisect_noisy, find_changes
-from howsure.bisection.history import Graph, History
-from howsure.bisection.noisy import NoisySearch
-from howsure.bisection.steps import Step
+from howsure.bisection._searches.history import Graph, History
+from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.steps import Step
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
 import histories

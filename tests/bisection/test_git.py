@@ -8,10 +8,11 @@ from click.testing import CliRunner
 
 from howsure._run.git import Repository
 from howsure.bisection import bisect_git
-from howsure.bisection.git import read_history
-from howsure.bisection.history import Graph
-from howsure.bisection.jobs import drive
-from howsure.bisection.search import Search
+from howsure.bisection._reopen import finding
+from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.halving import Search
+from howsure.bisection._searches.history import Graph
+from howsure.bisection._which_commit import read_history
 from howsure.cli import main
 
 HEALTHY = "grep -qx good state"
@@ -35,7 +36,7 @@ def test_every_culprit_in_a_tangled_history_in_about_as_many_runs_as_git(seed):
     graph = read_history(Repository.at(repo), good, hashes[-1])
     for culprit in inside[hashes[-1]] - inside[good]:
         bad = {commit for commit in hashes if culprit in inside[commit]}
-        trace = drive(Search(graph), bad.__contains__)
+        trace = finding(drive(Search(graph), bad.__contains__))
         assert trace.culprit == hashes[culprit]
         assert (
             trace.runs
@@ -193,7 +194,7 @@ def test_with_merges_and_skips_only_what_no_run_could_part_is_left(seed):
         return {str(c): None if c in broken else culprit not in inside[c] for c in range(16)}
 
     for culprit in range(1, 16):
-        trace = drive(Search(graph), results(culprit).get)
+        trace = finding(drive(Search(graph), results(culprit).get))
         assert trace.suspects == [str(c) for c in range(1, 16) if results(c) == results(culprit)]
         assert str(culprit) in str(trace)
 

@@ -17,7 +17,7 @@ from scratch import Repo
 from howsure import bisection
 from howsure._display.style import Camera
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection.lessons import flaky_test
+from howsure.bisection._lessons import flaky_test
 from howsure.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -9,11 +9,12 @@ from scipy import integrate, stats
 
 from howsure._stats import levels
 from howsure.bisection import bisect, bisect_noisy
-from howsure.bisection.history import Graph, History
-from howsure.bisection.jobs import drive
-from howsure.bisection.lessons import Race, flaky_test
-from howsure.bisection.noisy import NoisySearch
-from howsure.bisection.steps import Step
+from howsure.bisection._lessons import flaky_test, halving
+from howsure.bisection._reopen import finding
+from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.history import Graph, History
+from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.steps import Step
 
 
 def searches(times, make, builds=128, **options):
@@ -199,16 +200,18 @@ def test_culprits_inside_merged_branches():
     found = 0
     for name in history.builds[1:]:
         test = flaky_test(0, 0.7, 1, int(name[1:]))
-        trace = drive(NoisySearch(history), lambda c, n=name, t=test: t(int(n[1:]) in inside[c]))
+        trace = finding(
+            drive(NoisySearch(history), lambda c, n=name, t=test: t(int(n[1:]) in inside[c]))
+        )
         found += trace.culprit == name
     assert found >= history.last - 2
 
 
 def test_ends_on_different_branches():
     history, _ = graph([[], [0], [1], [1], [3], [4]], good=2)
-    assert drive(NoisySearch(history), lambda commit: commit < "c4").culprit == "c4"
-    assert drive(NoisySearch(history), lambda commit: commit < "c3").culprit == "c3"
-    fixed_on_the_side = drive(NoisySearch(history), lambda commit: commit == "c2")
+    assert finding(drive(NoisySearch(history), lambda commit: commit < "c4")).culprit == "c4"
+    assert finding(drive(NoisySearch(history), lambda commit: commit < "c3")).culprit == "c3"
+    fixed_on_the_side = finding(drive(NoisySearch(history), lambda commit: commit == "c2"))
     assert fixed_on_the_side.culprit is None
     assert "c1, where they part" in str(fixed_on_the_side)
 
@@ -256,7 +259,7 @@ def test_the_exact_curve_for_halving_matches_real_searches():
         test = flaky_test(0.1, 0.9, culprit, seed)
         majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
         found += bisect(range(20), majority, known={0: True, 19: False}).culprit == culprit
-    assert Race(0.1, 0.9, builds=20).halving[2][1] == pytest.approx(found / 400, abs=0.05)
+    assert halving(0.1, 0.9, 20, 3)[1] == pytest.approx(found / 400, abs=0.05)
 
 
 @pytest.mark.parametrize(("second", "least", "most"), [(0, 0, 1), (20, 25, 30)])

@@ -13,8 +13,8 @@ import pytest
 from scipy import stats
 
 from howsure.randomness import assert_distribution, design
-from howsure.randomness.assertion import first_look
-from howsure.randomness.lessons import ChiSquare
+from howsure.randomness._assert_distribution import first_look
+from howsure.randomness._lessons import chi_square
 
 LETTERS = string.ascii_letters + string.digits
 ORDERS = dict.fromkeys(itertools.permutations(range(3)), 1)
@@ -316,10 +316,12 @@ def test_exports_keep_the_shape_of_version_1():
 
 
 def test_chi_square_flakes_far_more_than_it_claims():
-    assert f"{ChiSquare(1000, 0.001, 1e-9).real(1e-9):.1e}" == "1.1e-05"
+    curve = chi_square(1000, 0.001, 1e-9).to_frame()
+    real = dict(zip(np.log10(curve["claimed"]).round(6), curve["real"], strict=True))
+    assert f"{real[-9]:.1e}" == "1.1e-05"
     counts = np.random.default_rng(0).multinomial(1000, [0.9, 0.099, 0.001], 200_000)
     simulated = np.mean(stats.chisquare(counts, [900, 99, 1], axis=1).pvalue < 0.001)
-    assert ChiSquare(1000, 0.001, 0.001).real(0.001) == pytest.approx(simulated, rel=0.12)
+    assert real[-3] == pytest.approx(simulated, rel=0.12)
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ from howsure._read.benchmarks import read_results
 from howsure._stats import ranks
 from howsure.cli import main
 from howsure.regression import compare_files
-from howsure.regression.change import Change
-from howsure.regression.rules import Rules
-from howsure.regression.samples import judge
+from howsure.regression._comparison.change import Change
+from howsure.regression._comparison.rules import Rules
+from howsure.regression._trial.samples import judge
 
 
 def file(content):

@@ -18,9 +18,9 @@ from scipy import stats
 
 from howsure import regression
 from howsure._read.benchmarks import Measure
-from howsure.regression import driver
-from howsure.regression.gate import Gate
-from howsure.regression.rules import Rules
+from howsure.regression._comparison.rules import Rules
+from howsure.regression._trial import driver
+from howsure.regression._trial.gate import Gate
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 timings = st.sampled_from([0.0, 1, 1.02, 1.05, 1.1, 2, 300])

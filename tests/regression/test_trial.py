@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from howsure import regression
 from howsure._stats.medians import median_interval
-from howsure.regression.rules import Rules
-from howsure.regression.shapes import Rise, Value
+from howsure.regression._comparison.rules import Rules
+from howsure.regression._trial.shapes import Rise, Value
 
 small = st.integers(0, 5).map(float)
 

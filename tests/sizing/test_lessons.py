@@ -1,7 +1,7 @@
 import pandas as pd
 
 from howsure import sizing
-from howsure.sizing import lessons
+from howsure.sizing import _lessons as lessons
 
 
 def test_the_exact_search_ends_on_the_answer_even_at_a_tie():
@@ -16,13 +16,13 @@ def test_the_simulated_search_wanders_and_can_fall_short():
 
 
 def test_error_bars_cover_the_exact_curve_as_often_as_they_say():
-    points = pd.concat(lessons.Detection(2000, 1, 100, 200, s, True).to_frame() for s in range(40))
+    points = pd.concat(lessons.detection(2000, 1, 100, 200, s, True).to_frame() for s in range(40))
     assert 0.94 < points["exact"].between(points["low"], points["high"]).mean() < 0.99
 
 
 def test_a_doubt_is_never_rounded_away():
-    assert "over 99.9" in str(lessons.Detection(2000, 500, 500, 10, 0, True))
-    assert " 100% " in str(lessons.Detection(2000, 1001, 1000, 10, 0, True))
+    assert "over 99.9" in str(lessons.detection(2000, 500, 500, 10, 0, True))
+    assert " 100% " in str(lessons.detection(2000, 1001, 1000, 10, 0, True))
 
 
 def test_sentences_at_the_edges():

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-import html
+import functools
+import importlib
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+# Names for annotations, so that a result imports neither library until it is asked to.
+Frame: TypeAlias = "pd.DataFrame"
+Drawing: TypeAlias = "Figure"
 
 
 @dataclass(frozen=True)
@@ -33,44 +39,68 @@ class Result(ABC):
         """The answer in plain words."""
 
     @abstractmethod
-    def plot(self) -> Figure:
-        """The answer as a figure."""
+    def to_frame(self) -> Frame:
+        """The numbers behind the figure, as a pandas DataFrame."""
 
-    @abstractmethod
-    def to_frame(self) -> pd.DataFrame:
-        """The numbers behind the figure."""
+    def plot(self) -> Drawing:
+        """The answer as a matplotlib Figure."""
+        return figure_of(self, **self._drawn())
+
+    def _drawn(self) -> dict[str, Any]:
+        """What its drawing needs besides its public fields, by the names of the arguments."""
+        return {}
 
     def _section(self) -> Section:
         return Section("", str(self))
 
     def _ipython_display_(self) -> None:
-        from howsure._display.style import image_metadata, picture
-
-        sentence = str(self)
-        publish({"text/plain": sentence, "text/html": paragraph(sentence)})
-        figure = self.plot()
-        publish({"text/plain": "<Figure>", "image/png": picture(figure)}, image_metadata(sentence))
+        importlib.import_module("howsure._display.notebook").show(self)
 
 
-def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
-    """Add one output to the notebook cell that is running."""
-    from IPython.display import display
-
-    display(data, raw=True, metadata=metadata)  # type: ignore[no-untyped-call]
-
-
-def paragraph(text: str, style: str = "") -> str:
-    """Text as HTML that stays text. A `$` in an element of its own starts no mathematics."""
-    body = html.escape(text).replace("$", "<span>$</span>")
-    layout = "max-width:760px;font-size:15px;line-height:1.45;white-space:pre-wrap;margin:6px 0"
-    return f'<p style="{layout};overflow-wrap:anywhere;{style}">{body}</p>'
+@functools.singledispatch
+def drawing(result: Result, **parts: Any) -> Drawing:
+    """Each topic's `_plots` registers a function here for each of its results."""
+    raise NotImplementedError(type(result))
 
 
-def frame(columns: Any) -> pd.DataFrame:
+def figure_of(result: Result, **parts: Any) -> Drawing:
+    """A result's figure. The drawing code is looked up only now, so that no result imports it."""
+    home = next(k.__module__ for k in type(result).__mro__ if k.__module__.startswith("howsure."))
+    importlib.import_module(f"howsure.{home.split('.')[1]}._plots")
+    return drawing(result, **parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson(Result):
+    """A result that only teaches. One that is `about` another result is reported as that one."""
+
+    sentence: str
+    table: Callable[[], Any]  # gives a DataFrame, or its columns or rows
+    draw: Callable[[], Drawing]
+    about: Result | None = None
+
+    def __str__(self) -> str:
+        return self.sentence
+
+    def to_frame(self) -> Frame:
+        return frame(self.table())
+
+    def plot(self) -> Drawing:
+        return self.draw()
+
+    @property
+    def seed(self) -> int | None:
+        return getattr(self.about, "seed", None)
+
+    def _section(self) -> Section:
+        return self.about._section() if self.about is not None else super()._section()
+
+
+def frame(columns: Any, dtype: Any = None) -> Frame:
     """A DataFrame; pandas is imported only when one is asked for."""
     import pandas as pd
 
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, dtype=dtype)
 
 
 def written(text: str, path: str | os.PathLike[str] | None) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import html
 import io
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,8 +13,8 @@ import ipywidgets as widgets
 from howsure._base.arguments import typed_number
 from howsure._base.words import listed, typed_percent
 from howsure._read.tables import read_source
-from howsure._run.journal import PathLike
 
+PathLike = str | os.PathLike[str]
 UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
 
 

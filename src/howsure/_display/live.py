@@ -12,8 +12,9 @@ from typing import Any, ParamSpec
 
 import ipywidgets as widgets
 
-from howsure._base.result import Result, paragraph, publish
+from howsure._base.result import Result
 from howsure._display.controls import Control
+from howsure._display.notebook import paragraph, publish
 from howsure._display.style import BAD, PIXELS, Camera, image_metadata, picture
 
 Arguments = ParamSpec("Arguments")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from howsure._base.vocabulary import OUTCOME_WORDS, TIME_UNITS
+from howsure._base.vocabulary import OUTCOME_WORDS, TIME_UNITS, seconds_in
 from howsure._base.words import quoted
 from howsure._read.junit import cases
 from howsure._read.tables import Source, Table, column_places, folded, parse_table, read_source
@@ -31,8 +31,6 @@ OUTCOME = ("outcome", "result", "status", "passed")
 COLUMNS = {"id": ID, "step_types": STEPS, "seconds": SECONDS}
 _MISSING = {"", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>"}
 _BRACKETS = re.compile(r"[(\[{](?:[^()\[\]{}]|" * 4 + r"(?!)" + r")*+[)\]}]" * 4)  # 4 deep
-_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([^\W\d]+) ?")
-_CLOCK = re.compile(r"(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 
 
 def read_junit(path: Source) -> pd.DataFrame:
@@ -160,20 +158,17 @@ def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", table.headers["seconds"]))
     unit = TIME_UNITS.get("".join(words[-1:]).lower(), 1.0)
     scale = np.full(len(cells), unit)
+    maybe_clock = not named and [*map(str.lower, words)] == ["time"]
     if re.search(r"[^\d.,]", "".join(texts := cells.tolist())):
         for row, text in enumerate(texts):
-            if clock := _CLOCK.fullmatch(text):
-                hours, minutes, rest = map(float, clock.groups())
-                if 1 <= hours < 24 and not named and [*map(str.lower, words)] == ["time"]:
+            if end := re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower()):
+                if end[2] in TIME_UNITS:  # One amount, whose decimal mark is the table's.
+                    texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
+            elif (whole := seconds_in(text)) is not None:
+                if ":" in text and 1 <= whole / 3600 < 24 and maybe_clock:
                     doubt = f"{quoted(text)} may be a time of day; if not, head it 'duration'."
                     table.refuse(cells.index[row], doubt)
-                texts[row], scale[row] = "1", 3600 * hours + 60 * minutes + rest
-            elif end := re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower()):
-                if end[2] in TIME_UNITS:
-                    texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
-            elif not _AMOUNT.sub(lambda m: m[0] * (m[2] not in TIME_UNITS), text.lower()):
-                amounts = _AMOUNT.findall(text.lower())
-                texts[row], scale[row] = "1", sum(float(n) * TIME_UNITS[u] for n, u in amounts)
+                texts[row], scale[row] = "1", whole
         cells = type(cells)(texts, cells.index, name=cells.name)
     seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
     if len(wrong := seconds[~seconds.between(0, 1e12)]):

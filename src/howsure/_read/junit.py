@@ -2,10 +2,9 @@
 
 import io
 import math
-import re
 from collections.abc import Iterator
-from xml.etree import ElementTree
 
+from defusedxml import DefusedXmlException, ElementTree
 from junitparser import Attr, Error, Failure, Skipped, TestCase
 
 from howsure._base.arguments import parse_number
@@ -47,8 +46,6 @@ def cases(name: str, text: str) -> Iterator[tuple[str, str, float, str, bool]]:
 
 def _walk(name: str, text: str) -> Iterator[Case]:
     """Every testcase element, at any depth: Node puts some outside every suite."""
-    if re.match(r"(?:[^<]|<[?!])*?<!ENTITY", text[:100_000]):
-        raise ValueError(f"{name} declares XML entities, which can unpack without limit.")
     depth = 0
     try:
         for event, element in ElementTree.iterparse(io.StringIO(text.lstrip()), ("start", "end")):
@@ -65,5 +62,7 @@ def _walk(name: str, text: str) -> Iterator[Case]:
             if event == "end" and element.tag == "testcase":
                 yield Case.fromelem(element)  # type: ignore[no-untyped-call]
                 element.clear()
+    except DefusedXmlException:
+        raise ValueError(f"{name} declares XML entities, which can unpack without limit.") from None
     except ElementTree.ParseError as error:
         raise ValueError(f"Cannot read {name} as a JUnit report: {error}.") from None

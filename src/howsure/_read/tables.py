@@ -5,6 +5,7 @@ header row and the separator are the ones in which those names appear. Every cel
 until the caller asks for numbers.
 """
 
+import codecs
 import contextlib
 import csv
 import functools
@@ -19,10 +20,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
-import charset_normalizer
 import pandas as pd
+import webencodings
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import listed, quoted
@@ -35,6 +36,9 @@ MAX_ROWS = 10**7
 HEADER_WITHIN = 50  # rows
 SEPARATORS = "\t;,|"
 _FORMULA = re.compile(r"'*\s*[=+@-]")
+# A declaration that can be read here is not in UTF-16, whatever it says.
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-16))([\w.:-]+)""")
+STRAY = "howsure-windows"
 TOTALS = {"total", "totals", "grandtotal"}
 
 
@@ -198,13 +202,30 @@ def read_source(source: Source) -> tuple[str, str | bytes]:
     if max(size, len(content)) > MAX_BYTES:
         raise ValueError(f"{name} is larger than {MAX_BYTES / 1e9:g} GB, which is the limit.")
     if isinstance(content, bytes) and not content.startswith(b"PK\x03\x04"):
-        text = charset_normalizer.from_bytes(
-            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-        if text is None or "\0" in str(text):
-            raise ValueError(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
-        content = str(text)
+        content = _decoded(name, content)
     return name, content.lstrip("\ufeff") if isinstance(content, str) else content
+
+
+def _decoded(name: str, content: bytes) -> str:
+    """The text, in the encoding that a byte-order mark or XML declares, or else in UTF-8."""
+    declared = _DECLARED.match(content)
+    try:
+        text, _ = webencodings.decode(content, declared[1].decode() if declared else "utf-8", STRAY)
+    except LookupError:
+        raise ValueError(f"{name} declares an unknown encoding; save it in UTF-8.") from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise ValueError(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
+    return text
+
+
+def _as_windows(error: Any) -> tuple[str, int]:
+    """Bytes that do not fit the encoding, as Excel means them in its plain CSV."""
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error(STRAY, _as_windows)
 
 
 def csv_text(table: pd.DataFrame) -> str:

@@ -2,14 +2,11 @@
 
 import ctypes
 import functools
-import hashlib
-import os
 import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +14,7 @@ from howsure._base.arguments import function_of
 from howsure._base.words import quoted, shortened
 from howsure._run import commands
 from howsure._run.commands import SKIP, Command
+from howsure._run.fingerprints import fingerprint
 
 Function = Callable[[str], bool | None]
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
@@ -35,8 +33,10 @@ def prepared(name: str, version: Function | Command) -> tuple[Function | list[st
     if callable(version):
         function_of(name, version, "a check's id")
         inner = version.func if isinstance(version, functools.partial) else version
-        digest = hashlib.sha256(ascii(_marks(version)).encode()).hexdigest()[:12]
-        return version, f"{getattr(inner, '__name__', type(inner).__name__)}() {digest}"
+        return (
+            version,
+            f"{getattr(inner, '__name__', type(inner).__name__)}() {fingerprint(version)}",
+        )
     command = commands.checked(name, version)
     if isinstance(command, list):
         return command, commands.as_text(command)
@@ -47,26 +47,6 @@ def prepared(name: str, version: Function | Command) -> tuple[Function | list[st
             raise ValueError(f'{name} is {quoted(command)}; write "$1" where the id goes.')
         script += ' "$1"'
     return ["/bin/sh", "-c", script, "sh"], command
-
-
-def _marks(value: Any, depth: int = 8) -> object:
-    """What tells a function from another, and is the same in the next process."""
-    if isinstance(value, str | bytes | int | float | os.PathLike | None):
-        return value
-    if isinstance(value, functools.partial):
-        value = value.func, value.args, value.keywords
-    elif isinstance(value, CodeType):
-        value = value.co_code, value.co_consts, value.co_names
-    elif hasattr(value, "__code__"):
-        cells = [cell.cell_contents for cell in value.__closure__ or () if "empty" not in str(cell)]
-        # The numbers and lists that a function closes over are often its own counters and logs.
-        fixed = [c for c in cells if callable(c) or isinstance(c, str | os.PathLike | ModuleType)]
-        value = value.__module__, value.__code__, value.__kwdefaults__, value.__defaults__, fixed
-    if depth and isinstance(value, tuple | list | dict | set | frozenset):
-        items = value.items() if isinstance(value, dict) else value
-        parts = [_marks(item, depth - 1) for item in items]
-        return parts if isinstance(value, tuple | list) else sorted(parts, key=ascii)
-    return getattr(value, "__name__", type(value).__name__)
 
 
 def run_check(

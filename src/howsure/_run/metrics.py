@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import parse_number
-from howsure._base.vocabulary import unit_of
+from howsure._base.vocabulary import seconds_in, unit_of
 from howsure._base.words import quoted, shortened
 from howsure._read.benchmarks import Measure, measure, read_printed, read_results
 from howsure._read.tables import MAX_BYTES
 from howsure._run.commands import KEPT_BYTES, Run, RunError
 
-# Durations as bash, Go and time(1) print them: 1m02.5s, 1h2m3s, 1:02.5.
-_CLOCK = re.compile(r"(?<![\w.:])(?:(\d+)[h:])?(\d+)(?:m(?=[\d.]+s)|:(?=\d\d\.))(\d+(?:\.\d+)?)")
+# Where a duration such as 1m02.5s or 1:02.5 stands in a line. 12:30:05 may be a time of day.
+_DURATION = re.compile(r"(?<![\w.:])(?:(?:\d+h)?\d+m[\d.]+(s)|(?:\d+:)?\d+:\d\d\.\d+)")
 _NUMBER = re.compile(
     r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
     r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
@@ -161,7 +161,11 @@ def _unit(word: str) -> str:
 
 
 def _in_seconds(text: str) -> str:
-    return _CLOCK.sub(lambda t: f"{3600 * int(t[1] or 0) + 60 * int(t[2]) + float(t[3]):.9f}", text)
+    def plain(found: re.Match[str]) -> str:
+        seconds = seconds_in(found[0])
+        return found[0] if seconds is None else f"{seconds:.9f}{found[1] or ''}"
+
+    return _DURATION.sub(plain, text)
 
 
 def converted(number: float, unit: str, wanted: str) -> float:

@@ -70,6 +70,10 @@ class Box:
         totals[np.flatnonzero(chances)[-1] :] = 1
         return totals
 
+    def broken(self, counts: Counts) -> Any:
+        """For each of the counts or running totals, whether it is out of its bounds."""
+        return (counts < self.lower) | (counts > self.upper)
+
     def exact_for(self, chances: Floats, work: float = MAX_WORK) -> bool:
         """Whether the exact sums are affordable."""
         widths = 27 * np.sqrt(self.draws * chances) + 30

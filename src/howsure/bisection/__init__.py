@@ -1,13 +1,12 @@
 """Which build did it?"""
 
 from howsure._read.builds import read_builds
-from howsure.bisection.findings import Changes, NoisyTrace
-from howsure.bisection.flaky import bisect_noisy, find_changes
-from howsure.bisection.git import bisect_git
-from howsure.bisection.gitlog import read_bisect_log
-from howsure.bisection.jobs import load
-from howsure.bisection.plain import bisect, what_next
-from howsure.bisection.trace import Trace
+from howsure.bisection._every_change import Changes, find_changes
+from howsure.bisection._git_log import read_bisect_log
+from howsure.bisection._reopen import load
+from howsure.bisection._which_build import Trace, bisect, what_next
+from howsure.bisection._which_commit import bisect_git
+from howsure.bisection._which_flaky_build import NoisyTrace, bisect_noisy
 
 __all__ = [
     "Changes",

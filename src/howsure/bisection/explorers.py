@@ -6,16 +6,17 @@ from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import not_negative, whole
+from howsure._base.result import Lesson
 from howsure._display.controls import Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
 from howsure._read.builds import read_builds
-from howsure.bisection import lessons
-from howsure.bisection.history import History
-from howsure.bisection.jobs import Finding, finding
-from howsure.bisection.manual import Verdicts
-from howsure.bisection.noisy import NoisySearch
-from howsure.bisection.plain import record_known, what_next
-from howsure.bisection.search import Search
+from howsure.bisection import _lessons as lessons
+from howsure.bisection._by_hand import Verdicts
+from howsure.bisection._reopen import Finding, finding
+from howsure.bisection._searches.halving import Search
+from howsure.bisection._searches.history import History
+from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._which_build import record_known, what_next
 
 __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "replay", "root"]
 
@@ -24,7 +25,7 @@ __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "rep
 def root(function: Callable[[float], float], low: float, high: float, *, steps: int = 2) -> Live:
     """Finding a root by halving, step by step."""
     return Live(
-        lambda steps: lessons.Root(function, low, high, whole("Halvings", steps, 0, 60)),
+        lambda steps: lessons.root(function, low, high, steps),
         steps=Slider("Halvings", steps, range(13), play=True),
     )
 
@@ -43,9 +44,7 @@ def replay(trace: Finding, *, step: int | None = None) -> Live:
 def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     """Runs against the number of builds."""
     return Live(
-        lambda builds, minutes: lessons.Cost(
-            whole("Builds", builds, 2, 10**12), float(not_negative("Minutes", minutes))
-        ),
+        lessons.cost,
         builds=Slider("Builds", builds, log_stops(2, 10**6)),
         minutes=Slider("Minutes a run", minutes, log_stops(1, 600)),
     )
@@ -62,18 +61,12 @@ def own_builds(
     )
 
 
-def _trial(builds: float, measure: Callable[[int], Callable[[int], Any]]) -> lessons.Trial:
-    size = whole("Builds", builds, 2, 100_000)
-    culprit = max(1, size * 7 // 10)
-    return lessons.Trial(size, culprit, measure(culprit))
-
-
 @explorer
 def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: int = 1) -> Live:
     """A noisy search of generated builds whose failure rate changes."""
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
     return Live(
-        lambda before, after, builds, seed: _trial(
+        lambda before, after, builds, seed: lessons.trial(
             builds, lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed))
         ),
         after=Slider("Failure rate after", after, rates, percent=True),
@@ -87,9 +80,11 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
 def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Live:
     """A noisy search of generated builds whose score drops from 30 to 25."""
 
-    def answer(noise: float, builds: float, seed: float) -> lessons.Trial:
+    def answer(noise: float, builds: int, seed: int) -> Lesson:
         rng, spread = random.Random(whole("Seed", seed)), float(not_negative("Noise", noise))
-        return _trial(builds, lambda culprit: lambda b: rng.gauss(30 - 5 * (b >= culprit), spread))
+        return lessons.trial(
+            builds, lambda culprit: lambda b: rng.gauss(30 - 5 * (b >= culprit), spread)
+        )
 
     return Live(
         answer,
@@ -104,7 +99,7 @@ def race(
     *, before: float = 0.1, after: float = 0.6, builds: int = 1000, searches: int = 20
 ) -> Live:
     """The runs and accuracy of the noisy search, beside plain and repeated halving."""
-    return Live(lambda: lessons.Race(before=before, after=after, builds=builds, searches=searches))
+    return Live(lambda: lessons.race(before, after, builds, searches))
 
 
 @explorer

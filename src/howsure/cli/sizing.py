@@ -152,7 +152,7 @@ def backtest(
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
     """
     from howsure import sizing
-    from howsure.sizing.runs import journal_seed
+    from howsure.sizing._backtest import journal_seed
 
     _spare(output, journal)
     running = {name: options.pop(name) for name in ("reruns", "timeout")}

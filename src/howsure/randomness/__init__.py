@@ -1,12 +1,11 @@
 """Is this random function right, and how often will its test flake?"""
 
 from howsure._read.draws import read_draws, read_reference
-from howsure.randomness.assertion import assert_distribution
-from howsure.randomness.bounds import Bounds, margin_bounds
-from howsure.randomness.designs import design
-from howsure.randomness.exact import exact_distribution
-from howsure.randomness.moments import MomentBounds, moment_bounds
-from howsure.randomness.verdict import Verdict
+from howsure.randomness._assert_distribution import assert_distribution
+from howsure.randomness._bounds import Bounds, Verdict, margin_bounds
+from howsure.randomness._design import design
+from howsure.randomness._exact.replay import exact_distribution
+from howsure.randomness._moment_bounds import MomentBounds, moment_bounds
 
 __all__ = [
     "Bounds",

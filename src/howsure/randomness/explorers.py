@@ -1,22 +1,18 @@
 """Live figures for randomness. Arguments are where the controls start."""
 
-from collections import Counter
 from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
-from howsure._base.arguments import chance, not_negative, whole
+from howsure._base.result import Lesson
 from howsure._display.controls import Control, Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, named, plain
-from howsure.randomness.bounds import margin_bounds
-from howsure.randomness.designs import design
-from howsure.randomness.lessons import Audit, ChiSquare, Cost
-from howsure.randomness.moments import moment_bounds
-from howsure.randomness.verdict import Verdict
+from howsure.randomness import _lessons as lessons
+from howsure.randomness._bounds import Verdict, margin_bounds
+from howsure.randomness._design import design
+from howsure.randomness._moment_bounds import moment_bounds
 
 __all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
 
@@ -49,16 +45,10 @@ def margins(
     `widest` is another pair of margins to outline.
     """
 
-    def answer(draws: int, runs_a_day: int, seed: int, **errors: float) -> Audit:
+    def answer(draws: int, runs_a_day: int, seed: int, **errors: float) -> Lesson:
+        outline = margin_bounds(reference, draws, *widest) if widest else None
         test = margin_bounds(reference, draws, **errors)
-        rng = np.random.default_rng(whole("seed", seed))
-        counts = rng.multinomial(test.draws, test._reference.chances)
-        return Audit(
-            Verdict(test, test.draws, counts, Counter()),
-            margin_bounds(reference, draws, *widest) if widest else None,
-            named(wrong),
-            whole("runs_a_day", runs_a_day, 1),
-        )
+        return lessons.audit(test, outline, named(wrong), runs_a_day, seed)
 
     return Live(
         answer,
@@ -144,9 +134,10 @@ def cost(
 ) -> Live:
     """What a flake rate, a miss rate and a tolerance cost, for a draw that takes so long."""
 
-    def answer(tolerance: float, microseconds: float, **rates: float) -> Cost:
-        test = design(reference, tolerance=tolerance, **rates)
-        return Cost(test, tolerance, float(not_negative("microseconds", microseconds)))
+    def answer(tolerance: float, microseconds: float, **rates: float) -> Lesson:
+        return lessons.cost(
+            design(reference, tolerance=tolerance, **rates), tolerance, microseconds
+        )
 
     return Live(
         answer,
@@ -160,14 +151,8 @@ def cost(
 @explorer
 def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9) -> Live:
     """How often chi-square really flakes, on chances of 0.9, 0.1 - rare, and rare."""
-
-    def answer(draws: int, rare: float, nominal: float) -> ChiSquare:
-        if chance("rare", rare) >= 0.1 or not 1e-12 <= chance("nominal", nominal) <= 0.1:
-            raise ValueError("Give a rare chance below 0.1, and a rate from 1e-12 to 0.1.")
-        return ChiSquare(whole("draws", draws, 10, 100_000), rare, nominal)
-
     return Live(
-        answer,
+        lessons.chi_square,
         nominal=_rate("Flake rate claimed", nominal),
         draws=Slider("Draws", draws, log_stops(100, 10_000)),
         rare=Slider("Chance of the rare outcome", rare, log_stops(0.0001, 0.05)),

@@ -8,14 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from howsure._base.arguments import chance, exact, not_negative, whole
+from howsure._base.arguments import chance
+from howsure._base.result import Lesson
 from howsure._display.controls import Choice, Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
 from howsure._run.journal import PathLike
-from howsure.regression import cost, lessons
-from howsure.regression.comparison import Comparison
-from howsure.regression.driver import compare
-from howsure.regression.saved import compare_files
+from howsure.regression import _lessons as lessons
+from howsure.regression import _runs_needed as cost
+from howsure.regression._comparison.result import Comparison
+from howsure.regression._saved_results import compare_files
+from howsure.regression._two_versions import compare
 
 __all__ = [
     "crying_wolf",
@@ -42,13 +44,8 @@ def _shift(value: float) -> Slider:
 @explorer
 def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed: int = 0) -> Live:
     """How often four kinds of gate fail identical code, on a generated machine that drifts."""
-
-    def answer(noise: float, drift: float, runs: int) -> lessons.Wolves:
-        levels = float(chance("noise", noise)), float(chance("drift", drift, zero=True))
-        return lessons.Wolves(*levels, whole("runs", runs, 3, 1000), seed)
-
     return Live(
-        answer,
+        functools.partial(lessons.wolves, seed=seed),
         drift=_percent("Drift of the machine in 100 runs", drift, 0.01, 0.5),
         noise=_percent("Noise of one run", noise, 0.01, 0.3, zero=False),
         runs=Slider("Runs of each version", runs, log_stops(5, 100)),
@@ -59,9 +56,7 @@ def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed
 def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
     """How false alarms multiply over many tests, or many looks at one."""
     return Live(
-        lambda tries, rate: lessons.Chances(
-            whole("tries", tries, 1, 1000), float(chance("rate", rate))
-        ),
+        lessons.many_tests,
         tries=Slider("Tests, or looks", tries, log_stops(1, 500)),
         rate=_percent("False alarms of one test", rate, 0.001, 0.2, zero=False),
     )
@@ -70,13 +65,8 @@ def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
 @explorer
 def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) -> Live:
     """Why the rounds of one process are not independent."""
-
-    def answer(between: float, within: float, rounds: int) -> lessons.Rounds:
-        levels = float(chance("between", between, zero=True)), float(chance("within", within))
-        return lessons.Rounds(*levels, whole("rounds", rounds, 2, 10**9))
-
     return Live(
-        answer,
+        lessons.rounds,
         rounds=Slider("Rounds in each process", rounds, log_stops(2, 10_000)),
         between=_percent("Processes differ by", between, 0.001, 0.1),
         within=_percent("Rounds differ by", within, 0.005, 0.2, zero=False),
@@ -86,15 +76,8 @@ def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) ->
 @explorer
 def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
     """What k looks like: two distributions and their P-P plot."""
-
-    def answer(shift: float, spread: float, slow: float) -> lessons.Shape:
-        if not not_negative("spread", spread):
-            raise ValueError("spread is 0; give a number above 0, such as 1 for no change.")
-        share = chance("slow", slow, zero=True, one=True)
-        return lessons.Shape(float(exact("shift", shift)), spread, float(share))
-
     return Live(
-        answer,
+        lessons.shape,
         shift=_shift(shift),
         spread=Slider("Spread, times the old", spread, log_stops(0.1, 10)),
         slow=Slider(
@@ -170,9 +153,14 @@ def power(path: PathLike, *, shape: str = "shift") -> Live:
     """Detection and cost against k, from the table that the benchmark writes."""
     table = pd.read_csv(path)
     return Live(
-        lambda shape: lessons.Power(shape, table[table["shape"] == shape]),
+        functools.partial(lessons.power, table),
         shape=Choice("Kind of change", shape, {name: name for name in table["shape"]}),
     )
+
+
+def _view(comparison: Comparison, name: str | None) -> Lesson:
+    """A comparison, drawn through one of its values or, for None, as a whole."""
+    return Lesson(str(comparison), comparison.to_frame, lambda: comparison.plot(name), comparison)
 
 
 def _menu(comparison: Comparison) -> dict[str, str | None]:
@@ -182,9 +170,7 @@ def _menu(comparison: Comparison) -> dict[str, str | None]:
 @explorer
 def values(comparison: Comparison, *, name: str | None = None) -> Live:
     """Every change in a comparison, and each value's runs."""
-    return Live(
-        functools.partial(lessons.Detail, comparison), name=Choice("Value", name, _menu(comparison))
-    )
+    return Live(functools.partial(_view, comparison), name=Choice("Value", name, _menu(comparison)))
 
 
 @explorer
@@ -202,10 +188,10 @@ def own_files(
     """
     menu = Choice("Value", name, {name or "all of them": name})
 
-    def answer(old: Any, new: Any, name: str | None, **rules: Any) -> lessons.Detail:
+    def answer(old: Any, new: Any, name: str | None, **rules: Any) -> Lesson:
         comparison = compare_files(old, new, **rules)
         menu.offer(_menu(comparison))
-        return lessons.Detail(comparison, menu.read())
+        return _view(comparison, menu.read())
 
     def files(side: PathLike | Sequence[PathLike]) -> list[PathLike]:
         return [side] if isinstance(side, str | os.PathLike) else list(side)

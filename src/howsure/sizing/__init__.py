@@ -1,19 +1,24 @@
 """How many checks must we backtest, and what did the result prove?"""
 
 from howsure._read.checks import read_inventory, read_junit
-from howsure.sizing.answers import Evidence, Recommendation, evidence, recommend
-from howsure.sizing.chances import (
+from howsure.sizing._backtest import backtest, conclude, load
+from howsure.sizing._chances import (
     chance_healthy,
     detection_probability,
     max_broken,
     sample_size,
     simulate,
 )
-from howsure.sizing.flakes import AcceptanceRule, RerunTradeoff, acceptance_rule, rerun_tradeoff
-from howsure.sizing.lessons import growth_table
-from howsure.sizing.planning import Plan, plan, plan_within
-from howsure.sizing.runs import backtest, conclude, load
-from howsure.sizing.verdict import Backtest
+from howsure.sizing._flaky_checks import (
+    AcceptanceRule,
+    RerunTradeoff,
+    acceptance_rule,
+    rerun_tradeoff,
+)
+from howsure.sizing._how_many import Recommendation, growth_table, recommend
+from howsure.sizing._verdict import Backtest
+from howsure.sizing._what_it_proved import Evidence, evidence
+from howsure.sizing._which_checks import Plan, plan, plan_within
 
 __all__ = [
     "AcceptanceRule",

@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from howsure._base.arguments import not_negative, seed_or_new, whole
+from howsure import sizing
+from howsure._base.arguments import seed_or_new, whole
 from howsure._display.controls import Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
-from howsure.sizing import answers, flakes, lessons, planning, runs
-from howsure.sizing.chances import checked
+from howsure.sizing import _lessons as lessons
 
 __all__ = [
     "acceptance",
@@ -62,13 +62,8 @@ def detection(
     seed: int = 0,
 ) -> Live:
     """The chance of detection against the sample: simulated points and, if `exact`, the curve."""
-
-    def answer(total: int, broken: int, sample: int, experiments: int) -> lessons.Detection:
-        experiments = whole("experiments", experiments, 1, 10**6)
-        return lessons.Detection(*checked(total, broken, sample), experiments, seed, exact)
-
     return Live(
-        answer,
+        partial(lessons.detection, seed=seed, exact=exact),
         total=_total(total),
         broken=_broken(broken),
         sample=_sample(sample),
@@ -88,7 +83,7 @@ def size(
     bug = {} if broken is None else {"broken": _broken(broken)}
     if share is not None or broken is None:
         bug["share"] = _share(0.01 if share is None else share)
-    return Live(answers.recommend, total=_total(total), **bug, confidence=_confidence(confidence))
+    return Live(sizing.recommend, total=_total(total), **bug, confidence=_confidence(confidence))
 
 
 @explorer
@@ -96,10 +91,10 @@ def search(
     total: int = 2000, broken: int = 20, *, confidence: float = 0.95, step: int | None = None
 ) -> Live:
     """The search for the sample size, step by step."""
-    goal = answers.recommend(total, broken, confidence=confidence)
+    goal = sizing.recommend(total, broken, confidence=confidence)
     steps = lessons.halve(goal)
     return Live(
-        lambda step: lessons.Search(goal, steps[: whole("step", step, 1, len(steps))]),
+        lambda step: lessons.search(goal, steps[: whole("step", step, 1, len(steps))]),
         step=Slider("Step", step or len(steps), range(1, len(steps) + 1), play=True),
     )
 
@@ -115,16 +110,9 @@ def wandering(
     seed: int = 0,
 ) -> Live:
     """Where 100 searches on simulated values settle, beside the exact answer."""
-    goal = answers.recommend(total, broken, confidence=confidence)
-    seeds = range(100 * whole("seed", seed), 100 * seed + 100)
-
-    def answer(experiments: int, tolerance: float) -> lessons.Wandering:
-        noise = whole("experiments", experiments, 1, 10**5)
-        within = float(not_negative("tolerance", tolerance))
-        return lessons.Wandering(goal, [lessons.halve(goal, noise, within, s) for s in seeds])
-
+    goal = sizing.recommend(total, broken, confidence=confidence)
     return Live(
-        answer,
+        partial(lessons.wandering, goal, whole("seed", seed)),
         experiments=_experiments(experiments),
         tolerance=Slider("Tolerance", tolerance, [0, *log_stops(0.001, 0.05)]),
     )
@@ -134,7 +122,7 @@ def wandering(
 def growth(*, share: float = 0.01, broken: int = 20, confidence: float = 0.95) -> Live:
     """How the sample grows with the total, for a share broken and for a count."""
     return Live(
-        lessons.Growth,
+        lessons.growth,
         share=_share(share),
         broken=_broken(broken),
         confidence=_confidence(confidence),
@@ -147,7 +135,7 @@ def evidence(
 ) -> Live:
     """What a finished sample rules out."""
     return Live(
-        answers.evidence,
+        sizing.evidence,
         total=_total(total),
         sample=_sample(sample),
         found=Slider("Failures seen", found, log_stops(0, 100)),
@@ -160,7 +148,7 @@ def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken:
     """The chance that nothing is broken after a clean sample, against the prior."""
     priors = [0.01, *(step / 20 for step in range(1, 20)), 0.99]
     return Live(
-        lessons.Belief,
+        lessons.belief,
         prior=Slider("Prior: releases that are healthy", prior, priors, percent=True),
         broken=Slider("Checks that a bug breaks", broken, log_stops(1, 1000)),
         total=_total(total),
@@ -188,8 +176,8 @@ def _planner(
         workers=Slider("Workers", workers, log_stops(1, 100)),
         seed=Slider("Seed", seed_or_new(seed, 10**6), range(21)),
     )
-    live._offer("Download the plan", "plan.csv", planning.Plan.to_csv)
-    return live._offer("Download the ids", "plan.txt", planning.Plan.to_text)
+    live._offer("Download the plan", "plan.csv", sizing.Plan.to_csv)
+    return live._offer("Download the ids", "plan.txt", sizing.Plan.to_text)
 
 
 @explorer
@@ -204,13 +192,7 @@ def plan(
 ) -> Live:
     """A plan to tune and download, for an inventory's path or text, or one that you upload."""
     return _planner(
-        planning.plan,
-        inventory,
-        share,
-        step_share,
-        workers,
-        seed,
-        confidence=_confidence(confidence),
+        sizing.plan, inventory, share, step_share, workers, seed, confidence=_confidence(confidence)
     )
 
 
@@ -226,7 +208,7 @@ def budget(
 ) -> Live:
     """The confidence that some minutes on some workers buy."""
     time = Slider("Minutes", minutes, log_stops(5, 600))
-    return _planner(planning.plan_within, inventory, share, step_share, workers, seed, minutes=time)
+    return _planner(sizing.plan_within, inventory, share, step_share, workers, seed, minutes=time)
 
 
 def _flakes(flake_rate: float, sensitivity: float) -> dict[str, Slider]:
@@ -251,7 +233,7 @@ def acceptance(
 ) -> Live:
     """The sample and the allowed failures that hold both risks, when checks flake."""
     return Live(
-        flakes.acceptance_rule,
+        sizing.acceptance_rule,
         total=Slider("Checks in all", total, log_stops(1000, 20_000)),
         broken=Slider("Broken checks", broken, log_stops(50, 1000)),
         **_flakes(flake_rate, sensitivity),
@@ -272,7 +254,7 @@ def reruns(
 ) -> Live:
     """What rerunning each disagreement buys, and what it costs."""
     return Live(
-        partial(flakes.rerun_tradeoff, total),
+        partial(sizing.rerun_tradeoff, total),
         reruns=Slider("Reruns", reruns, range(6)),
         **_flakes(flake_rate, sensitivity),
         broken=_broken(broken),
@@ -281,8 +263,8 @@ def reruns(
 
 
 @explorer
-def own_results(old: str | Path, new: str | Path, *, plan: planning.Plan | None = None) -> Live:
+def own_results(old: str | Path, new: str | Path, *, plan: sizing.Plan | None = None) -> Live:
     """The verdict on two JUnit reports or tables of outcomes, which you can upload."""
     tables = {"old": TableInput("Old results", old), "new": TableInput("New results", new)}
-    live = Live(partial(runs.conclude, plan=plan), **tables)
+    live = Live(partial(sizing.conclude, plan=plan), **tables)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -1,0 +1,3 @@
+from ._display.report import report
+
+__all__ = ["report"]

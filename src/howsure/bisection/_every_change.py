@@ -1,0 +1,141 @@
+"""Where are all the changes?"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howsure._base.result import Frame, frame
+from howsure._base.words import count, percent
+from howsure._run.job import JournalOption
+from howsure.bisection._searches.changes import ChangeSearch, Gap
+from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.history import History
+from howsure.bisection._searches.result import Sampled
+from howsure.bisection._searches.sampling import MAX_RUNS
+
+
+class Changes(Sampled[ChangeSearch]):
+    """Every step that a search saw. A change undone between two tested builds is not seen."""
+
+    @cached_property
+    def _gaps(self) -> list[Gap]:
+        return self._search.found()[0]
+
+    @property
+    def finished(self) -> bool:
+        """Whether the search ended by itself, with results on which to base an answer."""
+        return self._search.wanted() is None and len(self._search.tally) > 1
+
+    @property
+    def culprits(self) -> list[Any]:
+        """The first build after each step that is pinned to one build, oldest first."""
+        sure = self.probability >= self.confidence
+        return [some[0] for some in self.suspects if len(some) == 1 and sure]
+
+    @property
+    def suspects(self) -> list[list[Any]]:
+        """For each step, the builds that may have made it: several if skips hide the culprit."""
+        return [list(self._history.builds[old + 1 : new + 1]) for old, new in self._gaps]
+
+    @property
+    def probability(self) -> float:
+        """The probability that the tested builds differ at these steps and at no others."""
+        return self._search.found()[1]
+
+    @property
+    def _like_noise(self) -> bool:
+        """Whether results that were taken to repeat change too often for that."""
+        return not self._search.noisy and len(self._gaps) > max(5, len(self._search.tested) / 3)
+
+    def _risk(self) -> str:
+        if self._search.noisy:
+            return super()._risk()
+        if self._like_noise:
+            return "These results do not seem to repeat, so any of the steps may be noise."
+        return "Never, if results repeat; but a change undone between two runs is not seen."
+
+    def __repr__(self) -> str:
+        return f"<Changes: culprits {self.culprits!r} after {count(self.runs, 'run')}>"
+
+    def _finding(self) -> str:
+        history, search = self._history, self._search
+        name, stretches, tested = history.name, self._search.stretches(), search.tested
+        if len(tested) < 2:
+            if search.wanted() is not None:
+                return self._unfinished()
+            return f"No answer: too few {history.noun}s can be tested.{self._printed()}"
+        steps = []
+        for (old, new), before, after in zip(self._gaps, stretches, stretches[1:], strict=False):
+            where = history.describe(new) if new == old + 1 else f"{name(old + 1)} to {name(new)}"
+            what = self._step(before, after)
+            if not (search.noisy or search.metric):
+                what = "starts to fail" if self._search.level(after) else "passes again"
+            steps.append(f"\n  {'at' if new == old + 1 else 'somewhere in'} {where}: {what}")
+        sure = f", with probability {percent(self.probability, certain=False)}" * search.noisy
+        hidden = int(np.diff(tested).max()) - 1
+        blind = (
+            f" A change undone within {count(hidden, history.noun)} could have been missed."
+            if hidden
+            else ""
+        )
+        if self._like_noise:
+            blind += " So many look like noise: use the noisy search, or give a tolerance."
+        found = f"{count(len(steps), 'change') if steps else 'No change'} found"
+        return (
+            f"{'' if self.finished else self._unfinished() + ' So far: '}{found} from "
+            f"{name(tested[0])} to {name(tested[-1])}{sure if steps else ''} ({self._cost()})."
+            f"{blind}{self._skips()}{''.join(steps)}"
+        )
+
+    def to_frame(self) -> Frame:
+        """A row a step: the builds around it, and the failure rate or median score either side."""
+        builds, stretches = self._history.builds, self._search.stretches()
+        levels = [self._search.level(chosen) for chosen in stretches] if self._gaps else []
+        return frame(
+            {
+                "last_before": [builds[old] for old, _ in self._gaps],
+                "first_after": [builds[new] for _, new in self._gaps],
+                "before": levels[:-1],
+                "after": levels[1:],
+            }
+        )
+
+
+def find_changes(
+    builds: Iterable[Any],
+    measure: Callable[[Any], Any],
+    *,
+    noisy: bool = False,
+    seed: int | None = None,
+    survey: int = 17,
+    tolerance: float = 0,
+    confidence: float = 0.95,
+    max_runs: int = MAX_RUNS,
+    rarest: float = 0.02,
+    interleave: bool = False,
+    journal: JournalOption = None,
+    progress: bool = False,
+) -> Changes:
+    """Find every step in a result, oldest first.
+
+    It tests `survey` evenly spaced builds, then closes in wherever neighbours differ; a change that
+    is undone between two tested builds is not seen. Repeatable scores differ when they are more
+    than `tolerance` apart. The other options are as for `bisect_noisy`.
+
+    >>> find_changes(range(1000), lambda build: 30 - 2 * (build >= 123) + (build >= 800)).culprits
+    [123, 800]
+    """
+    search = ChangeSearch(
+        History(builds),
+        noisy=noisy,
+        seed=seed,
+        survey=survey,
+        tolerance=tolerance,
+        confidence=confidence,
+        max_runs=max_runs,
+        rarest=rarest,
+        interleave=interleave,
+    )
+    return Changes(drive(search, measure, journal=journal, progress=progress))

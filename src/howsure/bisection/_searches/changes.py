@@ -1,0 +1,170 @@
+"""The search for every step in a line of builds, as a state."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from howsure._base.arguments import not_negative, whole
+from howsure._base.words import count
+from howsure._stats import levels
+from howsure._stats.arrays import Floats
+from howsure._stats.levels import TINY
+from howsure.bisection._searches.halving import middle
+from howsure.bisection._searches.history import History
+from howsure.bisection._searches.sampling import Sampler, best
+from howsure.bisection._searches.steps import Step
+
+Gap = tuple[int, int]  # two tested builds with none tested between them
+MOST_LEVELS = 400
+
+
+class ChangeSearch(Sampler):
+    """Surveys the range, then closes in wherever two neighbouring tested builds differ."""
+
+    def __init__(
+        self,
+        history: History,
+        *,
+        noisy: bool = False,
+        survey: int = 17,
+        tolerance: float = 0,
+        **settings: Any,
+    ) -> None:
+        self.noisy, survey = bool(noisy), whole("survey", survey, 2)
+        self.tolerance = float(not_negative("tolerance", tolerance))
+        if noisy and tolerance:
+            raise ValueError("tolerance is for repeatable scores; a noisy search learns the noise.")
+        if settings.get("interleave") and not noisy:
+            raise ValueError("interleave is for noisy scores; ask for a noisy search too.")
+        super().__init__(
+            history, noisy=self.noisy, survey=survey, tolerance=self.tolerance, **settings
+        )
+        spaced = np.linspace(0, history.last, min(survey, history.last + 1)).round().astype(int)
+        self._survey: list[int] = [0, history.last, *spaced[1:-1].tolist()]
+
+    def _take(self, step: Step) -> None:
+        super()._take(step)
+        self.__dict__.pop("_belief", None)
+
+    def _surveying(self) -> int | None:
+        """The next build of the survey; a noisy one has at least 12 runs, to learn the noise."""
+        skipped, repeats = self.skipped, max(2, -(-12 // len(self._survey))) if self.noisy else 1
+        for build in self._survey:
+            if self.tally[build] < repeats and build not in skipped:
+                return build
+        return None
+
+    @property
+    def tested(self) -> list[int]:
+        return sorted(self.tally)
+
+    def found(self) -> tuple[list[Gap], float]:
+        """The gaps that hold a step, and the probability that these do and no others."""
+        steps, sure, _, _ = self._belief
+        return [gap for gap, step in zip(pairwise(self.tested), steps, strict=True) if step], sure
+
+    def stretches(self) -> list[Any]:
+        """For each stretch between steps, which results belong to it."""
+        starts = [new for _, new in self.found()[0]]
+        number = np.searchsorted(starts, self.points()[0], side="right")
+        return [number == i for i in range(len(starts) + 1)]
+
+    def inside(self, gap: Gap) -> int | None:
+        """The build to try in a gap, if any is left."""
+        if not any(gap[0] < build < gap[1] for build in self.skips):
+            return sum(gap) // 2 if gap[1] > gap[0] + 1 else None
+        builds = np.arange(gap[0] + 1, gap[1])
+        skipped = np.isin(builds, list(self.skips))
+        return (
+            None
+            if skipped.all()
+            else int(builds[middle(gap[1] - gap[0], builds - gap[0], skipped)])
+        )
+
+    def wanted(self) -> int | None:
+        """The build to run next if the budget allowed."""
+        if (build := self._surveying()) is not None or len(self.tally) < 2:
+            return build
+        gaps, sure = self.found()
+        if sure >= self.confidence:
+            if self.noisy and not gaps:
+                testable = sorted(self.tally.keys() - self.skipped)
+                return self.unproven(*testable[-1:], *testable[:1])
+            return next((build for gap in gaps if (build := self.inside(gap)) is not None), None)
+        # Run the build whose level is least sure. One in a gap is like either end of the gap.
+        _, _, means, variances = self._belief
+        skipped, tested = self.skipped, self.tested
+        builds = [
+            *(None if b in skipped else b for b in tested),
+            *map(self.inside, pairwise(tested)),
+        ]
+        doubts = np.append(
+            variances, (variances[1:] + variances[:-1] + np.diff(means) ** 2 / 2) / 2
+        )
+        doubts[[build is None for build in builds]] = -1
+        return builds[best(doubts)]
+
+    def next(self) -> int | None:
+        return None if self.spent else self.wanted()
+
+    def status(self) -> str:
+        return f"{count(len(self.found()[0]), 'change')} so far"
+
+    @cached_property
+    def _belief(self) -> tuple[Any, float, Floats, Floats]:
+        """Which gaps hold a step, how sure that is, and each level's mean and variance."""
+        tested, nothing = self.tested, np.zeros(0)
+        if len(tested) < 2 or (self.noisy and len(self.results) < 6):
+            return [False] * (len(tested) - 1), float(len(tested) < 2), nothing, nothing
+        if not self.noisy:
+            scores = self.scores()[np.argsort([step.build for step in self.results])]
+            return np.abs(np.diff(scores)) > self.tolerance * self.metric, 1, nothing, nothing
+        grid, start, jump, likelihood = self._score_chain() if self.metric else self._rate_chain()
+        # The level is a hidden Markov chain along the builds, with about one jump expected.
+        odds = np.diff(tested) / self.history.last
+        forward, backward = np.empty_like(likelihood), np.ones_like(likelihood)
+        totals = np.empty(len(tested))
+        for i, seen in enumerate(likelihood):
+            reach = seen * (forward[i - 1] + odds[i - 1] * (forward[i - 1] @ jump) if i else start)
+            totals[i] = reach.sum() + TINY
+            forward[i] = reach / totals[i]
+        evidence = likelihood / totals[:, None]
+        for i in range(len(odds) - 1, -1, -1):
+            later = evidence[i + 1] * backward[i + 1]
+            backward[i] = later + odds[i] * (jump @ later)
+        steps = (forward[:-1] * evidence[1:] * backward[1:]).sum(axis=1) < 0.5
+        path = forward[0]  # the chains that jump in exactly those gaps
+        for i, step in enumerate(steps):
+            path = evidence[i + 1] * (odds[i] * (path @ jump) if step else path)
+        posterior = forward * backward
+        means = posterior @ grid
+        variances = (posterior * (grid - means[:, None]) ** 2).sum(axis=1)
+        return steps, float(path.sum()), means, variances
+
+    def _rate_chain(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The levels, their prior, the chance of each jump, and each tested build's likelihood."""
+        far = np.abs(levels.ANGLES - levels.ANGLES[:, None]) >= np.arcsin(np.sqrt(self.rarest))
+        jump = levels.STEADY * far
+        likelihood, _ = levels.rate_likelihood(*self.counts(self.tested))
+        return levels.ANGLES, levels.STEADY, jump / (jump.sum(axis=1)[:, None] + TINY), likelihood
+
+    def _score_chain(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """As `_rate_chain`, on a lattice of levels around the scores, in scales of the noise."""
+        builds = np.array([step.build for step in self.results])
+        order = np.argsort(builds, kind="stable")
+        values, least = levels.standardised(self.scores()[order])
+        # Few neighbours have a step between them, so their differences measure the noise.
+        differences = np.abs(np.diff(values))
+        usual = np.minimum(differences, 3.5 * np.median(differences))
+        values /= max(float(np.sqrt(np.mean(usual**2) / 2)), least)
+        while (
+            len(grid := np.unique(np.round(4 * values)[:, None] + [-2, -1, 0, 1, 2])) > MOST_LEVELS
+        ):
+            values /= 2
+        grid /= 4
+        starts = np.unique(builds[order], return_index=True)[1]
+        logs = np.add.reduceat(levels.noise_likelihood(values[:, None] - grid), starts)
+        likelihood = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -200))
+        return grid, np.ones(len(grid)), levels.step_density(grid - grid[:, None]) / 4, likelihood

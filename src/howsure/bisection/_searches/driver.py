@@ -1,0 +1,160 @@
+"""The one loop that drives every search, and the journal from which one resumes or reopens."""
+
+import contextlib
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from howsure._base.arguments import function_of, whole
+from howsure._run import journal as journals
+from howsure._run.job import Job, JournalOption, started
+from howsure._run.journal import Journal, PathLike
+from howsure.bisection._searches.changes import ChangeSearch
+from howsure.bisection._searches.halving import Search
+from howsure.bisection._searches.history import History, restored
+from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.sampling import Sampler
+from howsure.bisection._searches.steps import Searcher, Step, outcome_of
+
+KIND = "bisection"
+SEARCHES: dict[str, type[Searcher]] = {
+    "plain": Search,
+    "noisy": NoisySearch,
+    "changes": ChangeSearch,
+}
+_STORED = {  # a step's keys in the journal, and its attributes
+    key: key for key in ("build", "outcome", "ran", "reference", "note", "output", "unit", "read")
+}
+S = TypeVar("S", bound=Searcher)
+
+
+class Measure:
+    """Gets a search its results, from a user's function."""
+
+    def __init__(self, search: Searcher, function: Callable[[Any], Any]) -> None:
+        self.search, self._function = search, function_of("measure", function, "a build")
+
+    def prepare(self, build: int) -> Step | None:
+        """Get a build ready to run; a skip if that fails."""
+        return None
+
+    def run(self, build: int, *, reference: bool = False) -> Step:
+        history = self.search.history
+        value = self._function(history.builds[build])
+        return Step(build, outcome_of(history.name(build), value, self.search.example))
+
+    def step(self, build: int) -> Step:
+        """One result and, if the search interleaves, the oldest build's, in an order by coin."""
+        settings = self.search.settings
+        if skip := self.prepare(build):
+            return skip
+        if not settings.get("interleave"):
+            return self.run(build)
+        runs: dict[bool, Step] = {}
+        heads = random.Random(f"{settings['seed']} {len(self.search.steps)}").random() < 0.5
+        for reference in heads, not heads:
+            runs[reference] = self.run(0 if reference else build, reference=reference)
+            if runs[reference].outcome is None:
+                return runs[reference]
+        output = f"{runs[False].output}\nThe reference printed:\n{runs[True].output}"
+        return replace(
+            runs[False], reference=runs[True].outcome, output=output if runs[True].note else ""
+        )
+
+
+def drive(
+    search: S,
+    measure: Any,
+    *,
+    journal: JournalOption = None,
+    progress: bool = False,
+    recipe: Mapping[str, Any] | None = None,
+) -> S:
+    """Run what the search asks for until it is over. `recipe` is how its commands are run."""
+    source = measure if isinstance(measure, Measure) else Measure(search, measure)
+    search.job = recipe or {}
+    measured = search.job.get("command", measure)
+    with kept(search, journal, progress, [measured]) as job:
+        job.resume(search.runs)
+        while (build := search.next()) is not None:
+            if not job.bar.disable:
+                doing = f"{search.status()}; testing {search.history.name(build)}"
+                job.bar.set_description(doing, refresh=bool(progress))
+            search.record(source.step(build))
+            keep(job.journal, search.steps[-1])
+            job.bar.update(search.steps[-1].runs)
+        search.journal = job.finish(done=not (isinstance(search, Sampler) and search.spent))
+    return search
+
+
+@contextlib.contextmanager
+def kept(
+    search: Searcher, journal: JournalOption, progress: bool = False, measured: Sequence[Any] = ()
+) -> Iterator[Job]:
+    """Start the job, and bring the search up to date with the runs that its journal holds.
+
+    What decides the meaning of a result is part of the job. Settings such as the budget are not,
+    so a search can be resumed with more.
+    """
+    identity = dict(search.job)
+    if journal:  # A long history is slow to write out.
+        identity = {
+            "search": next(name for name, kind in SEARCHES.items() if isinstance(search, kind)),
+            "history": search.history.stored(),
+            "known": [[step.build, step.outcome] for step in search.steps],
+            "interleave": search.settings.get("interleave", False),
+            "noisy": search.settings.get("noisy", isinstance(search, NoisySearch)),
+        } | identity
+    with started(
+        KIND, identity, search.settings, journal=journal, progress=progress, measured=measured
+    ) as job:
+        with _readable(job.path):
+            settings, steps = _contents(job.journal, search.history)
+            for step in steps:
+                search.record(step)
+        if settings != search.settings:
+            job.journal.append({"settings": search.settings})
+        yield job
+
+
+def keep(journal: Journal, step: Step | None) -> None:
+    """Add a step to the journal; None undoes the last."""
+    record = {key: getattr(step, name) for key, name in _STORED.items() if step}
+    journal.append({k: v for k, v in record.items() if v or k != "read"} or {"undo": True})
+
+
+def reopened(path: PathLike) -> Searcher:
+    """A search, finished or not, from its journal alone."""
+    journal = journals.read(path, KIND)
+    with _readable(path):
+        history = restored(journal.job["history"])
+        settings, steps = _contents(journal, history)
+        search = SEARCHES[journal.job["search"]](history, **settings)
+        known = [Step(build, outcome, ran=False) for build, outcome in journal.job["known"]]
+        search.job, search.journal = journal.job, Path(path)
+        return search.replayed([*known, *steps])
+
+
+def _contents(journal: Journal, history: History) -> tuple[dict[str, Any], list[Step]]:
+    """The latest settings, and the steps that were not undone."""
+    settings, steps = journal.details, list[Step]()
+    for record in journal.records:
+        if "settings" in record:
+            settings = record["settings"]
+        elif "undo" in record:
+            steps.pop()
+        else:
+            build = whole("build", record["build"], 0, history.last)
+            step = Step(**{_STORED[key]: value for key, value in record.items()})
+            steps.append(replace(step, build=build))
+    return settings, steps
+
+
+@contextlib.contextmanager
+def _readable(path: PathLike | None) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"The journal {path} has a record that does not fit: {error}") from None

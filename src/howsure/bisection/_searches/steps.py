@@ -1,0 +1,96 @@
+"""What every search is: a state that says what to run next and takes in the outcome."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from howsure._base.words import quoted
+from howsure.bisection._searches.history import History
+
+Outcome = bool | float | None  # passed or failed; a metric; cannot be tested
+
+
+@dataclass(frozen=True)
+class Step:
+    """One result."""
+
+    build: int
+    outcome: Outcome
+    ran: bool = True  # False if it was known beforehand
+    reference: float | None = None  # the oldest build's score, measured next to this one
+    note: str = ""  # how a command ended, or why it was not run
+    output: str = ""
+    unit: str = ""  # of a score that a command printed
+    read: str = ""  # a sentence on where in the output that score was
+
+    @property
+    def runs(self) -> int:
+        return self.ran + (self.reference is not None)
+
+
+def outcome_of(name: str, value: Any, earlier: Outcome) -> Outcome:
+    """What a measure returned, as a bool, a float or None. It must be of the earlier kind."""
+    if value is None:
+        return None
+    if isinstance(value, bool | np.bool_):
+        outcome: bool | float = bool(value)
+    elif isinstance(value, Real | Decimal) and math.isfinite(value):
+        outcome = float(value)
+    else:
+        raise ValueError(
+            f"The result for {name} is {quoted(value)}; give True (passed), False (failed), "
+            "a finite number, or None (cannot be tested)."
+        )
+    if earlier is not None and type(earlier) is not type(outcome):
+        raise ValueError(
+            f"The result for {name} is {outcome}, but an earlier one is {earlier}; "
+            "give all of them as pass or fail, or all as numbers."
+        )
+    return outcome
+
+
+class Searcher(ABC):
+    """A search. Its state follows from its history, its settings and its steps alone."""
+
+    def __init__(self, history: History, **settings: Any) -> None:
+        self.history, self.settings = history, settings
+        self.steps: list[Step] = []
+        self.example: Outcome = None  # any result so far: all are of one kind
+        self.runs = 0
+        self.job: Mapping[str, Any] = {}  # what gave the results, for a report
+        self.journal: Path | None = None
+
+    def record(self, step: Step) -> None:
+        """Take in one result. One that makes no sense is refused and changes nothing."""
+        outcome = outcome_of(self.history.name(step.build), step.outcome, self.example)
+        step = step if outcome is step.outcome else replace(step, outcome=outcome)
+        self._take(step)
+        self.steps.append(step)
+        self.runs += step.runs
+        self.example = self.example if outcome is None else outcome
+
+    def replayed(self, steps: Iterable[Step]) -> Self:
+        """The same search after other steps."""
+        search = type(self)(self.history, **self.settings)
+        search.job, search.journal = self.job, self.journal
+        for step in steps:
+            search.record(step)
+        return search
+
+    @abstractmethod
+    def _take(self, step: Step) -> None: ...
+
+    @abstractmethod
+    def next(self) -> int | None:
+        """The build to run next, or None when the search is over."""
+
+    @abstractmethod
+    def status(self) -> str:
+        """A few words for a progress bar."""

@@ -1,0 +1,209 @@
+"""Which build changed a flaky test's failure rate, or a noisy score?"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howsure._base.result import Frame, frame
+from howsure._base.words import count, listed, percent
+from howsure._run.job import JournalOption
+from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.history import History, Places
+from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.result import Sampled
+from howsure.bisection._searches.sampling import MAX_RUNS
+
+
+class NoisyTrace(Sampled[NoisySearch]):
+    """What a noisy bisection ran and believes. It holds for one change and independent runs."""
+
+    @cached_property
+    def _settled(self) -> Places | None:
+        return self._search.settled()
+
+    @cached_property
+    def _ranked(self) -> Places:
+        """The likeliest builds, as many as make up the confidence if something changed."""
+        places = self._history.suspects()
+        chances = self._search.probabilities[places]
+        order = np.argsort(-(chances / chances.max()).round(9), kind="stable")
+        enough = np.searchsorted(chances[order].cumsum(), self.confidence * chances.sum() - 1e-12)
+        return places[order[: enough + 1]]
+
+    @property
+    def _barren(self) -> bool:
+        """Whether the search is over and leaves no suspect."""
+        if self._settled is None:
+            return self._search.obstacle() is not None
+        return bool(self._settled[0] <= len(self._history.bases))
+
+    @property
+    def _found(self) -> int | None:
+        named = self._settled is not None and len(self._settled) == 1 and not self._barren
+        return int(self._ranked[0]) if named else None
+
+    @property
+    def culprit(self) -> Any:
+        """The first changed build; None if nothing changed, or none has the confidence asked."""
+        return None if self._found is None else self._history.builds[self._found]
+
+    @property
+    def suspects(self) -> list[Any]:
+        """The builds that may be the culprit, likeliest first."""
+        return [] if self._barren else [self._history.builds[i] for i in self._ranked]
+
+    @property
+    def probability(self) -> float:
+        """The probability that the likeliest build is the culprit."""
+        return float(self._search.probabilities[self._ranked[0]])
+
+    @property
+    def unchanged(self) -> bool:
+        """Whether the search ended because it found no change."""
+        return self._settled is not None and bool(self._settled[0] == 0)
+
+    def __repr__(self) -> str:
+        return f"<NoisyTrace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
+
+    def _finding(self) -> str:
+        history, search = self._history, self._search
+        if self._barren:
+            return f"No culprit. {self._why_none()}"
+        chances = [
+            f"{history.name(i)} ({percent(search.probabilities[i], certain=False)})"
+            for i in self._ranked[:6]
+        ]
+        suspects = listed(chances + [""] * (len(self._ranked) - 6))  # It counts all but five.
+        if self._found is not None:
+            after = search.changed_if(self._found)
+            return (
+                f"The culprit is {history.describe(self._found)}, with probability "
+                f"{percent(self.probability, certain=False)}: {self._step(~after, after)} "
+                f"({self._cost()}). That holds if there is one change and runs are independent."
+                f"{self._more(self._found, after)}{self._skips()}"
+            )
+        if self._settled is not None:
+            return (
+                f"No culprit: {history.noun}s that cannot be tested hide it ({self._cost()}). "
+                f"The suspects are {suspects}.{self._skips()}"
+            )
+        if not search.results:
+            return self._unfinished()
+        nothing = percent(search.probabilities[0], certain=False)
+        return (
+            f"{self._unfinished()} After {count(self.runs, 'run')} the likeliest "
+            f"{'suspects are' if len(chances) > 1 else 'suspect is'} {suspects}; no change at all "
+            f"has {nothing}.{self._skips()}"
+        )
+
+    def _drawn(self) -> dict[str, Any]:
+        return {"search": self._search, "top": int(self._ranked[0])}
+
+    def _more(self, culprit: int, after: Any) -> str:
+        """A warning, if an end scores unlike the results nearest the culprit on its side."""
+        if not self._search.metric:
+            return ""
+        builds, scores = self._search.points()[0], self._search.scores()
+        repeats = np.concatenate([np.diff(scores[builds == build]) for build in set(builds)])
+        if not len(repeats):
+            return ""
+        noise = 1.25 * np.median(np.abs(repeats))  # about the standard error of a median of one
+        step = abs(np.median(scores[after]) - np.median(scores[~after]))
+        for end, side in (0, ~after), (self._history.last, after):
+            distance = np.abs(builds[side] - culprit)
+            far, near = scores[builds == end], scores[side][distance <= np.sort(distance)[:5][-1]]
+            error = noise * np.sqrt(1 / len(far) + 1 / len(near))
+            if abs(np.median(far) - np.median(near)) > max(4 * error, step / 4):
+                return (
+                    f" But the score also moves between there and {self._history.name(end)}, so "
+                    "expect more changes: use find_changes or --every."
+                )
+        return ""
+
+    def _why_none(self) -> str:
+        history, search = self._history, self._search
+        if (end := search.obstacle()) is not None:
+            if end in search.skipped:
+                why = "is an end of the range and cannot be tested; choose another."
+            else:
+                why = "failed, though good builds were said never to fail; drop that, or go back."
+            return f"{history.name(end)} {why}{self._printed()}"
+        if not self.unchanged:
+            return (
+                f"The ends are on different branches, and {history.name(1)}, where they part, is "
+                "already like the bad end. Start from an older good commit."
+            )
+        everything = np.ones(len(search.results), dtype=bool)
+        if search.metric:
+            return (
+                f"No change was found in the score ({self._cost()}). A step smaller than the "
+                f"noise could have been missed.{self._skips()}"
+            )
+        # The search gives up on changes near the smallest that it looks for, not on twice that.
+        rate = self._search.level(everything)
+        angle = np.arcsin(np.sqrt(rate)) + np.sign(0.501 - rate) * 2 * np.sqrt(search.rarest)
+        other = np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
+        return (
+            f"No change was found: {self._worded(everything)} runs failed, at both ends alike. A "
+            f"change smaller than from {percent(rate)} to {percent(other)} of runs could have "
+            f"been missed.{self._skips()}{self._printed() if rate == 1 else ''}"
+        )
+
+    def to_frame(self) -> Frame:
+        """A row a build, oldest first: its results, and the probability that it is the culprit."""
+        search, places = self._search, range(self._history.last + 1)
+        chances = search.probabilities.copy()
+        chances[: 1 + len(self._history.bases)] = 0
+        levels = {build: search.level(search.points()[0] == build) for build in search.tally}
+        return frame(
+            {
+                "build": list(self._history.builds),
+                "results": [search.tally[i] for i in places],
+                "score" if search.metric else "failure_rate": [levels.get(i) for i in places],
+                "skips": [search.skips[i] for i in places],
+                "probability": chances,
+            }
+        )
+
+
+def bisect_noisy(
+    builds: Iterable[Any],
+    measure: Callable[[Any], Any],
+    *,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    max_runs: int = MAX_RUNS,
+    good_never_fails: bool = False,
+    rarest: float = 0.02,
+    interleave: bool = False,
+    switch_cost: float = 0,
+    journal: JournalOption = None,
+    progress: bool = False,
+) -> NoisyTrace:
+    """Find the build at which a flaky test's failure rate, or a noisy score, changed.
+
+    `builds` and `measure` are as for `bisect`. The search learns the levels as it goes, and stops
+    when one build, or "nothing changed", has probability `confidence`, or at `max_runs`.
+
+    `rarest` is the lowest failure rate that it looks for. `interleave` pairs each score with
+    one of the oldest build, in an order drawn from `seed`, so that drift cancels. `switch_cost` is
+    the time that changing builds takes, in runs.
+
+    >>> import random
+    >>> rng = random.Random(1)
+    >>> bisect_noisy(range(1024), lambda build: build < 700 or rng.random() < 0.5).culprit
+    700
+    """
+    search = NoisySearch(
+        History(builds),
+        confidence=confidence,
+        seed=seed,
+        max_runs=max_runs,
+        good_never_fails=good_never_fails,
+        rarest=rarest,
+        interleave=interleave,
+        switch_cost=switch_cost,
+    )
+    return NoisyTrace(drive(search, measure, journal=journal, progress=progress))

@@ -1,0 +1,49 @@
+"""One line for a test suite, which stops early when the draws are clearly right."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from howsure._base.arguments import function_of
+from howsure._stats.distributions import Distribution
+from howsure._stats.multinomial import Box, quantiles
+from howsure.randomness._bounds import Bounds
+from howsure.randomness._design import design
+
+FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often have to go on.
+
+
+def assert_distribution(
+    sampler: Callable[[], Any], reference: Distribution, **options: Any
+) -> None:
+    """Fail unless `sampler()`, which returns a draw or a list or array of draws, fits `reference`.
+
+    The options are those of `design`. By default a correct function fails at most once in a
+    billion runs. Without `wrong` or `tolerance`, it passes early if the counts are clearly right.
+    """
+    __tracebackhide__ = True  # for pytest
+    function_of("sampler", sampler)
+    test, samples = design(reference, **options), list[Any]()
+    named = test._wrong or options.get("tolerance") is not None
+    for look in [test] if named else [first_look(test), test]:
+        # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
+        verdict = look.check(test._reference.draw(sampler, look.draws, samples))
+        if verdict.passed or verdict._impossible:
+            break
+    if not verdict.passed:
+        raise AssertionError(str(verdict))
+
+
+def first_look(test: Bounds) -> Bounds:
+    """Bounds on fewer draws that anything beyond the test's blind spot keeps no more often.
+
+    Breaking them fails nothing, so they can be far tighter than a false-alarm rate would allow.
+    An impossible outcome is not covered: it has fewer draws in which to show.
+    """
+    box, draws = test._box, round(FIRST_LOOK * test.draws)
+    lowest, highest = box.unnoticed(test._miss)
+    lower = np.where(box.lower > 0, quantiles(draws, lowest, test._miss)[1] + 1, 0)
+    upper = np.where(box.upper < box.draws, quantiles(draws, highest, test._miss)[0] - 1, draws)
+    lower[box.watched(test._reference.chances) == 1] = 0  # Every possible draw counts there.
+    return Bounds(test._reference, Box(draws, lower, upper, box.cumulative))

@@ -1,0 +1,310 @@
+"""A test of a random function: bounds on its counts, their error rates, and their verdict."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howsure._base.arguments import chance, function_of, not_negative, whole
+from howsure._base.result import Frame, Result, Section, frame, written
+from howsure._base.words import count, how_often, listed, percent, quoted, rounded_up
+from howsure._stats.arrays import Counts, Floats
+from howsure._stats.distributions import UNNAMED, Distribution, Reference
+from howsure._stats.intervals import Intervals, reference_of
+from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
+from howsure.randomness import _exports as exports
+
+MAX_DRAWS = 10**8
+ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bounds(Result):
+    """The least and most that each count may be, in `draws` independent draws."""
+
+    _reference: Reference
+    _box: Box
+    _wrong: Mapping[str, Distribution] = field(default_factory=dict)  # what it is to catch
+    _miss: float = 1e-9
+
+    @property
+    def draws(self) -> int:
+        """How many draws the test takes."""
+        return self._box.draws
+
+    @property
+    def cumulative(self) -> bool:
+        """Whether the bounds are on running totals of the counts, in the order of `to_frame`."""
+        return self._box.cumulative
+
+    @cached_property
+    def false_alarm(self) -> float:
+        """The chance of failing a correct function: exact, or an upper bound if not `exact`."""
+        return self._box.fails(self._reference.chances)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the error rates are exact. For very large tests they are proved upper bounds."""
+        return self._box.exact_for(self._reference.chances)
+
+    def miss(self, wrong: Distribution) -> float:
+        """The chance of passing a function whose draws follow the distribution `wrong`."""
+        return passing(self._box, *self._reference.chances_of(wrong), math.inf if self.exact else 0)
+
+    def blind_spot(self, miss: float | None = None) -> Frame:
+        """How far each outcome's chance may be off and still pass.
+
+        Beyond `lowest` or `highest`, a function passes with chance `miss` at most (by default,
+        that of the design). For a continuous reference a row is the chance of being up to a value.
+        """
+        lowest, highest = self._range(self._miss if miss is None else float(chance("miss", miss)))
+        running = self.cumulative and self._reference.spread
+        chances = self._reference.chances
+        return frame(
+            {
+                "outcome": self._names(running),
+                "chance": self._box.watched(chances) if running else chances,
+                "lowest": lowest,
+                "highest": highest,
+            }
+        )
+
+    def _range(self, miss: float) -> tuple[Floats, Floats]:
+        low, high = self._box.unnoticed(miss)
+        if not self.cumulative or self._reference.spread:
+            return low, high
+        return (low - np.append(0, high[:-1])).clip(0), high - np.append(0, low[:-1])
+
+    def _blind(self, miss: float) -> float:
+        """Anything that is off by more than this passes with chance `miss` at most."""
+        (low, high), reference = self._range(miss), self._reference
+        top = reference.chances
+        bottom = top * reference.single  # A value in a wider cell may have next to no chance.
+        if self.cumulative and reference.spread:  # Between two cuts, both curves only rise.
+            top, bottom = np.cumsum(top), np.cumsum(top) - top + bottom
+            low = np.where(reference.single, low, np.append(0, low[:-1]))
+        stray = -math.expm1(math.log(miss) / self.draws)
+        return float(max((high - bottom).max(), (top - low).max(), stray))
+
+    def _names(self, running: bool) -> list[Any]:
+        reference = self._reference
+        cells = range(len(reference.outcomes))
+        return list(map(reference.up_to, cells) if running else reference.outcomes)
+
+    def as_test(self, call: str = "sample()") -> str:
+        """The same test as plain Python that needs nothing of ours; `call` makes one draw."""
+        return exports.as_test(self._reference, self._box, self._flakes(), call)
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The bounds as CSV, for a test in another language; also written to `path`, if given."""
+        return written(exports.to_csv(self._reference, self._box, self.false_alarm), path)
+
+    def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The bounds as JSON, for a test in another language; also written to `path`, if given."""
+        return written(exports.to_json(self._reference, self._box, self.false_alarm), path)
+
+    def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
+        """Judge `draws` samples, or a function that returns a draw or a batch of them.
+
+        An outcome that is not in the reference fails at once.
+        """
+        if callable(samples):
+            samples = self._reference.draw(function_of("sampler", samples), self.draws)
+        if isinstance(samples, str | Mapping) or not isinstance(samples, Iterable):
+            raise ValueError(
+                f"samples is {quoted(samples)}; give the draws themselves or a function that "
+                "returns one. read_draws reads them from a file."
+            )
+        drawn = samples.tolist() if hasattr(samples, "tolist") else list(samples)
+        counts, impossible = self._reference.count(drawn)
+        if len(drawn) != self.draws and not impossible:
+            raise ValueError(
+                f"samples has {count(len(drawn), 'draw')}, but these bounds are for "
+                f"{self.draws:,}; give that many, or make bounds for the number you have."
+            )
+        return Verdict(self, len(drawn), counts, impossible)
+
+    def __repr__(self) -> str:
+        return f"<Bounds on {len(self._box.lower):,} counts in {count(self.draws, 'draw')}>"
+
+    def __str__(self) -> str:
+        misses = [self._passes(name, self.miss(each)) for name, each in self._wrong.items()]
+        return " ".join([f"{self._headline()}.", *misses, self._blindness()])
+
+    def _section(self) -> Section:
+        return Section(
+            "How often will this test be wrong?",
+            f"Test with {count(self.draws, 'draw')}, and the bounds in this figure.",
+            str(self),
+            ASSUMES,
+        )
+
+    def _drawn(self) -> dict[str, Any]:
+        title = f"{count(self.draws, 'draw')}: the test {self._flakes()}"
+        return {
+            "box": self._box,
+            "reference": self._reference,
+            "wrong": self._wrong,
+            "title": title,
+        }
+
+    def _headline(self) -> str:
+        return f"This test of {count(self.draws, 'draw')} {self._flakes()}"
+
+    def _passes(self, name: str, miss: float) -> str:
+        often = f"{percent(miss, certain=False)} of the time"
+        if miss < 0.01 or not self.exact:
+            often = how_often(miss, bound=not self.exact)
+        return f"It passes {name if name.startswith(UNNAMED) else f'“{name}”'} {often}."
+
+    def _blindness(self) -> str:
+        reference, blind = self._reference, self._blind(self._miss)
+        what = "an outcome's chance"
+        if reference.spread:
+            what = "the chance of being below some value" if self.cumulative else "a range's chance"
+        words = f"Blind spot: {what} may be off by up to {rounded_up(blind):g} and go unnoticed"
+        free = int(np.sum(self._range(self._miss)[0] == 0))
+        if free and not isinstance(reference, Intervals):
+            which = "one outcome" if free == 1 else f"any of {free:,} outcomes"
+            words += f", and so may the absence of {which}"
+        return words + "."
+
+    def _flakes(self) -> str:
+        box, reference = self._box, self._reference
+        if len(reference.outcomes) == 1 or (box.lower.max() <= 0 and box.upper.min() >= box.draws):
+            return "never fails a correct function"
+        return f"fails a correct function {how_often(self.false_alarm, bound=not self.exact)}"
+
+    def to_frame(self) -> Frame:
+        """A row an outcome: its count (or running total) expected, and the least and most."""
+        return frame(
+            {
+                "outcome": list(self._reference.outcomes),
+                "expected": self.draws * self._box.watched(self._reference.chances),
+                "least": self._box.lower,
+                "most": self._box.upper,
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict(Result):
+    """Whether some draws stayed within the bounds."""
+
+    bounds: Bounds
+    draws: int
+    _counts: Counts = field(repr=False)
+    _impossible: Counter[Any] = field(repr=False)
+
+    @cached_property
+    def _seen(self) -> Counts:
+        return np.cumsum(self._counts) if self.bounds._box.cumulative else self._counts
+
+    @cached_property
+    def _broken(self) -> Any:
+        return self.bounds._box.broken(self._seen) & (not self._impossible)
+
+    @property
+    def passed(self) -> bool:
+        """True if every draw was possible and every count is within its bounds."""
+        return not self._impossible and not self._broken.any()
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self._finding(), self._risk()])) + self._faults()
+
+    def _section(self) -> Section:
+        risk = self._risk() or "A correct function never returns an impossible outcome."
+        return Section(
+            "Is this random function right?",
+            self._finding(),
+            risk,
+            ASSUMES,
+            self._faults().strip("\n"),
+        )
+
+    def _drawn(self) -> dict[str, Any]:
+        test = self.bounds
+        return {"box": test._box, "reference": test._reference, "impossible": [*self._impossible]}
+
+    def _risk(self) -> str:
+        flakes = "" if self._impossible else f"The test {self.bounds._flakes()}."
+        return f"{flakes} {self.bounds._blindness()}" if self.passed else flakes
+
+    def _finding(self) -> str:
+        draws = count(self.draws, "draw")
+        if self._impossible:
+            names = listed([quoted(outcome) for outcome in self._impossible])
+            return f"Failed: {names} came up, which the reference says cannot happen."
+        if self.passed:
+            return f"Passed: {draws} stayed within bounds."
+        return f"Failed: {count(self._broken.sum(), 'count')} out of bounds in {draws}."
+
+    def _faults(self) -> str:
+        """A line for each of the least likely counts."""
+        if not self._broken.any():
+            return ""
+        box, reference = self.bounds._box, self.bounds._reference
+        chances = box.watched(reference.chances)
+        luck = np.minimum(
+            at_most(self._seen, box.draws, chances), at_least(self._seen, box.draws, chances)
+        )
+        worst = sorted(np.flatnonzero(self._broken).tolist(), key=luck.__getitem__)
+        shown = 3 if box.cumulative else 8
+        lines = [
+            f"  {reference.up_to(i) if box.cumulative else quoted(reference.outcomes[i])}: seen "
+            f"{count(self._seen[i], 'time')}, expected {box.draws * chances[i]:,.1f} (allowed "
+            f"{box.lower[i]:,} to {box.upper[i]:,}); "
+            f"so {'few' if self._seen[i] < box.lower[i] else 'many'} by chance {how_often(luck[i])}"
+            for i in worst[:shown]
+        ]
+        if box.cumulative:  # A running total does not say which outcome is at fault.
+            expected = box.draws * reference.chances
+            i = int(np.argmax((self._counts - expected) ** 2 / (expected + 1)))
+            furthest = (
+                f"  furthest off is {quoted(reference.outcomes[i])}: seen "
+                f"{count(self._counts[i], 'time')}, expected {expected[i]:,.1f}"
+            )
+            lines = lines if i == 0 in worst[:shown] else [furthest, *lines]
+        more = [f"  and {len(worst) - shown:,} more"] if len(worst) > shown else []
+        return "\n".join(["", *lines, *more])
+
+    def to_frame(self) -> Frame:
+        """The bounds' table, with what was seen and whether it is out of bounds."""
+        return self.bounds.to_frame().assign(seen=self._seen, out_of_bounds=self._broken)
+
+
+def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -> float:
+    """The chance that no draw is outside the reference and no bound is broken."""
+    if not chances.any() or outside >= 1:
+        return 0.0
+    return math.exp(box.draws * math.log1p(-outside)) * box.passes(chances / chances.sum(), work)
+
+
+def margin_bounds(
+    reference: Distribution, draws: int, relative_error: float, constant_error: float
+) -> Bounds:
+    """Each frequency must be within `relative_error * expected + constant_error` of the expected.
+
+    A frequency exactly on its margin passes.
+
+    >>> print(margin_bounds({"heads": 1, "tails": 1}, 1000, 0.1, 0.01))
+    This test of 1,000 draws fails a correct function about once in 7,800 runs. Blind spot: ...
+    """
+    cells = reference_of(reference)
+    draws = whole("draws", draws, 1, MAX_DRAWS, limit="the limit")
+    relative = not_negative("relative_error", relative_error)
+    constant = not_negative("constant_error", constant_error)
+    margins = [(p, relative * p + constant) for p in cells.exact]
+    lower = [max(0, math.ceil(draws * (p - margin))) for p, margin in margins]
+    upper = [min(draws, math.floor(draws * (p + margin))) for p, margin in margins]
+    return Bounds(cells, Box(draws, np.array(lower), np.array(upper)))

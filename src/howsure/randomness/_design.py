@@ -1,0 +1,206 @@
+"""Designing a test: the fewest draws, and their bounds, that hold both error rates."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from howsure._base.arguments import chance
+from howsure._base.words import count, quoted, rounded
+from howsure._stats.arrays import Floats
+from howsure._stats.distributions import Distribution, Reference, named
+from howsure._stats.intervals import Intervals, reference_of
+from howsure._stats.multinomial import Box, quantiles
+from howsure.randomness._bounds import MAX_DRAWS, Bounds, passing
+
+DEFAULT_DRAWS = 25_000  # the least that the default takes: tens of milliseconds for most functions
+# Enough for each of many outcomes that one which is a quarter too likely tends to stand out.
+DRAWS_AN_OUTCOME, MOST_FOR_THAT = 1500, 200_000
+REASONABLE_DRAWS = 10**6
+SEARCH_WORK = 1e8  # Beyond this the search goes by proved bounds, which cost a few more draws.
+
+
+def design(
+    reference: Distribution,
+    *,
+    wrong: Any = (),
+    tolerance: float | None = None,
+    false_alarm: float = 1e-9,
+    miss: float = 1e-9,
+) -> Bounds:
+    """The draws and bounds that catch each `wrong` distribution, and anything off by `tolerance`.
+
+    `wrong` is a distribution, a list of them, or a mapping from name to distribution. `tolerance`
+    is how far any one outcome's chance may be off; for a continuous reference, the chance of
+    being below any one value. With neither, the test takes at least 25,000 draws, more if there
+    are many outcomes, and enough to catch an outcome that never comes up, unless seeing it takes
+    over a million draws or, in a SciPy reference, its chance is under 0.001.
+
+    >>> coin = design({"heads": 1, "tails": 1}, wrong={"heads": 3, "tails": 1})
+    >>> coin.draws < 550, coin.false_alarm <= 1e-9, coin.miss({"heads": 3, "tails": 1}) <= 1e-9
+    (True, True, True)
+    """
+    rates = [float(chance(*rate)) for rate in [("false_alarm", false_alarm), ("miss", miss)]]
+    if min(rates) < 1e-100:
+        raise ValueError(f"An error rate is {min(rates):g}; give at least 1e-100.")
+    off = None if tolerance is None else float(chance("tolerance", tolerance))
+    cells = reference_of(reference, 40 if off is None else min(2000, math.ceil(8 / off)))
+    if off and cells.spread and hasattr(reference, "pmf"):
+        off /= 2  # One value's chance is the difference of two running totals.
+    goal = _Goal(cells, named(wrong), off, *rates)
+    for name, each in goal.wrong.items():
+        if isinstance(each, dict) and len(each) == 1 < sum(each.values()) and len(cells.exact) > 2:
+            raise ValueError(
+                f"{name} is {quoted(each)}, which always gives that outcome. To change one weight, "
+                f"write reference | {quoted(each)}; if you mean it, give it the weight 1."
+            )
+    if not goal.wrong and off is None:
+        return _default(goal)
+    if off is None and not any(chances.any() for chances, _ in goal.others()):
+        raise ValueError(
+            "wrong has no outcome in common with the reference, so any one draw would catch it. "
+            "Spell the outcomes alike, or leave it out."
+        )
+    best: Bounds | None = None
+    for each, cumulative in _candidates(goal):
+        best = each.fewest(cumulative, max(1, best.draws - 1) if best else MAX_DRAWS) or best
+    if best is None:
+        raise ValueError(
+            f"No test of up to {MAX_DRAWS:,} draws can tell so small a difference; name a larger "
+            "one, or use exact_distribution."
+        )
+    return best
+
+
+@dataclass(frozen=True)
+class _Goal:
+    reference: Reference
+    wrong: dict[str, Distribution]
+    tolerance: float | None
+    false_alarm: float
+    miss: float
+
+    def others(self) -> list[tuple[Floats, float]]:
+        """Each wrong distribution's chance of each cell, and of landing in none."""
+        others = [self.reference.chances_of(each) for each in self.wrong.values()]
+        for name, (chances, outside) in zip(self.wrong, others, strict=True):
+            if not outside and np.allclose(chances, self.reference.chances, rtol=1e-12, atol=0):
+                raise ValueError(f"No test can catch {name}: it is the same as the reference.")
+        return others
+
+    def bounds(self, box: Box) -> Bounds:
+        return Bounds(self.reference, box, self.wrong, self.miss)
+
+    def fewest(self, cumulative: bool, most: int) -> Bounds | None:
+        """The design of this kind with the fewest draws found, if that is no more than `most`."""
+        others, found = self.others(), dict[int, Bounds]()
+
+        def enough(draws: int) -> bool:
+            work = SEARCH_WORK if others else 0
+            test = self.bounds(self.box(draws, cumulative, work))
+            if self.tolerance is not None and test._blind(self.miss) >= self.tolerance:
+                return False
+            if any(passing(test._box, *other, work) > self.miss for other in others):
+                return False
+            found[draws] = test
+            return True
+
+        low, high = 0, min(most, self._guess(cumulative, others))
+        while not enough(high):
+            if high == most:
+                return None
+            low, high = high, min(most, 2 * high)
+        while high - low > 1 + high // 500:
+            middle = (low + high) // 2 if low else max(1, int(high * 0.7))
+            low, high = (low, middle) if enough(middle) else (middle, high)
+        if high < 2000:  # Counts are whole, so a few draws fewer sometimes do better.
+            for draws in range(max(1, low - 4), low):
+                enough(draws)
+        return found[min(found)]
+
+    def _guess(self, cumulative: bool, others: list[tuple[Floats, float]]) -> int:
+        """The draws for the one most telling count, by the normal approximation."""
+        gather = np.cumsum if cumulative else np.asarray
+        p, guesses = gather(self.reference.chances).clip(0, 1), [10.0]
+        depth = -ndtri(self.false_alarm / 2 / len(p)) - ndtri(self.miss)
+        if self.tolerance:
+            guesses.append(depth**2 * (p * (1 - p)).max() / self.tolerance**2)
+        for chances, outside in others:
+            gap = np.abs(np.arcsin(np.sqrt(gather(chances).clip(0, 1))) - np.arcsin(np.sqrt(p)))
+            guesses.append((depth / 2 / max(gap.max(), math.sqrt(outside), 1e-9)) ** 2)
+        return math.ceil(max(guesses))
+
+    def box(self, draws: int, cumulative: bool, work: float, least: Any = 0) -> Box:
+        """Bounds that each have the same chance of a false alarm, as tight as the total allows.
+
+        `least` sets a floor under the lower bounds, which is paid for first.
+        """
+        chances = self.reference.chances
+        none = np.zeros(len(chances), dtype=np.int64)
+        best = Box(draws, none + least, none + draws, cumulative)
+        paid = best.fails(chances, 0)
+        watched, inverse = np.unique(best.watched(chances), return_inverse=True)
+        safe, unsafe = 0.0, self.false_alarm
+        level = 0.999 * (self.false_alarm - paid) / (2 * len(chances))
+        for _ in range(6 if work else 3):
+            lower, upper = quantiles(draws, watched, level)
+            box = Box(draws, np.maximum(lower[inverse], least), upper[inverse], cumulative)
+            rate = box.fails(chances, work)
+            if rate <= self.false_alarm * (1 - 1e-6):
+                best, safe = box, level
+            else:
+                unsafe = level
+            if 0.97 < rate / self.false_alarm < 1:
+                break
+            level *= 0.985 * (self.false_alarm - paid) / max(rate - paid, 1e-300)
+            if not safe < level < unsafe:
+                level = math.sqrt(safe * unsafe) or unsafe / 2
+        return best
+
+
+def _candidates(goal: _Goal) -> list[tuple[_Goal, bool]]:
+    """Each kind of bounds worth trying: its goal, and whether it is cumulative."""
+    reference, others = goal.reference, goal.others()
+    if reference.spread:
+        return [(goal, True)] + [(goal, False)] * (goal.tolerance is None)
+    if not others or len(reference.outcomes) < 3:
+        return [(goal, False)]
+    if reference.ordered:
+        return [(goal, True), (goal, False)]
+    # Any order is sound, so put together the outcomes that the wrong functions favour.
+    order = np.argsort(-sum(chances for chances, _ in others) / reference.chances, kind="stable")
+    sorted_ = Reference(
+        *(tuple(part[i] for i in order) for part in (reference.outcomes, reference.exact))
+    )
+    return [(replace(goal, reference=sorted_), True), (goal, False)]
+
+
+def _default(goal: _Goal) -> Bounds:
+    """Enough draws that a correct function shows every outcome, and bounds with what is left."""
+    reference, budget = goal.reference, 0.9 * goal.false_alarm
+    chances = reference.chances
+    with np.errstate(divide="ignore"):
+        absent = np.log1p(-chances)
+    if isinstance(reference, Intervals):  # SciPy's tails go on for ever.
+        required = (chances >= min(1e-3, chances.max() / 10)) & reference.by_value
+    else:
+        required = absent * REASONABLE_DRAWS <= math.log(budget / len(chances))
+        if not required.all():
+            rarest = int(chances.argmin())
+            wanted = rounded(math.log(budget) / min(absent[rarest], -1e-300))
+            warnings.warn(
+                f"{quoted(reference.outcomes[rarest])} has a chance of {chances[rarest]:.2g}, and "
+                f"being sure to see it takes {wanted} draws or more. The default test leaves "
+                f"{count((~required).sum(), 'rare outcome')} free to never come up. Give wrong or "
+                "tolerance to say what must be caught.",
+                stacklevel=3,
+            )
+    typical = 1 / float(chances @ chances)  # as many equal outcomes would repeat as often
+    wide = 0 if reference.spread else min(round(DRAWS_AN_OUTCOME * typical), MOST_FOR_THAT)
+    draws = max(DEFAULT_DRAWS, wide)
+    while (unseen := np.exp(draws * absent[required]).sum()) > budget:
+        draws += math.ceil(math.log(budget / unseen) / absent[required].max())
+    return goal.bounds(goal.box(draws, reference.spread, 0, required.astype(np.int64)))

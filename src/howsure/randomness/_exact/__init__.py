@@ -1,0 +1,1 @@
+"""What is a function's exact distribution?"""

@@ -1,0 +1,128 @@
+"""The simpler test: only the mean and the standard deviation of the draws are checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howsure._base.arguments import not_negative, whole
+from howsure._base.result import Frame, Result, frame
+from howsure._base.words import count, how_often, percent
+from howsure._stats.distributions import Distribution, named
+from howsure._stats.moments import EXPERIMENTS, Moments
+from howsure.randomness._bounds import MAX_DRAWS
+
+TIGHT = 1e-3  # A proved bound is quoted if it is below this; else the simulation says more.
+
+
+@dataclass(frozen=True, eq=False)
+class MomentBounds(Result):
+    """A test of the draws' mean and standard deviation (dividing by n) against the reference."""
+
+    draws: int
+    mean_error: float
+    sd_error: float
+    seed: int
+    _reference: Moments = field(repr=False)
+    _wrong: dict[str, Moments] = field(repr=False)
+
+    @property
+    def false_alarm(self) -> float:
+        """A proved upper bound on the chance of failing a correct function."""
+        return self._proved(self._reference)[0]
+
+    def miss(self, wrong: Distribution) -> float:
+        """A proved upper bound on the chance of passing the distribution `wrong`."""
+        return self._proved(Moments.of("wrong", wrong))[1]
+
+    def _limits(self) -> tuple[float, float, float, float]:
+        mean, sd = self._reference.mean, self._reference.sd
+        return (
+            mean - self.mean_error,
+            mean + self.mean_error,
+            sd - self.sd_error,
+            sd + self.sd_error,
+        )
+
+    def _proved(self, truth: Moments) -> tuple[float, float]:
+        """Upper bounds on the chance that draws from `truth` fail, and that they pass."""
+        left, right, low, high = self._limits()
+        n = self.draws
+        fails = truth.mean_below(left, n) + truth.mean_above(right, n)
+        fails += truth.sd_below(low, n) + truth.sd_above(high, n)
+        passes = min(
+            truth.mean_above(left, n),
+            truth.mean_below(right, n),
+            truth.sd_above(low, n),
+            truth.sd_below(high, n),
+        )
+        return min(1.0, fails), min(1.0, passes)
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        left, right, low, high = self._limits()
+        rows = []
+        for name, truth in [("a correct function", self._reference), *self._wrong.items()]:
+            fails, passes = self._proved(truth)
+            means, sds = truth.simulate(self.draws, self.seed)
+            slack = 1e-12 * np.abs(truth.values).max()  # so that rounding does not decide a tie
+            inside = (left - slack <= means) & (means <= right + slack)
+            inside &= (low - slack <= sds) & (sds <= high + slack)
+            rows.append(
+                {
+                    "function": name,
+                    "mean": truth.mean,
+                    "sd": truth.sd,
+                    "fails_at_most": fails,
+                    "passes_at_most": passes,
+                    "passed_in_simulation": inside.mean(),
+                }
+            )
+        return rows
+
+    def _drawn(self) -> dict[str, Any]:
+        functions = [("correct", self._reference), *self._wrong.items()]
+        return {"limits": self._limits(), "functions": functions}
+
+    def __str__(self) -> str:
+        lines = [f"Checking the mean and standard deviation of {count(self.draws, 'draw')}:"]
+        for row in self._rows:
+            correct = row is self._rows[0]
+            if row["fails_at_most"] < TIGHT:
+                verb = "fails" if correct else "is caught"
+                rate = f"{verb} {how_often(row['fails_at_most'], bound=True)} (proved)"
+            elif row["passes_at_most"] < TIGHT:
+                rate = f"passes {how_often(row['passes_at_most'], bound=True)} (proved)"
+            else:
+                failed = percent(round(1 - row["passed_in_simulation"], 12))
+                rate = f"failed {failed} of {EXPERIMENTS:,} simulated runs"
+            name = row["function"] if correct else f"“{row['function']}”"
+            lines.append(f"  {name} {rate}")
+        return "\n".join(lines)
+
+    def to_frame(self) -> Frame:
+        """A row a function: its moments, the proved bounds and the simulated pass rate."""
+        return frame(self._rows)
+
+
+def moment_bounds(
+    reference: Distribution,
+    draws: int,
+    mean_error: float,
+    sd_error: float,
+    *,
+    wrong: Any = (),
+    seed: int = 0,
+) -> MomentBounds:
+    """The test of mean and standard deviation, tried on the reference and on `wrong` functions."""
+    return MomentBounds(
+        whole("draws", draws, 1, MAX_DRAWS, limit="the limit"),
+        float(not_negative("mean_error", mean_error)),
+        float(not_negative("sd_error", sd_error)),
+        whole("seed", seed),
+        Moments.of("reference", reference),
+        {name: Moments.of(name, each) for name, each in named(wrong).items()},
+    )

@@ -1,0 +1,171 @@
+"""The figures of randomness."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from howsure._base.result import drawing
+from howsure._base.words import count, quoted
+from howsure._display.style import (
+    BAD,
+    GOOD,
+    OTHERS,
+    SEEN,
+    count_axis,
+    key,
+    label,
+    panels,
+    percent_axis,
+    plain,
+)
+from howsure._stats.arrays import Counts, Floats
+from howsure._stats.distributions import Distribution, Reference
+from howsure._stats.intervals import Intervals
+from howsure._stats.moments import Moments
+from howsure._stats.multinomial import Box
+from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._moment_bounds import MomentBounds
+
+WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
+
+
+def steps(values: Floats) -> tuple[Floats, Floats]:
+    """A line that is flat across each outcome."""
+    return np.repeat(np.arange(len(values) + 1) - 0.5, 2)[1:-1], np.repeat(values, 2)
+
+
+def _origin(box: Box, reference: Reference) -> Any:
+    """Running totals are drawn as their distance from the expected, or the band would be a line."""
+    return box.watched(reference.chances) * box.cumulative
+
+
+def band(axes: Axes, box: Box, reference: Reference) -> None:
+    """The reference, inside the band of shares that pass."""
+    origin = _origin(box, reference)
+    x, expected = steps(box.watched(reference.chances) - origin)
+    low, high = (steps(limit / box.draws - origin)[1] for limit in (box.lower, box.upper))
+    axes.fill_between(x, low, high, color=GOOD, alpha=0.22, linewidth=0, label="passes")
+    axes.plot(x, expected, color=GOOD, linewidth=1.5, label="expected")
+    axes.set(xlim=(x[0], x[-1]), xlabel="outcome", ylabel="share of draws")
+    names = list(map(str, reference.outcomes))
+    if box.cumulative:
+        axes.set_ylabel("running total, above or below expected")
+    if isinstance(reference, Intervals) and reference.spread:
+        names = [f"{edge:.6g}" for edge in reference.edges]
+        axes.set_xlabel("value (the tails are stretched)")
+    letters = int(105 * axes.get_position().width)
+    if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
+        axes.set_xticks(
+            range(len(names)), [plain(name, letters // len(names) - 1) for name in names]
+        )
+    else:
+        names = [
+            plain(re.sub("[()', ]", "", name) if name[:1] == "(" else name, 14) for name in names
+        ]
+        most = min(12, letters // (max(map(len, names)) + 4))
+        count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
+    percent_axis(axes.yaxis)
+
+
+def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) -> None:
+    """Each count or running total of one sample, crossed if it is out of bounds."""
+    shares, broken = counts / box.draws - _origin(box, reference), box.broken(counts)
+    places = np.arange(len(shares))
+    size = 4.5 if len(shares) < 60 else 2
+    axes.plot(places[~broken], shares[~broken], "o", color=SEEN, markersize=size, label=name)
+    if broken.any():
+        axes.plot(
+            places[broken], shares[broken], "X", color=BAD, label="out of bounds", clip_on=False
+        )
+    if broken.any() and not box.cumulative and len(shares) > 8:
+        at = int(np.argmax(broken * np.abs(shares - reference.chances)))
+        side = 7 if at < len(shares) / 2 else -7
+        label(axes, plain(reference.outcomes[at]), at, shares[at], BAD, side, 1)
+
+
+def wrong_ones(
+    axes: Axes, box: Box, reference: Reference, wrong: Mapping[str, Distribution]
+) -> None:
+    """What each wrong function gives on average."""
+    right = box.watched(reference.chances)
+    for (name, each), (color, style) in zip(wrong.items(), cycle(WRONG_STYLES)):
+        chances = reference.chances_of(each)[0]
+        gap = (np.cumsum(chances) if box.cumulative else chances) - right
+        heights = gap + right - _origin(box, reference)
+        axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
+        at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
+        label(axes, plain(name), at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
+
+
+def key_on_top(axes: Axes) -> None:
+    """Name the marks in a row above the data, where no line can cross the names."""
+    low, high = axes.get_ylim()
+    axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.2 * (high - min(low, 0)))
+    key(axes)
+
+
+@drawing.register
+def bounds(
+    test: Bounds, box: Box, reference: Reference, wrong: Mapping[str, Distribution], title: str
+) -> Figure:
+    figure, (axes,) = panels(title)
+    band(axes, box, reference)
+    wrong_ones(axes, box, reference, wrong)
+    key_on_top(axes)
+    return figure
+
+
+@drawing.register
+def verdict(sample: Verdict, box: Box, reference: Reference, impossible: list[Any]) -> Figure:
+    table, draws = sample.to_frame(), count(sample.draws, "draw")
+    if impossible:
+        title = f"Failed: {quoted(impossible[0])} is not in the reference"
+    elif sample.passed:
+        title = f"Passed: all counts in {draws} are within bounds"
+    else:
+        title = f"Failed: {count(table['out_of_bounds'].sum(), 'count')} out of bounds"
+    figure, (axes,) = panels(title)
+    band(axes, box, reference)
+    if sample.draws == box.draws:  # It may have stopped at an impossible draw.
+        seen(axes, box, reference, table["seen"].to_numpy(), f"seen in {draws}")
+    key_on_top(axes)
+    return figure
+
+
+@drawing.register
+def moments(
+    test: MomentBounds, limits: Sequence[float], functions: list[tuple[str, Moments]]
+) -> Figure:
+    unseen = test.to_frame()[1:].query("passed_in_simulation > 0.5")["function"].tolist()
+    figure, (axes,) = panels(
+        f"Mean and standard deviation cannot see “{unseen[0]}”"
+        if unseen
+        else "Only draws that land in the box pass"
+    )
+    left, right, low, high = limits
+    axes.add_patch(Rectangle((left, low), right - left, high - low, color=GOOD, alpha=0.22, lw=0))
+    label(axes, "passes", right, low, GOOD, 3, 1)
+    styles = [(GOOD, "o"), *WRONG_STYLES]
+    for number, ((name, truth), (color, style)) in enumerate(zip(functions, cycle(styles))):
+        means, sds = (values[:200] for values in truth.simulate(test.draws, test.seed + number))
+        axes.plot(means, sds, style[0], color=color, markersize=2.5, alpha=0.4, mew=0)
+        above = number > 0
+        label(
+            axes,
+            plain(name),
+            truth.mean,
+            sds.max() if above else sds.min(),
+            color,
+            0,
+            12 * (above or -1),
+        )
+    axes.margins(0.18)
+    draws = count(test.draws, "draw")
+    axes.set(xlabel=f"mean of {draws} (a dot is one simulated run)", ylabel="standard deviation")
+    return figure

@@ -1,0 +1,1 @@
+"""What a comparison is asked, what it finds, and how that is said."""

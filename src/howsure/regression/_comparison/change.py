@@ -1,0 +1,92 @@
+"""What a comparison found for one value."""
+
+import math
+import statistics
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from howsure.regression._comparison.rules import Limits, Rules
+
+PREFIXES = {
+    "s": [(1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")],
+    "B": [(1e9, "G"), (1e6, "M"), (1e3, "k")],
+}
+VERBS = {"increase": "rose", "decrease": "fell", "both": "rose in some runs and fell in others"}
+
+
+@dataclass(frozen=True)
+class Change:
+    """One value: its medians, and its change with a 95% interval, as a share of the old value."""
+
+    name: str
+    unit: str
+    verdict: str
+    higher_is_better: bool = False
+    old: float = math.nan
+    new: float = math.nan
+    change: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p_value: float = math.nan
+    difference: tuple[float, float, float] | None = None  # for values that are not all positive
+    samples: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
+    evidence: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())  # logs: up and down, or
+    limits: Limits | None = None  # with these, to fail and to pass
+    lost: bool = False  # whether some of its new runs failed
+
+    @property
+    def worse(self) -> bool:
+        return self.verdict in ("both", "decrease" if self.higher_is_better else "increase")
+
+    @property
+    def size(self) -> str:
+        """The change and its interval, in words."""
+        if self.difference:
+            middle, low, high = (f"{x:+.3g}" for x in self.difference)
+            bounded = all(map(math.isfinite, self.difference))
+        elif math.isnan(self.change):
+            return ""
+        else:
+            middle, low, high = map(_signed, (self.change, self.low, self.high))
+            bounded = math.isfinite(self.low) and math.isfinite(self.high)
+        text = f"{middle} ({low} to {high})" if bounded else middle
+        if self.verdict in VERBS and bounded and self.low <= 0 <= self.high:  # Only some moved.
+            old, new = (self.amount(statistics.fmean(values)) for values in self.samples)
+            text += f" at the median, but from {old} to {new} on average"
+        return text
+
+    @property
+    def scale(self) -> tuple[float, str]:
+        """What to divide by, and the unit that leaves, for numbers that people can read."""
+        size = max((abs(x) for x in (self.old, self.new) if not math.isnan(x)), default=0)
+        for factor, prefix in PREFIXES.get(self.unit.partition("/")[0], []):
+            if size >= factor:
+                return factor, prefix + self.unit
+        return 1, self.unit
+
+    def amount(self, value: float) -> str:
+        factor, unit = self.scale
+        return "" if math.isnan(value) else f"{value / factor:.4g} {unit}".rstrip()
+
+
+def _signed(share: float) -> str:
+    if 9 <= share < math.inf:
+        return f"\N{MULTIPLICATION SIGN}{1 + share:,.0f}"
+    return f"{100 * share:+.2g}%" if abs(share) < 0.001 else f"{share:+,.1%}"
+
+
+def by_name(changes: Sequence[Change]) -> dict[str, Change]:
+    """Each value by its name, with its unit where one name has several."""
+    first = {change.name: change for change in reversed(changes)}
+    twice = {change.name for change in changes if first[change.name] is not change}
+    return {f"{c.name} ({c.unit})" if c.name in twice else c.name: c for c in changes}
+
+
+def outcome_of(changes: Collection[Change], rules: Rules) -> str:
+    """The whole suite's outcome. With a tolerance, a value that was removed gets no pass."""
+    if any(change.worse for change in changes):
+        return "regression"
+    verdicts = {change.verdict for change in changes}
+    open_ = {"inconclusive"} if rules.tolerance is None else {"inconclusive", "removed"}
+    passed = verdicts - {"added", "removed"} and not verdicts & open_
+    return "no regression" if passed else "inconclusive"

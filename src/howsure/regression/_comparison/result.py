@@ -1,0 +1,129 @@
+"""The result of comparing two versions, live or from saved files."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from howsure._base.result import Drawing, Frame, Result, Section, figure_of, frame
+from howsure._base.words import listed, quoted
+from howsure.regression._comparison import sentences
+from howsure.regression._comparison.change import VERBS, Change, by_name, outcome_of
+from howsure.regression._comparison.rules import Rules, Tolerance
+
+COLUMNS = ["name", "unit", "old", "new", "change", "low", "high", "p_value", "verdict"]
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    """A verdict on each value. `runs` counts both versions; `journal` is where they are kept."""
+
+    old: str
+    new: str
+    runs: int
+    false_alarm: float
+    seed: int | None
+    journal: Path | None
+    _changes: tuple[Change, ...] = field(repr=False)
+    _caveats: tuple[str, ...] = field(repr=False)
+    _rules: Rules = field(repr=False)
+    _same: bool = field(default=False, repr=False)  # whether two revisions have the same content
+    _bisect: dict[str, Any] | None = field(default=None, repr=False)  # how to search the commits
+
+    @property
+    def tolerance(self) -> Tolerance | None:
+        """The worsening that a pass rules out, as it was given."""
+        return self._rules.tolerance
+
+    @property
+    def miss(self) -> float | None:
+        """The most often that a worsening of the tolerance passes; None without a tolerance."""
+        return self._rules.miss if self.tolerance is not None else None
+
+    @property
+    def rare(self) -> float | None:
+        """The share of far worse runs that a pass rules out too."""
+        return self._rules.rare
+
+    @cached_property
+    def _named(self) -> dict[str, Change]:
+        return by_name(self._changes)
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """increase, decrease, both, no change, within tolerance, inconclusive, added or removed."""
+        return {name: change.verdict for name, change in self._named.items()}
+
+    @property
+    def outcome(self) -> str:
+        """ "regression", "no regression" or "inconclusive", for the whole suite."""
+        if any(change.worse for change in self._changes):
+            return "regression"
+        return outcome_of(self._changes, self._rules)
+
+    def _finding(self) -> str:
+        same = "Both sides have the same content, so no change was tested. " * self._same
+        return same + sentences.finding(self._named, self._rules)
+
+    def __str__(self) -> str:
+        search = sentences.to_bisect(self._named, self._bisect)
+        return "\n".join([self._finding(), *self._caveats, *search])
+
+    def _section(self) -> Section:
+        return Section(
+            f"Is anything worse in {self.new} than in {self.old}?",
+            self._finding(),
+            "\n".join(self._caveats),
+            sentences.assumptions(self._rules, live=self.seed is not None),
+            "\n\n".join([self.table(), *sentences.to_bisect(self._named, self._bisect)]),
+        )
+
+    def table(self) -> str:
+        """A line of plain text for each value."""
+        rows = [["value", "old", "new", "change (95% interval)", "verdict"]]
+        for name, c in self._named.items():
+            medians = c.amount(c.old), c.amount(c.new)
+            judged = (" (worse)" if c.worse else " (better)") if c.verdict in VERBS else ""
+            rows.append([name, *medians, c.size, c.verdict + judged])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def to_frame(self) -> Frame:
+        """A row a value. `low` and `high` bound `change` with 95% confidence."""
+        return frame({key: [getattr(change, key) for change in self._changes] for key in COLUMNS})
+
+    def to_json(self) -> str:
+        """The outcome and the table, for other programs. What is not finite is null."""
+
+        def cell(value: Any) -> Any:
+            return None if isinstance(value, float) and not math.isfinite(value) else value
+
+        keys = [*COLUMNS, "higher_is_better"]
+        asked = () if self.tolerance is None else ("tolerance", "miss", "rare")
+        head = {
+            key: getattr(self, key)
+            for key in ("outcome", "old", "new", "runs", "false_alarm", "seed", *asked)
+        }
+        return json.dumps(
+            {
+                "format": "howsure comparison",
+                "version": 1,
+                **head,
+                "journal": self.journal and str(self.journal),
+                "sentence": str(self),
+                "values": [{key: cell(getattr(c, key)) for key in keys} for c in self._changes],
+            },
+            indent=2,
+        )
+
+    def plot(self, name: str | None = None) -> Drawing:
+        """Every change with its interval; or, for one value, its runs and its evidence."""
+        if name is not None and name not in self._named:
+            known = listed([*map(quoted, self._named)], last="or")
+            raise ValueError(f"name is {quoted(name)}; give {known}.")
+        only = self._changes[0] if len(self._changes) == 1 else None
+        return figure_of(self, named=self._named, one=only if name is None else self._named[name])

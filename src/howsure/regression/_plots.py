@@ -1,0 +1,256 @@
+"""The figures of a comparison."""
+
+import math
+import os
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from howsure._base.result import drawing
+from howsure._base.words import count, percent, rounded, shortened, typed_percent
+from howsure._display.style import (
+    BAD,
+    GOOD,
+    GUIDE,
+    OTHERS,
+    SEEN,
+    count_axis,
+    guide,
+    key,
+    label,
+    panels,
+    percent_axis,
+    plain,
+)
+from howsure.regression._comparison.change import VERBS, Change
+from howsure.regression._comparison.result import Comparison
+from howsure.regression._comparison.rules import WITHIN
+from howsure.regression._comparison.sentences import worse as worse_word
+from howsure.regression._runs_needed import RunsNeeded
+
+MOST_ROWS, LETTERS = 30, 44
+OLD, NEW = SEEN, OTHERS[0]
+
+
+def _look(change: Change) -> tuple[str, str, str]:
+    """A change's marker, colour and word."""
+    if change.verdict in VERBS:
+        return ("X", BAD, "worse") if change.worse else ("D", GOOD, "better")
+    return ("o", GOOD, "passes") if change.verdict == WITHIN else ("o", GUIDE, change.verdict)
+
+
+@drawing.register
+def comparison(result: Comparison, named: dict[str, Change], one: Change | None) -> Figure:
+    return _changes(result, named) if one is None else _one_value(result, one)
+
+
+def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
+    worse = sum(change.worse for change in named.values())
+    share = f"{worse or 'none'} of {count(len(named), 'value')}"
+    title = f"{result.outcome.capitalize()}: {share} got worse"
+    if result.outcome == "inconclusive":
+        title = "Inconclusive: these runs cannot say whether anything got worse"
+    shares = {change.limits.tolerance for change in named.values() if change.limits}
+    if shares and result.outcome == "no regression":
+        size = typed_percent(*shares) if len(shares) == 1 else "its tolerance"
+        title = f"No regression: nothing got more than {size} {worse_word(named)}"
+    if len(named) > MOST_ROWS:
+        title += f" (the top {MOST_ROWS})"
+
+    def urgency(name: str) -> tuple[bool, bool, float]:
+        change = named[name]
+        calm = change.verdict == WITHIN if shares else change.verdict not in VERBS
+        return not change.worse, calm, -np.nan_to_num(abs(change.change))
+
+    shown = sorted(named, key=urgency)[:MOST_ROWS]
+    # Benchmarks' names often share a long start, and differ at the end.
+    start = len(os.path.commonprefix(shown))  # noqa: RUF071
+    start = start if max(map(len, shown), default=0) > LETTERS else 0
+    names = [name[start:] if len(name) - start <= LETTERS else name[-LETTERS:] for name in shown]
+    names = [
+        plain("…" * (name != whole) + name, LETTERS + 1)
+        for name, whole in zip(names, shown, strict=True)
+    ]
+    figure, (axes,) = panels(
+        title,
+        height=max(2.4, 1.3 + (0.3 if len(shown) < 15 else 0.19) * len(shown)),
+        left=0.35 + 0.067 * max(map(len, names), default=0),
+        right=1.05,
+    )
+    axes.axvline(0, color=SEEN, linewidth=0.8)
+    across = axes.get_yaxis_transform()
+    for row, change in enumerate(map(named.__getitem__, shown)):
+        style, color, word = _look(change)
+        if change.difference:  # A share of zero, or of a negative number, means little.
+            axes.text(
+                0.5,
+                row,
+                change.size,
+                color=color,
+                size=8.5,
+                va="center",
+                ha="center",
+                transform=across,
+                backgroundcolor="white",
+            )
+        else:
+            axes.plot(change.change, row, style, color=color, markersize=5)
+            axes.plot([change.low, change.high], [row, row], color=color, linewidth=1.5)
+        if change.limits and not change.difference:
+            limit = math.expm1(change.limits.sign * change.limits.ceiling)
+            axes.plot([limit, limit], [row - 0.5, row + 0.5], "--", color=GUIDE, linewidth=1)
+        axes.text(1.02, row, word, color=color, size=8.5, va="center", transform=across)
+    axes.set_yticks(range(len(names)), names, size=8.5)
+    meaning = "change, with its 95% interval" + "; dashed: the tolerance" * bool(shares)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=meaning)
+    percent_axis(axes.xaxis)
+    low, high = axes.get_xlim()
+    if high > 1.5:  # On a scale of ratios, a large change does not flatten the small ones.
+        axes.set_xscale(
+            "function", functions=(lambda x: np.log1p(np.maximum(x, -0.9999)), np.expm1)
+        )
+        axes.set_xlim(max(low, (axes.dataLim.x0 + 1) * 0.8 - 1), high)
+        axes.set_xlabel(f"{meaning} (log scale)")
+        _ratio_ticks(axes)
+    return figure
+
+
+def _ratio_ticks(axes: Axes) -> None:
+    """Round changes, as many as fit, on a scale of ratios."""
+    low, high = np.log10(1 + np.array(axes.get_xlim()).clip(-0.9999))
+    ratios = [1.0]
+    for ratio in [m * 10.0**power for m in (1, 2, 5) for power in range(-4, int(high) + 1)]:
+        apart = np.abs(np.log10(ratio / np.array(ratios))).min() > (high - low) / 7
+        ratios += [ratio] * bool(apart and low <= np.log10(ratio) <= high)
+    words = [f"{100 * (r - 1):+.4g}%" if r < 10 else f"{r:,.0f} times" for r in ratios]
+    axes.set_xticks(np.array(ratios) - 1, ["0%", *words[1:]])
+
+
+def _one_value(result: Comparison, change: Change) -> Figure:
+    factor, unit = change.scale
+    samples = [np.array(values) / factor for values in change.samples]
+    finding = VERBS.get(change.verdict, change.verdict)
+    if change.limits and change.verdict == WITHIN:
+        finding = f"within the tolerance of {typed_percent(change.limits.tolerance)}"
+    title = f"{shortened(change.name)}: {finding}" + (f", {change.size}" if change.size else "")
+    if not change.evidence[0]:
+        figure, (axes,) = panels(title, height=3)
+        _strips(axes, change)
+        return figure
+    figure, (top, bottom) = panels(title, rows=(1, 1), height=5, left=0.95)
+    pairs = np.arange(1, len(change.samples[0]) + 1)
+    names = f"old: {plain(result.old)}", f"new: {plain(result.new)}"
+    for values, name, style, color in zip(samples, names, "o^", (OLD, NEW), strict=True):
+        top.plot(2 * pairs, values, style, color=color, markersize=3, label=name)
+    key(top, above=True)
+    top.set_ylabel(f"value ({plain(unit)})" if unit else "value")
+    top.ticklabel_format(axis="y", style="plain", useOffset=False)
+    top.tick_params(labelbottom=False)
+    # One wild run would flatten the rest.
+    low, high = np.quantile(samples, [0.05, 0.95])
+    lowest, highest = top.get_ylim()
+    if high > low and highest > high + 3 * (high - low):
+        top.set_ylim(max(lowest, low - (high - low) / 2), high + 2 * (high - low))
+        hidden = int(np.sum(np.array(samples) > top.get_ylim()[1]))
+        label(top, f"{count(hidden, 'run')} above", 2 * pairs[-1], top.get_ylim()[1], GUIDE, -1, 1)
+    _evidence(bottom, result, change)
+    top.set_xlim(bottom.get_xlim())
+    return figure
+
+
+def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
+    needed = math.log10(2) - math.log10(result.false_alarm)
+    colors = (GOOD, BAD) if change.higher_is_better else (BAD, GOOD)
+    names, goals = ("increase", "decrease"), {"enough to report a change": needed}
+    if change.limits and result.miss:
+        colors, names = (BAD, GOOD), ("worse", f"under {typed_percent(change.limits.tolerance)}")
+        goals = {
+            "enough to fail": -math.log10(result.false_alarm),
+            "enough to pass": -math.log10(result.miss),
+        }
+    floor, ceiling, runs = -4, max(goals.values()) + 3, 2 * len(change.evidence[0])
+    axes.set(xlim=(0, 1.25 * runs), ylim=(floor, ceiling), ylabel="evidence")
+    axes.set_xlabel("runs of both versions")
+    ends = [np.clip(logs[-1] / math.log(10), floor + 1, ceiling - 1) for logs in change.evidence]
+    for i, (name, style) in enumerate(zip(names, ("-", "-."), strict=True)):
+        heights = np.array([0, *change.evidence[i]]) / math.log(10)
+        axes.plot(2 * np.arange(len(heights)), heights, style, color=colors[i])
+        label(
+            axes,
+            name,
+            runs,
+            ends[i],
+            colors[i],
+            4,
+            0.1 if (ends[i], i) > (ends[1 - i], 1 - i) else -0.1,
+        )
+    for words, height in goals.items():
+        guide(axes, words, height)
+    count_axis(axes.xaxis)
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_formatter(
+        FuncFormatter(lambda power, _: f"1e{power:.0f}" if power else "1")
+    )
+
+
+def _strips(axes: Axes, change: Change) -> None:
+    """Each process as a dot, in a row for each version, with the median as a bar."""
+    factor, unit = change.scale
+    sides = zip(change.samples, (change.old, change.new), "o^", (OLD, NEW), strict=True)
+    for row, (values, median, style, color) in enumerate(sides):
+        scatter = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5
+        axes.plot(
+            np.array(values) / factor,
+            row + 0.4 * scatter,
+            style,
+            color=color,
+            markersize=4,
+            alpha=0.8,
+        )
+        axes.plot([median / factor] * 2, [row - 0.33, row + 0.33], color=color)
+    axes.set_yticks([0, 1], ["old", "new"])
+    unit = f"value in {plain(unit)}" if unit else "value"
+    axes.set(ylim=(1.6, -0.6), xlabel=f"{unit} (a mark is one process; the bar is their median)")
+
+
+@drawing.register
+def cost(needed: RunsNeeded, costs: dict[str, str]) -> Figure:
+    size, curve, seconds = typed_percent(needed.tolerance), needed.to_frame(), needed.seconds
+    figure, (axes,) = panels(
+        f"At {percent(needed.noise)} noise, a tolerance of {size} takes about "
+        f"{rounded(needed.to_pass)} runs to pass",
+        left=1,
+        right=0.95 if seconds else 0.3,
+    )
+    shares = curve["tolerance"]
+    axes.set(xscale="log", yscale="log", xlabel="tolerance", ylabel="runs of both versions")
+    highest = max(curve["to_fail"].max(), curve["to_pass"].max())
+    axes.set(xlim=(shares.min(), shares.max()), ylim=(5, 2 * highest))
+    axes.axvline(needed.tolerance, color=GUIDE, linestyle=":", linewidth=1)
+    for column, name, style, color in [
+        ("to_fail", f"to fail {size} slower", "--", BAD),
+        ("to_pass", "to pass unchanged", "-", GOOD),
+    ]:
+        runs = getattr(needed, column)
+        axes.plot(shares, curve[column], style, color=color, label=f"{name}: {costs[column]}")
+        axes.plot(needed.tolerance, runs, "o", color=color, markersize=8, clip_on=False)
+    key(axes, above=True)
+    ticks = [step * 10.0**power for power in range(-9, 1) for step in (1, 2, 5)]
+    ticks = [tick for tick in ticks if 0.999 * shares.min() <= tick <= 1.001 * shares.max()]
+    ticks = ticks[:: 1 + len(ticks) // 10]
+    axes.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
+    axes.set_xticks([], minor=True)
+    count_axis(axes.yaxis)
+    if seconds:
+        each = seconds / 60
+        minutes = axes.secondary_yaxis(
+            "right", (lambda runs: np.asarray(runs) * each, lambda time: np.asarray(time) / each)
+        )
+        minutes.set_ylabel("minutes")
+        minutes.tick_params(labelsize=9, color=GUIDE)
+        minutes.yaxis.set_major_locator(LogLocator())
+        minutes.yaxis.set_minor_locator(NullLocator())
+        minutes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value)))
+    return figure

@@ -1,0 +1,119 @@
+"""How many runs does a tolerance cost?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from howsure._base.arguments import chance, exact, not_negative, time_limit
+from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
+from howsure._stats.bets import growth, spread
+from howsure.regression._comparison.rules import MISS, Rules
+
+# What learning the noise costs, as a log of evidence and in pairs; fitted to simulations.
+LEARNING, EXTRA_PAIRS = 0.7, 1.5
+
+
+@dataclass(frozen=True)
+class RunsNeeded(Result):
+    """Mean runs of both versions together, for one value with log-normal noise."""
+
+    noise: float
+    tolerance: float
+    false_alarm: float
+    miss: float
+    seconds: float | None
+
+    def _runs(self, error: float) -> int:
+        gain = growth(math.log1p(self.tolerance), math.sqrt(2) * self.noise)
+        return 2 * round(max(5, (LEARNING - math.log(error)) / gain + EXTRA_PAIRS))
+
+    @property
+    def to_pass(self) -> int:
+        """The runs that a pass takes if nothing changed."""
+        return self._runs(self.miss)
+
+    @property
+    def to_fail(self) -> int:
+        """The runs that a failure takes if the value got worse by the tolerance."""
+        return self._runs(self.false_alarm)
+
+    def _cost(self, runs: int) -> str:
+        time = f" ({duration(runs * self.seconds / 60)})" if self.seconds else ""
+        return f"{rounded(runs)} runs{time}"
+
+    def __str__(self) -> str:
+        size = typed_percent(self.tolerance)
+        return (
+            f"With {percent(self.noise)} noise between runs, a tolerance of {size} takes about "
+            f"{self._cost(self.to_pass)} to pass unchanged code, and {self._cost(self.to_fail)} "
+            f"to fail code that is {size} slower. Such code would pass at most 1 time in "
+            f"{one_in(self.miss)}."
+        )
+
+    def _drawn(self) -> dict[str, Any]:
+        return {"costs": {key: self._cost(getattr(self, key)) for key in ("to_pass", "to_fail")}}
+
+    def _section(self) -> Section:
+        risk = (
+            f"Unchanged code fails {how_often(self.false_alarm, bound=True, of='comparison')}. "
+            "The runs are averages: allow three times as many."
+        )
+        assumes = "One value, with log-normal noise. A suite waits for its noisiest value."
+        return Section("What does the gate cost?", str(self), risk, assumes)
+
+    def to_frame(self) -> Frame:
+        """The runs for a range of tolerances, this one among them."""
+        ends = min(0.01, self.tolerance), max(0.5, self.tolerance)
+        rows = [
+            replace(self, tolerance=share)
+            for share in np.union1d(np.geomspace(*ends, 40), [self.tolerance]).tolist()
+        ]
+        keys = "tolerance", "to_pass", "to_fail"
+        return frame({key: [getattr(row, key) for row in rows] for key in keys})
+
+
+def runs_needed(
+    noise: float | Iterable[float],
+    tolerance: float,
+    *,
+    false_alarm: float = 1e-10,
+    miss: float = MISS,
+    seconds: float | None = None,
+) -> RunsNeeded:
+    """How many runs `compare` takes with this tolerance, on average, to pass and to fail.
+
+    `noise` is the standard deviation between runs as a share of the value, or the values of some
+    runs of one version. Give the `seconds` of one run to have the answer in minutes too.
+
+    >>> needed = runs_needed(0.05, 0.05)
+    >>> needed.to_pass, needed.to_fail
+    (58, 248)
+    """
+    exact("tolerance", tolerance)
+    rules = Rules.checked(false_alarm, tolerance=tolerance, miss=miss)
+    if isinstance(noise, Iterable) and not isinstance(noise, str):
+        share = _noise_of([*noise])
+    else:
+        share = float(chance("noise", noise, zero=True, one=True))
+    return RunsNeeded(
+        share, float(tolerance), rules.false_alarm, rules.miss, time_limit("seconds", seconds)
+    )
+
+
+def _noise_of(pilot: list[Any]) -> float:
+    """The standard deviation of the logs. A wild run is drawn in, as the trial's bets clip it."""
+    values = [float(not_negative("A value in noise", value)) for value in pilot]
+    if len(values) < 5 or not all(values):
+        raise ValueError(
+            "noise is too few values, or has a zero; give at least 5 positive ones (20 or more are "
+            "better), or a share such as 0.05."
+        )
+    logs = np.sort(np.log(values))
+    middle, reach = np.median(logs), 3 * spread(logs.tolist())
+    return float(logs.clip(middle - reach, middle + reach).std(ddof=1))

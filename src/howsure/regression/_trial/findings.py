@@ -1,0 +1,159 @@
+"""A live trial as it stands, frozen into a comparison with its caveats."""
+
+import math
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from howsure._base.words import count, duration, how_often, listed, quoted, rounded, typed_percent
+from howsure._run.journal import PathLike
+from howsure._run.metrics import line_read
+from howsure._stats.medians import median_interval, relative
+from howsure.regression._comparison import sentences
+from howsure.regression._comparison.change import Change, by_name
+from howsure.regression._comparison.result import Comparison
+from howsure.regression._comparison.rules import WITHIN
+from howsure.regression._trial.gate import Gate
+from howsure.regression._trial.shapes import WRONG_WAY
+from howsure.regression._trial.suite import Trial
+
+
+def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = None) -> Comparison:
+    """The trial so far. `details` are the journal's."""
+    changes = tuple(_change(trial, name) for name in trial.seen["new"] | trial.seen["old"])
+    names, rules = details["names"], trial.rules
+    found = Comparison(
+        names["old"],
+        names["new"],
+        2 * trial.pairs,
+        rules.false_alarm,
+        details["seed"],
+        Path(path) if path else None,
+        changes,
+        (),
+        rules,
+        _same=details.get("same", False),
+        _bisect=details.get("bisect"),
+    )
+    caveats = [
+        details.get("compared"),
+        trial.line and line_read(trial.line),
+        details.get("warning"),
+        *_risks(trial, changes),
+        *sentences.left_open(by_name(changes), rules),
+        *_gaps(trial),
+        *_way_forward(trial, changes, bool(path)),
+    ]
+    return replace(found, _caveats=tuple(filter(None, caveats)))
+
+
+def _risks(trial: Trial, changes: Sequence[Change]) -> Iterator[str]:
+    rules, compared = trial.rules, len(trial.values)
+
+    def rate(chance: float) -> str:
+        return how_often(min(1, chance), bound=True, of="comparison")
+
+    wrongly = "An unchanged value is said to change"
+    if rules.tolerance is not None:
+        wrongly = "An unchanged value fails"
+    text = f"This took {count(2 * trial.pairs, 'run')}. {wrongly} {rate(rules.false_alarm)}"
+    if compared > 1:
+        text += f", and any of {compared:,} {rate(compared * rules.false_alarm)}"
+    if rules.tolerance is None and rules.false_alarm < WRONG_WAY:
+        text += f". One that only improved is called worse {rate(WRONG_WAY)}"
+    yield text + "."
+    if any(change.verdict == "no change" for change in changes):
+        beyond = f", once {typed_percent(rules.min_effect)} is taken off it,"
+        yield (
+            f"“No change” is not proved. In simulations, a change as clear as k = {rules.k:g}"
+            f"{beyond if rules.min_effect else ''} showed over 95% of the time on a steady machine "
+            "and 84% under heavy drift; a smaller one may still be there."
+        )
+
+
+def _gaps(trial: Trial) -> Iterator[str]:
+    if trial.gaps:
+        names = listed([*map(quoted, trial.gaps)], 3)
+        yield f"Some runs lacked {names}; only pairs in which both had it were compared."
+    lost = sorted(name for name in trial.lost if isinstance(trial.values.get(name), Gate))
+    if lost:
+        yield (
+            f"The new version did not always report {listed([*map(quoted, lost)], 3)}, and the "
+            "missing runs may be the slow ones, so that cannot pass; report it in every run."
+        )
+
+
+def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterator[str]:
+    if trial.rules.tolerance is None:
+        if any(change.verdict == "inconclusive" for change in changes):
+            yield "The trial stopped early; allow it more runs or more time."
+        return
+    gates = [gate for gate in trial.values.values() if isinstance(gate, Gate) and not gate.settled]
+    if trial.values and not gates:
+        return
+    if trial.pairs < 4 or not all(gate.pairs for gate in gates):
+        yield "These runs are too few to tell how many it takes; allow at least 20."
+    elif (pairs := max((gate.pairs_left() for gate in gates), default=0)) == math.inf:
+        yield (
+            "At this rate no number of runs would settle it; widen the gap between min_effect and "
+            "the tolerance, or use a quieter machine."
+        )
+    elif gates:
+        pairs = max(1, math.ceil(pairs))
+        budget = f"{float(f'{2 * trial.pairs + 6 * pairs + 20:.1e}'):.0f}"
+        minutes = pairs * trial.seconds / trial.pairs / 60
+        takes = duration(minutes) if minutes >= 1 else "under a minute"
+        yield (
+            f"About {rounded(2 * pairs)} more runs ({takes}) would settle it. To leave room for "
+            f"bad luck, allow max_runs={budget} (--max-runs {budget})"
+            + (
+                ": the same call then goes on from these runs."
+                if kept
+                else ", with journal=True to keep runs for later."
+            )
+        )
+
+
+def _change(trial: Trial, name: str) -> Change:
+    higher = trial.is_higher(name)
+    change = Change(name, trial.units[name], "inconclusive", higher)
+    if name not in trial.seen["old"]:
+        return replace(change, verdict="added", new=trial.seen["new"][name])
+    if name not in trial.seen["new"]:
+        return replace(change, verdict="removed", old=trial.seen["old"][name])
+    value = trial.values[name]
+    if not value.pairs:
+        return change
+    old, new = zip(*value.pairs, strict=True)
+    middle, low, high = median_interval([relative(*pair) for pair in value.pairs])
+    positive = min(*old, *new) > 0
+    change = replace(
+        change,
+        old=statistics.median(old),
+        new=statistics.median(new),
+        change=middle,
+        low=low,
+        high=high,
+        difference=None if positive else median_interval([b - a for a, b in value.pairs]),
+        samples=(old, new),
+    )
+    if not isinstance(value, Gate):
+        return replace(
+            change,
+            verdict=value.verdict(higher),
+            p_value=min(1, 2 * math.exp(-max(value.up.peak, value.down.peak))),
+            evidence=(tuple(value.up.evidence), tuple(value.down.evidence)),
+        )
+    verdict = value.verdict()
+    low, high = value.interval() if positive else (low, high)
+    return replace(
+        change,
+        verdict="inconclusive" if verdict == WITHIN and name in trial.lost else verdict,
+        low=min(low, middle),
+        high=max(high, middle),
+        p_value=value.p_value,
+        evidence=value.evidence,
+        limits=value.limits,
+    )

@@ -1,0 +1,148 @@
+"""One value's trial against a tolerance. See docs/regression-proofs.md."""
+
+import math
+import statistics
+from bisect import insort
+from collections import deque
+
+import numpy as np
+
+from howsure._stats.arrays import Floats
+from howsure._stats.bets import (
+    SHIFT_WEIGHTS,
+    STAKE_WEIGHTS,
+    STAKES,
+    Bet,
+    growth,
+    shift_gains,
+    spread,
+)
+from howsure.regression._comparison.rules import WITHIN, Limits, Rules
+
+WILD = math.log(10)  # In an average, no run counts as more than ten times worse than another.
+ENDLESS = 1500  # stands for the log of a ratio with zero: more than that of any two floats
+RECENT = 21  # old runs, whose median is a usual run
+
+
+class Gate:
+    """Bets that the value is worse, and that it is less worse than the tolerance."""
+
+    def __init__(self, name: str, rules: Rules, limits: Limits) -> None:
+        self.name, self.rules, self.limits = name, rules, limits
+        self.pairs: list[tuple[float, float]] = []
+        # To fail: the typical pair is worse, or more new runs than old ones are over a line.
+        self.worse = Bet(SHIFT_WEIGHTS, rules.false_alarm, share=0.9)
+        self.over = Bet(np.tile(STAKE_WEIGHTS, 2), rules.false_alarm, share=0.1)
+        # To pass: the typical pair is under the tolerance, and with `rare`, few runs are far over.
+        self.under = Bet(SHIFT_WEIGHTS, rules.miss)
+        self.few = Bet(STAKE_WEIGHTS, rules.miss)
+        self._lines = np.array([limits.ceiling, math.log(limits.far)])
+        self._recent: deque[float] = deque(maxlen=RECENT)
+        self._shifts: list[tuple[float, float]] = []  # each pair's, and the noise before it
+        self._ordered: list[float] = []
+        self._slack = 0.0  # how far the pairs are under the tolerance, added up
+
+    def record(self, old: float, new: float) -> None:
+        limits, rare = self.limits, self.rules.rare
+        before, after = limits.badness(self.name, old), limits.badness(self.name, new)
+        self.pairs.append((old, new))
+        if old or new:
+            shift = after - before
+            known = limits.ceiling, spread(self._ordered), len(self._ordered)
+            sides = np.array([[shift - limits.floor], [limits.ceiling - shift]])
+            gains = shift_gains(sides, *known)
+            shift = max(-ENDLESS, min(shift, ENDLESS))
+            self._shifts.append((shift, known[1]))
+            insort(self._ordered, shift)
+            self._slack += max(-WILD, min(limits.ceiling - shift, WILD))
+        else:  # Zero times anything is zero, so this pair says nothing about a ratio.
+            gains = np.zeros((2, len(SHIFT_WEIGHTS)))
+        self.worse.record(gains[0])
+        self.under.record(gains[1])
+        lines = self._lines + (statistics.median_high(self._recent) if self._recent else math.inf)
+        excess = 1.0 * (after > lines) - (before + limits.floor > lines)
+        self.over.record(np.log1p(np.outer(excess, STAKES)).ravel())
+        if rare:
+            far = (after > lines[1]) - (1 - rare) * (before > lines[1])
+            self.few.record(np.log1p(STAKES * (rare - far) / (1 - rare)) * bool(self._recent))
+        self._recent.append(before)
+
+    @property
+    def _passed(self) -> bool:
+        if self.rules.rare and not self.few.won:
+            return False
+        if not self._shifts:  # zero in every run
+            return 2.0 ** -len(self.pairs) <= self.rules.miss
+        return self.under.won and self._slack > 0
+
+    @property
+    def _failed(self) -> bool:
+        """Once the tolerance is ruled out, a smaller shift of the typical pair is no failure."""
+        return self.over.won or (self.worse.won and not self.under.won)
+
+    @property
+    def settled(self) -> bool:
+        return self._passed or self._failed
+
+    def verdict(self) -> str:
+        if self._passed:
+            return WITHIN
+        if self._failed:
+            return "increase" if self.limits.sign > 0 else "decrease"
+        return "inconclusive"
+
+    @property
+    def p_value(self) -> float:
+        """For the hypothesis that the value is no worse, however the trial was stopped."""
+        return math.exp(-max(0, self.worse.peak, self.over.peak))
+
+    @property
+    def evidence(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """The logs of the evidence to fail and of that to pass, after each pair."""
+        to_pass = np.minimum(self.under.evidence, self.few.evidence or math.inf)
+        to_fail = np.maximum(self.worse.evidence, self.over.evidence)
+        return tuple(to_fail.tolist()), tuple(to_pass.tolist())
+
+    def interval(self) -> tuple[float, float]:
+        """The changes, as shares of the old value, that the same bets leave standing at 95%."""
+        shifts, noise = np.array(self._shifts).T[:, :, None]
+        size, pairs = self.limits.ceiling, np.arange(len(shifts))[:, None]
+
+        def lowest(values: Floats) -> float:
+            def ruled_out(shift: float) -> bool:
+                gains = shift_gains(values - shift, size, noise, pairs).sum(0)
+                return bool(np.logaddexp.reduce(np.log(SHIFT_WEIGHTS) + gains) >= math.log(40))
+
+            low, high = values.min() - 10 * size, values.max()
+            if not ruled_out(low):
+                return -math.inf
+            while high - low > 1e-5 * size + 1e-12:
+                half = (low + high) / 2
+                low, high = (half, high) if ruled_out(half) else (low, half)
+            return float(low)
+
+        best, worst = lowest(shifts), -lowest(-shifts)
+        if self.under.peak >= math.log(40):  # ruled out earlier, by the very same bet
+            worst = min(worst, size)
+        low, high = sorted(self.limits.sign * end for end in (best, worst))
+        return (
+            (math.expm1(low), math.expm1(high))
+            if high - low < 100 and high < 700
+            else (-math.inf, math.inf)
+        )
+
+    def pairs_left(self) -> float:
+        """About how many more pairs would settle it, if the runs go on as they have."""
+        to_few = self.few.pairs_left() if self.rules.rare else 0
+        if not self._shifts:
+            return max(to_few, -math.log2(self.rules.miss) - len(self.pairs))
+        limits, seen = self.limits, len(self._ordered)
+        noise, middle = spread(self._ordered), statistics.median(self._ordered)
+        # Chance alone carries the middle of a few pairs past either limit, so draw it back.
+        doubt, inside = 2 * noise / math.sqrt(seen), min(max(middle, limits.floor), limits.ceiling)
+        middle = min(max(inside, middle - doubt), middle + doubt)
+        room, used = limits.ceiling - middle, seen / len(self.pairs)
+        to_average = -self._slack / room if room > 0 else math.inf
+        to_pass = max(self.under.pairs_left(used * growth(room, noise)), to_average, to_few)
+        to_fail = self.worse.pairs_left(used * growth(middle - limits.floor, noise))
+        return min(to_pass, math.inf if self.under.won else to_fail, self.over.pairs_left())

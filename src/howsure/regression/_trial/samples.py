@@ -1,0 +1,113 @@
+"""Verdicts on two samples of fixed size, as saved results are. See docs/regression-proofs.md."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import bdtr, ndtri
+
+from howsure._stats.bets import spread
+from howsure._stats.ranks import holm, rank_test
+from howsure.regression._comparison.change import Change
+from howsure.regression._comparison.rules import WITHIN, Rules
+from howsure.regression._trial.gate import ENDLESS, WILD
+
+
+def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
+    """The changes with their verdicts."""
+    judged = [_with_limits(change, rules) for change in changes]
+    tested = [i for i, change in enumerate(changes) if min(map(len, change.samples)) > 1]
+    tests = [_test(changes[i], rules.min_effect) for i in tested]
+    found = holm([p for p, _ in tests], rules.false_alarm)
+    for place, (i, (p, rose)) in enumerate(zip(tested, tests, strict=True)):
+        change = replace(judged[i], p_value=p)
+        if place in found:
+            change = replace(change, verdict="increase" if rose else "decrease")
+        elif 2 * len(tests) * _least_p(*map(len, change.samples)) <= rules.false_alarm:
+            change = replace(change, verdict="no change")
+        judged[i] = change if rules.tolerance is None else _against_tolerance(change, rules)
+    return judged
+
+
+def _with_limits(change: Change, rules: Rules) -> Change:
+    if rules.tolerance is None or not all(change.samples):
+        return change
+    limits = rules.limits(change.name, change.unit, change.higher_is_better)
+    limits.badness(change.name, min(map(min, change.samples)))  # It refuses negative values.
+    return replace(change, limits=limits)
+
+
+def _least_p(m: int, n: int) -> float:
+    """The one-sided p-value of two samples of these sizes that do not overlap."""
+    m, n = min(m, 500), min(n, 500)
+    return 1 / math.comb(m + n, m) * (1 - 1e-12)
+
+
+def _test(change: Change, min_effect: float) -> tuple[float, bool]:
+    """The two-sided p-value of a change beyond min_effect, and whether it is a rise."""
+    old, new = change.samples
+    p, rose = rank_test(old, new)
+    if min_effect:
+        margin = (1 if rose else -1) * min_effect * (1 + 1e-9)
+        p, still = rank_test([value + margin * abs(value) for value in old], new)
+        p = p if still == rose else 1
+    return p, rose
+
+
+def _logs(change: Change) -> tuple[np.ndarray, np.ndarray]:
+    """Each side's values as logs in which higher is worse."""
+    assert change.limits
+    old, new = ([change.limits.badness(change.name, x) for x in side] for side in change.samples)
+    return np.array(old), np.array(new)
+
+
+def _against_tolerance(change: Change, rules: Rules) -> Change:
+    """As in a live trial, a typical run that is under the tolerance is no failure."""
+    assert change.limits
+    limits, (old, new) = change.limits, _logs(change)
+    if not any(map(any, change.samples)):  # zero in every run
+        under = average = _least_p(len(old), len(new)) <= rules.miss
+    else:
+        p, rose = rank_test((old + limits.ceiling).tolist(), new.tolist())
+        under = not rose and p / 2 <= rules.miss
+        usual = np.median(old.clip(-ENDLESS, ENDLESS))
+        before, after = ((x.clip(-ENDLESS, ENDLESS) - usual).clip(-WILD, WILD) for x in (old, new))
+        average = after.mean() - before.mean() < limits.ceiling
+    few = True
+    if rules.rare:
+        line = np.quantile(old, 0.5, method="higher") + math.log(limits.far)
+        few = bdtr((new > line).sum(), len(new), rules.rare) <= rules.miss
+    if under and average and few and not change.lost:
+        return replace(change, verdict=WITHIN)
+    return (
+        change
+        if change.worse and not (under and average)
+        else replace(change, verdict="inconclusive")
+    )
+
+
+def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
+    """The processes a side that the values with no verdict call for; 0 if more would not help."""
+    open_ = [c for c in changes if c.verdict == "inconclusive" and all(c.samples)]
+    rows = sum(change.verdict not in ("added", "removed") for change in changes)
+    risk = rules.false_alarm / (2 * max(rows, 1))
+    if rules.tolerance is not None:
+        open_, risk = [change for change in open_ if not change.lost], min(risk, rules.miss)
+    if not open_:
+        return 0
+    needed = [next(n for n in itertools.count(2) if _least_p(n, n) <= risk or n == 500)]
+    for change in open_ if rules.tolerance is not None else ():
+        assert change.limits
+        limits, sides = change.limits, [np.sort(x[np.isfinite(x)]) for x in _logs(change)]
+        needed.append(math.ceil(1.5 * min(map(len, change.samples))))
+        if rules.rare:
+            needed.append(math.ceil(math.log(rules.miss) / math.log1p(-rules.rare)))
+        if min(map(len, sides)) > 1:  # enough to settle it about five times in six
+            noise = math.hypot(*(spread(side.tolist()) for side in sides))
+            shift = np.median(sides[1]) - np.median(sides[0])
+            gaps = [(limits.ceiling - shift, rules.miss), (shift - limits.floor, risk)]
+            sizes = [((1 - ndtri(error)) * noise / gap) ** 2 for gap, error in gaps if gap > 0]
+            needed.append(math.ceil(min(sizes, default=0)))
+    return max(needed)

@@ -1,0 +1,101 @@
+"""A suite's trial, as a state that takes pairs of runs."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from howsure._base.words import quoted
+from howsure._run.commands import RunError
+from howsure._run.metrics import converted
+from howsure.regression._comparison.rules import Rules
+from howsure.regression._trial.gate import Gate
+from howsure.regression._trial.shapes import Value
+
+
+@dataclass
+class Trial:
+    """A suite of values. A record holds one pair of runs: the "old" values and the "new"."""
+
+    rules: Rules
+    values: dict[str, Value | Gate] = field(default_factory=dict)
+    seen: dict[str, dict[str, float]] = field(default_factory=lambda: {"old": {}, "new": {}})
+    units: dict[str, str] = field(default_factory=dict)
+    higher: set[str] = field(default_factory=set)  # names and units
+    pairs: int = 0
+    seconds: float = 0
+    line: str = ""  # what the first number was read from, if it was in no known format
+    gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
+    lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
+
+    def in_unit(self, name: str, number: float, unit: str) -> float:
+        """A number in the one unit that its value has for the whole trial, which is its first.
+
+        A unit that could follow each pair's old run would let the version into the numbers.
+        """
+        try:
+            return converted(number, unit, self.units.setdefault(name, unit))
+        except RunError as error:
+            raise RunError(f"The versions cannot be compared on {name!r}: {error}") from None
+
+    def is_higher(self, name: str) -> bool:
+        """Whether the value is better when higher."""
+        return name in self.higher or self.units[name] in self.higher
+
+    def record(self, pair: Mapping[str, Any]) -> None:
+        old, new = dict(pair["old"]), dict(pair["new"])
+        for side in old, new:
+            for name, number in side.items():
+                # A journal may have a unit for each pair, and must open even if they clash.
+                with contextlib.suppress(RunError):
+                    side[name] = self.in_unit(name, number, pair.get("units", {}).get(name, ""))
+        self.pairs += 1
+        self.seconds += pair.get("seconds", 0)
+        self.line = self.line or pair.get("line", "")
+        self.higher.update(pair.get("higher", ()))
+        self.seen["old"] |= old
+        self.seen["new"] |= new
+        for name in old | new:
+            value = self._value(name)
+            if value and value.settled:
+                continue
+            if name not in new:
+                self.lost.add(name)
+            if value and name in old and name in new:
+                value.record(old[name], new[name])
+            elif value:
+                self.gaps[name] = None
+
+    def _value(self, name: str) -> Value | Gate | None:
+        """The value's own trial, which starts once both versions have had it."""
+        if name not in self.seen["old"] or name not in self.seen["new"]:
+            return None
+        if name not in self.values:
+            self.values[name] = (
+                Value(self.rules)
+                if self.rules.tolerance is None
+                else Gate(
+                    name,
+                    self.rules,
+                    self.rules.limits(name, self.units[name], self.is_higher(name)),
+                )
+            )
+        value = self.values[name]
+        if isinstance(value, Gate) and (value.limits.sign < 0) != self.is_higher(name):
+            raise RunError(f"Only some runs say that {quoted(name)} is better when higher.")
+        return value
+
+    @property
+    def done(self) -> bool:
+        return self.pairs >= 5 and all(value.settled for value in self.values.values())
+
+    def skippable(self) -> list[str]:
+        """The settled values, and the groups (ending in "/") that hold no open value."""
+        names = {*self.seen["old"], *self.seen["new"]}
+        settled = {name for name, value in self.values.items() if value.settled}
+        busy = {group for name in names - settled for group in _groups(name)}
+        return sorted(settled | {group for name in settled for group in _groups(name)} - busy)
+
+
+def _groups(name: str) -> list[str]:
+    return [name[: end + 1] for end, letter in enumerate(name) if letter == "/"]

@@ -1,0 +1,182 @@
+"""Three ways to a verdict: run the checks, read results from elsewhere, or reopen a journal."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from howsure._base.arguments import time_limit, whole
+from howsure._base.words import listed, quoted
+from howsure._read.checks import read_results
+from howsure._read.tables import Source
+from howsure._run import journal as journals
+from howsure._run.checks import Function, Outcome, prepared, run_check
+from howsure._run.commands import Command, RunError
+from howsure._run.job import JournalOption, started
+from howsure.sizing._flaky_checks import MAX_RERUNS
+from howsure.sizing._inventory import distinct_ids
+from howsure.sizing._verdict import OUTCOMES, SAME_PLAN, VERSIONS, Backtest, History
+from howsure.sizing._which_checks import Group, Plan
+
+KIND = "backtest"
+Task = tuple[str, str, int]  # a check, a version, and how many runs came before
+
+
+def backtest(
+    plan: Plan | Iterable[str],
+    old: Function | Command,
+    new: Function | Command,
+    *,
+    executor: Any = None,
+    journal: JournalOption = None,
+    reruns: int = 2,
+    timeout: float | None = None,
+    progress: bool | None = None,
+) -> Backtest:
+    """Run each planned check on both versions, and rerun each disagreement up to `reruns` times.
+
+    A version is a function from an id to True (passed), False or None (skipped), or a command
+    that gets the id as an argument. A run longer than `timeout` seconds fails. `executor` is from
+    `concurrent.futures`, or a Dask client. With a `journal`, the same call resumes. A progress
+    bar appears after two seconds, unless `progress` is False. A list of ids proves no bound.
+    """
+    drawn = plan if isinstance(plan, Plan) else None
+    if hasattr(plan, "columns"):
+        raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
+    checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
+    versions = {"old": prepared("old", old), "new": prepared("new", new)}
+    reruns, timeout = whole("reruns", reruns, 0, MAX_RERUNS), time_limit("timeout", timeout)
+    if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
+        raise ValueError(
+            f"The journal {journal} is from another plan, with seed {seed}; "
+            "plan with that seed to resume it, or name a new journal."
+        )
+    stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
+    design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
+    identity = {name: title for name, (_, title) in versions.items()} | {
+        "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
+        "reruns": reruns,
+        "timeout": timeout,
+    }
+    details, measured = {"checks": checks, "plan": stored}, [run for run, _ in versions.values()]
+    with started(
+        KIND,
+        identity,
+        details,
+        journal=journal,
+        progress=progress,
+        executor=executor,
+        measured=measured,
+    ) as job:
+        kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
+        histories = result._histories
+        working = {record["version"] for record in kept.records}
+
+        def wanted(check: str) -> list[Task]:
+            history = histories[check]
+            return [(check, v, len(getattr(history, v))) for v in history.wanted(reruns)]
+
+        def record(task: Task, outcome: Outcome) -> None:
+            check, version, _ = task
+            if not outcome.started and version not in working:
+                raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
+            working.add(version)
+            line = {"check": check, "version": version, "outcome": outcome.word}
+            kept.append(line | ({"note": outcome.note} if outcome.note else {}))
+            _add(histories, kept.records[-1])
+            if len(histories[check].old) == len(histories[check].new):
+                tasks.extendleft(reversed(again := wanted(check)))
+                bar.total = (bar.total or 0) + len(again)
+            bar.update()
+
+        def call(task: Task) -> partial[Outcome]:
+            return partial(run_check, versions[task[1]][0], task[0], timeout, job.group)
+
+        tasks, done = deque(task for check in checks for task in wanted(check)), len(kept.records)
+        job.resume(done, done + len(tasks))
+        job.work(tasks, call, record, Outcome("skipped", "its workers kept dying."))
+        return replace(result, plan=drawn, journal=job.finish(done=True), _resumed=done)
+
+
+def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
+    """The verdict on checks that were run elsewhere: two JUnit reports, or tables of outcomes.
+
+    Bounds need the `plan` that chose the checks. Others in both files can show a regression,
+    but never tighten a bound.
+    """
+    if plan is not None and not isinstance(plan, Plan):
+        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
+    planned = plan.checks if plan else []
+    (before, lost), (after, uncollected) = read_results(old, planned), read_results(new, planned)
+    for name, results, errors in ("old", before, lost), ("new", after, uncollected):
+        if results.keys() <= {*errors}:
+            raise ValueError(f"pytest could not collect {listed(errors, 4)} on the {name} version.")
+        if results.keys().isdisjoint(expected := planned or [*before]) and not uncollected:
+            raise ValueError(
+                f"The {name} results have none of the {'planned' if plan else 'old'} checks: they "
+                f"have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
+                + f" {SAME_PLAN}"
+                * bool(plan)
+            )
+    others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
+    histories = {c: History(before.get(c, []), after.get(c, [])) for c in [*planned, *others]}
+    for check in {*others} - {*planned} if plan else ():
+        if histories[check].status() == "not run":
+            del histories[check]  # Nothing was promised of it.
+    return Backtest(plan, None, histories, uncollected)
+
+
+def load(path: journals.PathLike) -> Backtest:
+    """The result in a backtest's journal, finished or not. Its `.plan` resumes the job."""
+    return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
+
+
+def journal_seed(path: JournalOption) -> int | None:
+    """The seed of the plan in a journal, if one has been started."""
+    if not isinstance(path, str | os.PathLike) or not os.path.isfile(
+        path := os.path.expanduser(path)
+    ):
+        return None
+    plan = load(path).plan if os.path.getsize(path) else None
+    return plan.seed if plan else None
+
+
+_STORED = {  # a plan's keys in the journal, and its attributes
+    **{name: name for name in ("share", "step_share", "confidence", "seed", "workers")},
+    **{"groups": "_groups", "step_types": "_steps", "seconds": "_seconds", "budget": "_budget"},
+}
+
+
+def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Backtest:
+    line = 1
+    try:
+        checks, stored, plan = journal.details["checks"], journal.details["plan"], None
+        if stored:
+            values = {name: stored[key] for key, name in _STORED.items()}
+            values["_groups"] = [Group(*group) for group in values["_groups"]]
+            values["_steps"] = [*map(tuple, values["_steps"])]
+            plan = Plan(checks, **values)
+        histories = {check: History() for check in checks}
+        titles = {version: journal.job[version] for version in VERSIONS}
+        result = Backtest(plan, journal.job["reruns"], histories, _titles=titles)
+        for record in journal.records:
+            line += 1
+            _add(result._histories, record)
+    except (KeyError, TypeError):
+        raise ValueError(f"{path}, line {line}: the record is not one of this backtest.") from None
+    return result
+
+
+def _add(histories: dict[str, History], record: dict[str, Any]) -> None:
+    if record["version"] not in VERSIONS or record["outcome"] not in OUTCOMES:
+        raise KeyError(record)
+    history = histories[record["check"]]
+    getattr(history, record["version"]).append(record["outcome"])
+    if record.get("note") and (record["version"] == "new" or not history.note):
+        history.note = f"on the {record['version']} version {record['note']}"

@@ -1,0 +1,189 @@
+"""Exact answers about a uniform sample of checks."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import digamma, gammainccinv
+
+from howsure._base.arguments import chance, whole
+from howsure._base.words import beside, typed_percent
+from howsure._stats.hypergeometric import Sampling, smallest
+
+MAX_TOTAL = 10**12
+MAX_EXPERIMENTS = 10**7
+ASSUMES = (
+    "The sample is drawn at random, a broken check always fails, and a healthy one never does."
+)
+
+
+def checked(total: Any, broken: Any, sample: Any) -> tuple[int, int, int]:
+    """The three counts, as whole numbers that fit together."""
+    total = whole("total", total, 1, MAX_TOTAL, limit="the limit")
+    return (
+        total,
+        whole("broken", broken, 0, total, limit="the total"),
+        whole("sample", sample, 0, total, limit="the total"),
+    )
+
+
+def spread(high: float, *also: int, low: int = 0, points: int = 80) -> NDArray[np.int64]:
+    """Whole numbers spread from low to high, to draw a curve through."""
+    return np.union1d(np.linspace(low, high, points).round(), also).astype(np.int64)
+
+
+def broken_count(total: int, broken: int | None, share: float | None) -> int:
+    """The broken checks to guard against: a count, or a share rounded down but not below 1."""
+    total, _, _ = checked(total, 0, 0)
+    if (broken is None) == (share is None):
+        raise ValueError("Give either broken (a count, such as 20) or share (such as 0.01).")
+    if share is not None:
+        return max(1, math.floor(total * chance("share", share, one=True)))
+    if isinstance(broken, float) and 0 < broken < 1:
+        raise ValueError(f"broken is {broken}; give a whole number, or give it as share.")
+    return whole("broken", broken, 1, total, limit="the total")
+
+
+@overload
+def detection_probability(
+    total: float,
+    broken: float,
+    sample: float,
+    *,
+    sensitivity: float = 1,
+    flake_rate: float = 0,
+    allowed: int = 0,
+) -> float: ...
+@overload
+def detection_probability(
+    total: ArrayLike,
+    broken: ArrayLike,
+    sample: ArrayLike,
+    *,
+    sensitivity: ArrayLike = 1,
+    flake_rate: ArrayLike = 0,
+    allowed: ArrayLike = 0,
+) -> NDArray[np.float64]: ...
+def detection_probability(
+    total: ArrayLike,
+    broken: ArrayLike,
+    sample: ArrayLike,
+    *,
+    sensitivity: ArrayLike = 1,
+    flake_rate: ArrayLike = 0,
+    allowed: ArrayLike = 0,
+) -> float | NDArray[np.float64]:
+    """The chance that a uniform sample shows more than `allowed` failures. Arguments broadcast.
+
+    A broken check fails with chance `sensitivity`, and a healthy one with chance `flake_rate`.
+
+    >>> round(detection_probability(total=2000, broken=76, sample=100), 3)
+    0.981
+    """
+    shows = np.frompyfunc(lambda value: chance("sensitivity", value, one=True), 1, 1)(sensitivity)
+    flakes = np.frompyfunc(lambda value: chance("flake_rate", value, zero=True), 1, 1)(flake_rate)
+    cases = np.broadcast(total, broken, sample, allowed, shows, flakes)
+    found = [
+        Sampling(*checked(*case[:3]), whole("allowed", case[3]), *case[4:]).chances()[1]
+        for case in cases
+    ]
+    return np.reshape(found, cases.shape) if cases.ndim else found[0]
+
+
+def sample_size(
+    total: int,
+    broken: int | None = None,
+    *,
+    share: float | None = None,
+    confidence: float = 0.95,
+    sensitivity: float = 1,
+    allowed: int = 0,
+) -> int:
+    """The smallest uniform sample that detects `broken` checks, or a `share` of them.
+
+    >>> sample_size(2000, share=0.01), sample_size(1000, broken=1)
+    (277, 950)
+    """
+    broken = broken_count(total, broken, share)
+    total, wanted = int(total), chance("confidence", confidence, one=True)
+    allowed, shows = whole("allowed", allowed), chance("sensitivity", sensitivity, one=True)
+    every = Sampling(total, broken, total, allowed, shows)
+    size = smallest(
+        lambda sample: replace(every, sample=sample).detects(wanted),
+        1,
+        total,
+        _guess(total, broken, allowed, wanted) / shows,
+    )
+    if size > total:
+        raise ValueError(
+            f"No sample reaches a confidence of {typed_percent(wanted)}: all {total:,} checks "
+            f"detect {broken:,} broken {beside(every.chances()[1], wanted)} of the time. "
+            "Lower confidence or allowed, or guard against more broken checks."
+        )
+    return size
+
+
+def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> int:
+    """The most broken checks that finding only `found` in a uniform sample does not rule out.
+
+    Whatever the true number is, this bound is at or above it with at least that confidence.
+
+    >>> [max_broken(2000, 277, found) for found in (0, 1, 3)]
+    [19, 32, 53]
+    """
+    total, _, sample = checked(total, 0, sample)
+    found = whole("found", found, 0, sample, limit="the sample")
+    wanted = chance("confidence", confidence, one=True)
+    ruled_out = smallest(
+        lambda broken: Sampling(total, broken, sample, found).detects(wanted),
+        found + 1,
+        total - sample + found,
+        _guess(total, max(sample, 1), found, wanted),
+    )
+    return ruled_out - 1
+
+
+def _guess(total: int, other: int, allowed: int, confidence: Fraction) -> float:
+    """Roughly the sample for `other` broken checks or, by symmetry, the reverse."""
+    hits = float(gammainccinv(allowed + 1, float(1 - confidence)))
+    return (total - (other - 1) / 2) * -math.expm1(-hits / other)
+
+
+def chance_healthy(total: int, sample: int, *, prior: float, broken: int | None = None) -> float:
+    """The chance that nothing is broken, once a uniform sample has shown no failure.
+
+    `prior` is that chance before the sample. A bad release breaks `broken` checks or, if that is
+    not given, any number k with a chance proportional to 1 / k.
+
+    >>> round(chance_healthy(2000, 277, prior=0.8, broken=1), 3)
+    0.823
+    """
+    total, _, sample = checked(total, 0, sample)
+    before = float(chance("prior", prior, one=True))
+    if broken is None:
+        # The sum over k of miss(k) / k is H(total) - H(sample), in harmonic numbers.
+        top = digamma(total + 1)
+        miss = float((top - digamma(sample + 1)) / (top - digamma(1)))
+    else:
+        miss = Sampling(total, broken_count(total, broken, None), sample).chances()[0]
+    return before / (before + (1 - before) * miss)
+
+
+def simulate(
+    total: int, broken: int, sample: int, *, experiments: int = 10_000, seed: int | None = None
+) -> float:
+    """The share of simulated samples that hold a broken check.
+
+    Each experiment shuffles the checks by giving each a random key. Only the lowest key of a
+    broken check and the number of healthy checks below it are drawn, so any total is quick.
+    """
+    total, broken, sample = checked(total, broken, sample)
+    experiments = whole("experiments", experiments, 1, MAX_EXPERIMENTS, limit="the limit")
+    rng = np.random.default_rng(None if seed is None else whole("seed", seed))
+    if broken == 0:
+        return 0.0
+    healthy_before = rng.binomial(total - broken, rng.beta(1, broken, experiments))
+    return float(np.mean(healthy_before < sample))

@@ -1,0 +1,202 @@
+"""Two ways to live with flaky checks: allow a few failures, or rerun each disagreement."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from howsure._base.arguments import chance, whole
+from howsure._base.result import Frame, Result, frame
+from howsure._base.words import count, how_often, percent, rounded, typed_percent
+from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
+from howsure.sizing._chances import broken_count, checked, detection_probability, spread
+
+MAX_RERUNS = 20
+MAX_ALLOWED = 1000  # The search grows with about the square of this.
+
+
+class _Search(Sampling):
+    """Leaves out counts of hits with a chance under 1e-21, which are most of the work."""
+
+    def _spread(self) -> tuple[float, float]:
+        mean = self.broken * self.sample / self.total
+        return mean, 10 * math.sqrt(mean) + 35
+
+
+@dataclass(frozen=True)
+class AcceptanceRule(Result):
+    """Run `sample` checks, and stop the release if more than `allowed` fail."""
+
+    total: int
+    broken: int
+    flake_rate: float
+    sensitivity: float
+    confidence: float
+    false_alarm: float
+    sample: int
+    allowed: int
+
+    def _risks(self, sample: int) -> tuple[float, float]:
+        """The chance of a false alarm, and of a miss."""
+        rates = Fraction(self.sensitivity), Fraction(self.flake_rate)
+        bad = _Search(self.total, self.broken, int(sample), self.allowed, *rates)
+        return replace(bad, broken=0).chances()[1], bad.chances()[0]
+
+    def __str__(self) -> str:
+        alarm, miss = self._risks(self.sample)
+        return (
+            f"Run {self.sample:,} of the {count(self.total, 'check')}, and stop the release if "
+            f"{f'more than {self.allowed:,} fail' if self.allowed else 'any fails'}. That stops a "
+            f"healthy release {percent(alarm)} of the time, and misses one with "
+            f"{self.broken:,} broken {percent(miss)} of the time."
+        )
+
+    def to_frame(self) -> Frame:
+        """Both risks for other samples, with the same failures allowed."""
+        samples = spread(min(self.total, max(10, 2 * self.sample)), self.sample, points=30)
+        alarms, misses = zip(*map(self._risks, samples), strict=True)
+        return frame({"sample": samples, "false_alarm": alarms, "miss": misses})
+
+
+def acceptance_rule(
+    total: int,
+    broken: int,
+    *,
+    flake_rate: float,
+    sensitivity: float = 1,
+    confidence: float = 0.95,
+    false_alarm: float = 0.05,
+) -> AcceptanceRule:
+    """The smallest sample, with its allowed failures, that holds both risks.
+
+    >>> rule = acceptance_rule(5000, 250, sensitivity=0.95, flake_rate=0.02)
+    >>> rule.sample, rule.allowed
+    (194, 7)
+    """
+    from scipy.stats import binom, norm
+
+    broken, total = broken_count(total, broken, None), int(total)
+    flakes, shows = (
+        chance("flake_rate", flake_rate, zero=True),
+        chance("sensitivity", sensitivity, one=True),
+    )
+    wanted, risk = chance("confidence", confidence), float(chance("false_alarm", false_alarm))
+    if shows <= flakes:
+        raise ValueError(f"sensitivity is {sensitivity}; give more than flake_rate, {flake_rate}.")
+
+    def alarm(sample: int, allowed: int) -> float:
+        return float(binom.sf(allowed, sample, float(flakes)))
+
+    def fewest(sample: int) -> int:
+        guess = float(binom.isf(risk, sample, float(flakes)))
+        return smallest(lambda c: alarm(sample, c) <= risk * (1 + NEAR_TIE), 0, sample, guess)
+
+    def rule(sample: int, allowed: int) -> Sampling:
+        return _Search(total, broken, sample, allowed, shows, flakes)
+
+    def hopeful(sample: int) -> bool:
+        """Whether even a rule that may toss a coin is enough. That only improves with size."""
+        c = fewest(sample)
+        coin = (risk - alarm(sample, c)) / (alarm(sample, c - 1) - alarm(sample, c))
+        strict = rule(sample, c - 1).chances()[1] if c else 1
+        return coin * strict + (1 - coin) * rule(sample, c).chances()[1] >= wanted - 1e-9
+
+    low, high = float(flakes), float(flakes + (shows - flakes) * broken / total)
+    apart = (
+        norm.isf(risk) * (low - low**2) ** 0.5 + norm.ppf(float(wanted)) * (high - high**2) ** 0.5
+    )
+    guess = float(apart / float((shows - flakes) * broken / total)) ** 2  # by the normal curve
+    if (about := fewest(min(total, math.ceil(guess)))) > MAX_ALLOWED:
+        raise ValueError(
+            f"A rule would have to allow some {about:,} failures or more, and the limit is "
+            f"{MAX_ALLOWED:,}. Rerun failures, guard against more broken, or accept more risk."
+        )
+    sample, allowed = smallest(hopeful, 1, total, guess), -1
+    while sample <= total and (needed := fewest(sample)) > allowed:
+        allowed = needed
+        sample = smallest(lambda n: rule(n, allowed).detects(wanted), sample, total, sample)  # noqa: B023
+    if sample > total:
+        raise ValueError(
+            f"No sample tells {broken:,} broken from flakes at {typed_percent(flakes)}, not even "
+            f"all {total:,} checks. Rerun failures, guard against more broken, or accept more risk."
+        )
+    return AcceptanceRule(
+        total, broken, float(flakes), float(shows), float(wanted), risk, sample, allowed
+    )
+
+
+@dataclass(frozen=True)
+class RerunTradeoff(Result):
+    """What `backtest`'s reruns buy in false alarms, and cost in misses and runs."""
+
+    total: int
+    broken: int
+    sample: int
+    flake_rate: float
+    sensitivity: float
+    reruns: int
+
+    def _stops(self, fails: float, rounds: int) -> float:
+        """The chance that a check stops the release, if this share of its new runs fail."""
+        split = fails * (1 - self.flake_rate)
+        # A rerun that fails on both leaves the check unsettled, which stops the release too.
+        return split**rounds + fails * self.flake_rate * sum(split**k for k in range(1, rounds))
+
+    def to_frame(self) -> Frame:
+        """A row for each number of reruns. `extra_runs` is the mean for a healthy release."""
+        rounds = range(1, max(5, self.reruns + 1) + 1)
+        fluke = self.flake_rate * (1 - self.flake_rate)  # passes on the old and fails on the new
+        stops = [self._stops(self.flake_rate, r) for r in rounds]
+        shows = [max(1e-300, self._stops(self.sensitivity, r)) for r in rounds]
+        found = detection_probability(self.total, self.broken, self.sample, sensitivity=shows)
+        return frame(
+            {
+                "reruns": [r - 1 for r in rounds],
+                "false_alarm": [abs(math.expm1(self.sample * math.log1p(-p))) for p in stops],
+                "miss": 1 - found,
+                "extra_runs": [
+                    4 * self.sample * sum(fluke**k for k in range(1, r)) for r in rounds
+                ],
+            }
+        )
+
+    def __str__(self) -> str:
+        table = self.to_frame()
+        none, row = table.iloc[0], table.iloc[self.reruns]
+        text = (
+            f"With {typed_percent(self.flake_rate)} flakes and no reruns, a sample of "
+            f"{self.sample:,} stops a healthy release "
+            f"{percent(none['false_alarm'], certain=False)} of the time, and misses "
+            f"{self.broken:,} broken {percent(none['miss'])} of the time."
+        )
+        if not self.reruns:
+            return text
+        return (
+            f"{text} With {count(self.reruns, 'rerun')} of each disagreement, a false alarm comes "
+            f"{how_often(row['false_alarm']).replace('runs', 'releases')} and a miss "
+            f"{percent(row['miss'])} of the time, for {rounded(row['extra_runs'])} more runs "
+            "on average."
+        )
+
+
+def rerun_tradeoff(
+    total: int,
+    broken: int,
+    sample: int,
+    *,
+    flake_rate: float,
+    sensitivity: float = 1,
+    reruns: int = 2,
+) -> RerunTradeoff:
+    """The exact risks when a check counts as regressed only if every rerun agrees.
+
+    Each run flakes independently of the others. A false alarm is: a healthy check is called
+    regressed or left unsettled. A miss is: that happens to no broken check.
+    """
+    return RerunTradeoff(
+        *checked(total, broken_count(total, broken, None), sample),
+        float(chance("flake_rate", flake_rate, zero=True)),
+        float(chance("sensitivity", sensitivity, one=True)),
+        whole("reruns", reruns, 0, MAX_RERUNS),
+    )

@@ -1,0 +1,242 @@
+"""Which checks to run, so that both a broad bug and a bug in one step type are caught."""
+
+from __future__ import annotations
+
+import heapq
+import os
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from howsure._base.arguments import chance, not_negative, seed_or_new, whole
+from howsure._base.result import Result, Section, frame, written
+from howsure._base.words import count, doubt, duration, typed_percent
+from howsure._read.tables import csv_text
+from howsure.sizing._chances import ASSUMES, broken_count, detection_probability, sample_size
+from howsure.sizing._inventory import Checks, Inventory, joined
+
+if TYPE_CHECKING:
+    pass
+
+ALL = "all checks"
+CONFIDENCES = [*(step / 100 for step in range(1, 100)), 0.995, 0.999, 0.9999, 1]
+PILOTS = 19  # The real shuffle is the slowest of twenty at most one time in twenty.
+
+
+class Group(NamedTuple):
+    """All checks, or a step type's users. Its first `sample` in the plan are a uniform sample."""
+
+    name: str
+    size: int
+    broken: int
+    sample: int
+
+
+@dataclass(frozen=True)
+class Plan(Result):
+    """The checks to run, in shuffled order. The first `sample` are a uniform sample of them all."""
+
+    checks: list[str] = field(repr=False)
+    share: float
+    step_share: float
+    confidence: float
+    seed: int
+    workers: int
+    _groups: list[Group] = field(repr=False)  # all checks first
+    _steps: list[tuple[str, ...]] = field(repr=False)
+    _seconds: list[float] | None = field(repr=False)
+    _budget: float | None = field(default=None, repr=False)
+
+    @property
+    def total(self) -> int:
+        """The checks in the inventory."""
+        return self._groups[0].size
+
+    @property
+    def sample(self) -> int:
+        """The size of the uniform part."""
+        return self._groups[0].sample
+
+    @property
+    def plain_sample(self) -> int:
+        """The size of one uniform sample with the same guarantees."""
+        fewest = min(group.broken for group in self._groups)
+        return sample_size(self.total, fewest, confidence=self.confidence)
+
+    @cached_property
+    def minutes(self) -> float | None:
+        """The time to run both versions on `workers`, before reruns; None without durations."""
+        return None if self._seconds is None else _minutes(self._seconds, self.workers)
+
+    @cached_property
+    def _members(self) -> list[list[str]]:
+        """Each group's planned checks, in order."""
+        users: dict[str, list[str]] = {group.name: [] for group in self._groups[1:]}
+        for check, steps in zip(self.checks, self._steps, strict=True):
+            for step in steps:
+                users[step].append(check)
+        return [self.checks, *users.values()]
+
+    def _section(self) -> Section:
+        wrong = typed_percent(doubt(self.confidence))
+        risk = f"Each such bug gets through at most {wrong} of the time; smaller ones, more often."
+        table = self.to_frame().to_string(index=False)
+        return Section("Which checks must we backtest?", str(self), risk, ASSUMES, table)
+
+    def __str__(self) -> str:
+        size, steps = len(self.checks), len(self._groups) - 1
+        checks, workers = count(self.total, "check"), count(self.workers, "worker")
+        text = f"Backtest {f'{size:,} of the' if size < self.total else 'all'} {checks}"
+        if self._budget is not None:
+            text = (
+                f"A budget of {self._budget:,g} min on {workers} buys "
+                f"{typed_percent(self.confidence)} confidence. {text}"
+            )
+        if self.minutes is not None:
+            text += f", in about {duration(self.minutes)} on {workers}"
+        often = f"{typed_percent(self.confidence)} of the time"
+        certain = all(group.sample + group.broken > group.size for group in self._groups)
+        text += (
+            f". A release that breaks {self._groups[0].broken:,} or more is caught "
+            f"{'every time' if certain or size == self.total else often}"
+        )
+        if not steps:
+            return f"{text}. The inventory names no step types. The seed is {self.seed}."
+        text += (
+            f", and so is a bug that breaks {typed_percent(self.step_share)} of the users of "
+            f"{f'any one of the {steps:,} step types' if steps > 1 else 'the one step type'}."
+        )
+        if self.plain_sample > size:
+            text += f" A plain random sample would need {self.plain_sample:,} checks for that."
+        return f"{text} The seed is {self.seed}."
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for all checks, then one a step type. The plain sample is as large as the plan."""
+        table = frame(self._groups).set_axis(["group", "checks", "broken", "sample"], axis=1)
+        return table.assign(
+            detection=detection_probability(table["checks"], table["broken"], table["sample"]),
+            plain_detection=detection_probability(self.total, table["broken"], len(self.checks)),
+        )
+
+    def to_text(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The ids, one a line; also written to `path`, if given."""
+        return written("".join(f"{check}\n" for check in self.checks), path)
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The checks as CSV: id, step_types, seconds, part; also written to `path`, if given."""
+        parts = ["uniform"] * self.sample + ["step type"] * (len(self.checks) - self.sample)
+        columns = {"id": self.checks, "step_types": [*map(";".join, self._steps)]}
+        return written(csv_text(frame(columns).assign(seconds=self._seconds, part=parts)), path)
+
+
+def plan(
+    inventory: Checks,
+    *,
+    share: float = 0.01,
+    step_share: float = 0.25,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    workers: int = 1,
+    seconds: float | None = None,
+) -> Plan:
+    """Choose checks that catch `share` of all broken, or `step_share` of any step type's users.
+
+    `inventory` is what `read_inventory` returns or reads, a list of ids, or a mapping from id to
+    step types. `seconds` is the duration of a check that has none; by default, the others' mean.
+
+    >>> len(plan(map(str, range(2000)), seed=1).checks)
+    277
+    """
+    return _draw(Inventory(inventory, seconds), share, step_share, confidence, seed, workers)
+
+
+def plan_within(
+    inventory: Checks,
+    minutes: float,
+    *,
+    workers: int = 1,
+    share: float = 0.01,
+    step_share: float = 0.25,
+    seed: int | None = None,
+    seconds: float | None = None,
+) -> Plan:
+    """The plan with the highest confidence that fits the time, for about 19 seeds in 20.
+
+    The confidence is settled on other shuffles. Cutting the real one where time runs out would
+    favour quick checks, and void the guarantee for a bug in slow ones.
+
+    >>> plan_within(map(str, range(2000)), minutes=30, workers=8, seconds=30).confidence
+    0.92
+    """
+    budget, workers = float(not_negative("minutes", minutes)), whole("workers", workers, 1)
+    stock = Inventory(inventory, seconds)
+    if (times := stock.seconds) is None:
+        raise ValueError("The inventory has no durations; add them, or give seconds for a check.")
+    samples = cache(lambda level: [g.sample for g in _groups(stock, share, step_share, level)])
+    seed = seed_or_new(seed)
+    order, rng, fitting = stock.shuffled("pilot"), np.random.default_rng(seed), CONFIDENCES
+    for _ in range(PILOTS):
+        order = rng.permutation(order)
+        places = stock.places(order)
+
+        def taken(level: float) -> float:
+            rows = order[joined(places, samples(level))]  # noqa: B023 (used within this turn)
+            return _minutes(times[rows].tolist(), workers)
+
+        if (least := taken(fitting[0])) > budget * (1 + 1e-9):
+            raise ValueError(
+                f"minutes is {budget:g}, but even 1% confidence can take {duration(least)}; "
+                "give more minutes or workers."
+            )
+        if taken(fitting[-1]) > budget * (1 + 1e-9):
+            fitting = fitting[: bisect_left(fitting, budget * (1 + 1e-9), key=taken)]
+    return replace(_draw(stock, share, step_share, fitting[-1], seed, workers), _budget=budget)
+
+
+def _groups(stock: Inventory, share: float, step_share: float, confidence: float) -> list[Group]:
+    chance("step_share", step_share, one=True)
+    groups: list[Group] = []
+    for name, size in zip([ALL, *stock.steps], [len(stock.ids), *stock.users], strict=True):
+        broken = broken_count(size, None, step_share if groups else share)
+        groups.append(Group(name, size, broken, sample_size(size, broken, confidence=confidence)))
+    return groups
+
+
+def _draw(
+    stock: Inventory,
+    share: float,
+    step_share: float,
+    confidence: float,
+    seed: int | None,
+    workers: int,
+) -> Plan:
+    seed = seed_or_new(seed)
+    groups, order = _groups(stock, share, step_share, confidence), stock.shuffled(seed)
+    places = stock.places(order)
+    rows = order[joined(places, [group.sample for group in groups])]
+    # The uniform part may hold more of a step type's users than it needs. They count as well.
+    held = [int(np.searchsorted(at, groups[0].sample)) for at in places]
+    return Plan(
+        [stock.ids[row] for row in rows],
+        float(share),
+        float(step_share),
+        float(confidence),
+        seed,
+        whole("workers", workers, 1),
+        [g._replace(sample=max(g.sample, more)) for g, more in zip(groups, held, strict=True)],
+        [stock.lists[kind] for kind in stock.kind[rows]],
+        None if stock.seconds is None else stock.seconds[rows].tolist(),
+    )
+
+
+def _minutes(seconds: list[float], workers: int) -> float:
+    """The time until the last run ends, if each goes to the first worker that is free."""
+    free = [0.0] * min(workers, 2 * len(seconds))
+    for taken in seconds:
+        for _ in "old", "new":
+            heapq.heapreplace(free, free[0] + taken)
+    return max(free) / 60
