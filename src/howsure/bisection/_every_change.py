@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, percent
 from howsure._run.job import JournalOption
@@ -111,6 +112,7 @@ def find_changes(
     seed: int | None = None,
     survey: int = 17,
     tolerance: float = 0,
+    probability: float | None = None,
     confidence: float = 0.95,
     max_runs: int = MAX_RUNS,
     rarest: float = 0.02,
@@ -127,6 +129,7 @@ def find_changes(
     >>> find_changes(range(1000), lambda build: 30 - 2 * (build >= 123) + (build >= 800)).culprits
     [123, 800]
     """
+    confidence = either("probability", probability, confidence)
     search = ChangeSearch(
         History(builds),
         noisy=noisy,

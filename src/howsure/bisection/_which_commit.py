@@ -3,9 +3,9 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal
 
-from howsure._base.arguments import time_limit
+from howsure._base.arguments import either, time_limit
 from howsure._base.words import quoted
 from howsure._run import commands
 from howsure._run.commands import Command
@@ -15,7 +15,6 @@ from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
 from howsure._run.patches import Patches, read_patches
 from howsure._run.programs import PYTHONPATH, Benchmark
-from howsure.bisection._every_change import Changes
 from howsure.bisection._reopen import finding
 from howsure.bisection._searches.changes import ChangeSearch
 from howsure.bisection._searches.commits import Recipe, Tester
@@ -23,10 +22,8 @@ from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import Graph
 from howsure.bisection._searches.noisy import NoisySearch
-from howsure.bisection._which_build import Trace
-from howsure.bisection._which_flaky_build import NoisyTrace
 
-_SAMPLING = {"confidence", "max_runs", "rarest", "interleave", "seed"}
+_SAMPLING = {"probability", "max_runs", "rarest", "interleave", "seed"}
 # For each (noisy, every): the search's name in a message, and its options.
 OPTIONS = {
     (False, False): ("plain bisection", {"fulcrum", "confirm"}),
@@ -36,36 +33,6 @@ OPTIONS = {
 }
 
 
-@overload
-def bisect_git(
-    repo: PathLike, good: str, bad: str, command: Command, *, every: Literal[True], **options: Any
-) -> Changes: ...
-@overload
-def bisect_git(
-    repo: PathLike,
-    good: str,
-    bad: str,
-    command: Command,
-    *,
-    noisy: Literal[True],
-    every: Literal[False] = False,
-    **options: Any,
-) -> NoisyTrace: ...
-@overload
-def bisect_git(
-    repo: PathLike,
-    good: str,
-    bad: str,
-    command: Command,
-    *,
-    noisy: Literal[False] = False,
-    every: Literal[False] = False,
-    **options: Any,
-) -> Trace: ...
-@overload
-def bisect_git(
-    repo: PathLike, good: str, bad: str, command: Command | None = None, **options: Any
-) -> Any: ...
 def bisect_git(
     repo: PathLike,
     good: str,
@@ -87,7 +54,18 @@ def bisect_git(
     setup_timeout: float | None = None,
     journal: JournalOption = None,
     progress: bool = False,
-    **options: Any,
+    fulcrum: float | None = None,
+    confirm: int | None = None,
+    probability: float | None = None,
+    confidence: float | None = None,
+    max_runs: int | None = None,
+    rarest: float | None = None,
+    interleave: bool | None = None,
+    seed: int | None = None,
+    good_never_fails: bool | None = None,
+    switch_cost: float | None = None,
+    survey: int | None = None,
+    tolerance: float | None = None,
 ) -> Any:
     """Find the commit, by its full hash, at which a command's result changed.
 
@@ -108,7 +86,9 @@ def bisect_git(
     `patches` (files or commits, or a mapping from each to a range) are applied after each switch,
     and then `setup` runs; a commit where either fails is skipped. Time-outs are in seconds.
     """
-    options = {name: value for name, value in options.items() if value is not None}
+    given = locals() | {"probability": either("probability", probability, confidence)}
+    names = {name for _, some in OPTIONS.values() for name in some}
+    options = {name: given[name] for name in names if given[name] is not None}
     meter = Meter.checked(metric, metric_pattern, results)
     as_compared = any(each is not None for each in (value, script, results, pythonpath))
     if command is None and not as_compared:
@@ -134,6 +114,8 @@ def bisect_git(
         raise ValueError(f"good ({good}) is not an ancestor of bad ({bad}); give one that is.")
     if noisy:
         options.setdefault("interleave", metric)
+    if "probability" in options:
+        options["confidence"] = options.pop("probability")  # as journals spell it
     search: Any = (
         ChangeSearch(history, noisy=noisy, **options)
         if every

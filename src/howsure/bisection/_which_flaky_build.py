@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, listed, percent
 from howsure._run.job import JournalOption
@@ -172,6 +173,7 @@ def bisect_noisy(
     builds: Iterable[Any],
     measure: Callable[[Any], Any],
     *,
+    probability: float | None = None,
     confidence: float = 0.95,
     seed: int | None = None,
     max_runs: int = MAX_RUNS,
@@ -196,6 +198,7 @@ def bisect_noisy(
     >>> bisect_noisy(range(1024), lambda build: build < 700 or rng.random() < 0.5).culprit
     700
     """
+    confidence = either("probability", probability, confidence)
     search = NoisySearch(
         History(builds),
         confidence=confidence,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from howsure._base.arguments import not_negative, whole
+from howsure._base.arguments import either, not_negative, whole
 from howsure._base.result import Lesson
 from howsure._display.controls import Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
@@ -108,6 +108,7 @@ def by_hand(
     *,
     known: Mapping[Any, Any] | None = None,
     noisy: bool = False,
+    probability: float | None = None,
     confidence: float = 0.95,
     good_never_fails: bool = False,
     switch_cost: float = 0,
@@ -118,6 +119,7 @@ def by_hand(
     With a `journal`, the same call goes on where it left off. The other options are those of
     `bisect` and, with `noisy`, of `bisect_noisy`.
     """
+    confidence = either("probability", probability, confidence)
     history = History(builds)
     search: Search | NoisySearch = Search(history)
     if noisy:

@@ -32,7 +32,8 @@ class TakesCommand(click.Command):
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
 @click.option("--confirm", type=Number(), help="Rerun the culprit and its parent so many times.")
 @click.option("--noisy", is_flag=True, help="The test is flaky, or the metric is noisy.")
-@click.option("--confidence", type=Number(), help="When a noisy search stops.  [default: 95%]")
+@click.option("--probability", type=Number(), help="When a noisy search stops.  [default: 95%]")
+@click.option("--confidence", type=Number(), hidden=True)  # the older spelling
 @click.option("--max-runs", type=Number(), help="Its budget.  [default: 2,000]")
 @click.option("--good-never-fails", is_flag=True, default=None, help="Saves runs, if it is true.")
 @click.option("--rarest", type=Number(), help="The lowest failure rate to seek.  [default: 2%]")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from howsure._base.arguments import detection_wanted
 from howsure.cli.common import NO_ANSWER, REGRESSION, Number, output_file, outputs, show
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 @click.option("--share", type=Number(), help="Or the share of them to catch, such as 1%.")
 @click.option("--sample", type=Number(), help="The reverse question: checks that were run.")
 @click.option("--found", type=Number(), help="Failures seen in that sample.  [default: 0]")
-@click.option("--confidence", type=Number(), default="95%", show_default=True)
+@click.option("--miss", type=Number(), help="How often the bug may get by.  [default: 5%]")
+@click.option("--confidence", type=Number(), default="95%", help="For --sample.  [default: 95%]")
 @outputs
 def size(
     total: int,
@@ -29,6 +31,7 @@ def size(
     share: float | None,
     sample: int | None,
     found: int | None,
+    miss: float | None,
     confidence: float,
 ) -> None:
     """How many checks to backtest, or what a finished sample proves.
@@ -42,16 +45,21 @@ def size(
     if [broken, share, sample].count(None) != 2 or (sample is None and found is not None):
         raise click.UsageError("Give one of --broken, --share, or --sample with any --found.")
     if sample is None:
-        show(sizing.recommend(total, broken, share=share, confidence=confidence))
+        show(sizing.recommend(total, broken, share=share, miss=miss, confidence=confidence))
     else:
-        show(sizing.evidence(total, sample, found or 0, confidence=confidence))
+        show(
+            sizing.evidence(
+                total, sample, found or 0, confidence=detection_wanted(miss, confidence)
+            )
+        )
 
 
 _PLANNING: list[Callable[..., Any]] = [
     click.option("--share", type=Number(), default="1%", help="Of all checks.  [default: 1%]"),
     click.option("--step-share", type=Number(), default="25%", help="Of a step.  [default: 25%]"),
-    click.option("--confidence", type=Number(), help="Of catching either.  [default: 95%]"),
-    click.option("--minutes", type=Number(), help="Or the highest confidence that fits this time."),
+    click.option("--miss", type=Number(), help="How often either may get by.  [default: 5%]"),
+    click.option("--confidence", type=Number(), hidden=True),  # the older spelling
+    click.option("--minutes", type=Number(), help="Or the fewest misses that fit this time."),
     click.option("--workers", type=Number(), default=1, show_default=True, help="Runs at a time."),
     click.option("--seconds", type=Number(), help="The duration of a check that has none."),
     click.option("--seed", type=int, help="Draws the same plan again."),
@@ -72,14 +80,16 @@ def _plan_options(command: Callable[..., None]) -> Callable[..., None]:
 def _planned(
     inventory: str,
     output: Path | None,
+    miss: float | None,
     confidence: float | None,
     minutes: float | None,
     **options: Any,
 ) -> "Plan":
     from howsure import sizing
 
+    confidence = detection_wanted(miss, confidence)
     if confidence is not None and minutes is not None:
-        raise click.UsageError("Give --confidence or --minutes, not both.")
+        raise click.UsageError("Give --miss or --minutes, not both.")
     _spare(output, inventory)
     table = sizing.read_inventory(
         inventory,

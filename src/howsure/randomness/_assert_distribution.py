@@ -15,7 +15,13 @@ FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often hav
 
 
 def assert_distribution(
-    sampler: Callable[[], Any], reference: Distribution, **options: Any
+    sampler: Callable[[], Any],
+    reference: Distribution,
+    *,
+    wrong: Any = (),
+    tolerance: float | None = None,
+    false_alarm: float = 1e-9,
+    miss: float = 1e-9,
 ) -> None:
     """Fail unless `sampler()`, which returns a draw or a list or array of draws, fits `reference`.
 
@@ -24,8 +30,8 @@ def assert_distribution(
     """
     __tracebackhide__ = True  # for pytest
     function_of("sampler", sampler)
-    test, samples = design(reference, **options), list[Any]()
-    named = test._wrong or options.get("tolerance") is not None
+    test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=false_alarm, miss=miss)
+    named, samples = test._wrong or tolerance is not None, list[Any]()
     for look in [test] if named else [first_look(test), test]:
         # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
         verdict = look.check(test._reference.draw(sampler, look.draws, samples))

@@ -45,9 +45,11 @@ class Bounds(Result):
         return self._box.cumulative
 
     @cached_property
-    def false_alarm(self) -> float:
+    def false_alarm_rate(self) -> float:
         """The chance of failing a correct function: exact, or an upper bound if not `exact`."""
         return self._box.fails(self._reference.chances)
+
+    false_alarm = property(lambda self: self.false_alarm_rate)  # the older spelling
 
     @property
     def exact(self) -> bool:
@@ -104,11 +106,11 @@ class Bounds(Result):
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """The bounds as CSV, for a test in another language; also written to `path`, if given."""
-        return written(exports.to_csv(self._reference, self._box, self.false_alarm), path)
+        return written(exports.to_csv(self._reference, self._box, self.false_alarm_rate), path)
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         """The bounds as JSON, for a test in another language; also written to `path`, if given."""
-        return written(exports.to_json(self._reference, self._box, self.false_alarm), path)
+        return written(exports.to_json(self._reference, self._box, self.false_alarm_rate), path)
 
     def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
         """Judge `draws` samples, or a function that returns a draw or a batch of them.
@@ -180,7 +182,7 @@ class Bounds(Result):
         box, reference = self._box, self._reference
         if len(reference.outcomes) == 1 or (box.lower.max() <= 0 and box.upper.min() >= box.draws):
             return "never fails a correct function"
-        return f"fails a correct function {how_often(self.false_alarm, bound=not self.exact)}"
+        return f"fails a correct function {how_often(self.false_alarm_rate, bound=not self.exact)}"
 
     def to_frame(self) -> Frame:
         """A row an outcome: its count (or running total) expected, and the least and most."""

@@ -40,7 +40,7 @@ def audit(
     test: Bounds, widest: Bounds | None, wrong: dict[str, Distribution], runs_a_day: int, seed: int
 ) -> Lesson:
     """A test's two error rates, with one correct sample and the widest bounds on offer."""
-    box, reference, alarm = test._box, test._reference, test.false_alarm
+    box, reference, alarm = test._box, test._reference, test.false_alarm_rate
     counts = np.random.default_rng(whole("seed", seed)).multinomial(test.draws, reference.chances)
     misses = {name: test.miss(each) for name, each in wrong.items()}
     wait = "at most " * (not test.exact) + _wait(alarm * whole("runs_a_day", runs_a_day, 1))

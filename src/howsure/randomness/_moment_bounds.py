@@ -30,9 +30,11 @@ class MomentBounds(Result):
     _wrong: dict[str, Moments] = field(repr=False)
 
     @property
-    def false_alarm(self) -> float:
+    def false_alarm_rate(self) -> float:
         """A proved upper bound on the chance of failing a correct function."""
         return self._proved(self._reference)[0]
+
+    false_alarm = property(lambda self: self.false_alarm_rate)  # the older spelling
 
     def miss(self, wrong: Distribution) -> float:
         """A proved upper bound on the chance of passing the distribution `wrong`."""

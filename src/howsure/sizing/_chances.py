@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma, gammainccinv
 
-from howsure._base.arguments import chance, whole
+from howsure._base.arguments import chance, detection_wanted, whole
 from howsure._base.words import beside, typed_percent
 from howsure._stats.hypergeometric import Sampling, smallest
 
@@ -98,6 +98,7 @@ def sample_size(
     broken: int | None = None,
     *,
     share: float | None = None,
+    miss: float | None = None,
     confidence: float = 0.95,
     sensitivity: float = 1,
     allowed: int = 0,
@@ -107,6 +108,7 @@ def sample_size(
     >>> sample_size(2000, share=0.01), sample_size(1000, broken=1)
     (277, 950)
     """
+    confidence = detection_wanted(miss, confidence)
     broken = broken_count(total, broken, share)
     total, wanted = int(total), chance("confidence", confidence, one=True)
     allowed, shows = whole("allowed", allowed), chance("sensitivity", sensitivity, one=True)

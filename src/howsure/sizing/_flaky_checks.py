@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from howsure._base.arguments import chance, whole
+from howsure._base.arguments import chance, detection_wanted, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, rounded, typed_percent
 from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
@@ -37,6 +37,11 @@ class AcceptanceRule(Result):
     sample: int
     allowed: int
 
+    @property
+    def false_alarm_rate(self) -> float:
+        """The exact chance that the rule stops a healthy release."""
+        return self._risks(self.sample)[0]
+
     def _risks(self, sample: int) -> tuple[float, float]:
         """The chance of a false alarm, and of a miss."""
         rates = Fraction(self.sensitivity), Fraction(self.flake_rate)
@@ -65,6 +70,7 @@ def acceptance_rule(
     *,
     flake_rate: float,
     sensitivity: float = 1,
+    miss: float | None = None,
     confidence: float = 0.95,
     false_alarm: float = 0.05,
 ) -> AcceptanceRule:
@@ -74,6 +80,7 @@ def acceptance_rule(
     >>> rule.sample, rule.allowed
     (194, 7)
     """
+    confidence = detection_wanted(miss, confidence)
     from scipy.stats import binom, norm
 
     broken, total = broken_count(total, broken, None), int(total)

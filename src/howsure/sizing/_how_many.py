@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from howsure._base.arguments import detection_wanted
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, percent, typed_percent
 from howsure._stats.hypergeometric import Sampling
@@ -49,7 +50,12 @@ class Recommendation(Result):
 
 
 def recommend(
-    total: int, broken: int | None = None, *, share: float | None = None, confidence: float = 0.95
+    total: int,
+    broken: int | None = None,
+    *,
+    share: float | None = None,
+    miss: float | None = None,
+    confidence: float = 0.95,
 ) -> Recommendation:
     """`sample_size`, with its sentence and its figure.
 
@@ -57,6 +63,7 @@ def recommend(
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
     """
+    confidence = detection_wanted(miss, confidence)
     broken = broken_count(total, broken, share)
     sample = sample_size(total, broken, confidence=confidence)
     detection = detection_probability(total, broken, sample)
@@ -68,9 +75,11 @@ def growth_table(
     broken: int | None = None,
     *,
     share: float | None = None,
+    miss: float | None = None,
     confidence: float = 0.95,
 ) -> Frame:
     """The sample size for each total, and the percentage of the total that it is."""
+    confidence = detection_wanted(miss, confidence)
     answers = [recommend(total, broken, share=share, confidence=confidence) for total in totals]
     return frame(
         {

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from howsure._base.arguments import chance, not_negative, seed_or_new, whole
+from howsure._base.arguments import chance, detection_wanted, not_negative, seed_or_new, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
 from howsure._read.tables import csv_text
@@ -138,6 +138,7 @@ def plan(
     *,
     share: float = 0.01,
     step_share: float = 0.25,
+    miss: float | None = None,
     confidence: float = 0.95,
     seed: int | None = None,
     workers: int = 1,
@@ -151,6 +152,7 @@ def plan(
     >>> len(plan(map(str, range(2000)), seed=1).checks)
     277
     """
+    confidence = detection_wanted(miss, confidence)
     return _draw(Inventory(inventory, seconds), share, step_share, confidence, seed, workers)
 
 

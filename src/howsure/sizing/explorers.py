@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure import sizing
-from howsure._base.arguments import seed_or_new, whole
+from howsure._base.arguments import detection_wanted, seed_or_new, whole
 from howsure._display.controls import Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
 from howsure.sizing import _lessons as lessons
@@ -77,9 +77,11 @@ def size(
     broken: int | None = None,
     *,
     share: float | None = None,
+    miss: float | None = None,
     confidence: float = 0.95,
 ) -> Live:
     """The sample for your own numbers: a count of broken checks, or a share (1% by default)."""
+    confidence = detection_wanted(miss, confidence)
     bug = {} if broken is None else {"broken": _broken(broken)}
     if share is not None or broken is None:
         bug["share"] = _share(0.01 if share is None else share)
@@ -88,9 +90,15 @@ def size(
 
 @explorer
 def search(
-    total: int = 2000, broken: int = 20, *, confidence: float = 0.95, step: int | None = None
+    total: int = 2000,
+    broken: int = 20,
+    *,
+    miss: float | None = None,
+    confidence: float = 0.95,
+    step: int | None = None,
 ) -> Live:
     """The search for the sample size, step by step."""
+    confidence = detection_wanted(miss, confidence)
     goal = sizing.recommend(total, broken, confidence=confidence)
     steps = lessons.halve(goal)
     return Live(
@@ -104,12 +112,14 @@ def wandering(
     total: int = 2000,
     broken: int = 20,
     *,
+    miss: float | None = None,
     confidence: float = 0.95,
     experiments: int = 1000,
     tolerance: float = 0.01,
     seed: int = 0,
 ) -> Live:
     """Where 100 searches on simulated values settle, beside the exact answer."""
+    confidence = detection_wanted(miss, confidence)
     goal = sizing.recommend(total, broken, confidence=confidence)
     return Live(
         partial(lessons.wandering, goal, whole("seed", seed)),
@@ -119,8 +129,11 @@ def wandering(
 
 
 @explorer
-def growth(*, share: float = 0.01, broken: int = 20, confidence: float = 0.95) -> Live:
+def growth(
+    *, share: float = 0.01, broken: int = 20, miss: float | None = None, confidence: float = 0.95
+) -> Live:
     """How the sample grows with the total, for a share broken and for a count."""
+    confidence = detection_wanted(miss, confidence)
     return Live(
         lessons.growth,
         share=_share(share),
@@ -186,11 +199,13 @@ def plan(
     *,
     share: float = 0.01,
     step_share: float = 0.25,
+    miss: float | None = None,
     confidence: float = 0.95,
     workers: int = 8,
     seed: int | None = None,
 ) -> Live:
     """A plan to tune and download, for an inventory's path or text, or one that you upload."""
+    confidence = detection_wanted(miss, confidence)
     return _planner(
         sizing.plan, inventory, share, step_share, workers, seed, confidence=_confidence(confidence)
     )
@@ -228,10 +243,12 @@ def acceptance(
     *,
     flake_rate: float = 0.02,
     sensitivity: float = 0.95,
+    miss: float | None = None,
     confidence: float = 0.95,
     false_alarm: float = 0.05,
 ) -> Live:
     """The sample and the allowed failures that hold both risks, when checks flake."""
+    confidence = detection_wanted(miss, confidence)
     return Live(
         sizing.acceptance_rule,
         total=Slider("Checks in all", total, log_stops(1000, 20_000)),

@@ -29,7 +29,7 @@ class Sampler(Searcher):
     ) -> None:
         self.confidence = float(chance("confidence", confidence))
         if self.confidence <= 0.5:
-            raise ValueError(f"confidence is {confidence}; give more than 0.5, such as 0.95.")
+            raise ValueError(f"probability is {confidence}; give more than 0.5, such as 0.95.")
         self.max_runs = whole("max_runs", max_runs, 2)
         self.rarest = float(chance("rarest", rarest))
         self.interleave = bool(interleave)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from howsure._base.result import Drawing, Frame, Result, Section, figure_of, frame
+from howsure._base.result import Drawing, Frame, Result, Section, figure_of, frame, written
 from howsure._base.words import listed, quoted
 from howsure.regression._comparison import sentences
 from howsure.regression._comparison.change import VERBS, Change, by_name, outcome_of
@@ -38,6 +39,12 @@ class Comparison(Result):
     def tolerance(self) -> Tolerance | None:
         """The worsening that a pass rules out, as it was given."""
         return self._rules.tolerance
+
+    @property
+    def false_alarm_rate(self) -> float:
+        """The most often that unchanged code fails, over all the values together."""
+        compared = sum(all(change.samples) for change in self._changes)
+        return min(1, self.false_alarm * (1 if self.seed is None else max(1, compared)))
 
     @property
     def miss(self) -> float | None:
@@ -96,8 +103,8 @@ class Comparison(Result):
         """A row a value. `low` and `high` bound `change` with 95% confidence."""
         return frame({key: [getattr(change, key) for change in self._changes] for key in COLUMNS})
 
-    def to_json(self) -> str:
-        """The outcome and the table, for other programs. What is not finite is null."""
+    def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The outcome and the table, as JSON; also written to `path`, if given."""
 
         def cell(value: Any) -> Any:
             return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -108,7 +115,7 @@ class Comparison(Result):
             key: getattr(self, key)
             for key in ("outcome", "old", "new", "runs", "false_alarm", "seed", *asked)
         }
-        return json.dumps(
+        text = json.dumps(
             {
                 "format": "howsure comparison",
                 "version": 1,
@@ -119,6 +126,7 @@ class Comparison(Result):
             },
             indent=2,
         )
+        return written(text, path)
 
     def plot(self, name: str | None = None) -> Drawing:
         """Every change with its interval; or, for one value, its runs and its evidence."""
