@@ -30,11 +30,36 @@ def report(
     *results: Result | tuple[str, Result],
     title: str = "How sure are we?",
 ) -> Path:
-    """Write results as one .html file that opens offline, or as .md with its images beside it.
+    """Write results as one page for maintainers, in HTML or Markdown.
 
     Each result gives its decision, its figure and how often it would be wrong. Its assumptions,
-    seed and versions are folded away. A live figure counts as the result that it shows, and a
-    pair of a question and a result has that question as its heading.
+    seed and versions are folded away.
+
+    Parameters
+    ----------
+    path : str or path
+        Where to write. A name that ends in ``.html`` gives one file that opens offline, with no
+        scripts. ``NAME.md`` gives Markdown for a pull request, with the images ``NAME-1.png``,
+        ``NAME-2.png`` and so on beside it. Missing folders are made.
+    *results : result, live figure or tuple
+        One or more answers from howsure. A live figure counts as the result that it shows. Give a
+        pair, such as ``("Are the banners fair?", result)``, to head a result with your own
+        question.
+    title : str, default "How sure are we?"
+        The heading of the page.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from howsure import report, sizing
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     report(f"{folder}/plan.html", sizing.recommend(2000, 20), title="Our plan").name
+    'plan.html'
     """
     from howsure._display.style import picture
 

@@ -34,10 +34,28 @@ _BRACKETS = re.compile(r"[(\[{](?:[^()\[\]{}]|" * 4 + r"(?!)" + r")*+[)\]}]" * 4
 
 
 def read_junit(path: Source) -> pd.DataFrame:
-    """A row for each test case of a JUnit report, or of a folder of them.
+    """Read the test cases of a JUnit report, or of a folder of them.
 
-    The columns are id (`classname.name`, which may repeat), outcome (passed, failed, error or
-    skipped) and seconds.
+    Parameters
+    ----------
+    path : path or open file
+        The report, or a folder whose ``.xml`` files are reports. A report may hold ten million
+        cases, nested 100 deep, and no XML entities.
+
+    Returns
+    -------
+    DataFrame
+        A row for each test case. The columns are `id` (``classname.name``, which may repeat),
+        `outcome` (passed, failed, error or skipped) and `seconds`.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> from io import StringIO
+    >>> xml = '<testsuite><testcase classname="shop" name="login" time="1.5"/></testsuite>'
+    >>> sizing.read_junit(StringIO(xml))
+               id outcome  seconds
+    0  shop.login  passed      1.5
     """
     return _cases(_sources(path)).drop(columns=["name", "lost"])
 
@@ -49,12 +67,37 @@ def read_inventory(
     step_types: str | None = None,
     seconds: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each check: id, step_types (a tuple) and seconds (NaN if unknown).
+    """Read a list of checks, with their step types and durations, from a file.
 
-    The file is a table or a JUnit report. The options name columns that have other headers.
+    Columns are found by their headers, in any case. Only the ids are required. A check may also
+    have a row for each step. Those rows repeat its duration, but if they differ for any check, all
+    are read as the steps' own durations and added.
 
+    Parameters
+    ----------
+    path : path or open file
+        A table (CSV, TSV or xlsx), a JUnit report, or a folder of JUnit reports.
+    id : str, optional
+        The header of the ids, if it is not id, check, test, name, scenario or the like.
+    step_types : str, optional
+        The header of the step types, if it is not step_types, step type, steps or step. A cell
+        holds a list such as ``fetch;parse``, bare or in brackets, or tags such as ``@a @b``.
+    seconds : str, optional
+        The header of the durations, if it is not seconds, duration, time, runtime, elapsed or
+        minutes. A cell may read ``1.5``, ``200 ms``, ``1m30s`` or ``0:01:30``, and a unit in the
+        header counts.
+
+    Returns
+    -------
+    DataFrame
+        A row for each check, with the columns `id`, `step_types` (a tuple) and `seconds` (NaN if
+        unknown).
+
+    Examples
+    --------
+    >>> from howsure import sizing
     >>> from io import StringIO
-    >>> read_inventory(StringIO("Check,Steps,Time (ms)\\n007,fetch;parse,250"))
+    >>> sizing.read_inventory(StringIO("Check,Steps,Time (ms)\\n007,fetch;parse,250"))
         id      step_types  seconds
     0  007  (fetch, parse)     0.25
     """

@@ -16,12 +16,26 @@ WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "wei
 
 
 def read_reference(path: Source) -> dict[Hashable, Fraction]:
-    """Outcomes and weights, from a table with those two columns. The header may be left out.
+    """Read what a random function should do from a table of outcomes and weights.
 
-    Outcomes stay text unless all are plain numbers. A weight may be written 3, 0.25, 25% or 1/4.
+    Parameters
+    ----------
+    path : path or open file
+        A table (CSV, TSV or xlsx) with the columns `outcome` and `weight`; headers such as value,
+        probability and count work too. With just those two columns it needs no header, and may be
+        parted by colons or spaces. A weight may be written 3, 0.25, 25% or 1/4.
 
+    Returns
+    -------
+    dict
+        Each outcome with its weight, as a Fraction. Outcomes stay text unless all are plain
+        numbers.
+
+    Examples
+    --------
+    >>> from howsure import randomness
     >>> from io import StringIO
-    >>> read_reference(StringIO("heads: 1/4\\ntails: 75%"))
+    >>> randomness.read_reference(StringIO("heads: 1/4\\ntails: 75%"))
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
     table = read_table(path, {"outcome": OUTCOME, "weight": WEIGHT}, headerless=True)
@@ -49,10 +63,28 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
 
 
 def read_draws(path: Source, reference: Distribution, *, column: str | None = None) -> list[Any]:
-    """A column of draws, each as the reference's outcome that it spells, or else as it is written.
+    """Read a column of draws from a table, to give to `Bounds.check`.
 
-    The column is the one named, or one headed outcome, draw, value or the like. A file with a
-    single column needs no header.
+    Parameters
+    ----------
+    path : path or open file
+        A table (CSV, TSV or xlsx) with a row for each draw. A single column needs no header.
+    reference : mapping or SciPy distribution
+        What a correct function does. It settles whether a cell such as 1 is a number or text.
+    column : str, optional
+        The header of the draws, if it is not outcome, draw, value, result, sample or roll.
+
+    Returns
+    -------
+    list
+        Each draw as the outcome of the reference that it spells, or else as it is written.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> from io import StringIO
+    >>> randomness.read_draws(StringIO("roll\\n3\\n1\\n3"), {1: 1, 2: 1, 3: 1})
+    [3, 1, 3]
     """
     cells = reference_of(reference)
     listing = not isinstance(cells, Intervals)

@@ -23,10 +23,48 @@ def assert_distribution(
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
 ) -> None:
-    """Fail unless `sampler()`, which returns a draw or a list or array of draws, fits `reference`.
+    """Fail a test unless a random function gives each outcome about as often as it should.
 
-    The options are those of `design`. By default a correct function fails at most once in a
-    billion runs. Without `wrong` or `tolerance`, it passes early if the counts are clearly right.
+    The test is the one that `design` makes, and it assumes that the draws are independent. Without
+    `wrong` or `tolerance`, it passes after 60% of its draws if the counts are clearly right. That
+    adds no false alarms, and at most doubles how often a wrong frequency gets by. A very rare
+    impossible outcome has fewer draws in which to show.
+
+    Parameters
+    ----------
+    sampler : callable
+        A function with no arguments that returns one draw, or a list or array of draws. Where the
+        outcomes are tuples, a flat list is one draw.
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    wrong : distribution, list or mapping, optional
+        The faults that must be caught: one distribution written like `reference`, a list of them,
+        or a mapping from name to distribution.
+    tolerance : float, optional
+        How far any one outcome's chance may be off: 0.01 catches 0.30 becoming 0.31. For a
+        continuous reference, it is how far the chance of being below any one value may be off.
+    false_alarm : float, default 1e-9
+        How often a correct function may fail. The default is once in a billion runs.
+    miss : float, default 1e-9
+        How often such a fault may get by.
+
+    Returns
+    -------
+    None
+        It returns only if the draws pass.
+
+    Raises
+    ------
+    AssertionError
+        If a count is out of bounds, or an outcome comes up that the reference does not allow.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> import random
+    >>> rng = random.Random(0)
+    >>> randomness.assert_distribution(lambda: rng.randint(1, 6), dict.fromkeys(range(1, 7), 1))
     """
     __tracebackhide__ = True  # for pytest
     function_of("sampler", sampler)

@@ -27,7 +27,21 @@ ASSUMES = "Draws are independent. Only how often each outcome comes up is tested
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bounds(Result):
-    """The least and most that each count may be, in `draws` independent draws."""
+    """A test of a random function: the least and most times that each outcome may come up.
+
+    `design` and `margin_bounds` make one. Its error rates assume that the draws are independent.
+
+    Attributes
+    ----------
+    draws : int
+        The number of draws that the test takes.
+    false_alarm_rate : float
+        The chance that the test fails a correct function.
+    exact : bool
+        Whether the error rates are exact. For very large tests they are proved upper bounds.
+    cumulative : bool
+        Whether the bounds are on running totals of the counts, in the order of `to_frame`.
+    """
 
     _reference: Reference
     _box: Box
@@ -57,14 +71,35 @@ class Bounds(Result):
         return self._box.exact_for(self._reference.chances)
 
     def miss(self, wrong: Distribution) -> float:
-        """The chance of passing a function whose draws follow the distribution `wrong`."""
+        """Return the chance that the test passes a function with a given fault.
+
+        Parameters
+        ----------
+        wrong : mapping or SciPy distribution
+            What the faulty function does, written like the reference.
+
+        Returns
+        -------
+        float
+            The chance that it gets by. This is an upper bound if `exact` is false.
+        """
         return passing(self._box, *self._reference.chances_of(wrong), math.inf if self.exact else 0)
 
     def blind_spot(self, miss: float | None = None) -> Frame:
-        """How far each outcome's chance may be off and still pass.
+        """Return how far each outcome's chance may be off and still pass.
 
-        Beyond `lowest` or `highest`, a function passes with chance `miss` at most (by default,
-        that of the design). For a continuous reference a row is the chance of being up to a value.
+        Parameters
+        ----------
+        miss : float, optional
+            How often a function beyond the blind spot may get by. The default is the rate that the
+            test was designed for, or 1e-9 for a test from `margin_bounds`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `outcome`, with its correct `chance`. A function whose chance is below
+            `lowest` or above `highest` passes no more often than `miss`. For a continuous
+            reference, a row is the chance of being up to a value.
         """
         lowest, highest = self._range(self._miss if miss is None else float(chance("miss", miss)))
         running = self.cumulative and self._reference.spread
@@ -101,21 +136,70 @@ class Bounds(Result):
         return list(map(reference.up_to, cells) if running else reference.outcomes)
 
     def as_test(self, call: str = "sample()") -> str:
-        """The same test as plain Python that needs nothing of ours; `call` makes one draw."""
+        """Return the same test as plain Python that does not need howsure.
+
+        Parameters
+        ----------
+        call : str, default "sample()"
+            An expression that makes one draw, such as ``"roll()"``.
+
+        Returns
+        -------
+        str
+            Source code to paste into your test suite.
+        """
         return exports.as_test(self._reference, self._box, self._flakes(), call)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The bounds as CSV, for a test in another language; also written to `path`, if given."""
+        """Return the bounds as CSV, for a test in another language.
+
+        Each row has an `outcome` (or `up_to`, for a SciPy reference), and the `least` and `most`
+        that its count may be, ends included. If `cumulative`, they bound the running total.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the text to.
+
+        Returns
+        -------
+        str
+            The text, whether or not it was written to a file.
+        """
         return written(exports.to_csv(self._reference, self._box, self.false_alarm_rate), path)
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The bounds as JSON, for a test in another language; also written to `path`, if given."""
+        """Return the bounds as JSON, for a test in another language.
+
+        It gives the number of `draws` to make, and under `bounds` the rows of `to_csv`.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the text to.
+
+        Returns
+        -------
+        str
+            The text, whether or not it was written to a file.
+        """
         return written(exports.to_json(self._reference, self._box, self.false_alarm_rate), path)
 
     def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
-        """Judge `draws` samples, or a function that returns a draw or a batch of them.
+        """Run the test on some draws, or on a function that makes them.
 
-        An outcome that is not in the reference fails at once.
+        An outcome that is not in the reference, or has no weight there, fails at once.
+
+        Parameters
+        ----------
+        samples : iterable or callable
+            Exactly `draws` draws, or a function with no arguments that returns one draw or a list
+            or array of them. Where the outcomes are tuples, a flat list is one draw.
+
+        Returns
+        -------
+        Verdict
+            Its `passed` is the answer, and printing it names the counts that are out of bounds.
         """
         if callable(samples):
             samples = self._reference.draw(function_of("sampler", samples), self.draws)
@@ -198,7 +282,19 @@ class Bounds(Result):
 
 @dataclass(frozen=True, eq=False)
 class Verdict(Result):
-    """Whether some draws stayed within the bounds."""
+    """Whether some draws stayed within the bounds, as `Bounds.check` returns it.
+
+    A verdict is true if it passed, so you can write ``assert verdict, str(verdict)``.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether every draw was possible and every count is within its bounds.
+    bounds : Bounds
+        The test that was run.
+    draws : int
+        The number of draws that were judged.
+    """
 
     bounds: Bounds
     draws: int
@@ -295,11 +391,32 @@ def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -
 def margin_bounds(
     reference: Distribution, draws: int, relative_error: float, constant_error: float
 ) -> Bounds:
-    """Each frequency must be within `relative_error * expected + constant_error` of the expected.
+    """Make a test from margins that you choose, and find out how often it is wrong.
 
-    A frequency exactly on its margin passes.
+    Each outcome's share of the draws must be within ``relative_error * expected + constant_error``
+    of its expected share. A share exactly on its margin passes.
 
-    >>> print(margin_bounds({"heads": 1, "tails": 1}, 1000, 0.1, 0.01))
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    draws : int
+        The number of draws that the test takes, up to 100 million.
+    relative_error : float
+        How far an outcome's share of the draws may be off, as a fraction of its expected share.
+    constant_error : float
+        A further margin, which is the same for every outcome.
+
+    Returns
+    -------
+    Bounds
+        The test, with its `false_alarm_rate` and its ``miss(wrong)``.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> print(randomness.margin_bounds({"heads": 1, "tails": 1}, 1000, 0.1, 0.01))
     This test of 1,000 draws fails a correct function about once in 7,800 runs. Blind spot: ...
     """
     cells = reference_of(reference)

@@ -31,16 +31,47 @@ def design(
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
 ) -> Bounds:
-    """The draws and bounds that catch each `wrong` distribution, and anything off by `tolerance`.
+    """Design a test of a random function, with the fewest draws found that hold both error rates.
 
-    `wrong` is a distribution, a list of them, or a mapping from name to distribution. `tolerance`
-    is how far any one outcome's chance may be off; for a continuous reference, the chance of
-    being below any one value. With neither, the test takes at least 25,000 draws, more if there
-    are many outcomes, and enough to catch an outcome that never comes up, unless seeing it takes
-    over a million draws or, in a SciPy reference, its chance is under 0.001.
+    A design catches the faults that you name with `wrong` or `tolerance`, and promises nothing
+    else. It assumes that the draws are independent. The limits are 100,000 outcomes and 100 million
+    draws.
 
-    >>> coin = design({"heads": 1, "tails": 1}, wrong={"heads": 3, "tails": 1})
-    >>> coin.draws < 550, coin.false_alarm <= 1e-9, coin.miss({"heads": 3, "tails": 1}) <= 1e-9
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    wrong : distribution, list or mapping, optional
+        The faults that must be caught: one distribution written like `reference`, a list of them,
+        or a mapping from name to distribution.
+    tolerance : float, optional
+        How far any one outcome's chance may be off: 0.01 catches 0.30 becoming 0.31. For a
+        continuous reference, it is how far the chance of being below any one value may be off.
+    false_alarm : float, default 1e-9
+        How often a correct function may fail. The default is once in a billion runs.
+    miss : float, default 1e-9
+        How often such a fault may get by.
+
+    Returns
+    -------
+    Bounds
+        The test. Its `draws` is the cost, and its ``check(sampler)`` runs it.
+
+    Notes
+    -----
+    With neither `wrong` nor `tolerance`, the test takes at least 25,000 draws, and 1,500 for each
+    typical outcome up to 200,000 in all. It also takes enough to catch an outcome that never comes
+    up. If that would need over a million draws, it warns and leaves the rarest outcomes out of this
+    rule. For a discrete SciPy reference it silently leaves out those with a chance under 0.001, or
+    all of them if it spans over 2,000 values.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> biased = {"heads": 3, "tails": 1}
+    >>> coin = randomness.design({"heads": 1, "tails": 1}, wrong=biased)
+    >>> coin.draws < 550, coin.false_alarm_rate <= 1e-9, coin.miss(biased) <= 1e-9
     (True, True, True)
     """
     rates = [float(chance(*rate)) for rate in [("false_alarm", false_alarm), ("miss", miss)]]

@@ -20,7 +20,21 @@ TIGHT = 1e-3  # A proved bound is quoted if it is below this; else the simulatio
 
 @dataclass(frozen=True, eq=False)
 class MomentBounds(Result):
-    """A test of the draws' mean and standard deviation (dividing by n) against the reference."""
+    """A test that checks only the mean and the standard deviation of the draws.
+
+    The standard deviation divides by the number of draws, as ``numpy.std`` does.
+
+    Attributes
+    ----------
+    draws : int
+        The number of draws that the test takes.
+    mean_error, sd_error : float
+        How far the mean and the standard deviation may be from those of the reference.
+    seed : int
+        The seed of the simulated runs.
+    false_alarm_rate : float
+        A proved upper bound on the chance of failing a correct function.
+    """
 
     draws: int
     mean_error: float
@@ -37,7 +51,18 @@ class MomentBounds(Result):
     false_alarm = property(lambda self: self.false_alarm_rate)  # the older spelling
 
     def miss(self, wrong: Distribution) -> float:
-        """A proved upper bound on the chance of passing the distribution `wrong`."""
+        """Return a proved upper bound on the chance of passing a function with a given fault.
+
+        Parameters
+        ----------
+        wrong : mapping
+            What the faulty function does: a mapping from each number to its weight.
+
+        Returns
+        -------
+        float
+            The function gets by no more often than this.
+        """
         return self._proved(Moments.of("wrong", wrong))[1]
 
     def _limits(self) -> tuple[float, float, float, float]:
@@ -119,7 +144,41 @@ def moment_bounds(
     wrong: Any = (),
     seed: int = 0,
 ) -> MomentBounds:
-    """The test of mean and standard deviation, tried on the reference and on `wrong` functions."""
+    """Find out how often a test of the mean and the standard deviation is wrong.
+
+    The rates are proved upper bounds, usually some 10 to 100 times the truth. Where neither bound
+    is below 0.001, the sentence quotes 4,000 simulated runs instead.
+
+    Parameters
+    ----------
+    reference : mapping
+        What a correct function does: a mapping from each outcome to its weight. The outcomes must
+        be numbers.
+    draws : int
+        The number of draws that the test takes, up to 100 million.
+    mean_error, sd_error : float
+        How far the mean and the standard deviation of the draws may be from those of the reference,
+        in the units of the outcomes.
+    wrong : distribution, list or mapping, optional
+        The faults to try the test on: one distribution written like `reference`, a list of them, or
+        a mapping from name to distribution.
+    seed : int, default 0
+        The seed of the simulated runs.
+
+    Returns
+    -------
+    MomentBounds
+        The test's error rates, for a correct function and for each wrong one.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> die = dict.fromkeys(range(1, 7), 1)
+    >>> print(randomness.moment_bounds(die, 2000, 0.2, 0.15, wrong={"loaded": die | {6: 3}}))
+    Checking the mean and standard deviation of 2,000 draws:
+      a correct function fails at most once in 460,000 runs (proved)
+      “loaded” passes less than once in 1,000 trillion runs (proved)
+    """
     return MomentBounds(
         whole("draws", draws, 1, MAX_DRAWS, limit="the limit"),
         float(not_negative("mean_error", mean_error)),

@@ -40,9 +40,43 @@ def margins(
     runs_a_day: int = 100,
     seed: int = 0,
 ) -> Live:
-    """A margin test with its exact error rates, a sample of the reference, and wrong functions.
+    """Explore how often a test with your own margins is wrong.
 
-    `widest` is another pair of margins to outline.
+    The figure shows the margins, a sample from a correct function, and each wrong function.
+
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    draws : int, default 10000
+        The number of draws that the test takes.
+    relative_error : float, default 0.1
+        How far an outcome's share of the draws may be off, as a fraction of its expected share.
+    constant_error : float, default 0.01
+        A further margin, which is the same for every outcome.
+    wrong : distribution, list or mapping, optional
+        The faults to try the test on: one distribution written like `reference`, a list of them, or
+        a mapping from name to distribution.
+    widest : tuple of float, optional
+        Another pair of a relative and a constant error, to outline for comparison.
+    runs_a_day : int, default 100
+        How often your CI runs the test. It turns the rate into a time between false alarms.
+    seed : int, default 0
+        The seed of the sample that is shown.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.margins({"heads": 1, "tails": 1}, draws=1000))
+    This test of 1,000 draws fails a correct function about once in 7,800 runs: at 100 CI runs a
+    day, that is one every 78 days.
     """
 
     def answer(draws: int, runs_a_day: int, seed: int, **errors: float) -> Lesson:
@@ -69,7 +103,38 @@ def moments(
     wrong: Any = (),
     seed: int = 0,
 ) -> Live:
-    """The test of mean and standard deviation, with its error rates."""
+    """Explore how often a test of the mean and the standard deviation is wrong.
+
+    Parameters
+    ----------
+    reference : mapping
+        What a correct function does: a mapping from each outcome to its weight. The outcomes must
+        be numbers.
+    draws : int, default 10000
+        The number of draws that the test takes.
+    mean_error : float, default 0.2
+        How far the mean of the draws may be from that of the reference.
+    sd_error : float, default 0.15
+        How far their standard deviation may be from that of the reference.
+    wrong : distribution, list or mapping, optional
+        The faults to try the test on: one distribution written like `reference`, a list of them, or
+        a mapping from name to distribution.
+    seed : int, default 0
+        The seed of the simulated runs.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.moments({1: 1, 2: 1, 3: 1}, draws=1000))
+    Checking the mean and standard deviation of 1,000 draws:
+      a correct function fails at most once in 6.7 trillion runs (proved)
+    """
     return Live(
         lambda **settings: moment_bounds(reference, **settings, wrong=wrong, seed=seed),
         draws=_draws(draws),
@@ -87,9 +152,36 @@ def own_draws(
     relative_error: float = 0.1,
     constant_error: float = 0.01,
 ) -> Live:
-    """Check a function, or a file of draws, against a reference that can be typed or uploaded.
+    """Check your own function, or a file of draws, against a reference that you can edit.
 
-    `reference` is a path, or some lines of text to start from. `draws` applies to a function.
+    Parameters
+    ----------
+    source : callable, str or path
+        A function with no arguments that returns one draw, or a table of draws as a path or as some
+        lines of text.
+    reference : str or path
+        A table of outcomes and weights, as a path or as some lines of text to start from. You can
+        upload another in the notebook.
+    draws : int, default 10000
+        The number of draws to take from a function. From a table, all of them are used.
+    relative_error : float, default 0.1
+        How far an outcome's share of the draws may be off, as a fraction of its expected share.
+    constant_error : float, default 0.01
+        A further margin, which is the same for every outcome.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> import random
+    >>> rng = random.Random(0)
+    >>> print(explorers.own_draws(lambda: rng.randint(1, 2), "1: 50%\\n2: 50%", draws=1000))
+    Passed: 1,000 draws stayed within bounds. ...
     """
 
     def answer(
@@ -132,7 +224,36 @@ def cost(
     tolerance: float = 0.05,
     microseconds: float = 2,
 ) -> Live:
-    """What a flake rate, a miss rate and a tolerance cost, for a draw that takes so long."""
+    """Explore how many draws, and how much time, a stricter test costs.
+
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    false_alarm : float, default 1e-9
+        How often a correct function may fail. The default is once in a billion runs.
+    miss : float, default 1e-9
+        How often a function that is off by more than `tolerance` may get by.
+    tolerance : float, default 0.05
+        How far any one outcome's chance may be off: 0.01 catches 0.30 becoming 0.31.
+    microseconds : float, default 2
+        The time that one draw takes.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.cost({"heads": 1, "tails": 1}, tolerance=0.2))
+    Catching any outcome that is off by 0.2 takes 879 draws, or about 1.8 ms. The test fails a
+    correct function about once in 2.1 billion runs, and passes such a wrong one at most once in 1
+    billion runs.
+    """
 
     def answer(tolerance: float, microseconds: float, **rates: float) -> Lesson:
         return lessons.cost(
@@ -150,7 +271,33 @@ def cost(
 
 @explorer
 def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9) -> Live:
-    """How often chi-square really flakes, on chances of 0.9, 0.1 - rare, and rare."""
+    """Explore how often the textbook chi-square test really fails a correct function.
+
+    The function has three outcomes, with the chances 0.9, 0.1 - `rare` and `rare`. With a rare
+    outcome, the test can fail far more often than it claims.
+
+    Parameters
+    ----------
+    draws : int, default 1000
+        The number of draws that the test takes, from 10 to 100,000.
+    rare : float, default 0.001
+        The chance of the rare outcome. It must be below 0.1.
+    nominal : float, default 1e-9
+        The rate of false alarms that the test claims, from 1e-12 to 0.1.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.chi_square(draws=1000, rare=0.001))
+    A chi-square test that claims to fail a correct function about once in 1 billion runs really
+    does so about once in 87,000 runs: 11,000 times as often.
+    """
     return Live(
         lessons.chi_square,
         nominal=_rate("Flake rate claimed", nominal),

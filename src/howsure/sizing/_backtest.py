@@ -39,12 +39,44 @@ def backtest(
     timeout: float | None = None,
     progress: bool | None = None,
 ) -> Backtest:
-    """Run each planned check on both versions, and rerun each disagreement up to `reruns` times.
+    """Run each planned check on two versions, and say what regressed and what that proves.
 
-    A version is a function from an id to True (passed), False or None (skipped), or a command
-    that gets the id as an argument. A run longer than `timeout` seconds fails. `executor` is from
-    `concurrent.futures`, or a Dask client. With a `journal`, the same call resumes. A progress
-    bar appears after two seconds, unless `progress` is False. A list of ids proves no bound.
+    Parameters
+    ----------
+    plan : Plan or list of str
+        The checks to run. A list of ids works, but proves no bound on the other checks.
+    old, new : callable, str or list of str
+        Each version, as a function or a command. A function takes an id and returns True (passed),
+        False (failed) or None (skipped). An exception fails, unless it is a skip or an xfail from
+        pytest or unittest. A command gets the id as its last argument, and exits with 0 to pass,
+        125 to skip, or another code to fail. Shell text with a pipe or several statements must say
+        ``"$1"`` where the id goes.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Runs checks in parallel. A check's two versions may then run at the same time.
+    journal : path or bool, optional
+        A file that records each run at once, or True for one in your cache folder. The same call
+        then resumes an interrupted job. Name a new file for each release, because a journal cannot
+        see every change in the code under test.
+    reruns : int, default 2
+        When the versions disagree, both are run again until one changes, up to this many times.
+    timeout : float, optional
+        A run that takes more seconds than this is stopped, and fails.
+    progress : bool, optional
+        True shows a progress bar at once, and False never. By default it appears after two seconds.
+
+    Returns
+    -------
+    Backtest
+        The verdict. See its `passed`, `regressed` and `max_broken`. Its `journal` says where the
+        runs are.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> plan = sizing.plan([f"check-{number}" for number in range(2000)], seed=1)
+    >>> result = sizing.backtest(plan, old=lambda id: True, new=lambda id: id != plan.checks[0])
+    >>> result.passed, len(result.regressed), result.max_broken
+    (False, 1, 32)
     """
     drawn = plan if isinstance(plan, Plan) else None
     if hasattr(plan, "columns"):
@@ -105,10 +137,32 @@ def backtest(
 
 
 def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
-    """The verdict on checks that were run elsewhere: two JUnit reports, or tables of outcomes.
+    """Give the verdict on checks that were run elsewhere, from two files of results.
 
-    Bounds need the `plan` that chose the checks. Others in both files can show a regression,
-    but never tighten a bound.
+    Parameters
+    ----------
+    old, new : path or open file
+        Each version's results: a JUnit report, a folder of them, or a table with the columns `id`
+        and `outcome`. An outcome is pass, fail, error, timeout or skip, and an empty one is a skip.
+    plan : Plan, optional
+        The plan that chose the checks. Without it there is no bound on the checks that were not
+        run. Other checks in both files can show a regression, but are no evidence about the rest.
+        The plan may call a JUnit case ``classname.name``, or by its pytest id, or by its bare name
+        if only one class has it.
+
+    Returns
+    -------
+    Backtest
+        The verdict, as `backtest` gives it.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> from io import StringIO
+    >>> old = StringIO("id,outcome\\nlogin,pass\\nsearch,pass")
+    >>> new = StringIO("id,outcome\\nlogin,pass\\nsearch,fail")
+    >>> sizing.conclude(old, new).regressed
+    ['search']
     """
     if plan is not None and not isinstance(plan, Plan):
         raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
@@ -133,7 +187,29 @@ def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
 
 
 def load(path: journals.PathLike) -> Backtest:
-    """The result in a backtest's journal, finished or not. Its `.plan` resumes the job."""
+    """Reopen the result in a backtest's journal, whether or not the job finished.
+
+    Parameters
+    ----------
+    path : str or path
+        The journal that `backtest` wrote.
+
+    Returns
+    -------
+    Backtest
+        The verdict on the runs so far. To resume the job, give its `plan` to `backtest` with the
+        same journal.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     old, new = lambda id: True, lambda id: id != "search"
+    ...     result = sizing.backtest(["login", "search"], old, new, journal=f"{folder}/runs.jsonl")
+    ...     sizing.load(result.journal).regressed
+    ['search']
+    """
     return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
 
 

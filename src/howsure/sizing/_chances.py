@@ -76,12 +76,37 @@ def detection_probability(
     flake_rate: ArrayLike = 0,
     allowed: ArrayLike = 0,
 ) -> float | NDArray[np.float64]:
-    """The chance that a uniform sample shows more than `allowed` failures. Arguments broadcast.
+    """Return the chance that a random sample of checks shows a failure.
 
-    A broken check fails with chance `sensitivity`, and a healthy one with chance `flake_rate`.
+    Any argument may be a list or an array. They broadcast, as they do in NumPy.
 
-    >>> round(detection_probability(total=2000, broken=76, sample=100), 3)
+    Parameters
+    ----------
+    total : int or array_like
+        The number of checks in all, up to a trillion.
+    broken : int or array_like
+        The number of those checks that are broken.
+    sample : int or array_like
+        The number of checks that are picked at random and run. None is picked twice.
+    sensitivity : float or array_like, default 1
+        The chance that a broken check fails when it is run.
+    flake_rate : float or array_like, default 0
+        The chance that a healthy check fails when it is run.
+    allowed : int or array_like, default 0
+        The number of failures that do not stop the release.
+
+    Returns
+    -------
+    float or ndarray
+        The chance that more than `allowed` checks fail. It is an array if any argument is.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> round(sizing.detection_probability(total=2000, broken=76, sample=100), 3)
     0.981
+    >>> sizing.detection_probability(2000, broken=[1, 20, 76], sample=100).round(3)
+    array([0.05 , 0.643, 0.981])
     """
     shows = np.frompyfunc(lambda value: chance("sensitivity", value, one=True), 1, 1)(sensitivity)
     flakes = np.frompyfunc(lambda value: chance("flake_rate", value, zero=True), 1, 1)(flake_rate)
@@ -103,10 +128,43 @@ def sample_size(
     sensitivity: float = 1,
     allowed: int = 0,
 ) -> int:
-    """The smallest uniform sample that detects `broken` checks, or a `share` of them.
+    """Return the fewest checks to pick at random so that a bug of a given size is caught.
 
-    >>> sample_size(2000, share=0.01), sample_size(1000, broken=1)
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    broken : int, optional
+        The fewest broken checks that must be caught. Give either this or `share`.
+    share : float, optional
+        The same as a share of the total, such as 0.01. It means the decimal that you typed, so 0.29
+        of 100 is 29. It is rounded down, but not below one check.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    sensitivity : float, default 1
+        The chance that a broken check fails when it is run.
+    allowed : int, default 0
+        The number of failures that do not stop the release.
+
+    Returns
+    -------
+    int
+        The smallest sample that lets the bug by no more often than `miss`. A tie is enough.
+
+    Raises
+    ------
+    ValueError
+        If even running every check would miss the bug too often.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> sizing.sample_size(2000, share=0.01), sizing.sample_size(1000, broken=1)
     (277, 950)
+    >>> sizing.sample_size(2000, share=0.01, miss=0.01)
+    410
     """
     confidence = detection_wanted(miss, confidence)
     broken = broken_count(total, broken, share)
@@ -129,11 +187,31 @@ def sample_size(
 
 
 def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> int:
-    """The most broken checks that finding only `found` in a uniform sample does not rule out.
+    """Return the most broken checks that a finished random sample does not rule out.
 
-    Whatever the true number is, this bound is at or above it with at least that confidence.
+    Whatever the true number is, this bound is at or above it at least as often as `confidence`
+    says. It assumes that a broken check always fails.
 
-    >>> [max_broken(2000, 277, found) for found in (0, 1, 3)]
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    sample : int
+        The number of checks that are picked at random and run.
+    found : int, default 0
+        The number of those checks that failed.
+    confidence : float, default 0.95
+        How often the bound holds.
+
+    Returns
+    -------
+    int
+        The bound on the broken checks among all of them, including those that were found.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> [sizing.max_broken(2000, 277, found) for found in (0, 1, 3)]
     [19, 32, 53]
     """
     total, _, sample = checked(total, 0, sample)
@@ -155,12 +233,33 @@ def _guess(total: int, other: int, allowed: int, confidence: Fraction) -> float:
 
 
 def chance_healthy(total: int, sample: int, *, prior: float, broken: int | None = None) -> float:
-    """The chance that nothing is broken, once a uniform sample has shown no failure.
+    """Return the chance that nothing is broken, once a random sample has shown no failure.
 
-    `prior` is that chance before the sample. A bad release breaks `broken` checks or, if that is
-    not given, any number k with a chance proportional to 1 / k.
+    The sample alone cannot tell you this. The answer also depends on how often your releases are
+    healthy, and on how much a bad one breaks.
 
-    >>> round(chance_healthy(2000, 277, prior=0.8, broken=1), 3)
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    sample : int
+        The number of checks that were picked at random, and passed.
+    prior : float
+        The chance that nothing is broken, before any check is run. Use 0.8 if four of your releases
+        in five are healthy.
+    broken : int, optional
+        The number of checks that a bad release breaks. By default it may be any number k, with a
+        chance proportional to 1 / k, so that small bugs are the most common.
+
+    Returns
+    -------
+    float
+        The chance that the release is healthy.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> round(sizing.chance_healthy(2000, 277, prior=0.8, broken=1), 3)
     0.823
     """
     total, _, sample = checked(total, 0, sample)
@@ -177,10 +276,38 @@ def chance_healthy(total: int, sample: int, *, prior: float, broken: int | None 
 def simulate(
     total: int, broken: int, sample: int, *, experiments: int = 10_000, seed: int | None = None
 ) -> float:
-    """The share of simulated samples that hold a broken check.
+    """Return the share of simulated samples that hold a broken check.
 
-    Each experiment shuffles the checks by giving each a random key. Only the lowest key of a
-    broken check and the number of healthy checks below it are drawn, so any total is quick.
+    This estimates by experiment what `detection_probability` works out exactly.
+
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    broken : int
+        The number of those checks that are broken.
+    sample : int
+        The number of checks that are picked at random and run.
+    experiments : int, default 10000
+        The number of samples to simulate, up to ten million.
+    seed : int, optional
+        The same seed gives the same answer. By default each call differs.
+
+    Returns
+    -------
+    float
+        The share of the experiments that caught the bug, from 0 to 1.
+
+    Notes
+    -----
+    Each experiment shuffles the checks by giving each a random key. Only the lowest key of a broken
+    check and the number of healthy checks below it are drawn, so any total is quick.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> round(sizing.simulate(2000, broken=20, sample=100, seed=1), 1)
+    0.6
     """
     total, broken, sample = checked(total, broken, sample)
     experiments = whole("experiments", experiments, 1, MAX_EXPERIMENTS, limit="the limit")

@@ -26,7 +26,27 @@ class _Search(Sampling):
 
 @dataclass(frozen=True)
 class AcceptanceRule(Result):
-    """Run `sample` checks, and stop the release if more than `allowed` fail."""
+    """A rule for flaky checks: run `sample`, and stop the release if more than `allowed` fail.
+
+    Attributes
+    ----------
+    total : int
+        The number of checks in all.
+    broken : int
+        The fewest broken checks that must be caught.
+    flake_rate : float
+        The chance that a healthy check fails when it is run.
+    sensitivity : float
+        The chance that a broken check fails when it is run.
+    confidence : float
+        The chance of catching the bug that was asked for, which is 1 - `miss`.
+    sample : int
+        The number of checks to pick at random and run.
+    allowed : int
+        The number of failures that do not stop the release.
+    false_alarm_rate : float
+        The exact chance that the rule stops a healthy release.
+    """
 
     total: int
     broken: int
@@ -74,11 +94,44 @@ def acceptance_rule(
     confidence: float = 0.95,
     false_alarm: float = 0.05,
 ) -> AcceptanceRule:
-    """The smallest sample, with its allowed failures, that holds both risks.
+    """Find how many flaky checks to run, and how many failures to allow among them.
 
-    >>> rule = acceptance_rule(5000, 250, sensitivity=0.95, flake_rate=0.02)
-    >>> rule.sample, rule.allowed
-    (194, 7)
+    The rule has the smallest sample that keeps both false alarms and misses as rare as you ask. The
+    search takes up to half a minute once hundreds of failures must be allowed.
+
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    broken : int
+        The fewest broken checks that must be caught.
+    flake_rate : float
+        The chance that a healthy check fails when it is run.
+    sensitivity : float, default 1
+        The chance that a broken check fails when it is run. It must be above `flake_rate`.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    false_alarm : float, default 0.05
+        How often a healthy release may be stopped.
+
+    Returns
+    -------
+    AcceptanceRule
+        Run its `sample` of checks, and stop the release if more than its `allowed` fail.
+
+    Raises
+    ------
+    ValueError
+        If no sample is enough, or a rule would have to allow more than about 1,000 failures.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> rule = sizing.acceptance_rule(5000, 250, sensitivity=0.95, flake_rate=0.02)
+    >>> rule.sample, rule.allowed, round(rule.false_alarm_rate, 3)
+    (194, 7, 0.043)
     """
     confidence = detection_wanted(miss, confidence)
     from scipy.stats import binom, norm
@@ -135,7 +188,23 @@ def acceptance_rule(
 
 @dataclass(frozen=True)
 class RerunTradeoff(Result):
-    """What `backtest`'s reruns buy in false alarms, and cost in misses and runs."""
+    """What the reruns of `backtest` save in false alarms, and cost in misses and runs.
+
+    Attributes
+    ----------
+    total : int
+        The number of checks in all.
+    broken : int
+        The number of checks that a bad release breaks.
+    sample : int
+        The number of checks that are picked at random and run.
+    flake_rate : float
+        The chance that a healthy check fails when it is run.
+    sensitivity : float
+        The chance that a broken check fails when it is run.
+    reruns : int
+        The number of reruns that the sentence describes.
+    """
 
     total: int
     broken: int
@@ -196,10 +265,39 @@ def rerun_tradeoff(
     sensitivity: float = 1,
     reruns: int = 2,
 ) -> RerunTradeoff:
-    """The exact risks when a check counts as regressed only if every rerun agrees.
+    """Work out the exact risks when a check counts as regressed only if every rerun agrees.
 
-    Each run flakes independently of the others. A false alarm is: a healthy check is called
-    regressed or left unsettled. A miss is: that happens to no broken check.
+    A false alarm means that a healthy check is called regressed or is left unsettled, which stops
+    the release. A miss means that this happens to no broken check. Each run is assumed to flake
+    independently of the others.
+
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    broken : int
+        The number of checks that a bad release breaks.
+    sample : int
+        The number of checks that are picked at random and run.
+    flake_rate : float
+        The chance that a healthy check fails when it is run.
+    sensitivity : float, default 1
+        The chance that a broken check fails when it is run.
+    reruns : int, default 2
+        How many more times both versions are run when they disagree, up to 20.
+
+    Returns
+    -------
+    RerunTradeoff
+        Its ``to_frame()`` has the false alarms, misses and extra runs for each number of reruns.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> print(sizing.rerun_tradeoff(2000, broken=20, sample=277, flake_rate=0.005))
+    With 0.5% flakes and no reruns, a sample of 277 stops a healthy release 74.9% of the time, and
+    misses 20 broken 5.1% of the time. With 2 reruns of each disagreement, a false alarm comes about
+    once in 15,000 releases and a miss 5.1% of the time, for 5.5 more runs on average.
     """
     return RerunTradeoff(
         *checked(total, broken_count(total, broken, None), sample),

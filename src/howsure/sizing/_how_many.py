@@ -18,7 +18,21 @@ from howsure.sizing._chances import (
 
 @dataclass(frozen=True)
 class Recommendation(Result):
-    """The smallest sample that reaches a confidence; `detection` is what it really reaches."""
+    """How many checks to run, as `recommend` returns it.
+
+    Attributes
+    ----------
+    total : int
+        The number of checks in all.
+    broken : int
+        The fewest broken checks that must be caught.
+    confidence : float
+        The chance of catching them that was asked for, which is 1 - `miss`.
+    sample : int
+        The smallest random sample that reaches that chance.
+    detection : float
+        The chance that this sample really reaches.
+    """
 
     total: int
     broken: int
@@ -57,9 +71,32 @@ def recommend(
     miss: float | None = None,
     confidence: float = 0.95,
 ) -> Recommendation:
-    """`sample_size`, with its sentence and its figure.
+    """Say how many checks to run: `sample_size`, with a sentence and a figure.
 
-    >>> print(recommend(2000, share=0.01))
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    broken : int, optional
+        The fewest broken checks that must be caught. Give either this or `share`.
+    share : float, optional
+        The same as a share of the total, such as 0.01. It means the decimal that you typed, so 0.29
+        of 100 is 29. It is rounded down, but not below one check.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+
+    Returns
+    -------
+    Recommendation
+        Its `sample` is the number of checks to pick at random. Print it for the sentence, or call
+        ``plot()`` for the figure and ``to_frame()`` for the numbers.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> print(sizing.recommend(2000, share=0.01))
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
     """
@@ -78,7 +115,36 @@ def growth_table(
     miss: float | None = None,
     confidence: float = 0.95,
 ) -> Frame:
-    """The sample size for each total, and the percentage of the total that it is."""
+    """Tabulate how the sample grows with the number of checks.
+
+    Parameters
+    ----------
+    totals : iterable of int
+        The numbers of checks in all to compare.
+    broken : int, optional
+        The fewest broken checks that must be caught. Give either this or `share`.
+    share : float, optional
+        The same as a share of the total, such as 0.01. It means the decimal that you typed, so 0.29
+        of 100 is 29. It is rounded down, but not below one check.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each total, with the columns `total`, `broken`, `sample` and `percent_of_total`.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> sizing.growth_table([1000, 10_000, 100_000], share=0.01)
+        total  broken  sample  percent_of_total
+    0    1000      10     258             25.80
+    1   10000     100     294              2.94
+    2  100000    1000     298              0.30
+    """
     confidence = detection_wanted(miss, confidence)
     answers = [recommend(total, broken, share=share, confidence=confidence) for total in totals]
     return frame(

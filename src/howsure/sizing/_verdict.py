@@ -61,7 +61,32 @@ class History:
 
 @dataclass(frozen=True)
 class Backtest(Result):
-    """Two versions compared. `plan` is None if the checks were not drawn at random."""
+    """How two versions compare on some checks, and what that proves about the rest.
+
+    Attributes
+    ----------
+    plan : Plan or None
+        The plan that chose the checks. It is None if they were not drawn at random.
+    reruns : int or None
+        The most reruns of a disagreement. It is None if the checks were run elsewhere.
+    journal : Path or None
+        The file in which the runs are kept, if there is one.
+    passed : bool
+        Whether there is an answer, with no regression and no gap where one could hide.
+    statuses : dict
+        The status of each id: "same", "regressed", "fixed", "flaky" or "not run".
+    regressed : list of str
+        The ids that always passed on the old version and always failed on the new.
+    unsettled : list of str
+        The ids that were not run, or were too flaky to clear. The bounds count them as broken.
+    max_broken : int or None
+        The most broken checks in the inventory that are not ruled out. This bound holds as often as
+        the plan's `confidence` says, and is None without a plan.
+    suspects : list of str
+        The step types in which the regressions gather more than chance explains.
+    seed : int or None
+        The plan's seed.
+    """
 
     plan: Plan | None
     reruns: int | None  # None if the checks were run elsewhere
@@ -301,7 +326,18 @@ class Backtest(Result):
         )
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Each check as CSV: id, status, old, new, note; also written to `path`, if given."""
+        """Return each check as a row of CSV, with the columns id, status, old, new and note.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the text to.
+
+        Returns
+        -------
+        str
+            The text, whether or not it was written to a file.
+        """
         rows = [
             {
                 "id": c,

@@ -10,7 +10,21 @@ from howsure.sizing._chances import ASSUMES, max_broken, spread
 
 @dataclass(frozen=True)
 class Evidence(Result):
-    """What a finished uniform sample says about the checks that were not run."""
+    """What a finished random sample says about the checks that were not run.
+
+    Attributes
+    ----------
+    total : int
+        The number of checks in all.
+    sample : int
+        The number of checks that were picked at random and run.
+    found : int
+        The number of those checks that failed.
+    confidence : float
+        How often the bound holds.
+    max_broken : int
+        The bound: the most broken checks that the sample does not rule out.
+    """
 
     total: int
     sample: int
@@ -49,6 +63,31 @@ class Evidence(Result):
 
 
 def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> Evidence:
-    """`max_broken`, with its sentence and its figure."""
+    """Say what a finished sample proved: `max_broken`, with a sentence and a figure.
+
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    sample : int
+        The number of checks that are picked at random and run.
+    found : int, default 0
+        The number of those checks that failed.
+    confidence : float, default 0.95
+        How often the bound holds.
+
+    Returns
+    -------
+    Evidence
+        Its `max_broken` is the most broken checks that the sample does not rule out. Print it for
+        the sentence, or call ``plot()`` for the figure and ``to_frame()`` for the numbers.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> print(sizing.evidence(2000, sample=277, found=1))
+    We ran 277 of the 2,000 checks and saw 1 failure, so at most 32 are broken, with 95% confidence:
+    had there been more, a sample would look this good at most 5% of the time.
+    """
     most = max_broken(total, sample, found, confidence=confidence)
     return Evidence(int(total), int(sample), int(found), float(confidence), most)

@@ -38,7 +38,32 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan(Result):
-    """The checks to run, in shuffled order. The first `sample` are a uniform sample of them all."""
+    """The checks to run, as `plan` and `plan_within` return them.
+
+    Attributes
+    ----------
+    checks : list of str
+        The ids to run, in shuffled order. The first `sample` are a plain random sample of the whole
+        inventory, and the rest are there to cover step types.
+    share : float
+        The plan catches a bug that breaks this share of all the checks.
+    step_share : float
+        It also catches a bug that breaks this share of the checks that use any one step type.
+    confidence : float
+        How often each such bug is caught, at least. This is 1 - `miss`.
+    seed : int
+        The seed that draws this plan again.
+    workers : int
+        The number of runs at once that `minutes` assumes.
+    total : int
+        The number of checks in the inventory.
+    sample : int
+        The size of the plain random part of the plan.
+    plain_sample : int
+        The size that a plain random sample would need to give the same guarantees.
+    minutes : float or None
+        The time to run both versions, before any reruns. It is None if no durations are known.
+    """
 
     checks: list[str] = field(repr=False)
     share: float
@@ -123,11 +148,35 @@ class Plan(Result):
         )
 
     def to_text(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The ids, one a line; also written to `path`, if given."""
+        """Return the ids of the checks, one on each line.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the text to.
+
+        Returns
+        -------
+        str
+            The text, whether or not it was written to a file.
+        """
         return written("".join(f"{check}\n" for check in self.checks), path)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The checks as CSV: id, step_types, seconds, part; also written to `path`, if given."""
+        """Return the checks as CSV, with the columns id, step_types, seconds and part.
+
+        The part is "uniform" for the plain random sample, and "step type" for the rest.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the text to.
+
+        Returns
+        -------
+        str
+            The text, whether or not it was written to a file.
+        """
         parts = ["uniform"] * self.sample + ["step type"] * (len(self.checks) - self.sample)
         columns = {"id": self.checks, "step_types": [*map(";".join, self._steps)]}
         return written(csv_text(frame(columns).assign(seconds=self._seconds, part=parts)), path)
@@ -144,12 +193,43 @@ def plan(
     workers: int = 1,
     seconds: float | None = None,
 ) -> Plan:
-    """Choose checks that catch `share` of all broken, or `step_share` of any step type's users.
+    """Choose checks that catch both a broad bug and a bug in any one step type.
 
-    `inventory` is what `read_inventory` returns or reads, a list of ids, or a mapping from id to
-    step types. `seconds` is the duration of a check that has none; by default, the others' mean.
+    A step type is a feature that some checks use. A plain random sample can leave out a rare one,
+    so the plan adds enough of the checks that use each.
 
-    >>> len(plan(map(str, range(2000)), seed=1).checks)
+    Parameters
+    ----------
+    inventory : DataFrame, path, open file, list of str or mapping
+        All the checks: what `read_inventory` reads or returns, a list of ids, or a mapping from id
+        to step types. Ids must be text.
+    share : float, default 0.01
+        The plan must catch a bug that breaks this share of all the checks.
+    step_share : float, default 0.25
+        It must also catch a bug that breaks this share of the checks that use any one step type.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    seed : int, optional
+        The same seed picks the same checks, whatever the order of the inventory. By default a new
+        seed is drawn, and the plan records it.
+    workers : int, default 1
+        The number of runs that can be under way at once. It only affects the estimate of time.
+    seconds : float, optional
+        The duration of a check that has none in the inventory. The default is the mean of the
+        others.
+
+    Returns
+    -------
+    Plan
+        Its `checks` are the ids to run. Give it to `backtest`, or save it with ``to_text(path)``.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> ids = [f"check-{number}" for number in range(2000)]
+    >>> len(sizing.plan(ids, seed=1).checks)
     277
     """
     confidence = detection_wanted(miss, confidence)
@@ -166,12 +246,43 @@ def plan_within(
     seed: int | None = None,
     seconds: float | None = None,
 ) -> Plan:
-    """The plan with the highest confidence that fits the time, for about 19 seeds in 20.
+    """Choose the checks that catch a bug most often within a budget of time.
 
-    The confidence is settled on other shuffles. Cutting the real one where time runs out would
-    favour quick checks, and void the guarantee for a bug in slow ones.
+    The plan fits the time for about 19 seeds in 20, and its `minutes` gives its own estimate. Its
+    size is settled on other shuffles of the checks. Cutting the real shuffle where time runs out
+    would favour quick checks, and void the guarantee for a bug in slow ones.
 
-    >>> plan_within(map(str, range(2000)), minutes=30, workers=8, seconds=30).confidence
+    Parameters
+    ----------
+    inventory : DataFrame, path, open file, list of str or mapping
+        All the checks: what `read_inventory` reads or returns, a list of ids, or a mapping from id
+        to step types. Ids must be text.
+    minutes : float
+        The time allowed for running both versions, before any reruns.
+    workers : int, default 1
+        The number of runs that can be under way at once.
+    share : float, default 0.01
+        The plan must catch a bug that breaks this share of all the checks.
+    step_share : float, default 0.25
+        It must also catch a bug that breaks this share of the checks that use any one step type.
+    seed : int, optional
+        The same seed picks the same checks, whatever the order of the inventory. By default a new
+        seed is drawn, and the plan records it.
+    seconds : float, optional
+        The duration of a check that has none in the inventory. The default is the mean of the
+        others, so you must give it if the inventory has no durations.
+
+    Returns
+    -------
+    Plan
+        Its `confidence` says how often each such bug is caught. That is the highest that fits,
+        among whole percents and 99.5%, 99.9%, 99.99% and 100%.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> ids = [f"check-{number}" for number in range(2000)]
+    >>> sizing.plan_within(ids, minutes=30, workers=8, seconds=30, seed=1).confidence
     0.92
     """
     budget, workers = float(not_negative("minutes", minutes)), whole("workers", workers, 1)

@@ -61,7 +61,35 @@ def detection(
     exact: bool = True,
     seed: int = 0,
 ) -> Live:
-    """The chance of detection against the sample: simulated points and, if `exact`, the curve."""
+    """Explore how the chance of catching a bug grows with the sample.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    broken : int, default 20
+        The number of checks that the bug breaks.
+    sample : int, default 100
+        The number of checks that are picked at random and run.
+    experiments : int, default 200
+        The number of simulated releases behind each point of the figure.
+    exact : bool, default True
+        Whether to draw the exact curve as well, and quote it in the sentence.
+    seed : int, default 0
+        The seed of the simulation.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.detection(2000, broken=20, sample=100, experiments=10))
+    With 20 of 2,000 checks broken, a sample of 100 holds a broken one 64.3% of the time.
+    """
     return Live(
         partial(lessons.detection, seed=seed, exact=exact),
         total=_total(total),
@@ -80,7 +108,34 @@ def size(
     miss: float | None = None,
     confidence: float = 0.95,
 ) -> Live:
-    """The sample for your own numbers: a count of broken checks, or a share (1% by default)."""
+    """Explore how many checks to run, for your own numbers.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    broken : int, optional
+        The fewest broken checks that must be caught. Give this or `share`, but not both.
+    share : float, optional
+        The same as a share of the total. If you give neither, it is 0.01.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.size(2000, share=0.01))
+    Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
+    sample 95% of the time.
+    """
     confidence = detection_wanted(miss, confidence)
     bug = {} if broken is None else {"broken": _broken(broken)}
     if share is not None or broken is None:
@@ -97,7 +152,34 @@ def search(
     confidence: float = 0.95,
     step: int | None = None,
 ) -> Live:
-    """The search for the sample size, step by step."""
+    """Step through the search for the sample size, which halves the sizes left at each step.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    broken : int, default 20
+        The number of checks that the bug breaks.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    step : int, optional
+        The step to show first, counted from 1. The default is the last.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.search(2000, broken=20, step=1))
+    Step 1: a sample of 1,000 detects the bug 100.00% of the time, which is enough, so the answer is
+    from 1 to 1,000.
+    """
     confidence = detection_wanted(miss, confidence)
     goal = sizing.recommend(total, broken, confidence=confidence)
     steps = lessons.halve(goal)
@@ -118,7 +200,39 @@ def wandering(
     tolerance: float = 0.01,
     seed: int = 0,
 ) -> Live:
-    """Where 100 searches on simulated values settle, beside the exact answer."""
+    """Explore where 100 searches on simulated chances settle, beside the exact sample size.
+
+    Simulated chances are noisy, so a search that relies on them often settles on too few checks.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    broken : int, default 20
+        The number of checks that the bug breaks.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    experiments : int, default 1000
+        The number of simulated releases behind each step of a search.
+    tolerance : float, default 0.01
+        A search stops once its simulated chance of catching the bug is this close to 1 - `miss`.
+    seed : int, default 0
+        The seed of the simulation.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.wandering(100, broken=20, experiments=10))
+    100 searches on simulated values settled from ... where the exact answer is 13; ...
+    """
     confidence = detection_wanted(miss, confidence)
     goal = sizing.recommend(total, broken, confidence=confidence)
     return Live(
@@ -132,7 +246,32 @@ def wandering(
 def growth(
     *, share: float = 0.01, broken: int = 20, miss: float | None = None, confidence: float = 0.95
 ) -> Live:
-    """How the sample grows with the total, for a share broken and for a count."""
+    """Explore how the sample grows with the total, for a share broken and for a count broken.
+
+    Parameters
+    ----------
+    share : float, default 0.01
+        The share of the checks that the bug breaks, in the left panel.
+    broken : int, default 20
+        The number of checks that the bug breaks, in the right panel.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.growth(share=0.01, broken=20))
+    For 95% confidence as the total grows, catching 1% broken levels off at 299 checks, while
+    catching 20 broken takes 13.9% of them all.
+    """
     confidence = detection_wanted(miss, confidence)
     return Live(
         lessons.growth,
@@ -146,7 +285,31 @@ def growth(
 def evidence(
     total: int = 2000, sample: int = 277, found: int = 0, *, confidence: float = 0.95
 ) -> Live:
-    """What a finished sample rules out."""
+    """Explore how many broken checks a finished sample rules out.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    sample : int, default 277
+        The number of checks that are picked at random and run.
+    found : int, default 0
+        The number of those checks that failed.
+    confidence : float, default 0.95
+        How often the bound holds.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.evidence(2000, sample=277, found=0))
+    We ran 277 of the 2,000 checks and saw no failure, so at most 19 are broken, ...
+    """
     return Live(
         sizing.evidence,
         total=_total(total),
@@ -158,7 +321,32 @@ def evidence(
 
 @explorer
 def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken: int = 20) -> Live:
-    """The chance that nothing is broken after a clean sample, against the prior."""
+    """Explore the chance that nothing is broken, once a sample has shown no failure.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    sample : int, default 277
+        The number of checks that were picked at random, and passed.
+    prior : float, default 0.8
+        The chance that nothing is broken, before any check is run.
+    broken : int, default 20
+        The number of checks that a bad release breaks.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.healthy(2000, sample=277, prior=0.8))
+    If 80% of releases are healthy and the others break 20 checks, then a release that passes 277 of
+    2,000 is healthy 98.8% of the time.
+    """
     priors = [0.01, *(step / 20 for step in range(1, 20)), 0.99]
     return Live(
         lessons.belief,
@@ -204,7 +392,40 @@ def plan(
     workers: int = 8,
     seed: int | None = None,
 ) -> Live:
-    """A plan to tune and download, for an inventory's path or text, or one that you upload."""
+    """Tune a plan for your own inventory, and download it.
+
+    Parameters
+    ----------
+    inventory : str or path
+        The path of a file that `howsure.sizing.read_inventory` reads, or some lines of such a table
+        as text. You can upload another in the notebook.
+    share : float, default 0.01
+        The plan must catch a bug that breaks this share of all the checks.
+    step_share : float, default 0.25
+        It must also catch a bug that breaks this share of the checks that use any one step type.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    workers : int, default 8
+        The number of runs that can be under way at once.
+    seed : int, optional
+        The same seed picks the same checks. By default a new seed is drawn.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> inventory = "id\\n" + "\\n".join(f"check-{number}" for number in range(100))
+    >>> print(explorers.plan(inventory, share=0.1, seed=1))
+    Backtest 25 of the 100 checks. A release that breaks 10 or more is caught 95% of the time. The
+    inventory names no step types. The seed is 1.
+    """
     confidence = detection_wanted(miss, confidence)
     return _planner(
         sizing.plan, inventory, share, step_share, workers, seed, confidence=_confidence(confidence)
@@ -221,7 +442,39 @@ def budget(
     step_share: float = 0.25,
     seed: int | None = None,
 ) -> Live:
-    """The confidence that some minutes on some workers buy."""
+    """Explore how often a bug is caught by the checks that fit in your time.
+
+    Parameters
+    ----------
+    inventory : str or path
+        The path of a file that `howsure.sizing.read_inventory` reads, or some lines of such a table
+        as text. You can upload another in the notebook. It must give durations.
+    minutes : float, default 30
+        The time allowed for running both versions, before any reruns.
+    workers : int, default 8
+        The number of runs that can be under way at once.
+    share : float, default 0.01
+        The plan must catch a bug that breaks this share of all the checks.
+    step_share : float, default 0.25
+        It must also catch a bug that breaks this share of the checks that use any one step type.
+    seed : int, optional
+        The same seed picks the same checks. By default a new seed is drawn.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> inventory = "id,seconds\\n" + "\\n".join(f"check-{number},60" for number in range(100))
+    >>> print(explorers.budget(inventory, minutes=5, share=0.1, seed=1))
+    A budget of 5 min on 8 workers buys 90% confidence. Backtest 20 of the 100 checks, in about 5
+    minutes on 8 workers. A release that breaks 10 or more is caught 90% of the time. The inventory
+    names no step types. The seed is 1.
+    """
     time = Slider("Minutes", minutes, log_stops(5, 600))
     return _planner(sizing.plan_within, inventory, share, step_share, workers, seed, minutes=time)
 
@@ -247,7 +500,38 @@ def acceptance(
     confidence: float = 0.95,
     false_alarm: float = 0.05,
 ) -> Live:
-    """The sample and the allowed failures that hold both risks, when checks flake."""
+    """Explore how many flaky checks to run, and how many failures to allow among them.
+
+    Parameters
+    ----------
+    total : int, default 5000
+        The number of checks in all.
+    broken : int, default 250
+        The fewest broken checks that must be caught.
+    flake_rate : float, default 0.02
+        The chance that a healthy check fails when it is run.
+    sensitivity : float, default 0.95
+        The chance that a broken check fails when it is run.
+    miss : float, default 0.05
+        How often such a fault may get by.
+    confidence : float, optional
+        The older spelling: 1 - `miss`.
+    false_alarm : float, default 0.05
+        How often a healthy release may be stopped.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.acceptance(5000, broken=250, flake_rate=0.02))
+    Run 194 of the 5,000 checks, and stop the release if more than 7 fail. That stops a healthy
+    release 4.3% of the time, and misses one with 250 broken 4.9% of the time.
+    """
     confidence = detection_wanted(miss, confidence)
     return Live(
         sizing.acceptance_rule,
@@ -269,7 +553,36 @@ def reruns(
     sensitivity: float = 1,
     reruns: int = 2,
 ) -> Live:
-    """What rerunning each disagreement buys, and what it costs."""
+    """Explore what rerunning each disagreement saves in false alarms, and what it costs.
+
+    Parameters
+    ----------
+    total : int, default 2000
+        The number of checks in all.
+    broken : int, default 20
+        The number of checks that the bug breaks.
+    sample : int, default 277
+        The number of checks that are picked at random and run.
+    flake_rate : float, default 0.005
+        The chance that a healthy check fails when it is run.
+    sensitivity : float, default 1
+        The chance that a broken check fails when it is run.
+    reruns : int, default 2
+        How many more times both versions are run when they disagree.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.reruns(flake_rate=0.005, reruns=0))
+    With 0.5% flakes and no reruns, a sample of 277 stops a healthy release 74.9% of the time, and
+    misses 20 broken 5.1% of the time.
+    """
     return Live(
         partial(sizing.rerun_tradeoff, total),
         reruns=Slider("Reruns", reruns, range(6)),
@@ -281,7 +594,29 @@ def reruns(
 
 @explorer
 def own_results(old: str | Path, new: str | Path, *, plan: sizing.Plan | None = None) -> Live:
-    """The verdict on two JUnit reports or tables of outcomes, which you can upload."""
+    """Show the verdict on two files of your own results, which you can upload.
+
+    Parameters
+    ----------
+    old, new : str or path
+        Each version's results, as a JUnit report or a table of ids and outcomes. Give the path of a
+        file, or some lines of text.
+    plan : Plan, optional
+        The plan that chose the checks. Without it there is no bound on the checks that were not
+        run.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.own_results("id,outcome\\nlogin,pass", "id,outcome\\nlogin,fail"))
+    1 check regressed: login. ...
+    """
     tables = {"old": TableInput("Old results", old), "new": TableInput("New results", new)}
     live = Live(partial(sizing.conclude, plan=plan), **tables)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -150,11 +150,40 @@ def _cannot(cause: str) -> ValueError:
 def exact_distribution(
     function: Callable[[random.Random], Any], *, max_paths: int = 100_000
 ) -> Distribution:
-    """Each outcome of `function(rng)` with its exact chance, so that a test is an equality.
+    """Return each outcome of a random function with its exact chance, so a test is an equality.
 
-    The function must take all its randomness from `rng`. A list that it returns counts as a tuple.
+    Nothing is sampled: the function is called once for each path through its random choices.
 
-    >>> exact_distribution(lambda rng: "rain" if rng.random() < 0.3 else rng.choice(["sun", "fog"]))
+    Parameters
+    ----------
+    function : callable
+        A function that takes a ``random.Random`` and draws all its randomness from it. It may use
+        `randint`, `randrange`, `choice`, `choices`, `sample`, `shuffle` and `getrandbits`. It may
+        use `random` and `uniform` if the value is only scaled, shifted, compared with numbers or
+        rounded. A list that it returns counts as a tuple.
+    max_paths : int, default 100000
+        The most paths to follow. Likely paths go first, and a retry loop is followed until a chance
+        of 1e-12 is left or these are spent.
+
+    Returns
+    -------
+    dict
+        Each outcome with its chance, as a Fraction. Its attribute `unexplored` is the chance that a
+        retry loop left over, and is otherwise 0.
+
+    Raises
+    ------
+    ValueError
+        If the function takes randomness from elsewhere, uses `random` in another way, or has too
+        many paths. A retry loop may leave up to 5% unexplored. Test such a function with
+        `assert_distribution` instead.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> def weather(rng):
+    ...     return "rain" if rng.random() < 0.3 else rng.choice(["sun", "fog"])
+    >>> randomness.exact_distribution(weather)
     {'sun': Fraction(7, 20), 'fog': Fraction(7, 20), 'rain': Fraction(3, 10)}
     """
     max_paths = whole("max_paths", max_paths, 1)
