@@ -4,11 +4,14 @@ import dataclasses
 import importlib
 import inspect
 import json
+import re
+from functools import partial
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
-from howsure import bisection, regression, sizing
+from howsure import bisection, randomness, regression, sizing
 from howsure.cli import main
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -66,6 +69,37 @@ def test_every_released_name_argument_and_flag_is_still_there():
         assert len(today[name][0]) >= len(positional), name
         assert all("=" in each for each in added), name
         assert set(keywords) <= set(today[name][1]), name
+
+
+def test_each_newer_spelling_means_what_the_older_one_did(tmp_path):
+    assert (
+        sizing.sample_size(1000, 1, miss=0.07)
+        == sizing.sample_size(1000, 1, confidence=0.93)
+        == 930
+    )
+    assert sizing.plan(map(str, range(99)), miss=0.1).confidence == 0.9
+    with pytest.raises(ValueError, match="give only miss"):
+        sizing.recommend(1000, 1, miss=0.07, confidence=0.9)
+    assert bisection.bisect_noisy(range(9), bool, probability=0.99).probability >= 0.99
+    rule = sizing.acceptance_rule(5000, 250, sensitivity=0.95, flake_rate=0.02)
+    assert rule.false_alarm_rate == pytest.approx(stats.binom.sf(rule.allowed, rule.sample, 0.02))
+    bounds = randomness.margin_bounds({0: 1, 1: 1}, 10, 0.5, 0)
+    assert bounds.false_alarm_rate == bounds.false_alarm == pytest.approx(112 / 1024)
+    result = regression.compare(lambda: {"a": 1, "b": 1}, lambda: {"a": 1, "b": 1})
+    assert (result.false_alarm, result.false_alarm_rate) == (1e-10, 2e-10)
+    assert result.to_json(tmp_path / "out.json") == (tmp_path / "out.json").read_text()
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_public_function_documents_each_parameter_and_has_an_example(module):
+    things = map(partial(getattr, module := importlib.import_module(module)), module.__all__)
+    for function in (thing for thing in things if not isinstance(thing, type)):
+        text, wanted = inspect.getdoc(function), inspect.signature(function).parameters
+        section = text.partition("Parameters\n---")[2].partition("\n\n")[0]
+        named = re.findall(r"\w+", " ".join(re.findall(r"^(\S.*?)(?: :|$)", section, re.MULTILINE)))
+        assert sorted(named) == sorted(wanted), function.__name__
+        assert all(each.kind != each.VAR_KEYWORD for each in wanted.values())
+        assert ">>> " in text.partition("Examples\n---")[2], function.__name__
 
 
 def keys(path):

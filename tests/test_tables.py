@@ -5,6 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from howsure import sizing
 from howsure._read import tables
 
 COLUMNS = {"id": ["id", "name"], "time": ["time", "seconds"]}
@@ -127,3 +128,23 @@ def test_limits_and_missing_files(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 10_000)
     with pytest.raises(ValueError, match="unpacks to more than"):
         read(workbook(ROWS))
+
+
+def test_a_stray_byte_changes_nothing_else():
+    content = "id,note\ncafé,x\nb,5 ".encode() + b"\xb5s\n"
+    assert tables.read_source(io.BytesIO(content))[1] == "id,note\ncafé,x\nb,5 µs\n"
+
+
+@pytest.mark.parametrize(
+    ("declared", "written", "name"),
+    [
+        ("ISO-8859-2", "iso-8859-2", "liczy_zniżkę"),
+        ("Shift_JIS", "shift_jis", "割引"),
+        ("UTF-8", "utf-16", "zniżkę"),  # as a redirect in PowerShell leaves it
+        ("utf-16", "utf-8", "zniżkę"),  # as .NET's StringWriter does
+    ],
+)
+def test_xml_declares_its_own_encoding(declared, written, name):
+    text = f'<?xml version="1.0" encoding="{declared}"?><testsuite><testcase name="{name}"/>'
+    report = io.BytesIO(f"{text}</testsuite>".encode(written))
+    assert sizing.read_junit(report)["id"].tolist() == [name]

@@ -235,7 +235,7 @@ def test_no_stale_bytecode_from_a_cache_outside_the_tree(repo, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"confidence": 0.9}, "confidence is not an option of plain bisection"),
+        ({"confidence": 0.9}, "probability is not an option of plain bisection"),
         ({"noisy": True, "confirm": 2}, "confirm is not an option of a noisy search"),
         ({"fulcrum": 0}, "fulcrum is for metrics"),
         ({"timeout": 0}, "timeout is 0"),

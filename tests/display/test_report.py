@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import howsure
 from howsure import bisection, randomness, regression, sizing
 from howsure.cli import main
+from howsure.regression.explorers import values
 from howsure.sizing import explorers
 
 NASTY = "<b>*x*</b> | [a](b) $1$ ``` @team #12 & co"
@@ -89,3 +90,13 @@ def test_a_job_writes_its_own_report(tmp_path):
     ]
     assert CliRunner().invoke(main, words).exit_code == 1
     assert "**Regression: value rose" in (tmp_path / "r.md").read_text()
+
+
+def test_a_live_view_of_a_comparison_is_reported_whole(tmp_path):
+    result = regression.compare(lambda: 100, lambda: 110, tolerance=0.05, seed=1)
+    pages = [
+        howsure.report(tmp_path / "page.html", each).read_text()
+        for each in (result, values(result))
+    ]
+    assert pages[0] == pages[1]
+    assert "A coin ordered" in pages[1]

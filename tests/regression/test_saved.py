@@ -381,3 +381,15 @@ def test_saved_runs_that_failed_or_are_missing_never_pass_a_tolerance():
         assert compare_files(file(old), file(new), tolerance=0.05).outcome == "inconclusive"
     with pytest.raises(ValueError, match="never negative"):
         compare_files(table(a=[-1, 2]), table(a=[1, 2]), tolerance=0.05)
+
+
+def test_saved_zeros_with_a_stray_and_too_few_new_processes():
+    def result(old, new, **options):
+        return compare_files(table(a=old), table(a=new), tolerance=0.05, **options)
+
+    assert result([0] * 9 + [4], [0] * 10).outcome == "no regression"
+    assert result([0] * 40, [0] * 39 + [4]).outcome == "no regression"
+    assert result([0] * 10, [0] * 8 + [4, 4]).outcome == "inconclusive"
+    assert result([100] * 20, [100] * 4).outcome == "inconclusive"
+    spiky = str(result(*[[1] * 90 + [3] * 10] * 2, rare=0.05))
+    assert ("a live trial can" in spiky, "processes a side" in spiky) == (True, False)

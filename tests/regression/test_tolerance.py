@@ -1,5 +1,6 @@
 """The gate in percent, on functions. Real processes are in test_tools.py."""
 
+import contextlib
 import copy
 import itertools
 import json
@@ -32,10 +33,10 @@ def noisy(seed, noise, *factors):
     return [partial(lambda f: 100 * f * rng.lognormvariate(0, noise), f) for f in factors]
 
 
-def gate_after(past, higher=False, **rules):
+def gate_after(past, higher=False, first=(1, 1), **rules):
     rules = Rules.checked(1e-10, tolerance=0.05, **rules)
     gate = Gate("x", rules, rules.limits("x", "", higher))
-    for pair in [(1, 1), *past]:
+    for pair in [first, *past]:
         gate.record(*pair)
     return gate
 
@@ -64,7 +65,7 @@ def test_the_bet_to_pass_cannot_gain_on_a_worsening_of_the_tolerance(past, a, b,
 @given(pasts, timings, timings, st.sampled_from([0.3, 1, 1.02]), st.booleans())
 def test_the_bets_to_fail_cannot_gain_up_to_min_effect(past, a, b, factor, higher):
     gate = gate_after(past, higher, min_effect=0.02 * (factor > 1))
-    outcomes = by_the_coin(a, b, 2 - factor if higher else factor)
+    outcomes = by_the_coin(a, b, 1 / factor if higher else factor)
     assert max(gain(gate, "worse", outcomes), gain(gate, "over", outcomes)) <= 1 + 1e-9
 
 
@@ -95,7 +96,7 @@ def test_the_interval_holds_and_agrees_with_the_verdict():
 
 def test_a_pass_says_what_it_ruled_out():
     result = regression.compare(*noisy(1, 0.05, 1, 1), tolerance=0.05, seed=1)
-    first, second, _ = str(result).splitlines()
+    first, second, *_ = str(result).splitlines()
     assert first == (
         "No regression. Nothing got more than 5% slower. A slowdown of that size would pass at "
         "most 1 time in 100."
@@ -118,6 +119,12 @@ def test_a_pass_says_what_it_ruled_out():
         (100, 900, {"higher_is_better": "value"}, "no regression"),
         (100, 104, {"min_effect": 0.05, "miss": 1e-15}, "no regression"),
         (100, 105, {"min_effect": 0.05, "max_runs": 200}, "inconclusive"),
+        (
+            105,
+            100,
+            {"higher_is_better": "value", "min_effect": 0.05, "max_runs": 99},
+            "inconclusive",
+        ),
         (0, 0, {}, "no regression"),
         (0, 0, {"rare": 0.1}, "no regression"),
         (0, 1, {}, "regression"),
@@ -134,6 +141,59 @@ def test_values_without_noise(old, new, options, outcome):
 def test_a_value_that_is_mostly_zero_does_not_pass_on_its_zeros():
     old, new = itertools.cycle([0, 0, 0, 10]), itertools.cycle([0, 0, 0, 20])
     assert regression.compare(old.__next__, new.__next__, tolerance=0.05).outcome == "regression"
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_stray_reading_does_not_stop_a_zero_from_passing(side):
+    versions = [int, int]
+    versions[side] = partial(next, itertools.chain([0, 0, 8], itertools.repeat(0)))
+    result = regression.compare(*versions, tolerance=0.05, max_runs=200)
+    assert (result.outcome, "usually zero" in str(result)) == ("no regression", True)
+
+
+def test_a_value_that_leaves_zero_in_a_quarter_of_its_runs_seldom_passes():
+    def passes(seed):
+        rng, gate = random.Random(seed), gate_after([], miss=0.2, first=(0, 0))
+        while not gate.settled and len(gate.pairs) < 40:
+            gate.record(0, 8 * (rng.random() < 0.25))
+        return gate.verdict() == "within tolerance"
+
+    assert 0 < sum(map(passes, range(100))) <= 20
+
+
+def test_resuming_after_each_failure_does_not_drop_the_bad_runs(tmp_path):
+    turns = itertools.cycle([1] * 9 + [None])
+    options = {"tolerance": 0.05, "rare": 0.05, "journal": tmp_path / "runs", "max_runs": 300}
+    for _ in range(20):
+        with contextlib.suppress(ValueError):
+            result = regression.compare(lambda: 1, turns.__next__, **options)
+    assert result.outcome == "inconclusive"
+    assert "15 runs of the new version failed" in str(result)
+
+
+def test_a_journal_that_nobody_named_is_not_shared_with_other_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    regression.compare(lambda: 1, lambda: 1, tolerance=0.05, journal=True, max_runs=16)
+    worse = regression.compare(lambda: 1, lambda: 9, tolerance=0.05, journal=True)
+    assert (worse.outcome, "earlier call" in str(worse)) == ("regression", False)
+
+
+def test_min_effect_does_not_make_unchanged_code_look_hopeless():
+    options = {"tolerance": 0.05, "min_effect": 0.05, "max_runs": 20}
+    texts = [str(regression.compare(*noisy(s, 0.1, 1, 1), seed=s, **options)) for s in range(20)]
+    assert sum("no number of runs" in text for text in texts) <= 3
+
+
+def test_a_rate_that_is_over_its_tolerance_is_not_said_to_be_under_it():
+    result = regression.compare(lambda: 124, lambda: 100, tolerance=0.2, higher_is_better="value")
+    assert (result.outcome, "under its tolerance" in str(result)) == ("regression", False)
+
+
+def test_runs_needed_from_a_pilot_with_two_levels():
+    taken = [run_gate(MACHINES["two levels, 1 and 2"], 1, 0.05, s, most=2000)[1] for s in range(40)]
+    assert regression.runs_needed([1, 2] * 15, 0.05).to_pass == pytest.approx(
+        np.mean(taken), rel=0.3
+    )
 
 
 def test_each_value_may_have_its_own_tolerance():

@@ -47,7 +47,7 @@ def printing(text):
         (GO, "BenchmarkDecode-2"),
         (HYPERFINE, "time"),
         ("collected 1 item\n" + PYTEST + "\n1 passed in 0.31s", "a.py::test_it[x y]"),
-        ("name;time (ms)\nparse;{0}\nsort;7", "parse"),
+        ("name;time (ms)\nparse;{0}\nsort;7\ntotal 5", "parse"),
     ],
     ids=["go", "hyperfine", "pytest-benchmark", "table"],
 )
@@ -71,7 +71,6 @@ def test_a_benchmark_in_the_first_of_several_megabytes_is_not_lost():
         (None, 3),
         ("took", 0.04),
         (r"took \d+", 0.04),
-        ("files", 12),
         (r"(\d+) files", 12),
         ("ms", 0.04),
     ],
@@ -101,6 +100,9 @@ def test_a_results_file_is_each_runs_own_and_the_users_is_put_back(tmp_path, mon
         ("name,time\na,slow", {"metric": True}, "its output, row 2"),
         ("took 5", {"metric_pattern": "("}, "give a regular expression"),
         ("took 5", {"metric_pattern": "cost"}, "no number on a line that matches 'cost'"),
+        ("run 3 took N/A", {"metric_pattern": "took"}, "no number at or after 'took'"),
+        ("5 passed in 0.05s", {"metric": True, "tolerance": 0.05}, "add --benchmark-json"),
+        ("PASS\nok  \tex/m\t0.005s", {"metric": True, "tolerance": 0.05}, "make -bench match"),
         ("", {"results": "."}, "name a plain file"),
         ("", {"results": "out", "executor": ThreadPoolExecutor(1)}, "would overwrite"),
     ],
@@ -192,6 +194,32 @@ def test_sides_with_the_same_content_are_said_to_be_so_and_neighbours_need_no_se
     assert "bisect" not in next_door
 
 
+def test_a_jobs_own_outputs_do_not_stop_it_from_resuming(history, monkeypatch):
+    monkeypatch.chdir(history)
+    words = "compare", "--tolerance", "5%", "--command", "cat log", "--metric", "--max-runs"
+    outputs = "--journal", "my runs[1].jsonl", "--report", "speed.md"
+    assert howsure(*words, 4, *outputs).exit_code == 3
+    again = howsure(*words, 8, *outputs).output
+    assert again.startswith("Both sides have the same content")
+    assert "4 of the runs are from an earlier call" in again
+
+
+def test_a_branch_that_lacks_a_speedup_is_told_so(history):
+    history.git("switch", "--create", "topic")
+    history.git("switch", "main")
+    history.commit("Speed up", {"log": "1"})
+    history.git("switch", "topic")
+    history.commit("Unrelated", {"log": "2"})
+    words = "--repo", history.path, *QUICK, "--metric", "--command", "cat log"
+    assert "main has commits that the new side lacks" in howsure("compare", *words).output
+
+
+def test_a_rate_that_is_named_before_its_number_is_better_when_higher():
+    old, new = "echo Requests/sec: 1000", "echo Requests/sec: 500"
+    result = regression.compare(old, new, metric=True, tolerance=0.05, false_alarm=0.05)
+    assert (result.outcome, "Higher is taken as better" in str(result)) == ("regression", True)
+
+
 def test_a_gate_in_a_test_suite_fails_when_it_has_no_answer(history):
     with pytest.raises(AssertionError, match="Inconclusive"):
         regression.test(history, tolerance=0.05, command="true", max_runs=2)
@@ -205,7 +233,7 @@ def test_tolerances_on_the_command_line():
         *(shlex.join(printing(GO.format(n))) for n in (40, 44)),
     )
     assert howsure(*words, *QUICK).exit_code == 1
-    assert howsure(*words, *QUICK, "--tolerance", "BenchmarkDecode-2=50%").exit_code == 0
+    assert howsure(*words, *QUICK, "--tolerance", "BenchmarkDecode=50%").exit_code == 0
     for wrong, said in (
         ("0%", "--tolerance is 0"),
         ("1", "1% or 100%"),

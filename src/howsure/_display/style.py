@@ -115,10 +115,12 @@ def mark(axes: Axes, text: str, x: float, y: float, color: str = SEEN) -> None:
         label(axes, text, x, y, color, -8 if across > 0.7 else 8, 7 if up < 0.1 else -7)
 
 
-def guide(axes: Axes, text: str, y: float, *, right: bool = False, below: bool = False) -> None:
+def guide(
+    axes: Axes, text: str, y: float, *, right: bool = False, below: bool = False, color: str = GUIDE
+) -> None:
     """A labelled horizontal line: a target or a threshold. Call it once the limits are set."""
-    axes.axhline(y, color=GUIDE, linestyle="--", linewidth=1, zorder=1)
-    label(axes, text, axes.get_xlim()[right], y, GUIDE, -4 if right else 4, -3 if below else 3)
+    axes.axhline(y, color=color, linestyle="--", linewidth=1, zorder=1)
+    label(axes, text, axes.get_xlim()[right], y, color, -4 if right else 4, -3 if below else 3)
 
 
 def key(axes: Axes, *, above: bool = False) -> None:

@@ -90,7 +90,9 @@ def read_printed(text: str) -> tuple[str, list[Measure]]:
     for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]:
         cells = {folded(cell.strip(' "')) for cell in re.split(f"[{SEPARATORS}]", line)}
         if cells & {*TABLE["name"]} and cells & {*TABLE["value"]}:
-            return "table", list(_table(name, text))
+            separator = max(SEPARATORS, key=line.count)  # Other text may come around this too.
+            rows = [row * (separator in row) for row in text.split("\n")]
+            return "table", list(_table(name, "\n".join(rows)))
     return "hyperfine", list(_hyperfine_text(text))
 
 

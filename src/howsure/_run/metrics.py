@@ -19,6 +19,7 @@ from howsure._run.commands import KEPT_BYTES, Run, RunError
 
 # Where a duration such as 1m02.5s or 1:02.5 stands in a line. 12:30:05 may be a time of day.
 _DURATION = re.compile(r"(?<![\w.:])(?:(?:\d+h)?\d+m[\d.]+(s)|(?:\d+:)?\d+:\d\d\.\d+)")
+_RATE = re.compile(r"(?i)(?:\w/s(?:ec)?|per sec(?:ond)?|throughput)\W*$")  # before a number
 _NUMBER = re.compile(
     r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
     r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
@@ -94,7 +95,9 @@ class Meter:
             else:
                 tool, measures = read_printed("" if self.metric_pattern else run.stdout)
         except ValueError as error:
-            raise RunError(str(error).replace(f"{folder}/", "")) from None
+            hint = " To read one number instead, give metric_pattern (--metric-pattern)."
+            cause = str(error).replace(f"{folder}/", "")
+            raise RunError(cause + hint * (not self.results)) from None
         if failed := [each.name for each in measures if each.value is None]:
             raise RunError(f"it reported that {quoted(failed[0])} failed.{run.tail()}")
         if not (values := _one_each(measures)):
@@ -122,7 +125,7 @@ def _one_each(measures: list[Measure]) -> list[Measure]:
 def printed_number(run: Run, pattern: str | None = None) -> Measure:
     """The last number on standard output or else on standard error, with its unit and its line.
 
-    With a pattern, only lines that match it count, and the number is the one at or next after
+    With a pattern, the last line that matches it counts, and the number is the one at or next after
     the end of the match, or of its first group.
 
     >>> found = printed_number(Run(0, "test_2 took 1,250ms for 3 files", ""), "took")
@@ -136,13 +139,17 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
                 continue
             end = match.end(1 if match.lastindex and match[1] is not None else 0)
             place = len(_in_seconds(line[:end]))
-        if numbers := [(found, _unit(found[2] or "")) for found in _NUMBER.finditer(text)]:
+        numbers = [(found, _unit(found[2] or "")) for found in _NUMBER.finditer(text)]
+        if numbers or pattern is not None:
             break
     else:
         where = f" on a line that matches {quoted(pattern)}" if pattern else ""
         raise RunError(f"the command printed no number{where}.{run.tail()}")
-    reaching = (pair for pair in numbers if pair[0].end(2 if pair[1] else 1) >= place)
-    found, unit = next(reaching, numbers[-1]) if pattern else numbers[-1]
+    if pattern is not None:
+        numbers = [pair for pair in numbers if pair[0].end(2 if pair[1] else 1) >= place][:1]
+    if not numbers:
+        raise RunError(f"the line {quoted(line)} has no number at or after {quoted(pattern)}.")
+    found, unit = numbers[-1]
     number = parse_number(found[1])
     if number is None or abs(number) > 1e290:
         raise RunError(
@@ -151,7 +158,8 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
         )
     # A bare number leaves no doubt about what was read.
     shown = "" if line.strip() == found[1] else shortened(" ".join(line.split()), 120)
-    return replace(measure("value", number, unit), line=shown)
+    rate = not unit and _RATE.search(text[: found.start()])
+    return replace(measure("value", number, unit, better="higher" if rate else ""), line=shown)
 
 
 def _unit(word: str) -> str:

@@ -1,13 +1,20 @@
 """A user's working tree as a commit, made in a private checkout so that theirs is untouched."""
 
 import functools
+import re
 import shutil
+from collections.abc import Iterable
+from pathlib import Path
 
 from howsure._run.git import Repository
+from howsure._run.journal import PathLike
 
 
-def snapshot(repository: Repository, checkout: Repository) -> str:
-    """Commit the working tree, with its untracked files, in the checkout; return the hash."""
+def snapshot(repository: Repository, checkout: Repository, ignore: Iterable[PathLike]) -> str:
+    """Commit the working tree in the checkout, and return the hash.
+
+    Untracked files come along, but for those to `ignore`: a job's own outputs are not its input.
+    """
     status = repository.git("--no-optional-locks", "status", "--porcelain=v2").splitlines()
     for line in status:
         if line.startswith("1 ") and line.split()[2][0] == "S" and line.split()[2][2] == "M":
@@ -22,6 +29,10 @@ def snapshot(repository: Repository, checkout: Repository) -> str:
     for file in theirs, *theirs.parent.glob("sharedindex.*"), exclude:
         if file.exists():
             shutil.copy2(file, ours / "info" if file is exclude else ours)
+    with (ours / "info/exclude").open("a") as patterns:
+        for path in (Path(each).expanduser().resolve() for each in ignore):
+            if path.is_relative_to(top := repository.path.resolve()):
+                patterns.write("\n/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", str(path.relative_to(top))))
     in_their_tree = functools.partial(checkout.git, "--work-tree", str(repository.path))
     for entry in checkout.git("ls-files", "-vz").split("\0"):  # Edits can be hidden from git.
         if entry[:1] in ("h", "s", "S") and (repository.path / entry[2:]).exists():

@@ -53,6 +53,13 @@ def outputs(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def output_paths() -> list[Path]:
+    """The files that `show` is going to write, with a Markdown report's figure."""
+    asked = click.get_current_context().meta
+    paths = [asked[key] for key in ("howsure.plot", "howsure.report") if key in asked]
+    return paths + [path.with_name(f"{path.stem}-1.png") for path in paths if path.suffix == ".md"]
+
+
 def metrics(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that say where a command's values are."""
     for option in [

@@ -10,7 +10,7 @@ import click
 from click.core import ParameterSource
 
 from howsure._base.arguments import typed_number
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, metrics, outputs, show
+from howsure.cli.common import NO_ANSWER, REGRESSION, Number, metrics, output_paths, outputs, show
 
 SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
@@ -95,7 +95,9 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
             f"{spaced[0]!r} is no file or revision; for commands, add --commands."
         )
     else:
-        result = regression.compare_revisions(live.pop("repo", "."), old, new, **live)
+        result = regression.compare_revisions(
+            live.pop("repo", "."), old, new, ignore=output_paths(), **live
+        )
     kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
     show(result, result.to_json() if as_json else f"{result}\n\n{result.table()}{kept}")
     sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))

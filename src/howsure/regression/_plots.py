@@ -85,13 +85,13 @@ def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
         style, color, word = _look(change)
         if change.difference:  # A share of zero, or of a negative number, means little.
             axes.text(
-                0.5,
+                0.02,
                 row,
-                change.size,
+                f"difference: {change.size}",
                 color=color,
                 size=8.5,
                 va="center",
-                ha="center",
+                ha="left",
                 transform=across,
                 backgroundcolor="white",
             )
@@ -186,8 +186,10 @@ def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
             4,
             0.1 if (ends[i], i) > (ends[1 - i], 1 - i) else -0.1,
         )
-    for words, height in goals.items():
-        guide(axes, words, height)
+    for (words, height), color in zip(
+        goals.items(), colors if change.limits else [GUIDE], strict=True
+    ):
+        guide(axes, words, height, color=color)
     count_axis(axes.xaxis)
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter(
@@ -210,6 +212,10 @@ def _strips(axes: Axes, change: Change) -> None:
             alpha=0.8,
         )
         axes.plot([median / factor] * 2, [row - 0.33, row + 0.33], color=color)
+    if change.limits and change.old:
+        limit = change.old * math.exp(change.limits.sign * change.limits.ceiling) / factor
+        axes.axvline(limit, color=GUIDE, linestyle="--", linewidth=1)
+        label(axes, "tolerance", limit, -0.5, GUIDE, 4)
     axes.set_yticks([0, 1], ["old", "new"])
     unit = f"value in {plain(unit)}" if unit else "value"
     axes.set(ylim=(1.6, -0.6), xlabel=f"{unit} (a mark is one process; the bar is their median)")

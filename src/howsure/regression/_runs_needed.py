@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from howsure._base.arguments import chance, exact, not_negative, time_limit
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
-from howsure._stats.bets import growth, spread
+from howsure._stats.bets import SHIFT_WEIGHTS, STAKES, growth, spread
 from howsure.regression._comparison.rules import MISS, Rules
 
 # What learning the noise costs, as a log of evidence and in pairs; fitted to simulations.
@@ -28,10 +28,19 @@ class RunsNeeded(Result):
     false_alarm: float
     miss: float
     seconds: float | None
+    _pilot: tuple[float, ...] = field(default=(), repr=False)  # logs of its values
 
     def _runs(self, error: float) -> int:
-        gain = growth(math.log1p(self.tolerance), math.sqrt(2) * self.noise)
-        return 2 * round(max(5, (LEARNING - math.log(error)) / gain + EXTRA_PAIRS))
+        size, goal = math.log1p(self.tolerance), -math.log(error)
+        learning = LEARNING * min(1, goal / math.log(100))
+        pairs = (goal + learning) / growth(size, math.sqrt(2) * self.noise) + EXTRA_PAIRS
+        if len(self._pilot) >= 20:  # Noise with spikes or levels is won by bets on the sign alone.
+            logs, n = np.array(self._pilot), len(self._pilot)
+            wins = (logs.searchsorted(logs + size).sum() - n) / (n * (n - 1))
+            gains = wins * np.log1p(STAKES) + (1 - wins) * np.log1p(-STAKES)
+            costs = goal - np.log(SHIFT_WEIGHTS[-len(STAKES) :])
+            pairs = min([pairs, *(costs[gains > 0] / gains[gains > 0])])
+        return 2 * round(max(5, float(pairs)))
 
     @property
     def to_pass(self) -> int:
@@ -88,32 +97,45 @@ def runs_needed(
 ) -> RunsNeeded:
     """How many runs `compare` takes with this tolerance, on average, to pass and to fail.
 
-    `noise` is the standard deviation between runs as a share of the value, or the values of some
-    runs of one version. Give the `seconds` of one run to have the answer in minutes too.
+    Parameters
+    ----------
+    noise : float or list of float
+        The standard deviation between runs, as a share of the value; or the values of some runs of
+        one version, 20 or more if you can.
+    tolerance, false_alarm, miss : float
+        As in `compare`.
+    seconds : float, optional
+        The time of one run, to have the answer in minutes too.
 
-    >>> needed = runs_needed(0.05, 0.05)
+    Returns
+    -------
+    RunsNeeded
+        Its `to_pass` and `to_fail` count the runs of both versions together.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> needed = regression.runs_needed(0.05, 0.05)
     >>> needed.to_pass, needed.to_fail
     (58, 248)
     """
     exact("tolerance", tolerance)
     rules = Rules.checked(false_alarm, tolerance=tolerance, miss=miss)
     if isinstance(noise, Iterable) and not isinstance(noise, str):
-        share = _noise_of([*noise])
+        logs = _logs([*noise])
+        middle, reach = np.median(logs), 3 * spread(logs)  # The trial's bets clip a wild run too.
+        share = float(np.clip(logs, middle - reach, middle + reach).std(ddof=1))
     else:
-        share = float(chance("noise", noise, zero=True, one=True))
-    return RunsNeeded(
-        share, float(tolerance), rules.false_alarm, rules.miss, time_limit("seconds", seconds)
-    )
+        logs, share = (), float(chance("noise", noise, zero=True, one=True))
+    time = time_limit("seconds", seconds)
+    return RunsNeeded(share, float(tolerance), rules.false_alarm, rules.miss, time, logs)
 
 
-def _noise_of(pilot: list[Any]) -> float:
-    """The standard deviation of the logs. A wild run is drawn in, as the trial's bets clip it."""
+def _logs(pilot: list[Any]) -> tuple[float, ...]:
     values = [float(not_negative("A value in noise", value)) for value in pilot]
     if len(values) < 5 or not all(values):
         raise ValueError(
             "noise is too few values, or has a zero; give at least 5 positive ones (20 or more are "
             "better), or a share such as 0.05."
         )
-    logs = np.sort(np.log(values))
-    middle, reach = np.median(logs), 3 * spread(logs.tolist())
-    return float(logs.clip(middle - reach, middle + reach).std(ddof=1))
+    return tuple(sorted(map(math.log, values)))

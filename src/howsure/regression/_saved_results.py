@@ -20,7 +20,7 @@ from howsure.regression._comparison import sentences
 from howsure.regression._comparison.change import Change, by_name
 from howsure.regression._comparison.result import Comparison
 from howsure.regression._comparison.rules import MISS, Rules, Tolerance
-from howsure.regression._trial.samples import judge, processes_needed
+from howsure.regression._trial.samples import beyond_help, judge, processes_needed
 
 Sources = Source | Sequence[Source]
 
@@ -36,12 +36,35 @@ def compare_files(
     false_alarm: float = 0.05,
     higher_is_better: Collection[str] = (),
 ) -> Comparison:
-    """Compare saved results; each side is a file or a list of files.
+    """Compare results that a benchmark tool has saved.
 
-    With one side only, it is a hyperfine file whose commands are compared with its first.
-    `tolerance`, `miss`, `rare` and `min_effect` are as in `compare`. The runs were not randomised,
-    so `miss` and `false_alarm`, which is for the whole suite, hold only if the machine behaved
-    alike throughout. `higher_is_better` lists names or units, besides rates.
+    No coin ordered these runs, so both error rates hold only if the machine behaved alike
+    throughout.
+
+    Parameters
+    ----------
+    old, new : path, open file, or a list of them
+        Each side's results. With `old` alone, it is a hyperfine file whose commands are compared
+        with its first.
+    tolerance, miss, rare, min_effect
+        What to rule out, as in `compare`.
+    false_alarm : float
+        The most often that unchanged code may fail, for the whole suite.
+    higher_is_better : collection of str
+        The names or units of values for which a fall is the regression, besides rates.
+
+    Returns
+    -------
+    Comparison
+        The outcome, and a verdict and a size for each value.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> from howsure import regression
+    >>> old, new = "time\\n100\\n101\\n99\\n102\\n98", "time\\n111\\n109\\n110\\n113\\n108"
+    >>> regression.compare_files(StringIO(old), StringIO(new), tolerance=0.05).outcome
+    'regression'
     """
     rules = Rules.checked(
         false_alarm, min_effect=min_effect, tolerance=tolerance, miss=miss, rare=rare
@@ -83,11 +106,11 @@ def compare_files(
         caveats.append(
             f"For a verdict, run {about} {wanted:,} processes a side; rounds in one count once."
         )
-    if tolerance is not None and any(change.lost for change in changes):
-        caveats.append("A value whose new runs sometimes fail cannot pass; mend those first.")
+    beyond = f" beyond {typed_percent(min_effect)}" * bool(min_effect)
+    caveats += filter(None, dict.fromkeys(beyond_help(change, rules) for change in changes))
     if any(change.verdict == "no change" for change in changes):
         caveats.append(
-            "“No change” means that none showed; the interval says what may remain."
+            f"“No change” means that none{beyond} showed; the interval says what may remain."
             + " Verdicts allow for the number of values and intervals do not, so one may exclude 0."
             * (len(changes) > 1)
         )

@@ -16,7 +16,25 @@ _groups: list[str] = []
 def track(
     name: str, value: SupportsFloat, *, unit: str = "", higher_is_better: bool = False
 ) -> None:
-    """Report one number from this run: a time, a size, an error. Outside a trial it is printed."""
+    """Report one number from this run: a time, a size, an error. Outside a trial it is printed.
+
+    Parameters
+    ----------
+    name : str
+        What the answer calls it. Track each name once in a run.
+    value : float
+        Any finite number.
+    unit : str
+        Such as "s" or "B".
+    higher_is_better : bool
+        Makes a fall the regression.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> regression.track("index size", 2048, unit="B")
+    index size: 2048 B
+    """
     name = "".join([*_groups, str(name)])
     number = finite(name, value)
     if RUN not in os.environ:
@@ -27,15 +45,48 @@ def track(
 
 
 def needed(name: str) -> bool:
-    """False once the trial has settled this value, so that the work behind it can be skipped."""
+    """Whether the trial still needs this value. If it does not, skip the work behind it.
+
+    Parameters
+    ----------
+    name : str
+        The name that `track` gets.
+
+    Returns
+    -------
+    bool
+        False once the value has its verdict. Outside a trial, always True.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> regression.needed("index size")
+    True
+    """
     return "".join([*_groups, str(name)]) not in _settled()
 
 
 @contextlib.contextmanager
 def group(name: str) -> Iterator[bool]:
-    """Scope some set-up and its values, which are named "group/value".
+    """Put some set-up and its values in a ``with`` block. The values are named "group/value".
 
-    `with group("index") as wanted:` gives False once every value in the group is settled.
+    Parameters
+    ----------
+    name : str
+        The group's name.
+
+    Yields
+    ------
+    bool
+        False once every value in the group has its verdict, so that the block can be skipped.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> with regression.group("index") as wanted:
+    ...     if wanted:
+    ...         regression.track("size", 2048)
+    index/size: 2048
     """
     wanted = needed(f"{name}/")
     _groups.append(f"{name}/")
@@ -46,7 +97,24 @@ def group(name: str) -> Iterator[bool]:
 
 
 def seconds(function: Callable[[], object]) -> float:
-    """The time of one call: the best of up to seven batches, each of half a millisecond or more."""
+    """Time one call of a function.
+
+    Parameters
+    ----------
+    function : callable
+        It takes no arguments.
+
+    Returns
+    -------
+    float
+        The seconds a call, in the best of up to seven batches of half a millisecond or more.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> regression.seconds(lambda: sum(range(100))) > 0
+    True
+    """
     timer, calls = timeit.Timer(function), 1
     while (first := timer.timeit(calls)) < 0.0005:
         calls *= 2

@@ -1,6 +1,7 @@
 """Comparing two revisions of a repository, each in a private checkout prepared the same way."""
 
 import contextlib
+import os
 import re
 import sys
 import tempfile
@@ -35,7 +36,7 @@ def compare_revisions(
     command: Command | None = None,
     setup: Command | None = None,
     pythonpath: Sequence[str] = PYTHONPATH,
-    ignore: Sequence[str] = (),
+    ignore: Collection[PathLike] = (),
     tolerance: Tolerance | None = None,
     miss: float = MISS,
     rare: float | None = None,
@@ -54,11 +55,45 @@ def compare_revisions(
     journal: JournalOption = None,
     progress: bool = False,
 ) -> Comparison:
-    """Compare two revisions; `new=None` is the working tree, with its untracked files.
+    """Compare two revisions of a git repository, each in a private checkout.
 
-    Each run is a fresh process of `script` (bench/benchmarks.py by default; both versions get your
-    copy of it) or of `command`. `setup` runs once in each checkout, and `pythonpath` names the
-    folders that hold your package. The other options are those of `compare`.
+    Parameters
+    ----------
+    repo : path
+        Any folder in the repository. Nothing is written to it.
+    old : str
+        The older revision. "main" also finds master, and either of them on origin.
+    new : str, optional
+        The newer revision. By default, the working tree with its untracked files.
+    script : path, optional
+        The benchmark file, by default bench/benchmarks.py. Both versions run your copy of it.
+    command : str or list of str, optional
+        What to run in each checkout, in place of a script.
+    setup : str or list of str, optional
+        A command to run once in each checkout, such as a build.
+    pythonpath : list of str
+        The folders that hold your package.
+    ignore : list of paths
+        Untracked files to leave out of the working tree, such as reports of earlier calls.
+    tolerance, miss, rare, false_alarm, k, min_effect, seed, higher_is_better
+        What to rule out, as in `compare`.
+    max_runs, max_seconds, timeout, metric, metric_pattern, results, executor, journal, progress
+        How to run, as in `compare`.
+
+    Returns
+    -------
+    Comparison
+        The outcome, and a verdict and a size for each value.
+
+    Examples
+    --------
+    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from howsure import regression
+    >>> repo = Repo()
+    >>> _ = repo.commit("Start", {"size": "100"})
+    >>> repo.write({"size": "110"})
+    >>> regression.compare_revisions(repo, command="cat size", metric=True, tolerance=0.05).outcome
+    'regression'
     """
     chosen = Options.among(locals())
     if command is None and (chosen.meter.results or chosen.meter.metric_pattern):
@@ -75,8 +110,9 @@ def compare_revisions(
         trees = {
             name: stack.enter_context(repository.private_checkout()) for name in ("old", "new")
         }
+        outputs = [*ignore, *([journal] if isinstance(journal, str | os.PathLike) else [])]
         commits["new"] = (
-            repository.commit("new", new) if new else snapshot(repository, trees["new"])
+            repository.commit("new", new) if new else snapshot(repository, trees["new"], outputs)
         )
         job: dict[str, Any] = {"setup": prepare}
         for name, tree in trees.items():
@@ -101,25 +137,9 @@ def compare_revisions(
         for folder in set(benchmark.folders) - set(PYTHONPATH):
             if not any((tree.path / folder).exists() for tree in trees.values()):
                 raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
-
-        def differ(commit: str) -> bool:
-            """Whether the new side differs from a commit, but for the files that both share."""
-            files = trees["new"].git("diff-tree", "-r", "-z", "--name-only", commit, commits["new"])
-            return bool({*map(Path, filter(None, files.split("\0")))} - {*benchmark.files})
-
-        last = commits["new"] if new else repository.commit("HEAD", "HEAD")
-        ends = [repository.git("rev-parse", "--short=8", end) for end in (commits["old"], last)]
-        uncommitted = differ(last)
-        newer = _called(new, ends[1]) if new else f"the working tree (on {ends[1]})"
-        details: dict[str, Any] = {
-            "names": {"old": old, "new": new or "working tree"},
-            "compared": f"Compared {_called(old, ends[0])} with {newer}.",
-            "same": not differ(commits["old"]),
-        }
-        between = int(repository.git("rev-list", "--count", f"{commits['old']}..{last}"))
-        if between + uncommitted > 1 and repository.git("merge-base", *ends, allow=1):
-            flags = _bisect_flags(benchmark, prepare, chosen)
-            details["bisect"] = {"ends": ends, "uncommitted": uncommitted, "options": flags}
+        details = _described(benchmark, trees["new"], commits, old, new)
+        if "bisect" in details:
+            details["bisect"]["options"] = _bisect_flags(benchmark, prepare, chosen)
         text = commands.as_text(benchmark.command).replace(sys.executable, "")
         if command and f"{repository.path}/" in text:
             details["warning"] = (
@@ -127,6 +147,39 @@ def compare_revisions(
                 "Name what should differ by a relative path."
             )
         return drive(versions, job, details, chosen)
+
+
+def _described(
+    benchmark: Benchmark, newer: Repository, commits: dict[str, str], old: str, new: str | None
+) -> dict[str, Any]:
+    """What the answer says of the two commits, and the range that a bisection would search."""
+    git = benchmark.repository.git
+
+    def differ(commit: str) -> bool:
+        """Whether the new side differs from a commit, but for the files that both share."""
+        files = newer.git("diff-tree", "-r", "-z", "--name-only", commit, commits["new"])
+        return bool({*map(Path, filter(None, files.split("\0")))} - {*benchmark.files})
+
+    def short(commit: str) -> str:
+        return git("rev-parse", "--short=8", commit)
+
+    last = commits["new"] if new else git("rev-parse", "HEAD")
+    called = _called(new, short(last)) if new else f"the working tree (on {short(last)})"
+    details: dict[str, Any] = {
+        "names": {"old": old, "new": new or "working tree"},
+        "compared": f"Compared {_called(old, short(commits['old']))} with {called}.",
+        "same": not differ(commits["old"]),
+    }
+    if base := git("merge-base", commits["old"], last, allow=1):
+        if base != commits["old"]:
+            details["behind"] = (
+                f"{old} has commits that the new side lacks, and they may be the cause. To judge "
+                f"only the new side's own changes, compare with {short(base)}, where they part."
+            )
+        uncommitted = differ(last)
+        if int(git("rev-list", "--count", f"{base}..{last}")) + uncommitted > 1:
+            details["bisect"] = {"ends": [short(base), short(last)], "uncommitted": uncommitted}
+    return details
 
 
 def _called(revision: str, commit: str) -> str:
@@ -167,7 +220,7 @@ def test(
     command: Command | None = None,
     setup: Command | None = None,
     pythonpath: Sequence[str] = PYTHONPATH,
-    ignore: Sequence[str] = (),
+    ignore: Collection[PathLike] = (),
     tolerance: Tolerance | None = None,
     miss: float = MISS,
     rare: float | None = None,
@@ -188,9 +241,35 @@ def test(
 ) -> Comparison:
     """For a test suite: compare the working tree with the main branch, and fail on a regression.
 
-    The repository is the one that holds the calling file. With a tolerance, only a pass passes: a
-    trial that runs out of budget fails too. Without one, that is a warning, and so is an
-    improvement. The options are those of `compare_revisions`.
+    With a tolerance only a pass passes, so a trial that runs out of budget fails too. Without one,
+    that is a warning, and so is an improvement. A failure is an AssertionError, with a table and
+    the path of a figure.
+
+    Parameters
+    ----------
+    repo : path, optional
+        By default, the repository that holds the calling file.
+    old, new, script, command, setup, pythonpath, ignore
+        What to compare, as in `compare_revisions`.
+    tolerance, miss, rare, false_alarm, k, min_effect, seed, higher_is_better
+        What to rule out, as in `compare`.
+    max_runs, max_seconds, timeout, metric, metric_pattern, results, executor, journal, progress
+        How to run, as in `compare`.
+
+    Returns
+    -------
+    Comparison
+        The outcome, and a verdict and a size for each value.
+
+    Examples
+    --------
+    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from howsure import regression
+    >>> repo = Repo()
+    >>> _ = repo.commit("Start", {"size": "100"})
+    >>> found = regression.test(repo, command="cat size", metric=True, tolerance=0.05, journal=None)
+    >>> found.outcome
+    'no regression'
     """
     options = {key: value for key, value in locals().items() if key != "repo"}
     __tracebackhide__ = True  # for pytest

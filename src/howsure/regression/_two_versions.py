@@ -41,15 +41,59 @@ def compare(
 ) -> Comparison:
     """Run two functions or two commands in random order until each value has its verdict.
 
-    A function returns a number (named "value") or a mapping from name to number. A command's
-    values are those it tracks; else the time it takes or, with `metric`, what it prints.
+    Parameters
+    ----------
+    old, new : callable, str or list of str
+        A function returns a number, which is named "value", or a mapping from name to number. A
+        command is shell text or a list of words. Its values are those that it tracks, or else what
+        `metric` or `results` reads, or else the time that it takes.
+    tolerance : float or mapping, optional
+        Never pass a worsening of this share or more. A mapping gives one for each name or unit, and
+        ``"*"`` stands for the others. Without it, the trial looks for any change as clear as `k`.
+    miss : float
+        The most often that a worsening of the tolerance may pass.
+    rare : float, optional
+        Nor pass, more often than that, if this share of the runs became far slower.
+    false_alarm : float
+        The most often that an unchanged value may fail.
+    k : float
+        Without a tolerance, how clear a change must be to be found. Runs grow as 1 / k.
+    min_effect : float
+        Never fail a change below this share.
+    seed : int, optional
+        For the coin that orders each pair of runs.
+    higher_is_better : collection of str
+        The names or units of values for which a fall is the regression.
+    max_runs, max_seconds : number, optional
+        The budget, after which open values are inconclusive. The default is 10,000 runs with a
+        tolerance (more for a very small `rare`), and 200 / k without.
+    timeout : float or None
+        The seconds after which a run of a command is an error.
+    metric : bool
+        Judge what a command prints: a known tool's benchmarks, or else its last number.
+    metric_pattern : str, optional
+        Judge the printed number at or after the last match of this regular expression.
+    results : path, optional
+        Judge the benchmarks that a command writes to this file.
+    executor : Executor or Dask client, optional
+        Runs several pairs at once.
+    journal : path or bool, optional
+        Keeps the runs, so that the same call resumes. True picks a file in your cache folder.
+    progress : bool
+        Shows a progress bar.
 
-    A value that got worse by `tolerance` or more passes with chance `miss` at most, and so does
-    one in which a share `rare` of the runs got far worse. An unchanged value fails with chance
-    `false_alarm` at most. Without a tolerance, the trial looks for any change as clear as `k`.
+    Returns
+    -------
+    Comparison
+        The outcome, and a verdict and a size for each value.
 
-    >>> [compare(lambda: 100, lambda: new, tolerance=0.05).outcome for new in (101, 110)]
-    ['no regression', 'regression']
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> regression.compare(lambda: 100, lambda: 101, tolerance=0.05).outcome
+    'no regression'
+    >>> regression.compare(lambda: 100, lambda: 110, tolerance=0.05).verdicts
+    {'value': 'increase'}
     """
     chosen = Options.among(locals())
     versions: dict[str, Version] = {}
@@ -70,6 +114,26 @@ def compare(
 
 
 def load(path: PathLike) -> Comparison:
-    """Reopen a comparison from its journal, finished or not."""
+    """Reopen a comparison from its journal, finished or not.
+
+    Parameters
+    ----------
+    path : path
+        The journal.
+
+    Returns
+    -------
+    Comparison
+        The outcome, and a verdict and a size for each value.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from howsure import regression
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     first = regression.compare(lambda: 1, lambda: 2, journal=f"{folder}/runs.jsonl")
+    ...     regression.load(first.journal).outcome
+    'regression'
+    """
     kept = journal.read(path, KIND)
     return result(replay(kept), kept.details, path)

@@ -43,7 +43,30 @@ def _shift(value: float) -> Slider:
 
 @explorer
 def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed: int = 0) -> Live:
-    """How often four kinds of gate fail identical code, on a generated machine that drifts."""
+    """How often four kinds of gate fail identical code, on a generated machine that drifts.
+
+    Parameters
+    ----------
+    noise : float
+        The standard deviation of one run, as a share.
+    drift : float
+        How far the machine's speed wanders in 100 runs, as a share.
+    runs : int
+        The runs of each version.
+    seed : int
+        Draws other generated timings.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.crying_wolf(runs=5))
+    False alarms in 100 generated comparisons of identical code: ...
+    """
     return Live(
         functools.partial(lessons.wolves, seed=seed),
         drift=_percent("Drift of the machine in 100 runs", drift, 0.01, 0.5),
@@ -54,7 +77,26 @@ def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed
 
 @explorer
 def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
-    """How false alarms multiply over many tests, or many looks at one."""
+    """How false alarms multiply over many tests, or many looks at one.
+
+    Parameters
+    ----------
+    tries : int
+        The tests, or the looks.
+    rate : float
+        How often one test has a false alarm.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.many_tests(tries=20))
+    If one test has a false alarm 5% of the time, 20 independent ones have at least one 64.2% ...
+    """
     return Live(
         lessons.many_tests,
         tries=Slider("Tests, or looks", tries, log_stops(1, 500)),
@@ -64,7 +106,26 @@ def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
 
 @explorer
 def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) -> Live:
-    """Why the rounds of one process are not independent."""
+    """Why the rounds of one process are not independent.
+
+    Parameters
+    ----------
+    between, within : float
+        How much processes differ, and how much the rounds of one do, as shares.
+    rounds : int
+        The rounds in each process.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.rounds(rounds=100))
+    A t-test at 5% on 100 rounds ... calls identical code different 57.2% of the time.
+    """
     return Live(
         lessons.rounds,
         rounds=Slider("Rounds in each process", rounds, log_stops(2, 10_000)),
@@ -75,7 +136,28 @@ def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) ->
 
 @explorer
 def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
-    """What k looks like: two distributions and their P-P plot."""
+    """What k looks like: two distributions, and the gap between them.
+
+    Parameters
+    ----------
+    shift : float
+        How much slower the new version is, in standard deviations.
+    spread : float
+        Its standard deviation, in times the old one's.
+    slow : float
+        The share of its runs that are far slower.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.shapes(shift=0.768))
+    This change has k = 0.0500, ...
+    """
     return Live(
         lessons.shape,
         shift=_shift(shift),
@@ -88,7 +170,28 @@ def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
 
 @explorer
 def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
-    """The evidence growing run by run, on generated timings with a standard deviation of 5%."""
+    """The evidence growing run by run, with no tolerance, on generated timings with 5% noise.
+
+    Parameters
+    ----------
+    shift : float
+        How much slower the new version is, in standard deviations.
+    runs : int
+        The budget.
+    seed : int
+        Draws other generated timings.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.trial(shift=2))
+    Regression: time rose, ...
+    """
 
     def answer(shift: float, runs: int, seed: int) -> Comparison:
         rng = random.Random(seed)
@@ -115,7 +218,30 @@ def _tolerance(value: float) -> Slider:
 
 @explorer
 def gate(*, change: float = 0, noise: float = 0.05, tolerance: float = 0.05, seed: int = 0) -> Live:
-    """The two bets of a trial with a tolerance, on generated timings, for up to 2,000 runs."""
+    """The two bets of a trial with a tolerance, on generated timings, for up to 2,000 runs.
+
+    Parameters
+    ----------
+    change : float
+        How much slower the new version is, as a share.
+    noise : float
+        The standard deviation of one run, as a share.
+    tolerance : float
+        The slowdown that must not pass.
+    seed : int
+        Draws other generated timings.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.gate(change=0))
+    No regression. Nothing got more than 5% slower. ...
+    """
 
     def answer(change: float, noise: float, tolerance: float, seed: int) -> Comparison:
         rng, sigma = random.Random(seed), float(chance("noise", noise, zero=True))
@@ -139,7 +265,28 @@ def gate(*, change: float = 0, noise: float = 0.05, tolerance: float = 0.05, see
 
 @explorer
 def runs_needed(*, noise: float = 0.05, tolerance: float = 0.05, seconds: float = 2) -> Live:
-    """The runs and the minutes that each tolerance costs."""
+    """The runs and the minutes that each tolerance costs.
+
+    Parameters
+    ----------
+    noise : float
+        The standard deviation of one run, as a share.
+    tolerance : float
+        The slowdown that must not pass.
+    seconds : float
+        The time of one run.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.runs_needed(noise=0.05))
+    With 5% noise between runs, a tolerance of 5% takes about 58 runs ...
+    """
     return Live(
         cost.runs_needed,
         noise=_percent("Noise of one run", noise, 0.005, 0.5, zero=False),
@@ -150,7 +297,26 @@ def runs_needed(*, noise: float = 0.05, tolerance: float = 0.05, seconds: float 
 
 @explorer
 def power(path: PathLike, *, shape: str = "shift") -> Live:
-    """Detection and cost against k, from the table that the benchmark writes."""
+    """Detection and cost against k, from the table that the benchmark writes.
+
+    Parameters
+    ----------
+    path : path
+        That table.
+    shape : str
+        The kind of change.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure.regression import explorers
+    >>> print(explorers.power("notebooks/data/generated_power.csv"))
+    At k = 0.05, the trial finds a change of kind “shift” 98% of the time ...
+    """
     table = pd.read_csv(path)
     return Live(
         functools.partial(lessons.power, table),
@@ -169,7 +335,27 @@ def _menu(comparison: Comparison) -> dict[str, str | None]:
 
 @explorer
 def values(comparison: Comparison, *, name: str | None = None) -> Live:
-    """Every change in a comparison, and each value's runs."""
+    """Every change in a comparison, and each value's runs.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        What to show.
+    name : str, optional
+        The value to start at. By default, all of them.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> from howsure import regression
+    >>> from howsure.regression import explorers
+    >>> print(explorers.values(regression.compare(lambda: 100, lambda: 110, tolerance=0.05)))
+    Regression: value rose, +10.0% ...
+    """
     return Live(functools.partial(_view, comparison), name=Choice("Value", name, _menu(comparison)))
 
 
@@ -184,7 +370,28 @@ def own_files(
 ) -> Live:
     """Compare saved results, which can be uploaded, several files to a side.
 
-    Give a tolerance to get a slider for it.
+    Parameters
+    ----------
+    old, new : path or list of paths
+        The results to start with.
+    tolerance : float, optional
+        The slowdown that must not pass. Give one to get a slider for it.
+    false_alarm : float
+        The most often that unchanged code may fail, for the whole suite.
+    name : str, optional
+        The value to start at. By default, all of them.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> files = "notebooks/data/generated_old.csv", "notebooks/data/generated_new.csv"
+    >>> from howsure.regression import explorers
+    >>> print(explorers.own_files(*files, tolerance=0.05))
+    Regression: parse/large rose, ...
     """
     menu = Choice("Value", name, {name or "all of them": name})
 

@@ -181,7 +181,7 @@ def sample_size(
         raise ValueError(
             f"No sample reaches a confidence of {typed_percent(wanted)}: all {total:,} checks "
             f"detect {broken:,} broken {beside(every.chances()[1], wanted)} of the time. "
-            "Lower confidence or allowed, or guard against more broken checks."
+            "Accept more misses, lower allowed, or guard against more broken checks."
         )
     return size
 

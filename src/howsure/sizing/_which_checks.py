@@ -7,7 +7,7 @@ import os
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,6 @@ from howsure._base.words import count, doubt, duration, typed_percent
 from howsure._read.tables import csv_text
 from howsure.sizing._chances import ASSUMES, broken_count, detection_probability, sample_size
 from howsure.sizing._inventory import Checks, Inventory, joined
-
-if TYPE_CHECKING:
-    pass
 
 ALL = "all checks"
 CONFIDENCES = [*(step / 100 for step in range(1, 100)), 0.995, 0.999, 0.9999, 1]

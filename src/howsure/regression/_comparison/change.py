@@ -39,10 +39,16 @@ class Change:
         return self.verdict in ("both", "decrease" if self.higher_is_better else "increase")
 
     @property
+    def only_some_runs(self) -> bool:
+        """Whether it changed, though the typical run may not have."""
+        low, high = self.difference[1:] if self.difference else (self.low, self.high)
+        return self.verdict in VERBS and -math.inf < low <= 0 <= high < math.inf
+
+    @property
     def size(self) -> str:
         """The change and its interval, in words."""
         if self.difference:
-            middle, low, high = (f"{x:+.3g}" for x in self.difference)
+            middle, low, high = (f"{x:+.3g} {self.unit}".rstrip() for x in self.difference)
             bounded = all(map(math.isfinite, self.difference))
         elif math.isnan(self.change):
             return ""
@@ -50,7 +56,7 @@ class Change:
             middle, low, high = map(_signed, (self.change, self.low, self.high))
             bounded = math.isfinite(self.low) and math.isfinite(self.high)
         text = f"{middle} ({low} to {high})" if bounded else middle
-        if self.verdict in VERBS and bounded and self.low <= 0 <= self.high:  # Only some moved.
+        if self.only_some_runs:
             old, new = (self.amount(statistics.fmean(values)) for values in self.samples)
             text += f" at the median, but from {old} to {new} on average"
         return text

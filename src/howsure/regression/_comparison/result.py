@@ -21,7 +21,19 @@ COLUMNS = ["name", "unit", "old", "new", "change", "low", "high", "p_value", "ve
 
 @dataclass(frozen=True)
 class Comparison(Result):
-    """A verdict on each value. `runs` counts both versions; `journal` is where they are kept."""
+    """Two versions compared: an outcome, and a verdict on each value.
+
+    Attributes
+    ----------
+    old, new : str
+        The names of the versions.
+    runs : int
+        The runs of both versions together.
+    seed : int or None
+        The seed of the coin; None for saved results.
+    journal : Path or None
+        The file in which the runs are kept.
+    """
 
     old: str
     new: str
@@ -104,7 +116,13 @@ class Comparison(Result):
         return frame({key: [getattr(change, key) for change in self._changes] for key in COLUMNS})
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The outcome and the table, as JSON; also written to `path`, if given."""
+        """The outcome and the table as JSON, for other programs.
+
+        Parameters
+        ----------
+        path : path, optional
+            A file to write it to as well.
+        """
 
         def cell(value: Any) -> Any:
             return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -129,7 +147,13 @@ class Comparison(Result):
         return written(text, path)
 
     def plot(self, name: str | None = None) -> Drawing:
-        """Every change with its interval; or, for one value, its runs and its evidence."""
+        """Every change with its interval; or, for one value, its runs and its evidence.
+
+        Parameters
+        ----------
+        name : str, optional
+            The value to draw, as `verdicts` names it.
+        """
         if name is not None and name not in self._named:
             known = listed([*map(quoted, self._named)], last="or")
             raise ValueError(f"name is {quoted(name)}; give {known}.")

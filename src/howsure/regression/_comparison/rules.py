@@ -1,6 +1,7 @@
 """What a comparison must hold to, and the limits that this sets for each value."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -104,10 +105,10 @@ class Rules:
                 f"tolerance is not given for {quoted(name)}; name it too, or give one for all the "
                 f"others: {OTHERS!r} in a mapping, or a plain --tolerance 5%."
             )
-        sign = -1 if higher_is_better else 1
-        floor = sign * math.log1p(sign * self.min_effect)
-        ceiling = max(math.log1p(shares[key]), floor)
-        return Limits(shares[key], floor + HAIR * bool(floor), ceiling - HAIR, sign)
+        floor = math.log1p(self.min_effect) + HAIR * bool(self.min_effect)
+        return Limits(
+            shares[key], floor, math.log1p(shares[key]) - HAIR, -1 if higher_is_better else 1
+        )
 
     def check_names(self, values: Iterable[tuple[str, str]]) -> None:
         """Refuse a tolerance for a name that none of these names and units has."""
@@ -124,7 +125,8 @@ class Rules:
 def _keys(name: str, unit: str) -> list[str]:
     """What a mapping may call a value, most particular first."""
     plain = name.removesuffix(f" ({unit})")
-    return [f"{plain} ({unit})", plain, unit or OTHERS, OTHERS]
+    short = re.sub(r"^(Benchmark.*)-\d+$", r"\1", plain)  # Go adds the machine's number of cores.
+    return [f"{plain} ({unit})", f"{short} ({unit})", plain, short, unit or OTHERS, OTHERS]
 
 
 def _share(tolerance: Any, min_effect: float) -> float:
@@ -133,7 +135,9 @@ def _share(tolerance: Any, min_effect: float) -> float:
             f"tolerance is {float(tolerance):g}, and no number of runs rules out every slowdown; "
             "give the smallest that matters to you, such as 0.05 for 5%."
         )
-    share = float(chance("tolerance", tolerance, one=True))
+    if (share := float(tolerance)) > 1:
+        hint = f" For {share:g}%, write {share / 100:g}." * (share.is_integer() and share < 100)
+        raise ValueError(f"tolerance is {share:g}; give at most 1, which is 100%.{hint}")
     if share < min_effect:
         raise ValueError(
             f"tolerance is {share:g}, below the min_effect of {min_effect:g}, so a change between "

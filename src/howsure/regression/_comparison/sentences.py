@@ -14,6 +14,7 @@ from howsure.regression._comparison.rules import FAR, WITHIN, Rules
 
 Named = dict[str, Change]
 
+EVERY_RUN = "The rate of misses is for a change that makes every run worse by the same factor."
 TIMED = re.compile(r"^value$|time|second|latency|duration|speed|throughput", re.IGNORECASE)
 
 
@@ -90,7 +91,7 @@ def _ruled_out(named: Named, rules: Rules) -> str:
     if rules.rare:
         far = max(each.far for each in limits.values())
         text += (
-            f" So would {typed_percent(rules.rare)} of the runs becoming over {far:g} times "
+            f" So would {typed_percent(rules.rare)} more of the runs being over {far:g} times "
             f"{'slower' if word == 'slower' else 'worse'} than usual."
         )
     return text
@@ -98,11 +99,10 @@ def _ruled_out(named: Named, rules: Rules) -> str:
 
 def assumptions(rules: Rules, *, live: bool) -> str:
     if not live:
-        return "Each process is an independent draw from its version, on a steady machine."
+        steady = "Each process is an independent draw from its version, on a steady machine."
+        return steady + f" {EVERY_RUN}" * (rules.tolerance is not None)
     misses = (
-        "The rate of misses assumes independent runs."
-        if rules.tolerance is None
-        else "So does the rate of misses, for a change that multiplies every run by one factor."
+        "The rate of misses assumes independent runs." if rules.tolerance is None else EVERY_RUN
     )
     return (
         "A coin ordered each pair of runs, so the false-alarm rate holds however the machine "
@@ -112,10 +112,12 @@ def assumptions(rules: Rules, *, live: bool) -> str:
 
 def to_bisect(named: Named, search: dict[str, Any] | None) -> Iterator[str]:
     """The command that finds the commit behind the worst value, if there are commits to search."""
-    failed = [change for change in named.values() if change.worse]
+    failed = [change for change in named.values() if change.worse and not change.only_some_runs]
     if search and failed:
         change = max(failed, key=lambda change: abs(change.change))
-        noisy = ["--noisy"] * any(len(set(values)) > 1 for values in change.samples)
+        noisy = ["--noisy", "--probability", "99%"] * any(
+            len(set(values)) > 1 for values in change.samples
+        )
         value = f"--value={change.name}" if change.name.startswith("-") else ""
         words = [*search["ends"], *noisy, *([value] if value else ["--value", change.name])]
         unless = ", unless your uncommitted changes did it" * search["uncommitted"]
@@ -128,8 +130,12 @@ def left_open(named: Named, rules: Rules) -> Iterator[str]:
     if rules.tolerance is None and outcome_of(named.values(), rules) == "no regression":
         yield _not_ruled_out({name: c for name, c in named.items() if all(c.samples)})
     for name, change in named.items():
-        shifted = change.worse and change.low * change.high > 0
-        if shifted and change.limits and _worst(change) < change.limits.tolerance:
+        if not (change.worse and change.limits) or change.only_some_runs or change.difference:
+            continue
+        if (
+            abs(math.log1p(max(change.low, -0.999) if change.higher_is_better else change.high))
+            < change.limits.ceiling
+        ):
             yield (
                 f"{shortened(name)} seems to be under its tolerance, but it is worse beyond doubt; "
                 "to let changes of that size through, raise min_effect (--min-effect)."
@@ -141,12 +147,29 @@ def left_open(named: Named, rules: Rules) -> Iterator[str]:
             f"The new version did not measure {listed(removed, 3)}, so nothing is ruled out there. "
             "If that is meant, leave it out of the old version's benchmarks too."
         )
-    outliers = [text for name, c in named.items() if not c.worse and (text := _outliers(name, c))]
+    if rules.tolerance is not None and outcome_of(named.values(), rules) == "no regression":
+        yield from _scope(named, rules)
+    hidden = {name: c for name, c in named.items() if not c.worse or c.only_some_runs}
+    outliers = [text for name, change in hidden.items() if (text := _outliers(name, change))]
     if outliers:
         ask = "rare=0.05 (--rare 5%)" + " and a tolerance" * (rules.tolerance is None)
         yield (
             f"Far outliers were seen on the new side alone: {listed(outliers, 3)}."
-            + f" To rule out such runs at 1 in 20, give {ask}." * (rules.rare is None)
+            + f" To rule out such runs at 1 in 20, give {ask}."
+            * (rules.rare is None and not any(c.worse for c in named.values()))
+        )
+
+
+def _scope(named: Named, rules: Rules) -> Iterator[str]:
+    """What a pass with a tolerance does not cover."""
+    some = "a milder one" if rules.rare else "one"
+    yield f"The tolerance is for a change in every run; {some} in only some runs is not ruled out."
+    if zeros := [
+        shortened(name) for name, c in named.items() if c.limits and not c.old and not c.new
+    ]:
+        yield (
+            f"A value that is usually zero ({listed(zeros, 2)}) has no percentages; it passes by "
+            "staying zero in most runs."
         )
 
 

@@ -39,8 +39,10 @@ def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = Non
     )
     caveats = [
         details.get("compared"),
-        trial.line and line_read(trial.line),
+        trial.line
+        and f"{line_read(trial.line)} {'Higher' if trial.higher else 'Lower'} is taken as better.",
         details.get("warning"),
+        details.get("behind") if found.outcome == "regression" else None,
         *_risks(trial, changes),
         *sentences.left_open(by_name(changes), rules),
         *_gaps(trial),
@@ -74,6 +76,11 @@ def _risks(trial: Trial, changes: Sequence[Change]) -> Iterator[str]:
 
 
 def _gaps(trial: Trial) -> Iterator[str]:
+    if trial.failures:
+        yield (
+            f"In earlier calls, {count(trial.failures, 'run')} of the new version failed or ran "
+            "out of time. Such a run counts against a pass, as a far slower one does."
+        )
     if trial.gaps:
         names = listed([*map(quoted, trial.gaps)], 3)
         yield f"Some runs lacked {names}; only pairs in which both had it were compared."
@@ -104,10 +111,11 @@ def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterato
         pairs = max(1, math.ceil(pairs))
         budget = f"{float(f'{2 * trial.pairs + 6 * pairs + 20:.1e}'):.0f}"
         minutes = pairs * trial.seconds / trial.pairs / 60
+        what = "the rest" if any(change.worse for change in changes) else "it"
         takes = duration(minutes) if minutes >= 1 else "under a minute"
         yield (
-            f"About {rounded(2 * pairs)} more runs ({takes}) would settle it. To leave room for "
-            f"bad luck, allow max_runs={budget} (--max-runs {budget})"
+            f"About {rounded(2 * pairs)} more runs ({takes}) would settle {what}. To leave room "
+            f"for bad luck, allow max_runs={budget} (--max-runs {budget})"
             + (
                 ": the same call then goes on from these runs."
                 if kept

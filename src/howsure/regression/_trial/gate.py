@@ -21,6 +21,7 @@ from howsure.regression._comparison.rules import WITHIN, Limits, Rules
 
 WILD = math.log(10)  # In an average, no run counts as more than ten times worse than another.
 ENDLESS = 1500  # stands for the log of a ratio with zero: more than that of any two floats
+LEAVING_ZERO = 0.25  # Of a value that is usually zero, the share of runs that a pass rules out.
 RECENT = 21  # old runs, whose median is a usual run
 
 
@@ -40,40 +41,55 @@ class Gate:
         self._recent: deque[float] = deque(maxlen=RECENT)
         self._shifts: list[tuple[float, float]] = []  # each pair's, and the noise before it
         self._ordered: list[float] = []
+        self._share = rules.rare or LEAVING_ZERO
         self._slack = 0.0  # how far the pairs are under the tolerance, added up
 
     def record(self, old: float, new: float) -> None:
-        limits, rare = self.limits, self.rules.rare
+        limits = self.limits
         before, after = limits.badness(self.name, old), limits.badness(self.name, new)
+        only_far = self._typical_run_passes  # Then only far worse runs are still in question.
         self.pairs.append((old, new))
-        if old or new:
-            shift = after - before
-            known = limits.ceiling, spread(self._ordered), len(self._ordered)
+        gains = np.zeros((2, len(SHIFT_WEIGHTS)))
+        if old or new:  # Zero times anything is zero, so two zeros say nothing about a ratio.
+            shift, noise = after - before, spread(self._ordered)
             sides = np.array([[shift - limits.floor], [limits.ceiling - shift]])
-            gains = shift_gains(sides, *known)
+            gains = shift_gains(sides, limits.ceiling, noise, len(self._ordered))
             shift = max(-ENDLESS, min(shift, ENDLESS))
-            self._shifts.append((shift, known[1]))
+            self._shifts.append((shift, noise))
             insort(self._ordered, shift)
-            self._slack += max(-WILD, min(limits.ceiling - shift, WILD))
-        else:  # Zero times anything is zero, so this pair says nothing about a ratio.
-            gains = np.zeros((2, len(SHIFT_WEIGHTS)))
-        self.worse.record(gains[0])
-        self.under.record(gains[1])
+            self._slack += max(-WILD, min(limits.ceiling - shift, WILD)) if old and new else 0
         lines = self._lines + (statistics.median_high(self._recent) if self._recent else math.inf)
         excess = 1.0 * (after > lines) - (before + limits.floor > lines)
-        self.over.record(np.log1p(np.outer(excess, STAKES)).ravel())
-        if rare:
-            far = (after > lines[1]) - (1 - rare) * (before > lines[1])
-            self.few.record(np.log1p(STAKES * (rare - far) / (1 - rare)) * bool(self._recent))
+        excess[0] *= not only_far
+        far = (after > lines[1]) - (1 - self._share) * (before > lines[1])
+        self._bet(gains[0], gains[1], excess, far if self._recent else self._share)
         self._recent.append(before)
+
+    def record_failure(self) -> None:
+        """A new run that failed is endlessly bad for a pass, and no evidence for a failure."""
+        known = self.limits.ceiling, spread(self._ordered), len(self._ordered)
+        lost = shift_gains(np.array([-math.inf]), *known)
+        self._slack -= 0 if self.usually_zero else WILD
+        self._bet(np.zeros_like(lost), lost, np.zeros(2), 1)
+
+    def _bet(self, worse: Floats, under: Floats, excess: Floats, far: float) -> None:
+        self.worse.record(worse)
+        self.under.record(under)
+        self.over.record(np.log1p(np.outer(excess, STAKES)).ravel())
+        self.few.record(np.log1p(STAKES * (self._share - far) / (1 - self._share)))
+
+    @property
+    def usually_zero(self) -> bool:
+        """Whether both runs were zero in three pairs of four, which leaves no share to grow by."""
+        return 4 * len(self._shifts) <= len(self.pairs)
+
+    @property
+    def _typical_run_passes(self) -> bool:
+        return self._slack >= 0 and (self.under.won or (self.usually_zero and self.few.won))
 
     @property
     def _passed(self) -> bool:
-        if self.rules.rare and not self.few.won:
-            return False
-        if not self._shifts:  # zero in every run
-            return 2.0 ** -len(self.pairs) <= self.rules.miss
-        return self.under.won and self._slack > 0
+        return self._typical_run_passes and (self.few.won or not self.rules.rare)
 
     @property
     def _failed(self) -> bool:
@@ -99,7 +115,8 @@ class Gate:
     @property
     def evidence(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """The logs of the evidence to fail and of that to pass, after each pair."""
-        to_pass = np.minimum(self.under.evidence, self.few.evidence or math.inf)
+        to_pass = np.array((self.few if self.usually_zero else self.under).evidence)
+        to_pass = np.minimum(to_pass, self.few.evidence if self.rules.rare else math.inf)
         to_fail = np.maximum(self.worse.evidence, self.over.evidence)
         return tuple(to_fail.tolist()), tuple(to_pass.tolist())
 
@@ -134,12 +151,12 @@ class Gate:
     def pairs_left(self) -> float:
         """About how many more pairs would settle it, if the runs go on as they have."""
         to_few = self.few.pairs_left() if self.rules.rare else 0
-        if not self._shifts:
-            return max(to_few, -math.log2(self.rules.miss) - len(self.pairs))
+        if self.usually_zero:
+            return min(self.few.pairs_left(), self.over.pairs_left())
         limits, seen = self.limits, len(self._ordered)
         noise, middle = spread(self._ordered), statistics.median(self._ordered)
-        # Chance alone carries the middle of a few pairs past either limit, so draw it back.
-        doubt, inside = 2 * noise / math.sqrt(seen), min(max(middle, limits.floor), limits.ceiling)
+        # Chance alone carries the middle of a few pairs out of range, so draw it back.
+        doubt, inside = 2 * noise / math.sqrt(seen), min(max(middle, 0), limits.ceiling)
         middle = min(max(inside, middle - doubt), middle + doubt)
         room, used = limits.ceiling - middle, seen / len(self.pairs)
         to_average = -self._slack / room if room > 0 else math.inf

@@ -12,14 +12,14 @@ from howsure._stats.bets import spread
 from howsure._stats.ranks import holm, rank_test
 from howsure.regression._comparison.change import Change
 from howsure.regression._comparison.rules import WITHIN, Rules
-from howsure.regression._trial.gate import ENDLESS, WILD
+from howsure.regression._trial.gate import ENDLESS, LEAVING_ZERO, WILD
 
 
 def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
     """The changes with their verdicts."""
     judged = [_with_limits(change, rules) for change in changes]
     tested = [i for i, change in enumerate(changes) if min(map(len, change.samples)) > 1]
-    tests = [_test(changes[i], rules.min_effect) for i in tested]
+    tests = [_test(changes[i], rules) for i in tested]
     found = holm([p for p, _ in tests], rules.false_alarm)
     for place, (i, (p, rose)) in enumerate(zip(tested, tests, strict=True)):
         change = replace(judged[i], p_value=p)
@@ -45,12 +45,12 @@ def _least_p(m: int, n: int) -> float:
     return 1 / math.comb(m + n, m) * (1 - 1e-12)
 
 
-def _test(change: Change, min_effect: float) -> tuple[float, bool]:
+def _test(change: Change, rules: Rules) -> tuple[float, bool]:
     """The two-sided p-value of a change beyond min_effect, and whether it is a rise."""
     old, new = change.samples
     p, rose = rank_test(old, new)
-    if min_effect:
-        margin = (1 if rose else -1) * min_effect * (1 + 1e-9)
+    if share := rules.min_effect * (1 + 1e-9):
+        margin = share if rose else -share if rules.tolerance is None else 1 / (1 + share) - 1
         p, still = rank_test([value + margin * abs(value) for value in old], new)
         p = p if still == rose else 1
     return p, rose
@@ -67,25 +67,47 @@ def _against_tolerance(change: Change, rules: Rules) -> Change:
     """As in a live trial, a typical run that is under the tolerance is no failure."""
     assert change.limits
     limits, (old, new) = change.limits, _logs(change)
-    if not any(map(any, change.samples)):  # zero in every run
-        under = average = _least_p(len(old), len(new)) <= rules.miss
-    else:
-        p, rose = rank_test((old + limits.ceiling).tolist(), new.tolist())
-        under = not rose and p / 2 <= rules.miss
-        usual = np.median(old.clip(-ENDLESS, ENDLESS))
-        before, after = ((x.clip(-ENDLESS, ENDLESS) - usual).clip(-WILD, WILD) for x in (old, new))
-        average = after.mean() - before.mean() < limits.ceiling
-    few = True
-    if rules.rare:
-        line = np.quantile(old, 0.5, method="higher") + math.log(limits.far)
-        few = bdtr((new > line).sum(), len(new), rules.rare) <= rules.miss
-    if under and average and few and not change.lost:
+    p, rose = rank_test((old + limits.ceiling).tolist(), new.tolist())
+    usual = np.median(old.clip(-ENDLESS, ENDLESS))
+    before, after = ((x.clip(-ENDLESS, ENDLESS) - usual).clip(-WILD, WILD) for x in (old, new))
+    under = not rose and p / 2 <= rules.miss and after.mean() - before.mean() < limits.ceiling
+    far = _far(change)[1]
+
+    def few(share: float) -> bool:
+        return bool(bdtr(far, len(new), share) <= rules.miss)
+
+    if all(4 * np.count_nonzero(side) <= len(side) for side in change.samples):  # usually zero
+        under = not far or few(LEAVING_ZERO)
+    # A few new runs against many old ones would lean hard on both having the same shape.
+    enough = _least_p(*[min(len(old), len(new))] * 2) <= rules.miss
+    if under and enough and (not rules.rare or few(rules.rare)) and not change.lost:
         return replace(change, verdict=WITHIN)
-    return (
-        change
-        if change.worse and not (under and average)
-        else replace(change, verdict="inconclusive")
-    )
+    return change if change.worse and not under else replace(change, verdict="inconclusive")
+
+
+def _far(change: Change) -> tuple[int, int]:
+    """How many old runs, and how many new ones, are far worse than a usual old one."""
+    assert change.limits
+    old, new = _logs(change)
+    line = np.quantile(old, 0.5, method="higher") + math.log(change.limits.far)
+    return int((old > line).sum()), int((new > line).sum())
+
+
+def beyond_help(change: Change, rules: Rules) -> str:
+    """Why more processes would not bring this value to a pass, if they would not."""
+    if not change.limits or change.verdict != "inconclusive":
+        return ""
+    if change.lost:
+        return "A value whose new runs sometimes fail cannot pass; mend those first."
+    old, new = (far / len(side) for far, side in zip(_far(change), change.samples, strict=True))
+    if new > (rules.rare or 0.05) / 2 and (
+        rules.rare or (new > 2 * old and len(change.samples[1]) >= 20)
+    ):
+        return (
+            "Where this many runs are far slower than usual, saved results cannot tell whether "
+            "the version is to blame; a live trial can."
+        )
+    return ""
 
 
 def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
@@ -94,7 +116,10 @@ def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
     rows = sum(change.verdict not in ("added", "removed") for change in changes)
     risk = rules.false_alarm / (2 * max(rows, 1))
     if rules.tolerance is not None:
-        open_, risk = [change for change in open_ if not change.lost], min(risk, rules.miss)
+        open_, risk = (
+            [change for change in open_ if not beyond_help(change, rules)],
+            min(risk, rules.miss),
+        )
     if not open_:
         return 0
     needed = [next(n for n in itertools.count(2) if _least_p(n, n) <= risk or n == 500)]

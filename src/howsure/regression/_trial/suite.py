@@ -24,6 +24,7 @@ class Trial:
     higher: set[str] = field(default_factory=set)  # names and units
     pairs: int = 0
     seconds: float = 0
+    failures: int = 0  # of new runs, after each of which the trial was resumed
     line: str = ""  # what the first number was read from, if it was in no known format
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
     lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
@@ -55,6 +56,11 @@ class Trial:
         self.higher.update(pair.get("higher", ()))
         self.seen["old"] |= old
         self.seen["new"] |= new
+        if pair.get("failed"):
+            self.failures += 1
+            for gate in self.values.values():
+                if isinstance(gate, Gate) and not gate.settled:
+                    gate.record_failure()
         for name in old | new:
             value = self._value(name)
             if value and value.settled:
