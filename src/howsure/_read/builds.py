@@ -16,13 +16,31 @@ WORDS = {word: MEANINGS[kind] for word, kind in OUTCOME_WORDS.items() if kind in
 def read_builds(
     path: Source, *, descending: bool = False
 ) -> tuple[list[str], dict[str, bool | float | None]]:
-    """The builds, in the file's order (oldest first), and the results that are known.
+    """Read a list of builds, and any results that are known, from a table.
 
-    A result is pass, fail, skip or a number; an empty cell has not been tested. Names that
-    count down look like a list that is newest first, and are refused unless `descending`.
+    Parameters
+    ----------
+    path : path or open file
+        A CSV, TSV or xlsx table with a row for each build, oldest first. It needs a column headed
+        ``build``, or the like, such as ``commit`` or ``version``. In the optional ``result``
+        column, a cell is pass, fail, skip or a number; an empty one has not been tested.
+    descending : bool, default False
+        Names that count down look like a list that is newest first, so they are refused. Set this
+        if they really are oldest first. It does not reverse the list.
 
+    Returns
+    -------
+    builds : list of str
+        The names of the builds, in the file's order.
+    known : dict
+        The result of each tested build: True for a pass, False for a failure, None for a skip, or
+        its score. Give both to `what_next`, or to `bisect`.
+
+    Examples
+    --------
     >>> from io import StringIO
-    >>> read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
+    >>> from howsure import bisection
+    >>> bisection.read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
     (['007', '008', '009'], {'007': True, '009': False})
     """
     table = read_table(path, {"build": BUILD, "result": RESULT}, optional=["result"])

@@ -120,13 +120,57 @@ def find_changes(
     journal: JournalOption = None,
     progress: bool = False,
 ) -> Changes:
-    """Find every step in a result, oldest first.
+    """Find every build at which a result changed, oldest first.
 
-    It tests `survey` evenly spaced builds, then closes in wherever neighbours differ; a change that
-    is undone between two tested builds is not seen. Repeatable scores differ when they are more
-    than `tolerance` apart. The other options are as for `bisect_noisy`.
+    The search tests some evenly spaced builds, then closes in wherever two neighbours differ. It
+    cannot see a change that is undone between two tested builds. A noisy search can also miss a
+    small change that covers only one or two tested builds.
 
-    >>> find_changes(range(1000), lambda build: 30 - 2 * (build >= 123) + (build >= 800)).culprits
+    Parameters
+    ----------
+    builds : iterable
+        The builds, oldest first, with both ends included.
+    measure : callable
+        Tests one build, as in `bisect`.
+    noisy : bool, default False
+        Set this if a build does not give the same result each time.
+    seed : int, optional
+        As in `bisect_noisy`.
+    survey : int, default 17
+        How many evenly spaced builds to test first. A larger survey leaves shorter untested
+        stretches in which a change can hide.
+    tolerance : float, default 0
+        Two scores count as different when they are more than this far apart, in the score's own
+        unit. It cannot be used with `noisy`, which learns the size of the noise.
+    probability : float, default 0.95
+        A noisy search stops when its whole list of changes is this probable, and each change is
+        pinned down.
+    confidence : float, optional
+        The older spelling of `probability`.
+    max_runs : int, default 2000
+        The most runs to make. With a journal, you can raise it and resume.
+    rarest : float, default 0.02
+        As in `bisect_noisy`.
+    interleave : bool, default False
+        As in `bisect_noisy`. It needs `noisy`.
+    journal : path or bool, optional
+        As in `bisect`.
+    progress : bool, default False
+        As in `bisect`.
+
+    Returns
+    -------
+    Changes
+        Print it for the changes and the longest untested stretch. ``.culprits`` lists the builds
+        that made a change. ``.suspects`` has a list for each change, with several builds where
+        untestable ones hide the culprit. ``.finished`` is False if the runs were spent first.
+
+    Examples
+    --------
+    >>> from howsure import bisection
+    >>> def score(build):
+    ...     return 30 - 2 * (build >= 123) + (build >= 800)
+    >>> bisection.find_changes(range(1000), score).culprits
     [123, 800]
     """
     confidence = either("probability", probability, confidence)

@@ -17,9 +17,37 @@ Mark = tuple[bool | None, str]  # a verdict and a commit
 
 
 def read_bisect_log(path: Source, repo: PathLike = ".") -> Trace:
-    """The search that a `git bisect log` records, finished or not. Nothing is run.
+    """Read a search that was made with ``git bisect``, to plot it or to go on with it.
 
-    `repo` is the repository that was bisected: the log does not hold the untested commits.
+    The search may be finished or not. No test is run.
+
+    Parameters
+    ----------
+    path : path or open file
+        What ``git bisect log`` printed, once a good and a bad commit were marked.
+    repo : path, default "."
+        The repository that was bisected. It is needed because the log does not hold the commits
+        that were not tested.
+
+    Returns
+    -------
+    Trace
+        As in `bisect`, with commits given by their full hashes. If the search is not finished,
+        ``.next_build`` is the commit to test.
+
+    Examples
+    --------
+    ``Repo`` is the throwaway repository in ``notebooks/scratch.py``. Give your own one's path.
+
+    >>> from io import StringIO
+    >>> from scratch import Repo
+    >>> from howsure import bisection
+    >>> repo = Repo()
+    >>> good, middle, bad = (repo.commit(message) for message in ["One", "Two", "Three"])
+    >>> _ = repo.git("bisect", "start", bad, good)
+    >>> log = StringIO(repo.git("bisect", "log"))
+    >>> bisection.read_bisect_log(log, repo).next_build == middle
+    True
     """
     name, text = read_source(path)
     repository = Repository.at(repo)

@@ -14,7 +14,31 @@ Finding = Trace | NoisyTrace | Changes
 
 
 def load(path: PathLike) -> Finding:
-    """Reopen a search, finished or not, from its journal alone."""
+    """Reopen a search, finished or not, from its journal alone.
+
+    Nothing is run. To go on with an unfinished search, repeat the call that started it.
+
+    Parameters
+    ----------
+    path : path
+        The journal. A result's ``.journal`` says where it is.
+
+    Returns
+    -------
+    Trace, NoisyTrace or Changes
+        The search as it stands, as the kind of result that it first gave. Builds that are neither
+        numbers nor text come back as their text.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from howsure import bisection
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = f"{folder}/search.jsonl"
+    ...     trace = bisection.bisect(range(100), lambda build: build < 70, journal=path)
+    ...     bisection.load(path).culprit
+    70
+    """
     return finding(reopened(path))
 
 

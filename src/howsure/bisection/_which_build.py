@@ -193,15 +193,48 @@ def bisect(
     journal: JournalOption = None,
     progress: bool = False,
 ) -> Trace:
-    """Find the first build whose result is like the newest build's.
+    """Find the build that changed a result, by halving the range of suspects.
 
-    Builds run oldest first, both ends included. `measure(build)` returns True (passed), False
-    (failed), a number, or None (cannot be tested). The change may go either way. Numbers are
-    parted at `fulcrum`: a baseline of yours, or else halfway between the ends. Results in `known`
-    are used and not run again. `confirm` reruns the culprit and its parent that many times (True
-    is 3), and names no culprit if a rerun disagrees. A `journal` keeps each run, to resume from.
+    The culprit is the first build whose result is like the newest build's. The change may go either
+    way, so this finds a fix as well as a break. The answer is certain if results repeat and there
+    is only one change. Otherwise, use `bisect_noisy` or `find_changes`.
 
-    >>> trace = bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
+    Parameters
+    ----------
+    builds : iterable
+        The builds, oldest first, with both ends included. There may be up to ten million.
+    measure : callable
+        Tests one build. ``measure(build)`` returns True (it passed), False (it failed), a number
+        (its score), or None (it cannot be tested).
+    fulcrum : float, optional
+        The score that parts changed builds from unchanged ones, such as your baseline. By default
+        it is halfway between the scores of the two ends. A score exactly on it counts as unchanged,
+        unless it is the newest build's score.
+    known : mapping, optional
+        Results that you already have, by build. They are used and not run again. The search always
+        needs both ends, and runs any end that is not known.
+    confirm : int or bool, default 0
+        How many times to rerun the culprit and each of its parents; True means 3. If a rerun lands
+        on the wrong side, no culprit is named.
+    journal : path or bool, optional
+        A file that keeps each run as it ends, or True for one in your cache folder. The same call
+        resumes from it after an interruption, and the result's ``.journal`` says where the runs
+        are. A file that you name cannot tell that `measure` has changed, so start a new one then.
+    progress : bool, default False
+        Whether to show a progress bar with the current suspect.
+
+    Returns
+    -------
+    Trace
+        Print it for the answer in words. ``.culprit`` is the build that made the change, and
+        ``.tested`` lists the builds that were run, in order. ``.culprit`` is None if the ends do
+        not differ, if an end cannot be tested, or if untestable builds hide the culprit. In that
+        last case, ``.suspects`` lists the builds that it may be.
+
+    Examples
+    --------
+    >>> from howsure import bisection
+    >>> trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
     >>> trace.culprit, trace.fulcrum, trace.tested
     (136, 27.5, [123, 141, 132, 136, 134, 135])
     """
@@ -213,10 +246,32 @@ def bisect(
 def what_next(
     builds: Iterable[Any], known: Mapping[Any, Any], *, fulcrum: float | None = None
 ) -> Trace:
-    """Run nothing: say from the known results which build to test next, or name the culprit.
+    """Say which build to test next, or name the culprit, without running anything.
 
-    >>> what_next("a b c d e".split(), {"a": True, "e": False}).next_build
+    Parameters
+    ----------
+    builds : iterable
+        The builds, oldest first.
+    known : mapping
+        The results so far, by build: True (it passed), False (it failed), a number, or None (it
+        cannot be tested). A known pass and a known failure may stand in for the two ends.
+    fulcrum : float, optional
+        As in `bisect`.
+
+    Returns
+    -------
+    Trace
+        ``.next_build`` is the build to test. It is None once the search is over, and ``.culprit``
+        and ``.suspects`` are then as in `bisect`.
+
+    Examples
+    --------
+    >>> from howsure import bisection
+    >>> builds = ["a", "b", "c", "d", "e"]
+    >>> bisection.what_next(builds, {"a": True, "e": False}).next_build
     'c'
+    >>> bisection.what_next(builds, {"a": True, "c": True, "d": False, "e": False}).culprit
+    'd'
     """
     search = Search(History(builds), fulcrum, ends_first=False)
     record_known(search, known)

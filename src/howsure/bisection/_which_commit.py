@@ -67,24 +67,114 @@ def bisect_git(
     survey: int | None = None,
     tolerance: float | None = None,
 ) -> Any:
-    """Find the commit, by its full hash, at which a command's result changed.
+    """Find the commit at which a command's result changed.
 
-    `good` is the older end and `bad` the newer; the change may go either way. The command runs at
-    the top of a private checkout, so your files are never touched. Its exit code is read as
-    `git bisect run` reads it. With `metric`, the result is a score, and a run that fails is
-    skipped. The score is a benchmark's, if the command prints a known tool's results; else the
-    last number printed, or the one that `metric_pattern` finds.
+    The command runs at the top of a temporary clone, so your own files are never touched. It must
+    use the code in that clone, as in ``PYTHONPATH=src python check.py``, and a script that is not
+    committed needs an absolute path.
 
-    `value` names the score, among those that `regression.compare_revisions` would see: tracked,
-    printed, written to the file `results`, or else "time". The command, or `script` in its place,
-    is then run as it is there, with `pythonpath`.
+    Parameters
+    ----------
+    repo : path
+        The git repository.
+    good, bad : str
+        The older end and the newer end, by any name that git knows. The change may go either way,
+        so this finds a fix as well as a break.
+    command : str or list of str, optional
+        The test, as a line for the shell or as a list of words. As in ``git bisect run``, exit code
+        0 is a pass, 1 to 124 a failure, and 125 a commit that cannot be tested. A higher code, or a
+        signal, stops the search with the command's output. Leave it out only to run a `script`.
+    noisy : bool, default False
+        Whether to search as `bisect_noisy` does, for a flaky test or a noisy score.
+    metric : bool, default False
+        Whether the result is a score that the command prints. A run that fails is then skipped. If
+        the output is a known benchmark tool's, the score is its benchmark's. Otherwise it is the
+        last number on standard output or, if that has none, on standard error. Times and sizes are
+        converted to the first unit printed, and `fulcrum` is in that unit too.
+    metric_pattern : str, optional
+        A regular expression that chooses another number, on the last line that matches. The score
+        is its first group, or else the number at or next after the match. It implies `metric`.
+    results : path, optional
+        A file to which the command writes its benchmark results.
+    value : str, optional
+        The name of the score, among those that `howsure.regression.compare_revisions` would see: a
+        value that is tracked, printed or written to `results`, or else ``"time"``. With this or
+        with `results`, `script` or `pythonpath`, each commit is run as that function runs it.
+    script : path, optional
+        A benchmark file to run in place of a command. Every commit gets your copy of it.
+    pythonpath : sequence of str, optional
+        The folders of the clone that hold your package; by default, ``src`` and the top folder.
+    every : bool, default False
+        Whether to find every change, as `find_changes` does. This follows first parents, so it
+        names a merge. To look inside, bisect from the merge's first parent to the merge.
+    setup : str or list of str, optional
+        A command, such as a build, to run once after each switch of commit and after any patches.
+        If it fails, the commit is skipped; an exit code from 126 up stops the search. With a set-up
+        the clone is cleaned only at a switch, and without one it is cleaned before every run.
+    patches : list or mapping, optional
+        Fixes for an older breakage that hides the one you seek. Each is a commit, or a file from
+        ``git diff`` or ``git format-patch``. A list is applied, in order, to every commit. A
+        mapping such as ``{"fix.patch": "v1.0..v1.2"}`` applies each only within its range, and
+        ``"..v1.2"`` has no start. A fix that is already there does no harm, but a commit with a
+        conflict is skipped.
+    timeout : float, optional
+        The seconds after which a run is ended, along with all that it started.
+    on_timeout : {"skip", "bad"}, default "skip"
+        Whether a run that is out of time counts as untestable or as a failure. ``"bad"`` needs a
+        `timeout`, and cannot be used with a score.
+    setup_timeout : float, optional
+        The seconds after which `setup` is ended, and the commit skipped.
+    journal : path or bool, optional
+        As in `bisect`. A journal belongs to one job: its commits, kind of search, commands, patches
+        and time-outs. If a script that is not committed changes, start a new journal.
+    progress : bool, default False
+        As in `bisect`.
+    fulcrum : float, optional
+        As in `bisect`. It is for scores, and not for use with `noisy` or `every`.
+    confirm : int or bool, optional
+        As in `bisect`. It is not for use with `noisy` or `every`.
+    probability : float, default 0.95
+        With `noisy`, how probable an answer must be for the search to stop.
+    confidence : float, optional
+        The older spelling of `probability`.
+    max_runs : int, default 2000
+        With `noisy` or `every`, the most runs to make.
+    rarest : float, default 0.02
+        With `noisy`, as in `bisect_noisy`.
+    interleave : bool, optional
+        With `noisy`, as in `bisect_noisy`. Here it is on by default for a score, which is paired
+        with one from the `good` commit.
+    seed : int, optional
+        With `noisy`, as in `bisect_noisy`.
+    good_never_fails : bool, default False
+        With `noisy` but not `every`, as in `bisect_noisy`.
+    switch_cost : float, optional
+        With `noisy` but not `every`, as in `bisect_noisy`. By default it is timed as the search
+        goes.
+    survey : int, default 17
+        With `every`, as in `find_changes`.
+    tolerance : float, default 0
+        With `every` but not `noisy`, as in `find_changes`.
 
-    The search, its further `options` and its result are those of `bisect` (fulcrum, confirm); with
-    `noisy`, of `bisect_noisy`; with `every`, of `find_changes`, along first parents. A noisy metric
-    is interleaved with the good commit, and the cost of a switch is timed, by default.
+    Returns
+    -------
+    Trace, NoisyTrace or Changes
+        The result of `bisect`; with `noisy`, that of `bisect_noisy`; with `every`, that of
+        `find_changes`. Commits are given by their full hashes. ``.outputs`` has what each run in
+        ``.tested`` printed, up to the last 20,000 characters of each stream.
 
-    `patches` (files or commits, or a mapping from each to a range) are applied after each switch,
-    and then `setup` runs; a commit where either fails is skipped. Time-outs are in seconds.
+    Examples
+    --------
+    ``Repo`` is the throwaway repository in ``notebooks/scratch.py``. Give your own one's path.
+
+    >>> from scratch import Repo
+    >>> from howsure import bisection
+    >>> repo = Repo()
+    >>> good = repo.commit("Start", {"answer.txt": "42"})
+    >>> culprit = repo.commit("Tidy up", {"answer.txt": "41"})
+    >>> bad = repo.commit("Add notes", {"notes.txt": "None yet."})
+    >>> bisection.bisect_git(repo, good, bad, "grep 42 answer.txt").culprit == culprit
+    True
     """
     given = locals() | {"probability": either("probability", probability, confidence)}
     names = {name for _, some in OPTIONS.values() for name in some}

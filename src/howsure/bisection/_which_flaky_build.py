@@ -186,17 +186,65 @@ def bisect_noisy(
 ) -> NoisyTrace:
     """Find the build at which a flaky test's failure rate, or a noisy score, changed.
 
-    `builds` and `measure` are as for `bisect`. The search learns the levels as it goes, and stops
-    when one build, or "nothing changed", has probability `confidence`, or at `max_runs`.
+    You need not know the failure rates or the size of the noise, because the search learns them as
+    it goes. It stops when one build, or "nothing changed", is probable enough. Its probabilities
+    assume one change and independent runs; failures that come in bursts make it too sure.
 
-    `rarest` is the lowest failure rate that it looks for. `interleave` pairs each score with
-    one of the oldest build, in an order drawn from `seed`, so that drift cancels. `switch_cost` is
-    the time that changing builds takes, in runs.
+    Parameters
+    ----------
+    builds : iterable
+        The builds, oldest first, with both ends included.
+    measure : callable
+        Tests one build, as in `bisect`. It may be called many times for the same build.
+    probability : float, default 0.95
+        How probable an answer must be for the search to stop. It must be above 0.5.
+    confidence : float, optional
+        The older spelling of `probability`.
+    seed : int, optional
+        Seeds the coin that orders each pair of runs with `interleave`; nothing else in the search
+        is random. By default a new seed is drawn.
+    max_runs : int, default 2000
+        The most runs to make. With a journal, you can raise it and resume.
+    good_never_fails : bool, default False
+        Set this to save runs if the test never fails before the change. If the oldest build then
+        fails, the search stops and says so. If good builds do fail now and then, it may not notice,
+        and will blame too old a build.
+    rarest : float, default 0.02
+        The lowest failure rate to look for. A rate near it is often missed, and one four times as
+        high seldom is. For rarer failures, lower it and raise `max_runs`.
+    interleave : bool, default False
+        Whether to pair each score with a fresh one from the oldest build, so that a machine that
+        speeds up or slows down does not look like a change. Both count as runs.
+    switch_cost : float, default 0
+        The time that changing to another build takes, counted in runs. The higher it is, the longer
+        the search stays on one build.
+    journal : path or bool, optional
+        As in `bisect`. You may change `max_runs` and `probability` when you resume.
+    progress : bool, default False
+        As in `bisect`.
+
+    Returns
+    -------
+    NoisyTrace
+        Print it for the answer in words. ``.culprit`` is the build that made the change,
+        ``.probability`` says how probable that is, and ``.to_frame()`` has every build's
+        probability. ``.culprit`` is None in three cases:
+
+        - No change was found. Only then is ``.unchanged`` True.
+        - The runs are spent, or untestable builds hide the culprit. ``.suspects`` lists the builds
+          that it may be, likeliest first.
+        - An end cannot be tested, or the change is older than the range. ``.suspects`` is empty.
+
+    Examples
+    --------
+    From build 70 on, this test fails half of the time.
 
     >>> import random
+    >>> from howsure import bisection
     >>> rng = random.Random(1)
-    >>> bisect_noisy(range(1024), lambda build: build < 700 or rng.random() < 0.5).culprit
-    700
+    >>> trace = bisection.bisect_noisy(range(100), lambda build: build < 70 or rng.random() < 0.5)
+    >>> trace.culprit, trace.probability > 0.95
+    (70, True)
     """
     confidence = either("probability", probability, confidence)
     search = NoisySearch(

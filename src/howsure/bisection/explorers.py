@@ -23,7 +23,29 @@ __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "rep
 
 @explorer
 def root(function: Callable[[float], float], low: float, high: float, *, steps: int = 2) -> Live:
-    """Finding a root by halving, step by step."""
+    """Show, step by step, how halving finds the point at which a function is zero.
+
+    Parameters
+    ----------
+    function : callable
+        A function from a number to a number, whose curve has no jumps.
+    low, high : float
+        The ends of the range to search. The function must be positive at one and negative at the
+        other.
+    steps : int, default 2
+        The number of halvings at which the slider starts.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.root(lambda x: x * x - 2, 0, 2, steps=3))
+    After 3 halvings, a root lies between 1.25 and 1.5.
+    """
     return Live(
         lambda steps: lessons.root(function, low, high, steps),
         steps=Slider("Halvings", steps, range(13), play=True),
@@ -32,7 +54,28 @@ def root(function: Callable[[float], float], low: float, high: float, *, steps: 
 
 @explorer
 def replay(trace: Finding, *, step: int | None = None) -> Live:
-    """Any search, result by result. It starts at the last unless a step is given."""
+    """Step through any search, one result at a time.
+
+    Parameters
+    ----------
+    trace : Trace, NoisyTrace or Changes
+        The result of a search.
+    step : int, optional
+        How many of its results to show at first. By default, the figure starts at the last.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure import bisection
+    >>> from howsure.bisection import explorers
+    >>> trace = bisection.bisect(range(9), lambda build: build < 6)
+    >>> print(explorers.replay(trace, step=3))
+    Test 6 next. 4 suspects left, from 5 to 8; about 2 more runs to go.
+    """
     last = len(trace._steps)
     return Live(
         lambda step: trace if step == last else trace._after(whole("Step", step, 0, last)),
@@ -42,7 +85,27 @@ def replay(trace: Finding, *, step: int | None = None) -> Live:
 
 @explorer
 def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
-    """Runs against the number of builds."""
+    """Show how many runs a bisection takes as the number of builds grows.
+
+    Parameters
+    ----------
+    builds : int, default 1000
+        The number of builds to search.
+    minutes : float, default 20
+        The time that one run takes.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.cost(1000, minutes=20))
+    Bisecting 1,000 builds takes at most 12 runs, or 4.0 hours at 20 minutes a run; testing them all
+    takes 333.3 hours.
+    """
     return Live(
         lessons.cost,
         builds=Slider("Builds", builds, log_stops(2, 10**6)),
@@ -54,7 +117,29 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
 def own_builds(
     table: str | PathLike[str], *, fulcrum: float | None = None, descending: bool = False
 ) -> Live:
-    """Which build to test next, from a table to type or upload: some lines of text, or a path."""
+    """Show which build to test next, from a table that you type or upload.
+
+    Parameters
+    ----------
+    table : str or path
+        The table to start with, as several lines of text or as a file's path. Its columns are as in
+        `howsure.bisection.read_builds`.
+    fulcrum : float, optional
+        As in `howsure.bisection.bisect`.
+    descending : bool, default False
+        As in `howsure.bisection.read_builds`.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.own_builds("build,result\\nv1,pass\\nv2,\\nv3,fail"))
+    Test v2 next. 2 suspects left, from v2 to v3; about 1 more run to go.
+    """
     return Live(
         lambda table: what_next(*read_builds(table, descending=descending), fulcrum=fulcrum),
         table=TableInput("Builds, oldest first", table),
@@ -63,7 +148,34 @@ def own_builds(
 
 @explorer
 def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: int = 1) -> Live:
-    """A noisy search of generated builds whose failure rate changes."""
+    """Show a noisy search of generated builds whose failure rate changes.
+
+    The change is planted seven tenths of the way along, and the search has 500 runs to find it.
+    The sentence also says which build plain bisection names.
+
+    Parameters
+    ----------
+    before : float, default 0
+        The share of runs that fail before the change, from 0 to 1.
+    after : float, default 0.5
+        The share of runs that fail from the change on.
+    builds : int, default 1000
+        The number of builds.
+    seed : int, default 1
+        Decides which runs fail. Another seed gives another try.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.flaky(after=0.9, builds=10, seed=1))
+    The culprit is 7, with probability ...
+    The generated change is at 7. ...
+    """
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
     return Live(
         lambda before, after, builds, seed: lessons.trial(
@@ -78,7 +190,32 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
 
 @explorer
 def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Live:
-    """A noisy search of generated builds whose score drops from 30 to 25."""
+    """Show a noisy search of generated builds whose score drops from 30 to 25.
+
+    The change is planted seven tenths of the way along, and the search has 500 runs to find it.
+    The sentence also says which build plain bisection names.
+
+    Parameters
+    ----------
+    noise : float, default 2.5
+        How far a score typically strays from its true level (its standard deviation).
+    builds : int, default 1000
+        The number of builds.
+    seed : int, default 1
+        Decides the noise in each run. Another seed gives another try.
+
+    Returns
+    -------
+    Live
+        A figure with controls, for a notebook. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.noisy_score(noise=0.5, builds=10, seed=1))
+    The culprit is 7, with probability ...
+    The generated change is at 7. ...
+    """
 
     def answer(noise: float, builds: int, seed: int) -> Lesson:
         rng, spread = random.Random(whole("Seed", seed)), float(not_negative("Noise", noise))
@@ -98,7 +235,34 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
 def race(
     *, before: float = 0.1, after: float = 0.6, builds: int = 1000, searches: int = 20
 ) -> Live:
-    """The runs and accuracy of the noisy search, beside plain and repeated halving."""
+    """Compare the cost and accuracy of the noisy search with those of halving.
+
+    The noisy search is simulated on generated builds. Halving is worked out exactly, with each
+    build run once or several times, and it has the advantage of being told both failure rates.
+
+    Parameters
+    ----------
+    before : float, default 0.1
+        The share of runs that fail before the change, from 0 to 1.
+    after : float, default 0.6
+        The share of runs that fail from the change on. It must be higher than `before`.
+    builds : int, default 1000
+        The number of builds.
+    searches : int, default 20
+        How many noisy searches to simulate. The seed is fixed, so the answer repeats.
+
+    Returns
+    -------
+    Live
+        A figure for a notebook, with no sliders. Print it for its sentence.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.race(before=0, after=0.9, builds=5, searches=1))
+    When failures go from 0% to 90% in 5 builds, the noisy search takes ... runs and is right in
+    1 of 1 simulated searches. ...
+    """
     return Live(lambda: lessons.race(before, after, builds, searches))
 
 
@@ -114,10 +278,41 @@ def by_hand(
     switch_cost: float = 0,
     journal: str | PathLike[str] | None = None,
 ) -> Live:
-    """A search of builds that a person tests: it says which to try, and takes each verdict.
+    """Guide a search of builds that a person must test.
 
-    With a `journal`, the same call goes on where it left off. The other options are those of
-    `bisect` and, with `noisy`, of `bisect_noisy`.
+    The figure names the build to try. You answer with good, bad, skip or a score, and you can undo
+    an answer.
+
+    Parameters
+    ----------
+    builds : iterable
+        The builds, oldest first, with both ends included.
+    known : mapping, optional
+        Results that you already have, as in `howsure.bisection.bisect`.
+    noisy : bool, default False
+        Whether to search as `howsure.bisection.bisect_noisy` does, for results that do not repeat.
+    probability : float, default 0.95
+        With `noisy`, how probable an answer must be for the search to stop.
+    confidence : float, optional
+        The older spelling of `probability`.
+    good_never_fails : bool, default False
+        With `noisy`, as in `howsure.bisection.bisect_noisy`.
+    switch_cost : float, default 0
+        With `noisy`, as in `howsure.bisection.bisect_noisy`.
+    journal : path, optional
+        A file that keeps each answer, so that the same call goes on where it left off.
+
+    Returns
+    -------
+    Live
+        A figure with buttons, for a notebook. Print it for its sentence; ``.result`` is the search
+        as it stands.
+
+    Examples
+    --------
+    >>> from howsure.bisection import explorers
+    >>> print(explorers.by_hand(["v1", "v2", "v3"], known={"v1": True, "v3": False}))
+    Test v2 next. 2 suspects left, from v2 to v3; about 1 more run to go.
     """
     confidence = either("probability", probability, confidence)
     history = History(builds)
