@@ -2,7 +2,7 @@ PYTHON ?= python3
 # On PATH as well, so that notebooks and tests find the same python and howsure.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: lab present test lint browser notebooks bench
+.PHONY: lab present test lint browser notebooks docs pictures bench
 
 lab: .venv/installed
 	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/0_start.ipynb $(ARGS)
@@ -26,6 +26,15 @@ browser: .venv/installed-ci
 notebooks: .venv/installed
 	.venv/bin/python tests/refresh_notebooks.py $(ARGS)
 
+# From scratch each time: Sphinx does not repeat the warnings of a page that it has cached.
+docs: .venv/installed-docs
+	rm -rf build/docs
+	.venv/bin/sphinx-build -W --keep-going --quiet docs build/docs $(ARGS)
+	@echo "The manual is at build/docs/index.html"
+
+pictures: .venv/installed
+	.venv/bin/python docs/pictures.py
+
 bench: .venv/installed
 	.venv/bin/python -m pip install --quiet --editable '.[bench]'
 	for script in tests/benchmarks/bench_*.py; do .venv/bin/python $$script || exit 1; done
@@ -39,4 +48,8 @@ bench: .venv/installed
 
 .venv/installed-ci: .venv/installed
 	.venv/bin/python -m pip install --quiet --editable '.[ci]'
+	touch $@
+
+.venv/installed-docs: .venv/installed
+	.venv/bin/python -m pip install --quiet --editable '.[docs]'
 	touch $@
