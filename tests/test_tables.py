@@ -139,6 +139,8 @@ def test_a_stray_byte_changes_nothing_else():
     ("declared", "written", "name"),
     [
         ("ISO-8859-2", "iso-8859-2", "liczy_zniżkę"),
+        ("cp437", "cp437", "café"),
+        ("US-ASCII", "utf-8", "café"),
         ("Shift_JIS", "shift_jis", "割引"),
         ("UTF-8", "utf-16", "zniżkę"),  # as a redirect in PowerShell leaves it
         ("utf-16", "utf-8", "zniżkę"),  # as .NET's StringWriter does

@@ -377,3 +377,21 @@ def test_the_figures_show_the_limits_and_the_cost():
     to_fail, to_pass, *goals = (line.get_ydata()[-1] for line in result.plot("a").axes[1].lines)
     assert goals == [10, 2]
     assert to_fail < 0 < 2 <= to_pass
+
+
+def test_a_score_that_is_often_zero_cannot_pass_by_falling_to_zero():
+    old = itertools.cycle([0, 0, 0, 0, 5]).__next__
+    result = regression.compare(old, int, tolerance=0.05, higher_is_better="value")
+    assert result.outcome == "regression"
+
+
+def test_one_stray_pair_does_not_block_a_zero():
+    old, new = (partial(next, itertools.chain([n], itertools.repeat(0))) for n in (1, 2))
+    assert regression.compare(old, new, tolerance=0.05, max_runs=200).outcome == "no regression"
+
+
+def test_a_failed_old_run_spends_its_coin_too(tmp_path):
+    old = partial(next, itertools.chain([1, None], itertools.repeat(1)))
+    with pytest.raises(ValueError, match="old version failed"):
+        regression.compare(old, lambda: 1, tolerance=0.05, journal=tmp_path / "runs")
+    assert regression.load(tmp_path / "runs").runs == 4

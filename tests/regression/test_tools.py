@@ -67,13 +67,7 @@ def test_a_benchmark_in_the_first_of_several_megabytes_is_not_lost():
 
 @pytest.mark.parametrize(
     ("pattern", "number"),
-    [
-        (None, 3),
-        ("took", 0.04),
-        (r"took \d+", 0.04),
-        (r"(\d+) files", 12),
-        ("ms", 0.04),
-    ],
+    [(None, 3), ("took", 0.04), (r"took \d+", 0.04), (r"(\d+) files", 12), ("ms", 0.04)],
 )
 def test_the_line_that_was_read_is_shown_and_a_pattern_chooses_another(pattern, number):
     command = printing('{"results": 1}\nrun 7 took 40 ms for 12 files\ndone in 3')

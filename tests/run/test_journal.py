@@ -43,9 +43,7 @@ def test_another_file_is_refused_and_left_as_it_is(tmp_path, change, message):
 
 
 def test_two_jobs_cannot_share_a_journal(tmp_path):
-    code = (
-        "import sys, howsure._run.journal as j; j.opened(sys.argv[1], 'k', {}, {}).__enter__()"
-    )
+    code = "import sys, howsure._run.journal as j; j.opened(sys.argv[1], 'k', {}, {}).__enter__()"
     with journal.opened(tmp_path / "journal", "k", {}, {}):
         journal.read(tmp_path / "journal")
         other = subprocess.run(

@@ -37,7 +37,7 @@ def seconds_in(text: str) -> float | None:
     """
     if clock := re.fullmatch(r"(?:(\d{1,6}):|(?=.*\.))(\d+):(\d\d(?:\.\d+)?)", text):
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
-    parts = re.findall(amount := r"(\d+(?:\.\d+)?) ?([^\W\d]+) ?", text := text.lower())
+    parts = re.findall(amount := r"(\d+(?:\.\d*)?) ?([^\W\d]+) ?", text := text.lower())
     if not parts or re.sub(amount, "", text) or any(unit not in TIME_UNITS for _, unit in parts):
         return None
     return sum(float(number) * TIME_UNITS[unit] for number, unit in parts)

@@ -46,6 +46,7 @@ class Measure:
     package: str = ""
     unread: tuple[str, ...] = ()  # the other columns of its table
     printed: str = ""  # the unit as the tool wrote it
+    number: float | None = None  # and the one number that it wrote, if that was all
     line: str = ""  # what it was read from, if that was in no known format
 
 

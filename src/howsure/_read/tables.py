@@ -36,8 +36,8 @@ MAX_ROWS = 10**7
 HEADER_WITHIN = 50  # rows
 SEPARATORS = "\t;,|"
 _FORMULA = re.compile(r"'*\s*[=+@-]")
-# A declaration that can be read here is not in UTF-16, whatever it says.
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-16))([\w.:-]+)""")
+# A declaration that can be read here is not in UTF-16; and ASCII is part of UTF-8.
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-?16|(?:us-)?ascii))([\w.:-]+)""")
 STRAY = "howsure-windows"
 TOTALS = {"total", "totals", "grandtotal"}
 
@@ -208,11 +208,12 @@ def read_source(source: Source) -> tuple[str, str | bytes]:
 
 def _decoded(name: str, content: bytes) -> str:
     """The text, in the encoding that a byte-order mark or XML declares, or else in UTF-8."""
-    declared = _DECLARED.match(content)
+    label = declared[1].decode() if (declared := _DECLARED.match(content)) else "utf-8"
     try:
-        text, _ = webencodings.decode(content, declared[1].decode() if declared else "utf-8", STRAY)
-    except LookupError:
-        raise ValueError(f"{name} declares an unknown encoding; save it in UTF-8.") from None
+        encoding = webencodings.Encoding(label, codecs.lookup(label))
+        text, _ = webencodings.decode(content, encoding, STRAY)
+    except (LookupError, AssertionError, TypeError):  # The last two come from codecs such as zlib.
+        raise ValueError(f"{name} declares the unknown encoding {label!r}; use UTF-8.") from None
     except UnicodeError:
         text = "\0"
     if "\0" in text:

@@ -159,7 +159,8 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
     # A bare number leaves no doubt about what was read.
     shown = "" if line.strip() == found[1] else shortened(" ".join(line.split()), 120)
     rate = not unit and _RATE.search(text[: found.start()])
-    return replace(measure("value", number, unit, better="higher" if rate else ""), line=shown)
+    read = measure("value", number, unit, better="higher" if rate else "")
+    return replace(read, line=shown, number=float(number))
 
 
 def _unit(word: str) -> str:

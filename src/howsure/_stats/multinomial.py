@@ -1,4 +1,4 @@
-"""The chance that multinomial counts stay within bounds. docs/randomness.md has the derivation."""
+"""The chance that multinomial counts stay within bounds. See docs/randomness-methods.md."""
 
 import math
 from collections.abc import Callable

@@ -19,9 +19,13 @@ class Verdicts:
 
     def __init__(self, start: Searcher, journal: JournalOption) -> None:
         self._start, self._journal = start, journal
-        self._search = start.replayed(start.steps)
-        with jobs.kept(self._search, journal):
-            pass
+        for _ in "resumed", "afresh":  # A finished search that nobody named is put away.
+            self._search = start.replayed(start.steps)
+            with jobs.kept(self._search, journal) as job:
+                start.journal = self._search.journal = job.path
+                if not (journal is True and job.journal.records and self._search.next() is None):
+                    break
+                job.finish(done=True)
         self._changed: Callable[[], None] = lambda: None
         self.box = widgets.Text(placeholder="or a score", layout={"width": "110px"})
         self.prompt, self.message = widgets.HTML(), widgets.Label()

@@ -233,7 +233,7 @@ def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     shown = [i for i in shown if i > low or len(shown) < 3]  # The first would touch its neighbour.
     near.set_xticks(shown, [names[i - low] for i in shown])
     if result.confidence < ceiling:
-        guide(whole, "confidence asked", result.confidence, right=top < history.last / 2)
+        guide(whole, "probability asked", result.confidence, right=top < history.last / 2)
     label(near, percent(chances[top], certain=False), top, chances[top], SEEN, 0, 3)
     if not search.metric:
         for i in window:

@@ -276,7 +276,7 @@ def by_hand(
     confidence: float = 0.95,
     good_never_fails: bool = False,
     switch_cost: float = 0,
-    journal: str | PathLike[str] | None = None,
+    journal: str | PathLike[str] | bool | None = None,
 ) -> Live:
     """Guide a search of builds that a person must test.
 
@@ -299,8 +299,9 @@ def by_hand(
         With `noisy`, as in `howsure.bisection.bisect_noisy`.
     switch_cost : float, default 0
         With `noisy`, as in `howsure.bisection.bisect_noisy`.
-    journal : path, optional
-        A file that keeps each answer, so that the same call goes on where it left off.
+    journal : path or bool, optional
+        A file that keeps each answer, so that the same call goes on where it left off. True picks
+        one in your cache folder.
 
     Returns
     -------

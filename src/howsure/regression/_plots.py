@@ -141,7 +141,10 @@ def _one_value(result: Comparison, change: Change) -> Figure:
         return figure
     figure, (top, bottom) = panels(title, rows=(1, 1), height=5, left=0.95)
     pairs = np.arange(1, len(change.samples[0]) + 1)
-    names = f"old: {plain(result.old)}", f"new: {plain(result.new)}"
+    sides = ("old", result.old), ("new", result.new)
+    names = [
+        side if name in (side, "<lambda>") else f"{side}: {plain(name)}" for side, name in sides
+    ]
     for values, name, style, color in zip(samples, names, "o^", (OLD, NEW), strict=True):
         top.plot(2 * pairs, values, style, color=color, markersize=3, label=name)
     key(top, above=True)

@@ -133,7 +133,7 @@ def acceptance_rule(
     >>> rule.sample, rule.allowed, round(rule.false_alarm_rate, 3)
     (194, 7, 0.043)
     """
-    confidence = detection_wanted(miss, confidence)
+    confidence = detection_wanted(None if miss is None else chance("miss", miss), confidence)
     from scipy.stats import binom, norm
 
     broken, total = broken_count(total, broken, None), int(total)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from howsure._base.arguments import detection_wanted
 from howsure._base.result import Frame, Result, Section, frame
-from howsure._base.words import count, percent, typed_percent
+from howsure._base.words import count, doubt, percent, typed_percent
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._chances import (
     ASSUMES,
@@ -39,6 +39,11 @@ class Recommendation(Result):
     confidence: float
     sample: int
     detection: float
+
+    @property
+    def miss(self) -> float:
+        """The most often that such a bug may get by, as asked for."""
+        return doubt(self.confidence)
 
     def __str__(self) -> str:
         checks = count(self.total, "check")

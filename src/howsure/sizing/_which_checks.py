@@ -74,6 +74,11 @@ class Plan(Result):
     _budget: float | None = field(default=None, repr=False)
 
     @property
+    def miss(self) -> float:
+        """The most often that such a bug may get by, as asked for."""
+        return doubt(self.confidence)
+
+    @property
     def total(self) -> int:
         """The checks in the inventory."""
         return self._groups[0].size

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from howsure._base.vocabulary import unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import benchmarks
 from howsure._run import commands
@@ -140,12 +141,12 @@ class Tester(Measure):
         if self._unit is None:  # Earlier scores may have come from a journal.
             earlier = (s.unit for s in self.search.steps if s.outcome is not None)
             self._unit = next(earlier, found.printed)
+        score = converted(found.value, found.unit, self._unit)
+        if found.number is not None:  # Unrounded, so that it equals the scores in any journal.
+            score = found.number * (unit_of(found.printed).scale / unit_of(self._unit).scale)
         read = f"The score is that of {quoted(wanted)}." if wanted != "value" else ""
         return replace(
-            step,
-            outcome=converted(found.value, found.unit, self._unit),
-            unit=self._unit,
-            read=line_read(found.line) if found.line else read,
+            step, outcome=score, unit=self._unit, read=line_read(found.line) if found.line else read
         )
 
 

@@ -168,7 +168,7 @@ class Sampled(Searched[Sampling]):
     def _risk(self) -> str:
         wrong = typed_percent(doubt(self.confidence))
         return (
-            f"A search that stops at this confidence is wrong about {wrong} of the time. That is "
+            f"A search that stops at this probability is wrong about {wrong} of the time. That is "
             "measured on generated histories, not proved."
         )
 

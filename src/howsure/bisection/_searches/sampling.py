@@ -27,7 +27,7 @@ class Sampler(Searcher):
         seed: int | None = None,
         **settings: Any,
     ) -> None:
-        self.confidence = float(chance("confidence", confidence))
+        self.confidence = float(chance("probability", confidence))
         if self.confidence <= 0.5:
             raise ValueError(f"probability is {confidence}; give more than 0.5, such as 0.95.")
         self.max_runs = whole("max_runs", max_runs, 2)

@@ -168,8 +168,8 @@ def _scope(named: Named, rules: Rules) -> Iterator[str]:
         shortened(name) for name, c in named.items() if c.limits and not c.old and not c.new
     ]:
         yield (
-            f"A value that is usually zero ({listed(zeros, 2)}) has no percentages; it passes by "
-            "staying zero in most runs."
+            f"A value that is usually zero ({listed(zeros, 2)}) has no percentages. It passes by "
+            "staying zero in most runs, which that rate of misses does not cover."
         )
 
 

@@ -136,10 +136,11 @@ def drive(
         top_up()
         try:
             job.work(tasks, call, record, None)
-        except NewRunError:
-            # Were it forgotten, resuming after each time-out would drop just the slow runs.
+        except RunError as error:
+            # Were it forgotten, resuming after each time-out would drop just the slow runs. The
+            # pair is spent whichever run failed, or the coins of the others would not be fair.
             if trial.pairs and options.tolerance is not None:
-                job.journal.append({"first": "new", "old": {}, "new": {}, "failed": True})
+                job.journal.append({"old": {}, "new": {}, "failed": isinstance(error, NewRunError)})
             raise
         found = result(trial, details | {"seed": seed}, job.finish(done=trial.done))
     reused = (

@@ -57,7 +57,8 @@ class Gate:
             shift = max(-ENDLESS, min(shift, ENDLESS))
             self._shifts.append((shift, noise))
             insort(self._ordered, shift)
-            self._slack += max(-WILD, min(limits.ceiling - shift, WILD)) if old and new else 0
+        ratio = after - before if old and new else 0
+        self._slack += max(-WILD, min(limits.ceiling - ratio, WILD))
         lines = self._lines + (statistics.median_high(self._recent) if self._recent else math.inf)
         excess = 1.0 * (after > lines) - (before + limits.floor > lines)
         excess[0] *= not only_far
@@ -69,7 +70,7 @@ class Gate:
         """A new run that failed is endlessly bad for a pass, and no evidence for a failure."""
         known = self.limits.ceiling, spread(self._ordered), len(self._ordered)
         lost = shift_gains(np.array([-math.inf]), *known)
-        self._slack -= 0 if self.usually_zero else WILD
+        self._slack -= WILD
         self._bet(np.zeros_like(lost), lost, np.zeros(2), 1)
 
     def _bet(self, worse: Floats, under: Floats, excess: Floats, far: float) -> None:
@@ -80,8 +81,12 @@ class Gate:
 
     @property
     def usually_zero(self) -> bool:
-        """Whether both runs were zero in three pairs of four, which leaves no share to grow by."""
-        return 4 * len(self._shifts) <= len(self.pairs)
+        """Whether both runs were zero in three pairs of four, which leaves no share to grow by.
+
+        Where higher is better, zero is the worst that there is, so no old run may have left it.
+        """
+        mostly = 4 * len(self._shifts) <= len(self.pairs)
+        return mostly and (self.limits.sign > 0 or not any(old for old, _ in self.pairs))
 
     @property
     def _typical_run_passes(self) -> bool:

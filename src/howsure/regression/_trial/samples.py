@@ -76,7 +76,8 @@ def _against_tolerance(change: Change, rules: Rules) -> Change:
     def few(share: float) -> bool:
         return bool(bdtr(far, len(new), share) <= rules.miss)
 
-    if all(4 * np.count_nonzero(side) <= len(side) for side in change.samples):  # usually zero
+    mostly = all(4 * np.count_nonzero(side) <= len(side) for side in change.samples)
+    if mostly and (limits.sign > 0 or not any(change.samples[0])):  # usually zero, as in a trial
         under = not far or few(LEAVING_ZERO)
     # A few new runs against many old ones would lean hard on both having the same shape.
     enough = _least_p(*[min(len(old), len(new))] * 2) <= rules.miss
