@@ -1,7 +1,7 @@
 """How many checks must we backtest, and what did the result prove?"""
 
 from howsure._read.checks import read_inventory, read_junit
-from howsure.sizing._backtest import backtest, conclude, load
+from howsure.sizing._backtest import backtest, load
 from howsure.sizing._chances import (
     chance_healthy,
     detection_probability,
@@ -16,6 +16,7 @@ from howsure.sizing._flaky_checks import (
     rerun_tradeoff,
 )
 from howsure.sizing._how_many import Recommendation, growth_table, recommend
+from howsure.sizing._saved_results import conclude
 from howsure.sizing._verdict import Backtest
 from howsure.sizing._what_it_proved import Evidence, evidence
 from howsure.sizing._which_checks import Plan, plan, plan_within

@@ -1,4 +1,4 @@
-"""Three ways to a verdict: run the checks, read results from elsewhere, or reopen a journal."""
+"""Running the checks of a backtest, and reopening its journal."""
 
 from __future__ import annotations
 
@@ -12,16 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import time_limit, whole
-from howsure._base.words import listed, quoted
-from howsure._read.checks import read_results
-from howsure._read.tables import Source
+from howsure._base.words import quoted
 from howsure._run import journal as journals
 from howsure._run.checks import Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
 from howsure.sizing._flaky_checks import MAX_RERUNS
 from howsure.sizing._inventory import distinct_ids
-from howsure.sizing._verdict import OUTCOMES, SAME_PLAN, VERSIONS, Backtest, History
+from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
 from howsure.sizing._which_checks import Group, Plan
 
 KIND = "backtest"
@@ -134,56 +132,6 @@ def backtest(
         job.resume(done, done + len(tasks))
         job.work(tasks, call, record, Outcome("skipped", "its workers kept dying."))
         return replace(result, plan=drawn, journal=job.finish(done=True), _resumed=done)
-
-
-def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
-    """Give the verdict on checks that were run elsewhere, from two files of results.
-
-    Parameters
-    ----------
-    old, new : path or open file
-        Each version's results: a JUnit report, a folder of them, or a table with the columns `id`
-        and `outcome`. An outcome is pass, fail, error, timeout or skip, and an empty one is a skip.
-    plan : Plan, optional
-        The plan that chose the checks. Without it there is no bound on the checks that were not
-        run. Other checks in both files can show a regression, but are no evidence about the rest.
-        The plan may call a JUnit case ``classname.name``, or by its pytest id, or by its bare name
-        if only one class has it.
-
-    Returns
-    -------
-    Backtest
-        The verdict, as `backtest` gives it.
-
-    Examples
-    --------
-    >>> from howsure import sizing
-    >>> from io import StringIO
-    >>> old = StringIO("id,outcome\\nlogin,pass\\nsearch,pass")
-    >>> new = StringIO("id,outcome\\nlogin,pass\\nsearch,fail")
-    >>> sizing.conclude(old, new).regressed
-    ['search']
-    """
-    if plan is not None and not isinstance(plan, Plan):
-        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
-    planned = plan.checks if plan else []
-    (before, lost), (after, uncollected) = read_results(old, planned), read_results(new, planned)
-    for name, results, errors in ("old", before, lost), ("new", after, uncollected):
-        if results.keys() <= {*errors}:
-            raise ValueError(f"pytest could not collect {listed(errors, 4)} on the {name} version.")
-        if results.keys().isdisjoint(expected := planned or [*before]) and not uncollected:
-            raise ValueError(
-                f"The {name} results have none of the {'planned' if plan else 'old'} checks: they "
-                f"have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
-                + f" {SAME_PLAN}"
-                * bool(plan)
-            )
-    others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
-    histories = {c: History(before.get(c, []), after.get(c, [])) for c in [*planned, *others]}
-    for check in {*others} - {*planned} if plan else ():
-        if histories[check].status() == "not run":
-            del histories[check]  # Nothing was promised of it.
-    return Backtest(plan, None, histories, uncollected)
 
 
 def load(path: journals.PathLike) -> Backtest:
