@@ -9,7 +9,6 @@ dependencies:
   - distributed>=2024.8
   - hypothesis>=6.100
   - ipywidgets>=8.1
-  - junitparser>=4.0
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - matplotlib-base>=3.9

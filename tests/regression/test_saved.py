@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,8 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from howsure._read import tables
-from howsure._read.benchmarks import read_results
+from howsure._read import reading, tables
 from howsure._stats import ranks
 from howsure.cli import main
 from howsure.regression import compare_files
@@ -33,10 +33,12 @@ def table(**values):
     return file("name,value\n" + "".join(f"{n},{v}\n" for n, each in values.items() for v in each))
 
 
+def measures(source):
+    return reading.read("old", source, "benchmarks").measures
+
+
 def read(content):
-    return [
-        (m.name, m.value and pytest.approx(m.value), m.unit) for m in read_results(file(content))[2]
-    ]
+    return [(m.name, m.value and pytest.approx(m.value), m.unit) for m in measures(file(content))]
 
 
 samples = st.lists(st.integers(0, 6), min_size=2, max_size=6)
@@ -202,7 +204,7 @@ def test_one_name_in_two_go_packages_is_two_benchmarks():
     [
         ('{"results": [', "mine, line 1: not valid JSON"),
         ('{"a":' * 200_000, "nested too deeply"),
-        ({"other": 1}, "it has no 'benchmarks'"),
+        ({"other": 1}, "is JSON, but not the results of Go, asv"),
         ({"results": [{"command": "x", "mean": 1}]}, "hyperfine: it has no 'times'"),
         ({"schema_version": 3, "results": []}, "schema 3 is newer"),
         ({"results": [{"command": "x", "times": [1], "exit_codes": [1]}]}, "no successful run"),
@@ -215,7 +217,7 @@ def test_one_name_in_two_go_packages_is_two_benchmarks():
 )
 def test_a_bad_file_is_named(content, message):
     with pytest.raises(ValueError, match=message):
-        read(content)
+        compare_files(file(content), table(x=[1]))
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
@@ -262,8 +264,9 @@ def test_the_other_published_files(outside):
         assert set(result.verdicts.values()) == {"inconclusive"}
     assert compare_files(folder / "hyperfine/v1_two.json").verdicts == {"sleep 0.2": "increase"}
     assert compare_files(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
-    assert len(read_results(folder / "google-benchmark/scope_memcpy_2018.json")[2]) == 26
-    assert len(read_results(folder / "pytest-benchmark/several_units.json")[2]) == 4
+    google = measures(folder / "google-benchmark/scope_memcpy_2018.json")
+    assert Counter(each.unit for each in google) == {"s": 26, "B/s": 26, "B": 26}
+    assert len(measures(folder / "pytest-benchmark/several_units.json")) == 4
 
 
 def test_a_run_counter_beside_the_times_is_not_taken_for_a_name():

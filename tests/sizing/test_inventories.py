@@ -116,7 +116,7 @@ def test_ids_alone_are_an_inventory():
         ("<html></html>", "not a JUnit report: its root is 'html'"),
         ("<testsuite><testcase name='a'>", "Cannot read .* as a JUnit report"),
         ("<testsuite/>", "has no test cases"),
-        ("<testsuite><testcase/></testsuite>", "test case 1: it has no name"),
+        ("<testsuite><testcase/></testsuite>", "no test cases: the run was interrupted"),
         ("<testsuite>" * 5000, "nested more than 100 deep"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><testsuite/>', "declares XML entities"),
     ],

@@ -6,13 +6,20 @@ from typing import NamedTuple
 
 TIME_UNITS = {  # in seconds
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
-    **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], 1e-3),
-    **dict.fromkeys(
-        ["us", "µs", "\N{GREEK SMALL LETTER MU}s", "usec", "microsecond", "microseconds"], 1e-6
-    ),
-    **dict.fromkeys(["ns", "nsec", "nanosecond", "nanoseconds"], 1e-9),
+    **{
+        prefix + ending: size
+        for short, long, size in [
+            ("m", "milli", 1e-3),
+            ("uµ\N{GREEK SMALL LETTER MU}", "micro", 1e-6),
+            ("n", "nano", 1e-9),
+            ("p", "pico", 1e-12),
+        ]
+        for prefix in (*short, long)
+        for ending in ("s", "sec", "secs", "second", "seconds")
+    },
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60.0),
-    **dict.fromkeys(["h", "hour", "hours"], 3600.0),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
+    **dict.fromkeys(["day", "days"], 86400.0),
 }
 SIZE_UNITS = {  # in bytes
     **dict.fromkeys(["B", "byte", "bytes"], 1.0),
@@ -69,3 +76,16 @@ def unit_of(text: str) -> Unit:
     (base, scale), (per, span) = simple(top), simple(bottom)
     short = re.fullmatch(r"(?i)(?!(?:ste|ho|loo|dro|grou|swa|ski)ps)\w+ps|[kmg]?hz", text)
     return Unit(base + slash + per, scale / span, per == "s" or bool(short))
+
+
+def unit_in(header: str) -> str:
+    """The unit of time, size or rate that a header is or ends with, bare or in brackets; or "".
+
+    >>> [unit_in(header) for header in ("Time (ms)", "wallMs", "peak_MB", "ops/s", "items")]
+    ['ms', 'Ms', 'MB', 'ops/s', '']
+    """
+    words = re.split(r"[\s_()\[\],-]+|(?<=[a-z]{2})(?=[A-Z])", header.strip(" )]."))
+    last = "/".join(words[-3::2]) if len(words) > 2 and words[-2].lower() == "per" else words[-1]
+    base, _, rate = unit_of(last)
+    known = base.partition("/")[0] in ("s", "B") or (rate and "/" in last)
+    return last if known and len(header.strip()) > 1 else ""  # A letter alone may mean anything.

@@ -142,10 +142,46 @@ class Choice:
         self._offering = False
 
 
+class Ticks:
+    """Any number of names, each with a box. It is hidden while there are none to offer."""
+
+    def __init__(self, label: str, value: Sequence[str] | None) -> None:
+        self.label, self._chosen = label, value and list(value)
+        self.boxes: dict[str, Any] = {}
+        self._list = widgets.VBox(layout={"flex": "1 1 160px", "max_height": "160px"})
+        self._changed: Callable[[], None] = lambda: None
+        self.widget = _row(label, self._list)
+
+    def read(self) -> list[str] | None:
+        """The names that are ticked; None until someone has chosen."""
+        return None if self._chosen is None else list(self._chosen)
+
+    def watch(self, changed: Callable[[], None]) -> None:
+        self._changed = changed
+
+    def offer(self, ticked: Mapping[str, bool]) -> None:
+        """Show these boxes, without a redraw."""
+        if ticked != {name: box.value for name, box in self.boxes.items()}:
+            self.boxes = {
+                name: widgets.Checkbox(
+                    value, description=name, indent=False, layout={"width": "auto"}
+                )
+                for name, value in ticked.items()
+            }
+            for box in self.boxes.values():
+                box.observe(self._ticked, "value")
+            self._list.children = [*self.boxes.values()]
+        self.widget.layout.display = None if ticked else "none"
+
+    def _ticked(self, _: object) -> None:
+        self._chosen = [name for name, box in self.boxes.items() if box.value]
+        self._changed()
+
+
 class TableInput:
     """A table to upload or, if it starts as several lines of text, to type. The latest counts.
 
-    If it starts as a list of paths, it takes several files at once and its value is a list.
+    If it starts as a list, it takes several files at once and its value is a list.
     """
 
     def __init__(self, label: str, start: PathLike | list[PathLike]) -> None:
@@ -160,8 +196,8 @@ class TableInput:
         )
         self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
-            "" if paths else start,
-            rows=min(8, str(start).count("\n") + 2),
+            "" if paths else given[0],
+            rows=min(8, str(given[0]).count("\n") + 2),
             continuous_update=False,
             tooltip=label,
             layout={"flex": "1 1 160px"},
@@ -186,7 +222,7 @@ class TableInput:
     def setting(self) -> str | list[str]:
         """What an explorer takes to start from this table: its text, or the files' names."""
         names = [str(file) if isinstance(file, Path) else file[0] for file in self._files]
-        return names if self._several else self.area.value or "".join(names)
+        return names if len(names) > 1 else self.area.value or "".join(names)
 
     def _say(self, text: str) -> None:
         self.status.value = f'<div style="line-height:1.25">{html.escape(text)}</div>'
@@ -206,6 +242,11 @@ class TableInput:
         self._files = []
         self._say("Using what you typed.")
         self._changed()
+
+
+def listing(start: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    """One start or several, for a `TableInput` that takes several files."""
+    return [start] if isinstance(start, str | os.PathLike) else list(start)
 
 
 def _named(name: str, content: bytes) -> io.BytesIO:

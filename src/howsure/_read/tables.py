@@ -15,7 +15,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -26,10 +26,12 @@ import pandas as pd
 import webencodings
 
 from howsure._base.arguments import parse_number
+from howsure._base.vocabulary import unit_in
 from howsure._base.words import listed, quoted
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
-Columns = Mapping[str, Sequence[str]]  # our name for each column: the headers that mean it
+Names = Sequence[str | Callable[[str], bool]]  # headers; a test stands for any that it accepts
+Columns = Mapping[str, Names]  # our name for each column, and the headers that mean it
 
 MAX_BYTES = 10**9
 MAX_ROWS = 10**7
@@ -40,6 +42,10 @@ _FORMULA = re.compile(r"'*\s*[=+@-]")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-?16|(?:us-)?ascii))([\w.:-]+)""")
 STRAY = "howsure-windows"
 TOTALS = {"total", "totals", "grandtotal"}
+
+
+class NoResults(ValueError):
+    """A file is not the kind that was asked for. In a folder, it can be passed over."""
 
 
 @dataclass(frozen=True)
@@ -158,12 +164,17 @@ def parse_table(
     if header is None:
         used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
         if not headerless or len(used) != len(columns):
-            raise ValueError(_no_header(name, top, columns, optional))
+            raise NoResults(_no_header(name, top, columns, optional))
         places = dict(zip(columns, used, strict=True))
     else:
-        places = column_places(name, header, top[header], columns)
+        places = column_places(name, header, top[header], columns, optional)
         # Files joined end to end repeat their header.
         grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
+        if units := _units(grid):
+            grid = grid.iloc[1:]
+            top[header] = [
+                f"{a} ({b})" if b else a for a, b in zip(top[header], units, strict=True)
+            ]
     if grid.empty:
         raise ValueError(f"{name} has a header but no rows below it.")
     if len(columns) > 1 and folded(next(filter(None, grid.iloc[-1]))) in TOTALS:
@@ -177,6 +188,24 @@ def parse_table(
     ]
     headers = {column: top[header][place].strip() for column, place in places.items() if header}
     return Table(name, cells, separator, header is not None, [*filter(None, others)], headers)
+
+
+def _units(grid: pd.DataFrame) -> list[str]:
+    """The unit of each column, if the first row has nothing but units and dashes."""
+    units = []
+    for _, column in grid.items() if len(grid) > 1 else ():
+        cell, below = column.iloc[0], column.iloc[1:]
+        unit = cell.strip("()[]:\N{EN DASH}\N{EM DASH}- ")
+        if unit and not (
+            re.fullmatch(r"[(\[]\D+[)\]]|%|(?:h+:)?m+:s+|h+:m+", cell) or unit_in(f"({cell})")
+        ):
+            return []
+        if grid.shape[1] == 1 and (below == cell).any():
+            return []  # such as "-" among draws of "+" and "-"
+        if unit and not below.head(HEADER_WITHIN).str.match(r"[-+.]?\d").any():
+            return []
+        units.append(unit)
+    return units
 
 
 def read_source(source: Source) -> tuple[str, str | bytes]:
@@ -217,7 +246,7 @@ def _decoded(name: str, content: bytes) -> str:
     except UnicodeError:
         text = "\0"
     if "\0" in text:
-        raise ValueError(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
+        raise NoResults(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
     return text
 
 
@@ -270,7 +299,7 @@ def _read_text(
     lines = [line[:100_000] for line in islice(io.StringIO(text[:1_000_000]), HEADER_WITHIN)]
     filled = [row for row, line in enumerate(lines, 1) if line.strip()]
     if not filled:
-        raise ValueError(f"{name} is empty.")
+        raise NoResults(f"{name} is empty.")
     layouts = []
     for separator in SEPARATORS + (": " if headerless else ""):
         top = {
@@ -278,7 +307,7 @@ def _read_text(
             for row, line in enumerate(lines, 1)
         }
         if header := _find_header(top, columns, optional):
-            score = (True, _known(top[header], columns), separator in lines[header - 1])
+            score = (True, known(top[header], columns), separator in lines[header - 1])
             layouts.append((score, separator, header, len(top[header])))
         else:
             widths = [sum(map(bool, map(str.strip, top[row]))) for row in filled]
@@ -288,7 +317,7 @@ def _read_text(
     (headed, _, _), separator, start, width = max(layouts, key=lambda layout: layout[0])
     if not headed and not headerless:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        raise ValueError(_no_header(name, dict(enumerate(rows, 1)), columns, optional))
+        raise NoResults(_no_header(name, dict(enumerate(rows, 1)), columns, optional))
     body = io.StringIO(text[sum(map(len, lines[: start - 1])) :])
     try:
         grid = pd.read_csv(
@@ -328,7 +357,8 @@ def _read_sheet(
             io.BytesIO(content), None, header=None, dtype=str, na_filter=False, engine="openpyxl"
         )
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        raise ValueError(f"Cannot read {name} as an xlsx workbook: {error}.") from None
+        kind = ValueError if name.lower().endswith(".xlsx") else NoResults  # Any zip starts so.
+        raise kind(f"Cannot read {name} as an xlsx workbook: {error}.") from None
     for grid in sheets.values():
         grid.index += 1
     fitting = [key for key, grid in sheets.items() if _find_header(_top(grid), columns, optional)]
@@ -342,10 +372,22 @@ def _top(grid: pd.DataFrame) -> dict[int, list[str]]:
     return dict(zip(head.index, head.to_numpy().tolist(), strict=True))
 
 
-def _known(cells: Iterable[str], columns: Columns) -> int:
+def known(cells: Sequence[str], columns: Columns) -> int:
     """How many of the columns these cells name."""
-    words = set(map(folded, cells))
-    return sum(not words.isdisjoint(map(folded, names)) for names in columns.values())
+    return sum(bool(_places(cells, names)) for names in columns.values())
+
+
+def _places(cells: Sequence[str], names: Names) -> list[int]:
+    """Where a column may be. Our own name for it wins over a synonym, and that over a test."""
+    words = [folded(cell) for cell in cells]
+    plain = [folded(name) for name in names if isinstance(name, str)]
+    for wanted in plain[:1], plain:
+        if found := [place for place, word in enumerate(words) if word in wanted]:
+            return found
+    tests = [name for name in names if callable(name)]
+    return [
+        i for i, cell in enumerate(cells) if any(len(cell) < 60 and fits(cell) for fits in tests)
+    ]
 
 
 def _find_header(
@@ -353,25 +395,27 @@ def _find_header(
 ) -> int | None:
     """The first row that names the most columns, among those that name all the required ones."""
     required = {column: names for column, names in columns.items() if column not in optional}
-    rows = [row for row, cells in top.items() if _known(cells, required) == len(required)]
-    return max(rows, key=lambda row: _known(top[row], columns), default=None)
+    rows = [row for row, cells in top.items() if known(cells, required) == len(required)]
+    return max(rows, key=lambda row: known(top[row], columns), default=None)
 
 
-def column_places(name: str, row: int, header: list[str], columns: Columns) -> dict[str, int]:
-    """Where each column is. Our own name for it wins over a synonym."""
-    words = [folded(cell) for cell in header]
+def column_places(
+    name: str, row: int, header: list[str], columns: Columns, optional: Sequence[str]
+) -> dict[str, int]:
+    """Where each column is. An optional one that several headers might be is left unused."""
     places = {}
     for column, names in columns.items():
-        wanted = [folded(names[0])] if folded(names[0]) in words else list(map(folded, names))
-        found = [place for place, word in enumerate(words) if word in wanted]
-        if len(found) > 1:
+        found = _places(header, names)
+        if len(found) == 1:
+            places[column] = found[0]
+        elif found and (
+            column not in optional or _places(header, [n for n in names if not callable(n)])
+        ):
             rivals = listed([quoted(header[place].strip()) for place in found])
             raise ValueError(
                 f"{name}, row {row}: {rivals} could each be the {column}; "
                 f"call just one of them {names[0]!r}."
             )
-        if found:
-            places[column] = found[0]
     return places
 
 
@@ -381,13 +425,13 @@ def _no_header(
     rows = {row: [cell.strip() for cell in cells if cell.strip()] for row, cells in top.items()}
     if not any(rows.values()):
         return f"{name} is empty."
-    row = max(rows, key=lambda row: (_known(rows[row], columns), len(rows[row])))
+    row = max(rows, key=lambda row: (known(rows[row], columns), len(rows[row])))
     missing = next(
         column
         for column, names in columns.items()
-        if column not in optional and not _known(rows[row], {column: names})
+        if column not in optional and not known(rows[row], {column: names})
     )
     return (
         f"{name} has no {missing} column: row {row} has {listed([*map(quoted, rows[row])], 8)}. "
-        f"Head one {listed([*map(repr, columns[missing])], 8, 'or')}."
+        f"Head one {listed([repr(n) for n in columns[missing] if isinstance(n, str)], 8, 'or')}."
     )

@@ -13,7 +13,8 @@ from typing import Any
 from howsure._base.arguments import parse_number
 from howsure._base.vocabulary import seconds_in, unit_of
 from howsure._base.words import quoted, shortened
-from howsure._read.benchmarks import Measure, measure, read_printed, read_results
+from howsure._read.benchmarks import Measure, measure
+from howsure._read.reading import read, read_printed
 from howsure._read.tables import MAX_BYTES
 from howsure._run.commands import KEPT_BYTES, Run, RunError
 
@@ -91,18 +92,23 @@ class Meter:
             raise RunError(f"it did not write {self.results}.{run.tail()}")
         try:
             if self.results:
-                tool, measures = read_results(self._file(folder))[1:]
+                reading = read("results", self._file(folder), "benchmarks")
             else:
-                tool, measures = read_printed("" if self.metric_pattern else run.stdout)
+                reading = read_printed("" if self.metric_pattern else run.stdout)
         except ValueError as error:
             hint = " To read one number instead, give metric_pattern (--metric-pattern)."
             cause = str(error).replace(f"{folder}/", "")
             raise RunError(cause + hint * (not self.results)) from None
-        if failed := [each.name for each in measures if each.value is None]:
-            raise RunError(f"it reported that {quoted(failed[0])} failed.{run.tail()}")
-        if not (values := _one_each(measures)):
+        failed = [f"{quoted(each.name)} failed" for each in reading.measures if each.value is None]
+        if faults := failed + reading.remarks("fault"):
+            raise RunError(f"it reported that {faults[0]}.{run.tail()}")
+        if not (values := _one_each(reading.measures)):
+            if self.results:
+                raise RunError(f"{self.results} holds no benchmark's result.{run.tail()}")
             return [printed_number(run, self.metric_pattern)]
-        if tool == "hyperfine" and len(values) == 1:  # Its name is a command, which may differ.
+        if (
+            reading.tools == {"hyperfine"} and len(values) == 1
+        ):  # Its name is a command, which may differ.
             return [replace(values[0], name="time")]
         return values
 
@@ -159,8 +165,8 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
     # A bare number leaves no doubt about what was read.
     shown = "" if line.strip() == found[1] else shortened(" ".join(line.split()), 120)
     rate = not unit and _RATE.search(text[: found.start()])
-    read = measure("value", number, unit, better="higher" if rate else "")
-    return replace(read, line=shown, number=float(number))
+    score = measure("value", number, unit, better="higher" if rate else "")
+    return replace(score, guessed=False, line=shown, number=float(number))
 
 
 def _unit(word: str) -> str:

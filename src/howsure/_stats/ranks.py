@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp, ndtr, ndtri
 
 EXACT_UP_TO = 7000  # the smaller sample times both; beyond it the normal approximation stands in
+FEW = 12  # but not for a sample this small, whose total has far shorter tails than a normal
 GRID = 2000
 
 
@@ -23,6 +24,27 @@ def _sums(scores: tuple[int, ...], size: int) -> NDArray[np.float64]:
     return chances
 
 
+def _tail(scores: NDArray[np.intp], size: int, total: int) -> float:
+    """The chance that `size` of the scores, picked at random, add up to `total` or less.
+
+    If the total is large, the scores are rounded down to a grid, which can only raise the chance.
+    """
+    room = total - size * scores.min()
+    step = room // 500 + 1
+    ways = np.zeros((size + 1, room // step + 1))
+    ways[0, 0] = 1
+    for score, ties in zip(
+        *np.unique((scores - scores.min()) // step, return_counts=True), strict=True
+    ):
+        if score >= ways.shape[1]:
+            break
+        before = ways.copy()
+        for taken in range(1, min(size, ties) + 1):
+            if (width := ways.shape[1] - taken * score) > 0:
+                ways[taken:, -width:] += float(math.comb(ties, taken)) * before[:-taken, :width]
+    return float(ways[size].sum() / math.comb(len(scores), size))
+
+
 def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
     """The two-sided p-value of the permutation test on midranks, and whether new ranks higher."""
     pooled = np.sort([*old, *new])
@@ -34,6 +56,8 @@ def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
     if size * n <= EXACT_UP_TO:
         chances = _sums(tuple(scores.tolist()), size)
         tail = min(chances[: total + 1].sum(), chances[total:].sum())
+    elif size <= FEW:
+        tail = _tail(scores, size, total) if above < 0 else _tail(-scores, size, -total)
     elif (ties := np.unique(scores, return_counts=True))[1].max() > n / 3:
         # Mostly one value, and so far from normal. Chernoff's bound holds without replacement too.
         gaps = np.sign(above) * (ties[0] - total / size) / n

@@ -1,6 +1,5 @@
 """The commands of regression."""
 
-import glob
 import re
 import sys
 from pathlib import Path
@@ -52,6 +51,7 @@ def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ..
 @click.option(
     "--higher-is-better", multiple=True, metavar="NAME", help="A value, or a unit, to keep high."
 )
+@click.option("--lower-is-better", multiple=True, metavar="NAME", help="Or one to keep low.")
 @click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
 @click.option(
     "-k", "--k", type=Number(), help="Without a tolerance, what to find.  [default: 0.05]"
@@ -76,11 +76,15 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     howsure compare --tolerance 5% --metric --command 'go test -bench .'
     howsure compare --tolerance 5% --commands 'grep -r x .' 'rg x'
     howsure compare --tolerance 5% 'old/*.json' 'new/*.json'
+    howsure compare --tolerance 5% old-folder new-folder
     """
     from howsure import regression
 
     source = click.get_current_context().get_parameter_source
     options = {key: value for key, value in given.items() if source(key) != ParameterSource.DEFAULT}
+    if lower := options.pop("lower_is_better", ()):
+        higher = dict.fromkeys(given["higher_is_better"], True)
+        options["higher_is_better"] = higher | dict.fromkeys(lower, False)
     live = {"journal": True, "progress": sys.stderr.isatty(), **options}
     if commands:
         _refuse(REVISIONS_ONLY & set(options), "commands")
@@ -89,7 +93,7 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
         result = regression.compare(old, new, **live)
     elif _is_saved(old, new):
         _refuse(set(options) - FOR_FILES, "saved results")
-        result = regression.compare_files(_files(old), new and _files(new), **options)
+        result = regression.compare_files(old, new, **options)
     elif spaced := [text for text in (old, new or "") if re.match(r"[^:{]*\s", text)]:
         raise click.UsageError(
             f"{spaced[0]!r} is no file or revision; for commands, add --commands."
@@ -111,15 +115,6 @@ def _is_saved(old: str, new: str | None) -> bool:
         or all(Path(path).exists() for path in (old, new or "?"))
         or ("/" in old and Path(old).is_file())
     )
-
-
-def _files(pattern: str) -> list[str]:
-    """The file; or the files in the folder, or that match."""
-    if Path(pattern).is_dir():
-        pattern = glob.escape(pattern) + "/*"
-    elif Path(pattern).exists():
-        return [pattern]
-    return sorted(path for path in glob.glob(pattern) if Path(path).is_file()) or [pattern]
 
 
 def _refuse(options: set[str], what: str) -> None:

@@ -5,24 +5,23 @@ import re
 import shlex
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from howsure._base.words import count, listed, quoted, typed_percent
-from howsure._read.benchmarks import Measure, read_results
-from howsure._read.tables import Source
+from howsure._base.words import listed, quoted, typed_percent
+from howsure._read.benchmarks import Measure
+from howsure._read.formats import MORE
+from howsure._read.reading import Sources, account, read
 from howsure._stats.medians import relative
 from howsure._stats.ranks import shift_interval
 from howsure.regression._comparison import sentences
 from howsure.regression._comparison.change import Change, by_name
+from howsure.regression._comparison.gaps import faults, left_out
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Rules, Tolerance
+from howsure.regression._comparison.rules import MISS, Directions, Rules, Tolerance, directions
 from howsure.regression._trial.samples import beyond_help, judge, processes_needed
-
-Sources = Source | Sequence[Source]
 
 
 def compare_files(
@@ -34,7 +33,7 @@ def compare_files(
     rare: float | None = None,
     min_effect: float = 0,
     false_alarm: float = 0.05,
-    higher_is_better: Collection[str] = (),
+    higher_is_better: Directions = (),
 ) -> Comparison:
     """Compare results that a benchmark tool has saved.
 
@@ -44,14 +43,15 @@ def compare_files(
     Parameters
     ----------
     old, new : path, open file, or a list of them
-        Each side's results. With `old` alone, it is a hyperfine file whose commands are compared
-        with its first.
+        Each side's results. A folder is searched to any depth, and a path may be a pattern. With
+        `old` alone, it is a hyperfine file whose commands are compared with its first.
     tolerance, miss, rare, min_effect
         What to rule out, as in `compare`.
     false_alarm : float
         The most often that unchanged code may fail, for the whole suite.
-    higher_is_better : collection of str
-        The names or units of values for which a fall is the regression, besides rates.
+    higher_is_better : collection of str, or mapping
+        The names or units of values for which a fall is the regression, besides rates. To say
+        that one is better when lower, map it to False.
 
     Returns
     -------
@@ -69,125 +69,145 @@ def compare_files(
     rules = Rules.checked(
         false_alarm, min_effect=min_effect, tolerance=tolerance, miss=miss, rare=rare
     )
-    risk = rules.false_alarm
-    old_name, tools, before = _read("old", old)
-    live = "howsure compare OLD NEW, or howsure compare --commands OLD NEW"
+    older = read("old", old, "benchmarks")
+    sides = older, older if new is None else read("new", new, "benchmarks")
+    for side in sides:
+        if not any(each.value is not None for each in side.measures):
+            why = listed(side.remarks("fault"), 3)
+            raise ValueError(
+                f"{side.parts[0].name} has no successful run of any benchmark"
+                f"{': ' * bool(why)}{why}."
+            )
+    (before, after), names = (side.measures for side in sides), [side.name for side in sides]
+    commands = [[*dict.fromkeys(each.name for each in side)] for side in (before, after)]
+    tools, live = sides[0].tools | sides[1].tools, []
     if new is None:
-        first, *others = dict.fromkeys(each.name for each in before)
+        first, *others = commands[0]
         if tools != {"hyperfine"} or not others:
             raise ValueError("Give the new results too; only hyperfine holds both in one file.")
-        new_name, after = old_name, [each for each in before if each.name != first]
+        after = [each for each in before if each.name != first]
         before = [replace(m, name=name) for name in others for m in before if m.name == first]
-        live = shlex.join(["howsure", "compare", "--commands", first, others[0]])
-        old_name, new_name = first, listed(others)
-    else:
-        new_name, more, after = _read("new", new)
-        tools |= more
-        names = [{each.name for each in side} for side in (before, after)]
-        if tools == {"hyperfine"} and len(names[0]) == len(names[1]) == 1:
-            # Each file times one command, and these are the two versions, whatever their text.
-            before = [replace(each, name=after[0].name) for each in before]
-            live = shlex.join(["howsure", "compare", "--commands", *names[0], *names[1]])
-    high = {higher_is_better} if isinstance(higher_is_better, str) else set(higher_is_better)
-    changes = _changes(before, after, high)
+        names, live = [first, listed(others)], [first, others[0]]
+    elif tools == {"hyperfine"} and len(commands[0]) == len(commands[1]) == 1:
+        # Each file times one command, and these are the two versions, whatever their text.
+        before = [replace(each, name=after[0].name) for each in before]
+        live = commands[0] + commands[1]
+    changes = _changes(before, after, directions(higher_is_better))
     rules.check_names((change.name, change.unit) for change in changes)
     changes = judge(changes, rules)
-    runs = max((sum(map(len, change.samples)) for change in changes), default=0)
-    found = Comparison(old_name, new_name, runs, risk, None, None, tuple(changes), (), rules)
+    runs = max(sum(map(len, change.samples)) for change in changes)
+    broken = tuple(faults(*sides, changes)) if new is not None else ()
+    found = Comparison(
+        names[0],
+        names[1],
+        runs,
+        rules.false_alarm,
+        None,
+        None,
+        (*changes,),
+        (),
+        rules,
+        _faults=broken,
+    )
     caveats = [
-        *_left_out(before, after),
-        f"These runs were not randomised, so drift of the machine can pass for a change"
-        f"{' or hide one' * (tolerance is not None)}; without drift, a false alarm anywhere "
-        f"has a chance of at most {typed_percent(risk)}. "
-        f"For a live trial, run {live}.",
+        account(*sides),
+        *left_out(*sides, before, after),
+        *_way_forward(changes, rules, tools),
+        *_risks(changes, rules, tools, live),
+        *sentences.left_open(by_name(changes), rules, found.outcome),
     ]
+    return replace(found, _caveats=tuple(filter(None, caveats)))
+
+
+def _way_forward(changes: list[Change], rules: Rules, tools: set[str]) -> Iterator[str]:
     if wanted := processes_needed(changes, rules):
-        about = "at least" if tolerance is None else "about"
-        caveats.append(
-            f"For a verdict, run {about} {wanted:,} processes a side; rounds in one count once."
+        about, plenty = "at least" if rules.tolerance is None else "about", max(wanted, 10)
+        how = "; or ".join(MORE[tool].format(n=plenty) for tool in sorted(tools))
+        yield (
+            f"For a verdict, run {about} {wanted:,} processes a side; rounds in one count once. "
+            f"To get {plenty:,}: {how}."
         )
-    beyond = f" beyond {typed_percent(min_effect)}" * bool(min_effect)
-    caveats += filter(None, dict.fromkeys(beyond_help(change, rules) for change in changes))
+    yield from dict.fromkeys(beyond_help(change, rules) for change in changes)
+    names = {change.verdict: quoted(change.name) for change in reversed(changes)}
+    if names.keys() == {"added", "removed"}:
+        yield (
+            f"No name is on both sides: the old has {names['removed']} and the new has "
+            f"{names['added']}. Run the same benchmarks, with the same settings, for both."
+        )
+
+
+def _risks(changes: list[Change], rules: Rules, tools: set[str], live: list[str]) -> Iterator[str]:
+    command = "howsure compare OLD NEW, or howsure compare --commands OLD NEW"
+    yield (
+        f"These runs were not randomised, so drift of the machine can pass for a change"
+        f"{' or hide one' * (rules.tolerance is not None)}; without drift, a false alarm anywhere "
+        f"has a chance of at most {typed_percent(rules.false_alarm)}. For a live trial, run "
+        f"{shlex.join(['howsure', 'compare', '--commands', *live]) if live else command}."
+    )
     if any(change.verdict == "no change" for change in changes):
-        caveats.append(
+        beyond = f" beyond {typed_percent(rules.min_effect)}" * bool(rules.min_effect)
+        yield (
             f"“No change” means that none{beyond} showed; the interval says what may remain."
             + " Verdicts allow for the number of values and intervals do not, so one may exclude 0."
             * (len(changes) > 1)
         )
     if "Go" in tools:
-        caveats.append(
+        yield (
             "Go does not record its processes. Each line counts as one, as in benchstat, which "
             "overstates the evidence if they came from one process, as with -count."
         )
-    return replace(found, _caveats=(*caveats, *sentences.left_open(by_name(changes), rules)))
 
 
-def _left_out(before: list[Measure], after: list[Measure]) -> Iterator[str]:
-    """Sentences on what the files hold that the verdict does not cover."""
-    for side, measures in ("new", after), ("old", before):
-        if failed := [each.name for each in measures if each.value is None]:
-            which = listed([*map(quoted, dict.fromkeys(failed))], 3)
-            yield f"Left out of the {side} results: {count(len(failed), 'failed run')}, of {which}."
-    if unread := dict.fromkeys(column for each in before + after for column in each.unread):
-        yield f"Not compared: the column{'s' * (len(unread) > 1)} {listed([*map(quoted, unread)])}."
+def _changes(before: list[Measure], after: list[Measure], said: dict[str, bool]) -> list[Change]:
+    # Go names a failed benchmark without its number of processors, and a failure has no unit.
+    timed = {m.name: m for m in reversed(before + after) if m.value is not None}
+    timed = {re.sub(r"-\d+$", "", name): m for name, m in timed.items()} | timed
+    units = {(m.name, m.unit) for m in before + after if m.value is not None}
 
+    def named(m: Measure) -> Measure:
+        like = m if m.value is not None or (m.name, m.unit) in units else timed.get(m.name, m)
+        return m if like is m else replace(like, value=None, package=m.package)
 
-def _read(side: str, sources: Sources) -> tuple[str, set[str], list[Measure]]:
-    """One side's name, the tools that wrote it, and its measures."""
-    files = [read_results(s) for s in (sources if isinstance(sources, list | tuple) else [sources])]  # type: ignore[arg-type]
-    if not files:
-        raise ValueError(f"{side} is an empty list; give at least one file.")
-    paths = (
-        [Path(s).resolve() for s in sources if isinstance(s, str | Path)]
-        if isinstance(sources, list | tuple)
-        else []
-    )
-    if len(set(paths)) < len(paths):
-        raise ValueError(f"{side} lists a file twice, which would count its runs twice.")
-    name = listed([Path(name).name for name, _, _ in files], 1)
-    return name, {tool for _, tool, _ in files}, [each for file in files for each in file[2]]
-
-
-def _changes(before: list[Measure], after: list[Measure], high: set[str]) -> list[Change]:
-    # Go names a failed benchmark without its number of processors.
-    full = {re.sub(r"-\d+$", "", m.name): m.name for m in before + after if m.value is not None}
-    before, after = (
-        [m if m.value is not None else replace(m, name=full.get(m.name, m.name)) for m in side]
-        for side in (before, after)
-    )
+    before, after = ([*map(named, side)] for side in (before, after))
     _match_units(before, after)
-    if unknown := high - {word for m in before + after for word in (m.name, m.unit)}:
+    if unknown := said.keys() - {word for m in before + after for word in (m.name, m.unit)}:
         raise ValueError(f"higher_is_better has {min(unknown)!r}, which is no name or unit here.")
     packages = defaultdict(set)
     for side, measures in enumerate([before, after]):
         for each in measures:
             packages[side, each.name].add(each.package)
-    samples: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    present, higher, lost = defaultdict(set), set(), set()
+    found: dict[tuple[str, str], tuple[list[Measure], list[Measure]]] = defaultdict(
+        lambda: ([], [])
+    )
     for side, measures in enumerate([before, after]):
         for each in measures:
             shared = max(len(packages[0, each.name]), len(packages[1, each.name])) > 1
-            key = f"{each.package}.{each.name}" if shared else each.name, each.unit
-            present[key].add(side)
-            samples[key][side].extend([] if each.value is None else [each.value])
-            if each.higher_is_better or {each.name, each.unit} & high:
-                higher.add(key)
-            if side and each.value is None:
-                lost.add(key)
-    changes = []
-    for key, (old, new) in samples.items():
-        verdict = (
-            "inconclusive"
-            if len(present[key]) == 2
-            else "added"
-            if 1 in present[key]
-            else "removed"
-        )
-        medians = [statistics.median(values) if values else math.nan for values in (old, new)]
-        change = Change(*key, verdict, key in higher, *medians, samples=(tuple(old), tuple(new)))  # type: ignore[misc, arg-type]
-        change = replace(change, lost=key in lost)
-        changes.append(_sized(change) if old and new else change)
-    return changes
+            found[f"{each.package}.{each.name}" if shared else each.name, each.unit][side].append(
+                each
+            )
+    return [_change(*key, *sides, said) for key, sides in found.items()]
+
+
+def _change(
+    name: str, unit: str, before: list[Measure], after: list[Measure], said: dict[str, bool]
+) -> Change:
+    old, new = (tuple(m.value for m in side if m.value is not None) for side in (before, after))
+    lost, both = len(new) < len(after), after + before
+    verdict = "inconclusive" if lost or (before and after) else "added" if after else "removed"
+    told = next((said[key] for key in (name, both[0].name, unit) if key in said), None)
+    known = next((each for each in both if not each.guessed), both[0])
+    change = Change(
+        name,
+        unit,
+        verdict,
+        known.higher_is_better if told is None else told,
+        statistics.median(old) if old else math.nan,
+        statistics.median(new) if new else math.nan,
+        samples=(old, new),
+        lost=lost,
+        guessed=known.guessed and told is None,
+    )
+    return _sized(change) if old and new else change
 
 
 def _match_units(before: list[Measure], after: list[Measure]) -> None:

@@ -1,7 +1,7 @@
 """Is one function or command slower than another?"""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
@@ -11,7 +11,7 @@ from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Tolerance
+from howsure.regression._comparison.rules import MISS, Directions, Tolerance
 from howsure.regression._trial.driver import KIND, Options, drive, replay
 from howsure.regression._trial.findings import result
 from howsure.regression._trial.versions import Function, Version
@@ -28,7 +28,7 @@ def compare(
     k: float = 0.05,
     min_effect: float = 0,
     seed: int | None = None,
-    higher_is_better: Collection[str] = (),
+    higher_is_better: Directions = (),
     max_runs: int | None = None,
     max_seconds: float | None = None,
     timeout: float | None = 600,
@@ -62,8 +62,9 @@ def compare(
         Never fail a change below this share.
     seed : int, optional
         For the coin that orders each pair of runs.
-    higher_is_better : collection of str
-        The names or units of values for which a fall is the regression.
+    higher_is_better : collection of str, or mapping
+        The names or units of values for which a fall is the regression, besides rates. To say
+        that one is better when lower, map it to False.
     max_runs, max_seconds : number, optional
         The budget, after which open values are inconclusive. The default is 10,000 runs with a
         tolerance (more for a very small `rare`), and 200 / k without.

@@ -1,7 +1,7 @@
 """Live figures for regression. Arguments are where the controls start."""
 
+import copy
 import functools
-import os
 import random
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from howsure._base.arguments import chance
 from howsure._base.result import Lesson
-from howsure._display.controls import Choice, Slider, TableInput, log_stops
+from howsure._display.controls import Choice, Slider, TableInput, Ticks, listing, log_stops
 from howsure._display.live import Live, explorer
 from howsure._run.journal import PathLike
 from howsure.regression import _lessons as lessons
@@ -367,6 +367,7 @@ def own_files(
     tolerance: float | None = None,
     false_alarm: float = 0.05,
     name: str | None = None,
+    higher_is_better: Sequence[str] | None = None,
 ) -> Live:
     """Compare saved results, which can be uploaded, several files to a side.
 
@@ -380,6 +381,9 @@ def own_files(
         The most often that unchanged code may fail, for the whole suite.
     name : str, optional
         The value to start at. By default, all of them.
+    higher_is_better : list of str, optional
+        Of the values whose unit does not say, those that are better when higher. By default their
+        names decide. Each has a box to tick.
 
     Returns
     -------
@@ -394,22 +398,26 @@ def own_files(
     Regression: parse/large rose, ...
     """
     menu = Choice("Value", name, {name or "all of them": name})
+    ticks = Ticks("Better when higher", higher_is_better)
 
-    def answer(old: Any, new: Any, name: str | None, **rules: Any) -> Lesson:
-        comparison = compare_files(old, new, **rules)
+    def answer(name: str | None, higher_is_better: list[str] | None, **given: Any) -> Lesson:
+        comparison = compare_files(**copy.deepcopy(given))  # A copy, for reading uses up an upload.
+        better = {c.name: c.higher_is_better for c in comparison._changes if c.guessed}
+        if higher_is_better is not None:
+            better = {each: each in higher_is_better for each in better}
+            comparison = compare_files(**given, higher_is_better=better)
+        ticks.offer(better)
         menu.offer(_menu(comparison))
         return _view(comparison, menu.read())
 
-    def files(side: PathLike | Sequence[PathLike]) -> list[PathLike]:
-        return [side] if isinstance(side, str | os.PathLike) else list(side)
-
     return Live(
         answer,
-        old=TableInput("Old results", files(old)),
-        new=TableInput("New results", files(new)),
+        old=TableInput("Old results", listing(old)),
+        new=TableInput("New results", listing(new)),
         **({} if tolerance is None else {"tolerance": _tolerance(tolerance)}),
         false_alarm=_percent(
             "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
         ),
         name=menu,
+        higher_is_better=ticks,
     )

@@ -1,6 +1,7 @@
 """How many checks must we backtest, and what did the result prove?"""
 
-from howsure._read.checks import read_inventory, read_junit
+from howsure._read.checks import read_junit
+from howsure._read.inventory import read_inventory
 from howsure.sizing._backtest import backtest, load
 from howsure.sizing._chances import (
     chance_healthy,

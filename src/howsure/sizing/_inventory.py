@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
 from howsure._base.words import quoted
-from howsure._read.checks import from_frame, read_inventory, step_lists
+from howsure._read.inventory import from_frame, read_inventory, step_lists
 from howsure._read.tables import Source
 
 Checks: TypeAlias = "pd.DataFrame | Source | Iterable[str]"
@@ -55,6 +55,7 @@ class Inventory:
             table = pd.DataFrame({"id": [*checks], "step_types": [*checks.values()]})
         else:
             table = pd.DataFrame({"id": distinct_ids("inventory", checks)})
+        self.notes = tuple(table.attrs.get("notes", ()))  # on how its file was read
         if "id" not in table or table["id"].isna().any():
             raise ValueError("inventory needs an id in every row, in a column called 'id'.")
         self.ids = distinct_ids("inventory", table["id"].tolist())

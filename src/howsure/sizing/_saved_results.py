@@ -1,20 +1,21 @@
 """The verdict on checks that were run elsewhere."""
 
 from howsure._base.words import listed, quoted
-from howsure._read.checks import read_results
-from howsure._read.tables import Source
+from howsure._read.checks import Tries, outcomes
+from howsure._read.reading import Sources, account, read, shared
 from howsure.sizing._verdict import SAME_PLAN, Backtest, History
 from howsure.sizing._which_checks import Plan
 
 
-def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
-    """Give the verdict on checks that were run elsewhere, from two files of results.
+def conclude(old: Sources, new: Sources, *, plan: Plan | None = None) -> Backtest:
+    """Give the verdict on checks that were run elsewhere, from their results.
 
     Parameters
     ----------
-    old, new : path or open file
-        Each version's results: a JUnit report, a folder of them, or a table with the columns `id`
-        and `outcome`. An outcome is pass, fail, error, timeout or skip, and an empty one is a skip.
+    old, new : path, open file, or a list of them
+        Each version's results: JUnit XML, TAP, the output of ``go test -json``, or a table with the
+        columns `id` and `outcome`. An outcome is pass, fail, error, timeout or skip, and an empty
+        one is a skip. A folder is searched to any depth, and a path may be a pattern.
     plan : Plan, optional
         The plan that chose the checks. Without it there is no bound on the checks that were not
         run. Other checks in both files can show a regression, but are no evidence about the rest.
@@ -38,20 +39,38 @@ def conclude(old: Source, new: Source, *, plan: Plan | None = None) -> Backtest:
     if plan is not None and not isinstance(plan, Plan):
         raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
     planned = plan.checks if plan else []
-    (before, lost), (after, uncollected) = read_results(old, planned), read_results(new, planned)
-    for name, results, errors in ("old", before, lost), ("new", after, uncollected):
-        if results.keys() <= {*errors}:
-            raise ValueError(f"pytest could not collect {listed(errors, 4)} on the {name} version.")
-        if results.keys().isdisjoint(expected := planned or [*before]) and not uncollected:
+    sides = {"old": read("old", old, "tests"), "new": read("new", new, "tests")}
+    before, after = outcomes([*sides.values()], planned)
+    broken = {
+        name: [f"{fault} on the {name} version" for fault in side.remarks("fault")]
+        for name, side in sides.items()
+    }
+    for name, results in ("old", before), ("new", after):
+        if results.keys().isdisjoint(expected := planned or [*before]) or (
+            broken[name] and not any("passed" in tries.outcomes for tries in results.values())
+        ):
             raise ValueError(
-                f"The {name} results have none of the {'planned' if plan else 'old'} checks: they "
-                f"have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
+                f"There is nothing to compare: {listed(broken[name], 4)}."
+                if broken[name]
+                else f"The {name} results have none of the {'planned' if plan else 'old'} checks: "
+                f"they have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
                 + f" {SAME_PLAN}"
                 * bool(plan)
             )
     others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
-    histories = {c: History(before.get(c, []), after.get(c, [])) for c in [*planned, *others]}
+    histories = {
+        c: _history(before.get(c, Tries()), after.get(c, Tries())) for c in [*planned, *others]
+    }
     for check in {*others} - {*planned} if plan else ():
         if histories[check].status() == "not run":
             del histories[check]  # Nothing was promised of it.
-    return Backtest(plan, None, histories, uncollected)
+    # A broken old run hides nothing: a check that it lacks must pass on the new version.
+    notes = [account(*sides.values()), *(f"Note that {fault}." for fault in broken["old"][:3])]
+    faults = broken["new"] + shared(*sides.values())
+    return Backtest(plan, None, histories, faults, _notes=[*filter(None, notes)])
+
+
+def _history(old: Tries, new: Tries) -> History:
+    """If fewer cases have this id than before, one of them was not run."""
+    gone = ["skipped"] * (0 < new.in_a_file < old.in_a_file)
+    return History(old.outcomes, new.outcomes + gone, several=new.cases > 1)

@@ -33,6 +33,7 @@ class History:
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     note: str = ""
+    several: bool = False  # whether its new outcomes may be of different cases with one id
 
     def status(self) -> str:
         old, new = (
@@ -91,9 +92,10 @@ class Backtest(Result):
     plan: Plan | None
     reruns: int | None  # None if the checks were run elsewhere
     _histories: dict[str, History] = field(repr=False)
-    _uncollected: list[str] = field(default_factory=list, repr=False)  # by pytest, on the new one
+    _faults: list[str] = field(default_factory=list, repr=False)  # how the new run broke
     _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
     _titles: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # by version
+    _notes: list[str] = field(default_factory=list, repr=False, compare=False)  # on the files read
     journal: Path | None = field(default=None, repr=False, compare=False)
 
     @cached_property
@@ -110,15 +112,14 @@ class Backtest(Result):
     def unsettled(self) -> list[str]:
         """The ids that were not run, or too flaky to clear. The bounds count them as broken."""
 
-        def cleared(new: list[str]) -> bool:
-            # In a report, a repeated id may be several cases, one of which fails every time.
-            return "passed" in new and (self.reruns is not None or "failed" not in new)
+        def cleared(history: History) -> bool:
+            # Of several cases, one may fail every time.
+            return "passed" in history.new and not (history.several and "failed" in history.new)
 
         return sorted(
             check
             for check, status in self.statuses.items()
-            if status == "not run"
-            or (status == "flaky" and not cleared(self._histories[check].new))
+            if status == "not run" or (status == "flaky" and not cleared(self._histories[check]))
         )
 
     @property
@@ -145,8 +146,8 @@ class Backtest(Result):
     @cached_property
     def _no_answer(self) -> str:
         """Why these results clear nothing, if they do not."""
-        if self._uncollected:
-            return f"pytest could not collect {_some(self._uncollected)} on the new version"
+        if self._faults:
+            return listed(self._faults, 3)
         if not any("passed" in history.old for history in self._histories.values()):
             return "nothing passed on the old version"
         asked = [self._histories[c] for c in (self.plan.checks if self.plan else self._histories)]
@@ -227,7 +228,8 @@ class Backtest(Result):
             "Do the checks still pass?",
             f"{self._seen()} {self._blame()}".strip(),
             f"{self._proved()} {risk} {self._doubts()}".strip(),
-            "A broken check fails every time. Each bound holds on its own, not all at once.",
+            "A broken check fails every time, and no check flakes on the old version. Each bound "
+            "holds on its own, not all at once.",
             "\n".join([*ran, self.to_frame().to_string(index=False), *[SAMPLE] * bool(self.plan)]),
         )
 
@@ -280,7 +282,7 @@ class Backtest(Result):
         )
 
     def _doubts(self) -> str:
-        histories, said = self._histories, []
+        histories, unsettled, said = self._histories, {*self.unsettled}, []
         if self.unsettled:
             said.append(
                 f"Not run, or too flaky to clear{', and so counted as broken' * bool(self.plan)}: "
@@ -290,8 +292,11 @@ class Backtest(Result):
             s == "same" and "passed" not in histories[c].old for c, s in self.statuses.items()
         ):
             said.append(
-                f"{count(dead, 'check')} failed on both versions, and so could not regress."
+                f"{count(dead, 'check')} failed on both versions, and so could not regress. That "
+                "assumes that checks do not flake on the old version; rerun those to be sure."
             )
+        if flaky := [c for c, s in self.statuses.items() if s == "flaky" and c not in unsettled]:
+            said.append(f"Flaky, but seen to pass on the new version: {_some(flaky)}.")
         if self.reruns is None and (absent := sum(not h.old + h.new for h in histories.values())):
             said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
         if self._resumed:
@@ -305,7 +310,7 @@ class Backtest(Result):
         if self._no_answer or not any("passed" in h.new for h in histories.values()):
             # More likely a wrong command than a wrong release, so show what it said.
             said += [f"For {quoted(c)}, {h.note}" for c, h in histories.items() if h.note][:1]
-        return " ".join(said)
+        return " ".join(said + self._notes)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type: its statuses and, with a plan, its bound."""

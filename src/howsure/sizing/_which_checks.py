@@ -72,6 +72,7 @@ class Plan(Result):
     _steps: list[tuple[str, ...]] = field(repr=False)
     _seconds: list[float] | None = field(repr=False)
     _budget: float | None = field(default=None, repr=False)
+    _notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def miss(self) -> float:
@@ -131,15 +132,16 @@ class Plan(Result):
             f". A release that breaks {self._groups[0].broken:,} or more is caught "
             f"{'every time' if certain or size == self.total else often}"
         )
+        ending = " ".join([*self._notes, f"The seed is {self.seed}."])
         if not steps:
-            return f"{text}. The inventory names no step types. The seed is {self.seed}."
+            return f"{text}. The inventory names no step types. {ending}"
         text += (
             f", and so is a bug that breaks {typed_percent(self.step_share)} of the users of "
             f"{f'any one of the {steps:,} step types' if steps > 1 else 'the one step type'}."
         )
         if self.plain_sample > size:
             text += f" A plain random sample would need {self.plain_sample:,} checks for that."
-        return f"{text} The seed is {self.seed}."
+        return f"{text} {ending}"
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type. The plain sample is as large as the plan."""
@@ -345,6 +347,7 @@ def _draw(
         [g._replace(sample=max(g.sample, more)) for g, more in zip(groups, held, strict=True)],
         [stock.lists[kind] for kind in stock.kind[rows]],
         None if stock.seconds is None else stock.seconds[rows].tolist(),
+        _notes=stock.notes,
     )
 
 

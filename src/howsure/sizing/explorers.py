@@ -1,12 +1,13 @@
 """Live figures for sizing. Arguments are where the sliders start."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from howsure import sizing
 from howsure._base.arguments import detection_wanted, seed_or_new, whole
-from howsure._display.controls import Slider, TableInput, log_stops
+from howsure._display.controls import Slider, TableInput, listing, log_stops
 from howsure._display.live import Live, explorer
 from howsure.sizing import _lessons as lessons
 
@@ -593,14 +594,19 @@ def reruns(
 
 
 @explorer
-def own_results(old: str | Path, new: str | Path, *, plan: sizing.Plan | None = None) -> Live:
-    """Show the verdict on two files of your own results, which you can upload.
+def own_results(
+    old: str | Path | Sequence[str | Path],
+    new: str | Path | Sequence[str | Path],
+    *,
+    plan: sizing.Plan | None = None,
+) -> Live:
+    """Show the verdict on your own results, which you can upload.
 
     Parameters
     ----------
-    old, new : str or path
-        Each version's results, as a JUnit report or a table of ids and outcomes. Give the path of a
-        file, or some lines of text.
+    old, new : str, path or list of paths
+        Each version's results, in any format that `conclude` reads. Give the path of a file or a
+        folder, or some lines of text. Several files can be uploaded at once.
     plan : Plan, optional
         The plan that chose the checks. Without it there is no bound on the checks that were not
         run.
@@ -617,6 +623,9 @@ def own_results(old: str | Path, new: str | Path, *, plan: sizing.Plan | None = 
     >>> print(explorers.own_results("id,outcome\\nlogin,pass", "id,outcome\\nlogin,fail"))
     1 check regressed: login. ...
     """
-    tables = {"old": TableInput("Old results", old), "new": TableInput("New results", new)}
+    tables = {
+        "old": TableInput("Old results", listing(old)),
+        "new": TableInput("New results", listing(new)),
+    }
     live = Live(partial(sizing.conclude, plan=plan), **tables)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -32,7 +32,8 @@ class Change:
     samples: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
     evidence: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())  # logs: up and down, or
     limits: Limits | None = None  # with these, to fail and to pass
-    lost: bool = False  # whether some of its new runs failed
+    lost: bool = False  # whether some of its new runs failed, or may have
+    guessed: bool = False  # whether only its name says which way is better
 
     @property
     def worse(self) -> bool:
@@ -88,11 +89,11 @@ def by_name(changes: Sequence[Change]) -> dict[str, Change]:
     return {f"{c.name} ({c.unit})" if c.name in twice else c.name: c for c in changes}
 
 
-def outcome_of(changes: Collection[Change], rules: Rules) -> str:
-    """The whole suite's outcome. With a tolerance, a value that was removed gets no pass."""
+def outcome_of(changes: Collection[Change], rules: Rules, *, broken: bool = False) -> str:
+    """The suite's outcome. A broken run gets no pass; nor, with a tolerance, does a removal."""
     if any(change.worse for change in changes):
         return "regression"
     verdicts = {change.verdict for change in changes}
     open_ = {"inconclusive"} if rules.tolerance is None else {"inconclusive", "removed"}
     passed = verdicts - {"added", "removed"} and not verdicts & open_
-    return "no regression" if passed else "inconclusive"
+    return "no regression" if passed and not broken else "inconclusive"

@@ -46,6 +46,7 @@ class Comparison(Result):
     _rules: Rules = field(repr=False)
     _same: bool = field(default=False, repr=False)  # whether two revisions have the same content
     _bisect: dict[str, Any] | None = field(default=None, repr=False)  # how to search the commits
+    _faults: tuple[str, ...] = field(default=(), repr=False)  # why the results may be partial
 
     @property
     def tolerance(self) -> Tolerance | None:
@@ -80,13 +81,11 @@ class Comparison(Result):
     @property
     def outcome(self) -> str:
         """ "regression", "no regression" or "inconclusive", for the whole suite."""
-        if any(change.worse for change in self._changes):
-            return "regression"
-        return outcome_of(self._changes, self._rules)
+        return outcome_of(self._changes, self._rules, broken=bool(self._faults))
 
     def _finding(self) -> str:
         same = "Both sides have the same content, so no change was tested. " * self._same
-        return same + sentences.finding(self._named, self._rules)
+        return same + sentences.finding(self._named, self._rules, self.outcome, self._faults)
 
     def __str__(self) -> str:
         search = sentences.to_bisect(self._named, self._bisect)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from howsure._base.arguments import chance, exact
 from howsure._base.words import listed, quoted
 
 Tolerance = float | Mapping[str, float]
+Directions = Collection[str] | Mapping[str, bool]  # names and units that are better when higher
 OTHERS = "*"  # in a mapping of tolerances: every value that it does not name
 MISS = 0.01
 FAR = 1.5  # times worse than a usual run
@@ -120,6 +121,15 @@ class Rules:
                     f"tolerance is given for {quoted(min(wrong))}, which was not measured; "
                     f"name {names}."
                 )
+
+
+def directions(higher_is_better: Directions) -> dict[str, bool]:
+    """For each name or unit that the user spoke of, whether it is better when higher."""
+    if isinstance(higher_is_better, Mapping):
+        return {name: bool(higher) for name, higher in higher_is_better.items()}
+    return dict.fromkeys(
+        [higher_is_better] if isinstance(higher_is_better, str) else higher_is_better, True
+    )
 
 
 def _keys(name: str, unit: str) -> list[str]:

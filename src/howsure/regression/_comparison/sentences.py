@@ -4,12 +4,12 @@ import math
 import re
 import shlex
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from howsure._base.vocabulary import unit_of
 from howsure._base.words import count, listed, one_in, rounded, shortened, typed_percent
-from howsure.regression._comparison.change import VERBS, Change, outcome_of
+from howsure.regression._comparison.change import VERBS, Change
 from howsure.regression._comparison.rules import FAR, WITHIN, Rules
 
 Named = dict[str, Change]
@@ -18,10 +18,13 @@ EVERY_RUN = "The rate of misses is for a change that makes every run worse by th
 TIMED = re.compile(r"^value$|time|second|latency|duration|speed|throughput", re.IGNORECASE)
 
 
-def finding(named: Named, rules: Rules) -> str:
+def finding(named: Named, rules: Rules, outcome: str, faults: Sequence[str]) -> str:
     """The decision and the changes behind it."""
-    outcome = outcome_of(named.values(), rules)
     parts = "; ".join(_parts(named)) or "nothing was run"
+    if faults and outcome == "regression":
+        return f"Regression: {parts}.\nThe results are not whole: {listed(faults, 3)}."
+    if faults:
+        return f"Inconclusive: {listed(faults, 3)}.\nIn what was measured: {parts}."
     if rules.tolerance is None or outcome != "no regression":
         return f"{outcome.capitalize()}: {parts}."
     return f"No regression. {_ruled_out(named, rules)}\nMeasured: {parts}."
@@ -53,7 +56,7 @@ def _parts(named: Named) -> Iterator[str]:
         if sized and (passed or verdict == "inconclusive"):  # The worst ones, with their sizes.
             sized.sort(key=lambda name: -named[name].limits.sign * named[name].change)  # type: ignore[union-attr]
             sizes = [f"{shortened(name)} at {named[name].size}" for name in sized]
-            which = listed(sizes + [shortened(name) for name in names if name not in sized], 3)
+            which = listed(sizes + [shortened(name) for name in names if not named[name].size], 3)
         elif len(named) == 1 and names and named[names[0]].size:
             which += f", {named[names[0]].size}"
         if names:
@@ -125,9 +128,10 @@ def to_bisect(named: Named, search: dict[str, Any] | None) -> Iterator[str]:
         yield f"To find the commit{unless}, run:\n{command}"
 
 
-def left_open(named: Named, rules: Rules) -> Iterator[str]:
+def left_open(named: Named, rules: Rules, outcome: str) -> Iterator[str]:
     """What was not ruled out, and how to ask for more."""
-    if rules.tolerance is None and outcome_of(named.values(), rules) == "no regression":
+    yield from _guesses(named)
+    if rules.tolerance is None and outcome == "no regression":
         yield _not_ruled_out({name: c for name, c in named.items() if all(c.samples)})
     for name, change in named.items():
         if not (change.worse and change.limits) or change.only_some_runs or change.difference:
@@ -147,7 +151,7 @@ def left_open(named: Named, rules: Rules) -> Iterator[str]:
             f"The new version did not measure {listed(removed, 3)}, so nothing is ruled out there. "
             "If that is meant, leave it out of the old version's benchmarks too."
         )
-    if rules.tolerance is not None and outcome_of(named.values(), rules) == "no regression":
+    if rules.tolerance is not None and outcome == "no regression":
         yield from _scope(named, rules)
     hidden = {name: c for name, c in named.items() if not c.worse or c.only_some_runs}
     outliers = [text for name, change in hidden.items() if (text := _outliers(name, change))]
@@ -158,6 +162,18 @@ def left_open(named: Named, rules: Rules) -> Iterator[str]:
             + f" To rule out such runs at 1 in 20, give {ask}."
             * (rules.rare is None and not any(c.worse for c in named.values()))
         )
+
+
+def _guesses(named: Named) -> Iterator[str]:
+    """Which way was taken as better, for values with no unit that tells."""
+    for higher, word, other in (True, "Higher", "lower"), (False, "Lower", "higher"):
+        names = [c.name for c in named.values() if c.guessed and c.higher_is_better == higher]
+        if names:
+            yield (
+                f"{word} is guessed to be better for {listed([*map(shortened, names)], 3)}, as no "
+                f"unit says. If that is wrong, give --{other}-is-better NAME, or "
+                f"higher_is_better={{NAME: {not higher}}}."
+            )
 
 
 def _scope(named: Named, rules: Rules) -> Iterator[str]:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from howsure._run.job import JournalOption, started
 from howsure._run.journal import Journal, PathLike
 from howsure._run.metrics import Meter
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Rules, Tolerance
+from howsure.regression._comparison.rules import MISS, Directions, Rules, Tolerance, directions
 from howsure.regression._trial.findings import result
 from howsure.regression._trial.suite import Trial
 from howsure.regression._trial.versions import NewRunError, Pair, Version, run_pair
@@ -38,7 +38,7 @@ class Options:
     k: float = 0.05
     min_effect: float = 0
     seed: int | None = None
-    higher_is_better: Collection[str] = ()
+    higher_is_better: Directions = ()
     max_runs: int | None = None
     max_seconds: float | None = None
     timeout: float | None = 600
@@ -75,8 +75,6 @@ class Options:
             settle("max_runs", whole("max_runs", self.max_runs, 2))
         for name in "max_seconds", "timeout":
             settle(name, time_limit(name, getattr(self, name)))
-        if isinstance(self.higher_is_better, str):
-            settle("higher_is_better", [self.higher_is_better])
 
 
 def drive(
@@ -88,7 +86,8 @@ def drive(
 ) -> Comparison:
     """Run or resume a trial. `identity` is what must be the same for earlier runs to count."""
     identity = {**identity, **options.rules.job(), **options.meter.job()}
-    identity["higher_is_better"] = sorted(options.higher_is_better)
+    said = directions(options.higher_is_better)
+    identity["higher_is_better"] = sorted(said) if all(said.values()) else said
     most = (options.max_runs or options.rules.max_runs) // 2
     deadline = time.monotonic() + (options.max_seconds or math.inf)
     with started(
@@ -156,12 +155,9 @@ def _check_names(trial: Trial, options: Options, line: str) -> None:
         raise ValueError(
             "The command printed no benchmark's results, only its test runner's own time: "
             f"“{line}”. For pytest, add --benchmark-json FILE, and name that file as results "
-            "(--results). For Go, make -bench match a benchmark, and leave out -json."
+            "(--results). For Go, make -bench match a benchmark."
         )
-    if unknown := set(options.higher_is_better) - {
-        *trial.units,
-        *filter(None, trial.units.values()),
-    }:
+    if unknown := trial.said.keys() - {*trial.units, *filter(None, trial.units.values())}:
         raise ValueError(f"higher_is_better names {min(unknown)!r}, which is not tracked.")
     trial.rules.check_names(trial.units.items())
 
@@ -171,7 +167,7 @@ def replay(kept: Journal) -> Trial:
     job = kept.job
     gate = job.get("tolerance"), job.get("miss", MISS), job.get("rare")
     rules = Rules.checked(job["false_alarm"], job["k"], job["min_effect"], *gate)
-    trial = Trial(rules, higher=set(job["higher_is_better"]))
+    trial = Trial(rules, said=directions(job["higher_is_better"]))
     for record in kept.records:
         trial.record(record)
     return trial

@@ -37,14 +37,14 @@ def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = Non
         _same=details.get("same", False),
         _bisect=details.get("bisect"),
     )
+    better = "Higher" if any(change.higher_is_better for change in changes) else "Lower"
     caveats = [
         details.get("compared"),
-        trial.line
-        and f"{line_read(trial.line)} {'Higher' if trial.higher else 'Lower'} is taken as better.",
+        trial.line and f"{line_read(trial.line)} {better} is taken as better.",
         details.get("warning"),
         details.get("behind") if found.outcome == "regression" else None,
         *_risks(trial, changes),
-        *sentences.left_open(by_name(changes), rules),
+        *sentences.left_open(by_name(changes), rules, found.outcome),
         *_gaps(trial),
         *_way_forward(trial, changes, bool(path)),
     ]
@@ -81,6 +81,8 @@ def _gaps(trial: Trial) -> Iterator[str]:
             f"In earlier calls, {count(trial.failures, 'run')} of the new version failed or ran "
             "out of time. Such a run counts against a pass, as a far slower one does."
         )
+    if trial.rules.tolerance is None and trial.seen["old"].keys() - trial.seen["new"].keys():
+        yield "A value that only the old version has was deleted, or may have failed unreported."
     if trial.gaps:
         names = listed([*map(quoted, trial.gaps)], 3)
         yield f"Some runs lacked {names}; only pairs in which both had it were compared."
@@ -126,7 +128,8 @@ def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterato
 
 def _change(trial: Trial, name: str) -> Change:
     higher = trial.is_higher(name)
-    change = Change(name, trial.units[name], "inconclusive", higher)
+    guessed = name in trial.guessed and trial.said.keys().isdisjoint([name, trial.units[name]])
+    change = Change(name, trial.units[name], "inconclusive", higher, guessed=guessed)
     if name not in trial.seen["old"]:
         return replace(change, verdict="added", new=trial.seen["new"][name])
     if name not in trial.seen["new"]:

@@ -1,5 +1,6 @@
 """Verdicts on two samples of fixed size, as saved results are. See docs/regression-proofs.md."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -27,7 +28,9 @@ def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
             change = replace(change, verdict="increase" if rose else "decrease")
         elif 2 * len(tests) * _least_p(*map(len, change.samples)) <= rules.false_alarm:
             change = replace(change, verdict="no change")
-        judged[i] = change if rules.tolerance is None else _against_tolerance(change, rules)
+        change = change if rules.tolerance is None else _against_tolerance(change, rules)
+        unearned = change.lost and not change.worse
+        judged[i] = replace(change, verdict="inconclusive") if unearned else change
     return judged
 
 
@@ -39,10 +42,10 @@ def _with_limits(change: Change, rules: Rules) -> Change:
     return replace(change, limits=limits)
 
 
+@functools.lru_cache
 def _least_p(m: int, n: int) -> float:
-    """The one-sided p-value of two samples of these sizes that do not overlap."""
-    m, n = min(m, 500), min(n, 500)
-    return 1 / math.comb(m + n, m) * (1 - 1e-12)
+    """The one-sided p-value that the test gives two samples of these sizes that do not overlap."""
+    return rank_test(range(m), range(m, m + n))[0] / 2 * (1 - 1e-12)
 
 
 def _test(change: Change, rules: Rules) -> tuple[float, bool]:
@@ -81,7 +84,7 @@ def _against_tolerance(change: Change, rules: Rules) -> Change:
         under = not far or few(LEAVING_ZERO)
     # A few new runs against many old ones would lean hard on both having the same shape.
     enough = _least_p(*[min(len(old), len(new))] * 2) <= rules.miss
-    if under and enough and (not rules.rare or few(rules.rare)) and not change.lost:
+    if under and enough and (not rules.rare or few(rules.rare)):
         return replace(change, verdict=WITHIN)
     return change if change.worse and not under else replace(change, verdict="inconclusive")
 
@@ -96,10 +99,10 @@ def _far(change: Change) -> tuple[int, int]:
 
 def beyond_help(change: Change, rules: Rules) -> str:
     """Why more processes would not bring this value to a pass, if they would not."""
+    if change.verdict == "inconclusive" and change.lost:
+        return "A value whose new runs fail, even now and then, cannot pass; mend those first."
     if not change.limits or change.verdict != "inconclusive":
         return ""
-    if change.lost:
-        return "A value whose new runs sometimes fail cannot pass; mend those first."
     old, new = (far / len(side) for far, side in zip(_far(change), change.samples, strict=True))
     if new > (rules.rare or 0.05) / 2 and (
         rules.rare or (new > 2 * old and len(change.samples[1]) >= 20)
@@ -114,13 +117,11 @@ def beyond_help(change: Change, rules: Rules) -> str:
 def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
     """The processes a side that the values with no verdict call for; 0 if more would not help."""
     open_ = [c for c in changes if c.verdict == "inconclusive" and all(c.samples)]
+    open_ = [change for change in open_ if not beyond_help(change, rules)]
     rows = sum(change.verdict not in ("added", "removed") for change in changes)
     risk = rules.false_alarm / (2 * max(rows, 1))
     if rules.tolerance is not None:
-        open_, risk = (
-            [change for change in open_ if not beyond_help(change, rules)],
-            min(risk, rules.miss),
-        )
+        risk = min(risk, rules.miss)
     if not open_:
         return 0
     needed = [next(n for n in itertools.count(2) if _least_p(n, n) <= risk or n == 500)]

@@ -21,7 +21,9 @@ class Trial:
     values: dict[str, Value | Gate] = field(default_factory=dict)
     seen: dict[str, dict[str, float]] = field(default_factory=lambda: {"old": {}, "new": {}})
     units: dict[str, str] = field(default_factory=dict)
-    higher: set[str] = field(default_factory=set)  # names and units
+    said: dict[str, bool] = field(default_factory=dict)  # by the user: whether higher is better
+    higher: set[str] = field(default_factory=set)  # by the runs
+    guessed: set[str] = field(default_factory=set)
     pairs: int = 0
     seconds: float = 0
     failures: int = 0  # of new runs, after each of which the trial was resumed
@@ -41,7 +43,7 @@ class Trial:
 
     def is_higher(self, name: str) -> bool:
         """Whether the value is better when higher."""
-        return name in self.higher or self.units[name] in self.higher
+        return self.said.get(name, self.said.get(self.units[name], name in self.higher))
 
     def record(self, pair: Mapping[str, Any]) -> None:
         old, new = dict(pair["old"]), dict(pair["new"])
@@ -54,6 +56,7 @@ class Trial:
         self.seconds += pair.get("seconds", 0)
         self.line = self.line or pair.get("line", "")
         self.higher.update(pair.get("higher", ()))
+        self.guessed.update(pair.get("guessed", ()))
         self.seen["old"] |= old
         self.seen["new"] |= new
         if pair.get("failed"):

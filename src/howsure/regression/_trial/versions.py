@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from howsure._base.tracked import finite
-from howsure._read.benchmarks import Measure
+from howsure._read.benchmarks import Measure, tracked
 from howsure._run.commands import RunError
 from howsure.regression._trial.suite import Trial
 
@@ -38,7 +38,7 @@ class Function:
             raise RunError("it returned no values.")
         if len(set(map(str, values))) < len(values):
             raise RunError("it returned two values whose names read the same.")
-        return [Measure(str(name), finite(name, value), "") for name, value in values.items()]
+        return [tracked(str(name), finite(name, value)) for name, value in values.items()]
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,12 @@ class Pair:
                 record[version][each.name] = trial.in_unit(each.name, each.value, each.unit)
                 if unit := trial.units[each.name]:
                     record.setdefault("units", {})[each.name] = unit
-                if each.higher_is_better and each.name not in record.setdefault("higher", []):
-                    record["higher"].append(each.name)
                 if each.line and not trial.line:
                     record["line"] = each.line
+        both = [*self.runs["old"], *self.runs["new"]]
+        for key, flag in ("higher", "higher_is_better"), ("guessed", "guessed"):
+            if names := dict.fromkeys(each.name for each in both if getattr(each, flag)):
+                record[key] = list(names)
         if trial.rules.tolerance is not None:
             record["seconds"] = round(self.seconds, 6)
         return record

@@ -1,0 +1,283 @@
+"""An inventory of checks, from a user's table or from the results of a run of them all."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from howsure._base.vocabulary import TIME_UNITS, seconds_in, unit_in
+from howsure._base.words import listed, quoted
+from howsure._read.checks import frame_of
+from howsure._read.formats import FORMATS
+from howsure._read.reading import Reading, read
+from howsure._read.results import File
+from howsure._read.tables import (
+    Columns,
+    Source,
+    Table,
+    column_places,
+    folded,
+    parse_table,
+    read_source,
+)
+from howsure._read.tools.table import ID
+
+TIMES = ("duration", "time", "runtime", "elapsed")
+TAGS = ("tags", "tag", "labels", "markers")
+_TIMED = re.compile(
+    r"(?:avg|average|mean|median|typical|estimated|expected|total|wall|run|exec|execution|test)*"
+    rf"(?:{'|'.join(TIMES)}|secs?|seconds|mins|millis|ms|hours|hrs)(?:in)?(?:{'|'.join(TIME_UNITS)})?"
+)
+COLUMNS: Columns = {
+    "id": ID,
+    "step_types": (
+        "step_types",
+        "step type",
+        "steps",
+        "step",
+        lambda header: folded(header) in TAGS,
+    ),
+    "seconds": (
+        *("seconds", *TIMES, "minutes"),
+        *(f"{time} {unit}" for time in TIMES for unit in TIME_UNITS),
+        lambda header: bool(_TIMED.fullmatch(folded(header))),
+    ),
+}
+OPTIONAL = {"step_types": "step_types= (--steps-column)", "seconds": "seconds= (--seconds-column)"}
+_MISSING = {"", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>"}
+_SHORT = r"\d+:[0-5]\d"
+_BRACKETS = re.compile(r"[(\[{](?:[^()\[\]{}]|" * 4 + r"(?!)" + r")*+[)\]}]" * 4)  # 4 deep
+
+
+def read_inventory(
+    path: Source,
+    *,
+    id: str | None = None,
+    step_types: str | None = None,
+    seconds: str | None = None,
+) -> pd.DataFrame:
+    """Read a list of checks, with their step types and durations, from a file.
+
+    Columns are found by their headers, in any case. Only the ids are required. A check may also
+    have a row for each step. Those rows repeat its duration, but if they differ for any check, all
+    are read as the steps' own durations and added.
+
+    Parameters
+    ----------
+    path : path or open file
+        A table (CSV, TSV or xlsx); or a file or folder of test results, as `conclude` reads them.
+    id : str, optional
+        The header of the ids, if it is not id, check, test, name, scenario or the like.
+    step_types : str, optional
+        The header of the step types, if it is not step_types, step type, steps, step or tags. A
+        cell holds a list such as ``fetch;parse``, bare or in brackets, or tags such as ``@a @b``.
+    seconds : str, optional
+        The header of the durations, if it is not seconds, duration, time or the like. A cell may
+        read ``1.5``, ``200 ms``, ``1m30s``, ``1:30`` or ``0:01:30``, and a unit in the header
+        counts.
+
+    Returns
+    -------
+    DataFrame
+        A row for each check, with the columns `id`, `step_types` (a tuple) and `seconds` (NaN if
+        unknown).
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> from io import StringIO
+    >>> sizing.read_inventory(StringIO("Check,Steps,Time (ms)\\n007,fetch;parse,250"))
+        id      step_types  seconds
+    0  007  (fetch, parse)     0.25
+    """
+    given = {"id": id, "step_types": step_types, "seconds": seconds}
+    file = None if _is_folder(path) else File(*read_source(path))
+    tool = file and next((each for each in FORMATS["tests"][:-1] if each.fits(file)), None)
+    if file is None or tool:
+        if any(given.values()):
+            raise ValueError(
+                f"{file.name if file else path} is no table; it has no columns to name."
+            )
+        return _from_results(read("path", file or path, "tests"))
+    table = parse_table(
+        file.name,
+        file.content,
+        {column: [name] if (name := given[column]) else names for column, names in COLUMNS.items()},
+        optional=[column for column in OPTIONAL if not given[column]],
+    )
+    del file
+    cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
+    codes, texts = cells.factorize()
+    lists = np.fromiter(step_lists(texts.tolist()), object, len(texts))
+    if not step_types:
+        _refuse_numbers(table.name, table.headers.get("step_types", ""), lists)
+    a_row_a_step = max(map(len, lists)) == 1
+    ids = table.filled("id") if a_row_a_step else table.unique("id")
+    rows = pd.DataFrame(
+        {"id": ids, "step_types": lists[codes], "seconds": _seconds(table, bool(seconds))}
+    )
+    rows = (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
+    rows.attrs["notes"] = [*_notes(table)]
+    return rows
+
+
+def _is_folder(path: Source) -> bool:
+    return isinstance(path, str | os.PathLike) and os.path.isdir(os.path.expanduser(path))
+
+
+def _from_results(reading: Reading) -> pd.DataFrame:
+    if faults := reading.remarks("fault"):
+        note = f"The inventory may lack some checks, for {listed(faults, 2)}."
+    times = frame_of(reading).groupby("id", sort=False)["seconds"].sum(min_count=1)
+    rows = pd.DataFrame(
+        {"id": times.index, "step_types": [()] * len(times), "seconds": times.array}
+    )
+    rows.attrs["notes"] = [note] if faults else []
+    return rows
+
+
+def _notes(table: Table) -> Iterator[str]:
+    """Sentences on how a table was read, where its owner might have meant otherwise."""
+    if folded(header := table.headers.get("step_types", "")) in TAGS:
+        yield f"The step types are from the column {quoted(header)}."
+    if "seconds" in table.cells and (clock := _clock(table)):
+        yield f"Durations such as {clock[0]} were read as {clock[1]}."
+    if table.unused and (
+        absent := [how for key, how in OPTIONAL.items() if key not in table.cells]
+    ):
+        which = "one" if len(table.unused) > 1 else "it"
+        yield (
+            f"Not read: the column{'s' * (which == 'one')} {listed([*map(quoted, table.unused)])}; "
+            f"to use {which}, name it with {listed(absent, last='or')}."
+        )
+
+
+def from_frame(given: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame under our own headers, which are found as they are in a file."""
+    names = [*map(str, given.columns)]
+    places = column_places("inventory", 1, names, COLUMNS, [*OPTIONAL])
+    headers = {column: names[place] for column, place in places.items()}
+    rows = pd.DataFrame({column: given.iloc[:, place].array for column, place in places.items()})
+    if (header := headers.get("step_types", "step_types")) != "step_types":
+        _refuse_numbers("inventory", header, step_lists(rows["step_types"].tolist()))
+    unused = [name for name in names if name not in headers.values()]
+    table = Table("inventory", rows, None, True, unused, headers)
+    if "seconds" in rows:
+        if (times := rows["seconds"]).dtype.kind == "m":
+            rows["seconds"] = times.dt.total_seconds()
+        elif headers["seconds"] != "seconds" or times.dtype.kind not in "iuf":
+            table = replace(table, cells=rows.assign(seconds=[*map(str, times)]))
+            rows["seconds"] = _seconds(table, False)
+    rows.attrs["notes"] = given.attrs.get("notes") or [*_notes(table)]
+    return rows
+
+
+def _refuse_numbers(name: str, header: str, lists: Iterable[tuple[str, ...]]) -> None:
+    numeric = (re.fullmatch(r"[\d.]+", step) for steps in lists for step in steps)
+    if header != "step_types" and next(numeric, None) and all(numeric):
+        raise ValueError(
+            f"{name}: {quoted(header)} holds only numbers, like a count or a position; head the "
+            "column of step types 'step_types', or name it. If there is none, rename this one."
+        )
+
+
+def step_lists(cells: list[Any]) -> list[tuple[str, ...]]:
+    """The step types in each cell of a column, sorted, each once.
+
+    A column has one separator, unless parting at the others too leaves fewer step types.
+
+    >>> step_lists(["b; a(x, y); b", '["a", "b"]', "@a @b", None])
+    [('a(x, y)', 'b'), ('a', 'b'), ('@a', '@b'), ()]
+    """
+
+    def separators(text: str) -> str:
+        bare = _BRACKETS.sub("", text) if any(mark in text for mark in "([{") else text
+        return "".join(mark for mark in ";|\n," if mark in bare) or ","
+
+    def names(cell: object, usual: str) -> Iterable[str]:
+        if not isinstance(cell, str):
+            return map(str, cell) if isinstance(cell, Iterable) else [str(cell)]
+        if "@" in cell and re.fullmatch(r"(?:@[^\s;,|]++\s*)+", cell):
+            return cell.split()
+        if not ("(" in cell or "[" in cell or "{" in cell):
+            return cell.split(usual) if len(usual) == 1 else re.split(f"[{usual}]", cell)
+        if not _BRACKETS.fullmatch(cell):
+            return re.findall(f"(?:{_BRACKETS.pattern}|[^{usual}])+", cell)
+        inner = cell[1:-1]  # of a list as JSON, SQL or Python prints it
+        item = f"""\\s*(?:"[^"]*"|'[^']*')|(?:{_BRACKETS.pattern}|[^{separators(inner)[0]}])+"""
+        return [part.strip().strip("'\"") for part in re.findall(item, inner)]
+
+    def parted(usual: str) -> list[tuple[str, ...]]:
+        found = ({*map(sys.intern, map(str.strip, names(cell, usual)))} for cell in cells)
+        return [tuple(sorted(steps - _MISSING)) for steps in found]
+
+    marks = separators(" ".join(cell for cell in cells if isinstance(cell, str)))
+    if len(marks) == 1:
+        return parted(marks)
+    return min(parted(marks[0]), parted(marks), key=lambda lists: len(set().union(*lists)))
+
+
+def _joined(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row a check, from one row a step. Times that differ within a check are the steps' own."""
+    steps: dict[str, set[str]] = {}
+    for check, step in zip(rows["id"].tolist(), rows["step_types"].tolist(), strict=True):
+        steps.setdefault(check, set()).update(step)
+    times = rows.groupby("id", sort=False)["seconds"]
+    seconds = times.sum(min_count=1) if (times.max() > times.min()).any() else times.max()
+    lists = [tuple(sorted(names)) for names in steps.values()]
+    return pd.DataFrame({"id": seconds.index, "step_types": lists, "seconds": seconds.array})
+
+
+def _clock(table: Table) -> tuple[str, str] | None:
+    """A duration such as 1:30, if the table has one, and what its two parts are taken for."""
+    cells = table.cells["seconds"]
+    found = cells.dtype.kind not in "iufm" and re.search(
+        f"(?m)^{_SHORT}$", "\n".join(cells.tolist())
+    )
+    header = table.headers["seconds"].lower()
+    hours = TIME_UNITS.get(unit_in(header)) == 3600 or re.search(r"h:m+(?![m:])", header)
+    return (found[0], "hours and minutes" if hours else "minutes and seconds") if found else None
+
+
+def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
+    """Durations, in the unit of the cell or else of the header; or as h:mm:ss or 1m30s."""
+    if "seconds" not in table.cells:
+        return math.nan
+    cells = table.cells["seconds"]
+    cells = cells[~cells.isin(_MISSING)]
+    header = table.headers["seconds"]
+    given = re.search(r"[(\[](?:in )?([^:]*)[)\]]", header)
+    unit = (given[1].strip(" .") if given else unit_in(header) or "s").lower()
+    if unit not in TIME_UNITS and not _TIMED.fullmatch(f"{unit}time"):  # such as "(avg)"
+        raise ValueError(
+            f"{table.name}: the unit in {quoted(header)} is not known; write s, ms, min or h."
+        )
+    scale = np.full(len(cells), TIME_UNITS.get(unit, 1.0))
+    maybe_clock = not named and header.lower() == "time"
+    hours = (_clock(table) or ("", ""))[1].startswith("hours")
+    if re.search(r"[^\d.,]", "".join(texts := cells.tolist())):
+        for row, text in enumerate(texts):
+            if end := re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower()):
+                if end[2] in TIME_UNITS:  # One amount, whose decimal mark is the table's.
+                    texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
+                continue
+            short = re.fullmatch(_SHORT, text)
+            whole = seconds_in((f"{text}:00" if hours else f"0:{text}") if short else text)
+            if whole is not None:
+                if maybe_clock and (short or (":" in text and 1 <= whole / 3600 < 24)):
+                    doubt = f"{quoted(text)} may be a time of day; if not, head it 'duration'."
+                    table.refuse(cells.index[row], doubt)
+                texts[row], scale[row] = "1", whole
+        cells = type(cells)(texts, cells.index, name=cells.name)
+    seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
+    if len(wrong := seconds[~seconds.between(0, 1e12)]):
+        table.refuse(wrong.index[0], f"the duration is {wrong.iloc[0]:g} s; write 0 to 1e12.")
+    return seconds.reindex(table.cells.index)

@@ -1,0 +1,95 @@
+"""What the reader of a tool's results is given, and what it finds there."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from howsure._read.benchmarks import Measure
+from howsure._read.tables import SEPARATORS, folded
+
+
+@dataclass(frozen=True)
+class File:
+    """A file of results. `beside` holds the paths of all that are being read with it."""
+
+    name: str
+    content: str | bytes
+    path: Path | None = None
+    beside: Collection[Path] = ()
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else ""
+
+    @cached_property
+    def json(self) -> Any:
+        """What it holds, if it is JSON; or else None."""
+        if not re.match(r'\s*(?:\[\s*)?\{\s*"', self.text):
+            return None
+        try:
+            return json.loads(self.text)
+        except RecursionError:
+            raise ValueError(f"{self.name} is nested too deeply to be a tool's results.") from None
+        except json.JSONDecodeError as error:
+            cut = error.pos >= len(self.text.rstrip()) or "Unterminated" in error.msg
+            raise ValueError(
+                f"{self.name}, line {error.lineno}: not valid JSON ({error.msg})."
+                + " It is cut off, so its run did not finish; run it again." * cut
+            ) from None
+
+    def has(self, *keys: str) -> bool:
+        """Whether its JSON has these keys, each inside the last. Any item of a list will do."""
+
+        def inside(data: Any, keys: Sequence[str]) -> bool:
+            if keys and isinstance(data, list):
+                return any(inside(each, keys) for each in data if isinstance(each, dict))
+            found = isinstance(data, dict) and bool(keys) and keys[0] in data
+            return not keys or (found and inside(data[keys[0]], keys[1:]))
+
+        return inside(self.json, keys)
+
+    def headed(self, *headers: str) -> bool:
+        """Whether its first line has these headers."""
+        line = self.text[:10_000].lstrip().partition("\n")[0].replace('"', "")
+        return {*map(folded, headers)} <= {*map(folded, re.split(f"[{SEPARATORS}]", line))}
+
+
+class Case(NamedTuple):
+    """A test case, and the outcome of each try at it: passed, failed, error or skipped."""
+
+    id: str
+    outcomes: tuple[str, ...]
+    seconds: float
+    name: str  # without its class
+    suite: str = ""  # what tells it from another with the same id
+
+
+class Remark(NamedTuple):
+    """Anything in the results that is no result.
+
+    A `fault` is a clause that says how the run broke, and `ended` or `cut` says whether a part of
+    it reached its last line. The others name what was skipped, not compared, or measured.
+    """
+
+    kind: Literal["fault", "ended", "cut", "skipped", "unread", "commit"]
+    text: str = ""
+
+
+Found = Measure | Case | Remark
+
+
+def numbered(labels: Sequence[str]) -> Iterator[str]:
+    """Labels, with a number on each that stands for several things.
+
+    >>> list(numbered(["a", "b", "a"]))
+    ['a (1)', 'b', 'a (2)']
+    """
+    total, seen = Counter(labels), Counter[str]()
+    for label in labels:
+        seen[label] += 1
+        yield f"{label} ({seen[label]})" if total[label] > 1 else label

@@ -1,0 +1,47 @@
+"""hyperfine's JSON, its CSV, and what it prints."""
+
+import re
+from collections.abc import Iterator
+
+from howsure._read.benchmarks import measure
+from howsure._read.results import File, Found, Remark, numbered
+from howsure._read.tables import parse_table
+
+TIME = re.compile(r"^\s*+Time \((?:mean|abs) .*?\):\s+([\d.]+) (\w+)", re.MULTILINE)
+
+
+def from_json(file: File) -> Iterator[Found]:
+    if (schema := file.json.get("schema_version", 1)) not in (1, 2):
+        raise ValueError(f"schema {schema} is newer than this reader")
+    results = file.json["results"]
+    labels = numbered([result.get("name") or result["command"] for result in results])
+    for label, result in zip(labels, results, strict=True):
+        if "measurements" in result:
+            runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
+        else:
+            times = [{"value": time, "unit": "s"} for time in result["times"]]
+            runs = [*zip(times, result.get("exit_codes", [0] * len(times)), strict=True)]
+        for time, code in runs:
+            yield measure(label, time["value"] if code == 0 else None, time["unit"])
+        if "memory_usage_byte" in result:
+            yield Remark("unread", "hyperfine's memory use")
+
+
+def from_csv(file: File) -> Iterator[Found]:
+    table = parse_table(file.name, file.content, {"command": ["command"], "median": ["median"]})
+    labels = numbered(table.cells["command"].tolist())
+    for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
+        yield measure(label, time, "s")
+
+
+def from_text(file: File) -> Iterator[Found]:
+    """A command with no time under it failed. So did one with a warning about its exit code."""
+    parts = re.split(r"(?m)^Benchmark #?(\d+): (.*)", file.text)[1:]
+    commands = [*zip(parts[::3], map(str.strip, parts[1::3]), strict=True)]
+    places = list(dict.fromkeys(commands))
+    labels = dict(zip(places, numbered([label for _, label in places]), strict=True))
+    for command, block in zip(commands, parts[2::3], strict=True):
+        if (time := TIME.search(block)) and "non-zero exit code" not in block:
+            yield measure(labels[command], float(time[1]), time[2])
+        else:
+            yield measure(labels[command], None, "s")

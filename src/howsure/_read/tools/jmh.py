@@ -1,0 +1,74 @@
+"""JMH's JSON and CSV."""
+
+import csv
+import statistics
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from howsure._read.benchmarks import measure
+from howsure._read.results import File, Found, Remark
+from howsure._read.tables import parse_table
+
+# Of what profilers add, only this means the same in every run: bytes allocated for an operation.
+ALLOCATED = "gc.alloc.rate.norm"
+HEADERS = "Benchmark", "Mode", "Threads", "Score", "Unit"
+
+
+def from_json(file: File) -> Iterator[Found]:
+    """A fork is a process."""
+    for entry in file.json:
+        name = _name(entry["benchmark"], entry["mode"], entry["threads"], entry.get("params", {}))
+        for label, metric in {
+            "": entry["primaryMetric"],
+            **entry.get("secondaryMetrics", {}),
+        }.items():
+            forks = metric.get("rawData") or [
+                [_mean(bins) for bins in fork if bins]
+                for fork in metric.get("rawDataHistogram", [])
+            ]
+            for scores in filter(None, forks or [[metric["score"]]]):
+                yield _result(name, label, scores, metric["scoreUnit"])
+
+
+def from_csv(file: File) -> Iterator[Found]:
+    """A row is the mean of all the forks, so it counts as one process."""
+    parameters = [h for h in _headers(file) if h.startswith("Param: ")]
+    table = parse_table(file.name, file.content, {h: [h] for h in (*HEADERS, *parameters)})
+    for row in table.cells.to_dict("records"):
+        benchmark, _, label = row["Benchmark"].partition(":")
+        given = {each.removeprefix("Param: "): row[each] for each in parameters if row[each]}
+        name = _name(benchmark, row["Mode"], row["Threads"], given)
+        yield _result(name, label, [row["Score"].replace(",", ".")], row["Unit"])
+
+
+def _headers(file: File) -> list[str]:
+    line = file.text.lstrip().splitlines()[0]
+    return next(csv.reader([line], delimiter=max(",;\t", key=line.count)))
+
+
+def _name(benchmark: str, mode: str, threads: Any, parameters: Mapping[str, str]) -> str:
+    """The unit tells throughput from average time, so only other modes need naming."""
+    parts = [f"{key}={value}" for key, value in sorted(parameters.items())]
+    parts += [f"{threads} threads"] * (str(threads) != "1") + [mode] * (
+        mode not in ("thrpt", "avgt")
+    )
+    return f"{benchmark}({', '.join(parts)})" if parts else benchmark
+
+
+def _mean(bins: list[list[float]]) -> float:
+    return statistics.fmean([time for time, _ in bins], [count for _, count in bins])
+
+
+def _result(name: str, label: str, scores: list[Any], unit: str) -> Found:
+    label = label.rpartition("\N{MIDDLE DOT}")[2]
+    if label not in ("", ALLOCATED):
+        return Remark("unread", f"JMH's {label}")
+    failed = "NaN" in scores
+    score = None if failed else statistics.median(map(float, scores))
+    if label:
+        return (
+            Remark("unread", f"JMH's {label}")
+            if failed
+            else measure(f"{name} ({label})", score, unit)
+        )
+    return measure(name, score, unit)

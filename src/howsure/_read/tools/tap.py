@@ -1,0 +1,61 @@
+"""The Test Anything Protocol, with its subtests."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from howsure._base.words import count, shortened
+from howsure._read.results import Case, File, Found, Remark
+
+TEXT = re.compile(
+    r"^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok \d+(?: .*)?)\r?$", re.MULTILINE
+)
+_POINT = re.compile(r"(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$")
+_DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(skip\S*|todo\b)|time=).*", re.IGNORECASE)
+
+
+def tests(file: File) -> Iterator[Found]:
+    """A subtest comes before its parent, indented, and its id starts with the parent's."""
+    levels: dict[int, list[Case]] = defaultdict(list)  # by indent
+    names: dict[int, Counter[str]] = defaultdict(Counter)
+    planned, points = Counter[int](), Counter[int]()
+    for indent, line, about in _lines(file.text):
+        if plan := re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line):
+            planned[indent] += int(plan[1])
+        elif line.lower().startswith("bail out!"):
+            yield Remark("fault", f"the run ended with “{shortened(line, 100)}”")
+        elif point := _POINT.match(line):
+            inner = [
+                case for level in sorted(levels) if level > indent for case in levels.pop(level)
+            ]
+            for level in [level for level in points if level > indent]:
+                del names[level], planned[level], points[level]
+            points[indent] += 1
+            text, directive = point[3] or "", _DIRECTIVE.search(point[3] or "")
+            name = re.sub(r"\\([\\#])", r"\1", text[: directive.start()] if directive else text)
+            name = name.strip() or f"test {points[indent]}"
+            names[indent][name] += 1
+            name += f" ({names[indent][name]})" * (names[indent][name] > 1)
+            word = "skipped" if directive and directive[1] else "failed" if point[1] else "passed"
+            levels[indent] += [case._replace(id=f"{name} > {case.id}") for case in inner]
+            # Node reports a suite as a test. It counts only if it failed with no test to blame.
+            blamed = word != "failed" or any("failed" in case.outcomes for case in inner)
+            if not ("type: 'suite'" in about and blamed):
+                time = re.search(r"duration_ms: ([\d.]+)", about)
+                seconds = float(time[1]) / 1000 if time else math.nan
+                levels[indent].append(Case(name, (word,), seconds, name, Path(file.name).name))
+    top = min([*points, *planned], default=0)
+    if top not in planned:
+        yield Remark("fault", "the output is cut off before its plan, the line that starts “1..”")
+    elif planned[top] != points[top]:
+        yield Remark("fault", f"{count(planned[top], 'test')} were planned and {points[top]:,} ran")
+    yield from levels[top]
+
+
+def _lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each line's indent and text, with any block of YAML under it, whose lines are no tests."""
+    block = r"(?:\n( +)---[ \t]*\n((?:(?:\3.*|[ \t]*)\n)*?)\3\.\.\.[ \t]*$)?"
+    for found in re.finditer(rf"(?m)^( *+)(\S.*){block}", text.replace("\r\n", "\n")):
+        yield len(found[1]), found[2].rstrip(), found[4] or ""
