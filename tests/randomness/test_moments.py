@@ -1,5 +1,8 @@
+import math
+
 import numpy as np
 import pytest
+from scipy import stats
 
 from howsure import randomness
 
@@ -36,3 +39,28 @@ def test_a_mean_exactly_on_either_limit_passes():
 def test_outcomes_must_be_numbers():
     with pytest.raises(ValueError, match="not numbers"):
         randomness.moment_bounds({"a": 1}, 10, 1, 1)
+
+
+def test_a_scipy_reference_with_few_values_is_its_table_of_chances():
+    table = {k: math.comb(10, k) for k in range(11)}
+    wrong = stats.rv_discrete(values=([4, 7], [0.5, 0.5]))
+    ours, listed = (
+        randomness.moment_bounds(reference, 500, 0.3, 0.3)
+        for reference in (stats.binom(10, 0.5), table)
+    )
+    assert ours.false_alarm_rate == pytest.approx(listed.false_alarm_rate)
+    assert ours.miss(wrong) == pytest.approx(listed.miss({4: 1, 7: 1}))
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [
+        (stats.norm(), "cannot prove .* Use design"),
+        (stats.poisson(3), "cannot prove .* Use design"),
+        (stats.binom, "frozen"),
+        (stats.binom(5, 2), "valid parameters"),
+    ],
+)
+def test_any_other_scipy_reference_is_refused_plainly(reference, message):
+    with pytest.raises(ValueError, match=message):
+        randomness.moment_bounds(reference, 100, 1, 1)

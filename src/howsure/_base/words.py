@@ -1,6 +1,8 @@
 """Numbers as a maintainer would say them."""
 
 import math
+import os
+import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 from typing import SupportsFloat
@@ -144,8 +146,46 @@ def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def elided(name: str, most: int = 60) -> str:
+    """A name cut in the middle, for names tend to differ at the end."""
+    return name if len(name) <= most else f"{name[: most // 4]}…{name[most // 4 + 1 - most :]}"
+
+
+def told_apart(names: Sequence[str], most: int = 60) -> list[str]:
+    """Names cut to a length, so that those which differ still do.
+
+    What they all share goes first. If that is not enough, each gets its place in the list.
+
+    >>> told_apart([f"https://shop.example/{page}/index.html" for page in ("cart", "help")], 12)
+    ['…/cart/…', '…/help/…']
+    """
+    if max(map(len, names), default=0) <= most:
+        return list(names)
+    ways = (_own_words, _own_letters, list) if most < 30 else (list, _own_words, _own_letters)
+    for way in ways:  # Where there is room, a name is best known by its two ends.
+        cut = [elided(name, most) for name in way(names)]
+        if len(set(cut)) == len(set(names)) and "…" not in cut:
+            return cut
+    room = max(2, most - len(f" #{len(names)}"))
+    return [f"{elided(name, room)} #{place}" for place, name in enumerate(names, 1)]
+
+
+def _own_words(names: Sequence[str]) -> list[str]:
+    """Each name without the words that all of them have."""
+    shared = set.intersection(*(set(re.findall(r"[^\W_]+", name)) for name in names))
+    marked = (re.sub(r"[^\W_]+", lambda w: "…" if w[0] in shared else w[0], name) for name in names)
+    return [re.sub(r"…[\W_]*…", "…", name) for name in marked]
+
+
+def _own_letters(names: Sequence[str]) -> list[str]:
+    """Each name without the start and the end that all of them have."""
+    start = len(os.path.commonprefix(names))  # noqa: RUF071
+    end = len(os.path.commonprefix([name[start:][::-1] for name in names]))  # noqa: RUF071
+    return ["…" * (start > 0) + name[start : len(name) - end] + "…" * (end > 0) for name in names]
+
+
 def quoted(value: object) -> str:
     """A user's value as it appears in a message; NumPy's scalars read as plain numbers."""
     if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
         value = value.item()  # type: ignore[attr-defined]
-    return shortened(repr(value))
+    return elided(repr(value))

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from howsure._base.words import shortened
+from howsure._base.words import elided
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 GOOD = "#0072B2"  # the exact answer, the reference, a good build
@@ -83,7 +83,7 @@ def panels(
 
 def plain(text: object, most: int = 24) -> str:
     """A user's text for a label: short, and with `$` not starting mathematics."""
-    return shortened(str(text), most).replace("$", r"\$")
+    return elided(str(text), most).replace("$", r"\$")
 
 
 def label(

@@ -1,18 +1,23 @@
 """References and draws from users' tables."""
 
+import contextlib
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import quoted
-from howsure._read.tables import Source, parse_table, read_source, read_table
-from howsure._stats.distributions import Distribution, shares
+from howsure._read.tables import Source, Table, folded, parse_table, read_source
+from howsure._stats.distributions import Distribution, Reference, shares
 from howsure._stats.intervals import Intervals, reference_of
 
 OUTCOME = ("outcome", "draw", "value", "result", "sample", "roll", "outcomes", "draws", "values")
 WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "weights", "p")
+COUNT = ("count", "counts", "frequency", "freq", "times", "occurrences", "tally", "seen")
 
 
 def read_reference(path: Source) -> dict[Hashable, Fraction]:
@@ -22,8 +27,9 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     ----------
     path : path or open file
         A table (CSV, TSV or xlsx) with the columns `outcome` and `weight`; headers such as value,
-        probability and count work too. With just those two columns it needs no header, and may be
-        parted by colons or spaces. A weight may be written 3, 0.25, 25% or 1/4.
+        probability and count work too. With just those two columns, the outcomes may have any
+        header, or there may be none, and they may be parted by colons or spaces. A weight may be
+        written 3, 0.25, 25% or 1/4.
 
     Returns
     -------
@@ -38,8 +44,14 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     >>> randomness.read_reference(StringIO("heads: 1/4\\ntails: 75%"))
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
-    table = read_table(path, {"outcome": OUTCOME, "weight": WEIGHT}, headerless=True)
-    texts, weights = table.unique("outcome"), table.filled("weight")
+    table = _weights_table(*read_source(path))
+    texts, weights = table.filled("outcome"), table.filled("weight")
+    for row, text in texts[texts.duplicated()].items():
+        table.refuse(
+            row,
+            f"the outcome {quoted(text)} is also in row {(texts == text).idxmax()}; give it one "
+            "row, with the sum of the weights if both count.",
+        )
     numbers = table.numbers(weights)
     for row, text in weights.items():
         if numbers[text] < 0:
@@ -63,7 +75,7 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
 
 
 def read_draws(path: Source, reference: Distribution, *, column: str | None = None) -> list[Any]:
-    """Read a column of draws from a table, to give to `Bounds.check`.
+    """Read a column of draws from a table, to give to `check`.
 
     Parameters
     ----------
@@ -92,6 +104,8 @@ def read_draws(path: Source, reference: Distribution, *, column: str | None = No
     names = [column] if column else [name for name in OUTCOME if name not in spelled]
     name, content = read_source(path)
     table = parse_table(name, content, {"outcome": names}, headerless=column is None)
+    if not table.unused:
+        table = _every_row(table, content, spelled)
     texts = table.filled("outcome")
     if cells.ordered:
         # Where every outcome is whole, a comma is a stray separator, not a decimal mark.
@@ -105,19 +119,102 @@ def read_draws(path: Source, reference: Distribution, *, column: str | None = No
         ]
         spelled |= {text: _number(value) for text, value in table.numbers(others).items()}
     draws = [spelled.get(text, text) for text in texts.tolist()]
-    if not table.headed and cells.count(draws[:1])[1]:
-        table.refuse(
-            texts.index[0],
-            f"{quoted(texts.iloc[0])} is neither a known header nor an outcome in the reference; "
-            "head the column of draws 'outcome'.",
-        )
-    if table.unused and not (column or cells.spread) and len(texts) > 2 and texts.is_unique:
-        raise ValueError(
-            f"{name} has each {table.headers['outcome']} just once, beside "
-            f"{quoted(table.unused[0])}, so it looks like a tally or a row counter. Give a row for "
-            "each draw, and head the draws 'outcome'."
-        )
+    _refuse_a_first_row_that_is_no_draw(table, draws, cells)
+    if table.unused and not column:
+        _refuse_a_tally(table, draws, cells)
     return draws
+
+
+def _weights_table(name: str, content: str | bytes) -> Table:
+    """The outcomes and weights. The one column beside the weights may have any header."""
+    columns = {"outcome": [*OUTCOME], "weight": [*WEIGHT]}
+    with contextlib.suppress(ValueError):
+        (other,) = parse_table(name, content, {"weight": WEIGHT}, headerless=True).unused
+        if not _is_number(other) and folded(other) not in WEIGHT:  # "p, 2" is a letter's weight.
+            columns["outcome"].append(other)
+    table = parse_table(name, content, columns, headerless=True)
+    row, weight = table.cells.index[0], table.cells["weight"].iloc[0]
+    if not _is_number(weight):
+        mend = "is a header, call the columns 'outcome' and 'weight'"
+        if table.headed:
+            mend = "holds units, delete it"
+        table.refuse(
+            row, f"the weight is {quoted(weight)}. If this row {mend}; otherwise write a number."
+        )
+    return table
+
+
+def _every_row(table: Table, content: str | bytes, spelled: Mapping[str, Any]) -> Table:
+    """A single column, with no draw passed over as a title, a header or an empty row."""
+    rows = table.cells.index
+    if rows[-1] - len(rows) == table.headed:
+        return table
+    try:
+        bare = parse_table(table.name, content, {"outcome": ["\0"]}, headerless=True)
+    except ValueError:  # A title has several cells.
+        bare = table
+    texts = bare.cells["outcome"]
+    header = texts.index[texts == table.headers.get("outcome")]
+    if len(header) and any(text in spelled for text in texts[texts.index < header[0]]):
+        return bare  # That was no header, but a draw such as "value" among others.
+    if (
+        len(header) > 1
+        and folded(table.headers["outcome"]) == "draw"
+        and not all(map(_is_number, spelled))
+    ):
+        table.refuse(
+            header[1],
+            f"{quoted(texts[header[1]])} could be a draw or a repeat of the header. If it is a "
+            "draw, put a row 'outcome' at the top; otherwise delete the repeats.",
+        )
+    data = texts.index[texts.index >= rows[0]]
+    steps = np.diff(data)
+    lost = data[:-1][(steps > 1) & ~data[1:].isin(header)]  # Joined files may be spaced apart.
+    if len(lost) and set(steps) != {2}:
+        table.refuse(
+            lost[0] + 1,
+            "the draw is empty. If the function returned nothing, write None; otherwise delete the "
+            "empty rows.",
+        )
+    return table
+
+
+def _refuse_a_first_row_that_is_no_draw(table: Table, draws: list[Any], cells: Reference) -> None:
+    """An unknown header, or a unit under the header, would fail the function for nothing."""
+    row, text = table.cells.index[0], table.cells["outcome"].iloc[0]
+    if not cells.count(draws[:1])[1]:
+        return
+    if not table.headed:
+        table.refuse(
+            row,
+            f"{quoted(text)} is neither a known header nor an outcome in the reference. If it is a "
+            "header, rename it 'outcome'; if it is a draw, put a row 'outcome' above it.",
+        )
+    nothing = folded(text) in ("none", "null", "nil", "na", "nan", "inf", "infinity", "undefined")
+    if cells.ordered and not nothing and not _is_number(text) and draws.count(text) == 1:
+        table.refuse(
+            row,
+            f"{quoted(text)} is not a number. If it is a unit, delete the row; if it is a draw, "
+            "the function is wrong.",
+        )
+
+
+def _refuse_a_tally(table: Table, draws: list[Any], cells: Reference) -> None:
+    """Read as draws, a tally or a row counter has each outcome equally often, and may pass."""
+    counts = [header for header in table.unused if folded(header) in COUNT]
+    rising = all(type(a) is int and a + 1 == b for a, b in pairwise(draws))
+    counter = rising if cells.spread else len(set(draws)) == len(draws)
+    if counts or (counter and len(draws) > 2):
+        ours = table.headers["outcome"]
+        raise ValueError(
+            f"{table.name} has {quoted(ours)} beside {quoted([*counts, *table.unused][0])}, so it "
+            "looks like a tally or a row counter. Give a row for each draw, in one column headed "
+            "'outcome'."
+        )
+
+
+def _is_number(text: str) -> bool:
+    return any(parse_number(text, mark) is not None for mark in ".,")
 
 
 def _number(value: Fraction) -> int | float:

@@ -1,7 +1,7 @@
 """What a correct function should return, as a finite list of cells in which draws are counted."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
-from howsure._base.words import quoted
+from howsure._base.words import quoted, told_apart
 from howsure._stats.arrays import Counts, Floats
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
@@ -48,6 +48,21 @@ def plain(value: Any) -> Any:
     return tuple(map(plain, value)) if type(value) in (list, tuple) else value
 
 
+def listed_draws(samples: Any) -> list[Any]:
+    """The draws as a list. What would iterate as something else, such as its keys, is refused."""
+    if hasattr(samples, "columns"):
+        raise ValueError("samples is a table; give the one column that holds the draws.")
+    if isinstance(samples, Set):
+        raise ValueError("samples is a set, which has lost the repeats; give a list of the draws.")
+    drawn = samples.tolist() if hasattr(samples, "tolist") else samples
+    if isinstance(drawn, str | Mapping) or not isinstance(drawn, Iterable):
+        raise ValueError(
+            f"samples is {quoted(samples)}; give the draws themselves, such as a list. read_draws "
+            "reads them from a file."
+        )
+    return list(drawn)
+
+
 @dataclass(frozen=True, eq=False)
 class Reference:
     """Outcomes and their chances. Numbers are in order; other outcomes are as they were given."""
@@ -66,6 +81,11 @@ class Reference:
     def chances(self) -> Floats:
         return np.array(self.exact, dtype=float)
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Each outcome as a sentence names it."""
+        return told_apart([*map(repr, self.outcomes)])
+
     @property
     def ordered(self) -> bool:
         """Whether the cells are numbers, in order."""
@@ -83,7 +103,7 @@ class Reference:
 
     def up_to(self, cell: int) -> str:
         """What a running total counts, at this cell."""
-        name = quoted(self.outcomes[cell])
+        name = self.names[cell]
         if cell == 0:
             return name
         return f"outcomes up to {name}" if self.ordered else f"{name} and the outcomes before it"

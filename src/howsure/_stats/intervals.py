@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference, plain, shares
+from howsure._stats.support import gaps_in, quantiles_of
 
 TAIL = 1e-6  # the chance beyond the outermost cuts
 MOST_VALUES = 2000  # A discrete distribution that is wider is cut like a continuous one.
@@ -26,6 +28,7 @@ class Intervals(Reference):
     distribution: Any
     edges: Floats
     by_value: bool  # Each cell but the two tails holds one value.
+    anchor: float  # A discrete distribution's values are whole steps from this one.
 
     @staticmethod
     def cut(distribution: Any, cells: int) -> "Intervals":
@@ -33,11 +36,7 @@ class Intervals(Reference):
         tail = np.geomspace(TAIL, 1 / cells, 10, endpoint=False)
         levels = np.array([*tail, *np.arange(1, cells) / cells, *(1 - tail)])
         try:
-            if _summed(distribution):
-                levels = levels[
-                    levels <= distribution.cdf(max(0, distribution.support()[0]) + 10**4)
-                ]
-            cuts = distribution.ppf(levels)
+            cuts = quantiles_of(distribution := _in_floats(distribution), levels)
         except (AttributeError, TypeError):
             cuts = np.array([math.nan])
         if cuts.ndim > 1 or not len(cuts) or np.isnan(cuts).any():
@@ -47,24 +46,31 @@ class Intervals(Reference):
             )
         cuts, discrete = np.unique(cuts[np.isfinite(cuts)]), hasattr(distribution, "pmf")
         by_value = discrete and cuts[-1] - cuts[0] <= MOST_VALUES
-        if by_value:
-            cuts = np.arange(cuts[0], cuts[-1] + 0.5)
+        anchor = float(cuts[len(cuts) // 2])
+        if by_value:  # A likely first value gets a cell apart from the tail below it.
+            apart = distribution.support()[0] < cuts[0] and distribution.cdf(cuts[0]) > 0.01
+            cuts = np.arange(cuts[0] - apart, cuts[-1] + 0.5)
         elif not discrete and len(cuts) > 1:  # Round numbers make a table that people can read.
             gaps = np.minimum(np.diff(cuts, prepend=-np.inf), np.diff(cuts, append=np.inf))
             digits = 1 - np.floor(np.log10(gaps)).astype(int)
             cuts = np.array(list(map(round, cuts.tolist(), digits.tolist()))) + 0.0
         edges = np.append(cuts, np.inf)
-        edges = edges[_chances(distribution, edges) > 0]
-        edges[-1] = np.inf
+        kept = edges[_chances(distribution, edges) > 0]
+        edges = np.append(kept[:-1], np.inf)
         names: list[Any] = [f"{a:.12g} to {b:.12g}" for a, b in pairwise([-np.inf, *edges])]
         if by_value:
-            names = [int(edge) if edge % 1 == 0 else edge for edge in cuts[: len(edges)].tolist()]
-            if len(edges) > len(cuts):
-                names.append(f"over {names[-1]}")
-            if distribution.support()[0] < cuts[0]:
+            names = [int(edge) if edge % 1 == 0 else edge for edge in kept.tolist()]
+            if kept[-1] == np.inf:
+                names[-1] = f"over {names[-2]}"
+            if distribution.support()[0] < kept[0] == cuts[0]:
                 names[0] = f"{names[0]} or less"
         chances = tuple(map(Fraction, _chances(distribution, edges).tolist()))
-        return Intervals(tuple(names), chances, distribution, edges, by_value)
+        return Intervals(tuple(names), chances, distribution, edges, by_value, anchor)
+
+    @cached_property
+    def gaps(self) -> list[tuple[float, float]]:
+        """The stretches inside the support in which no draw may fall, their ends apart."""
+        return gaps_in(self.distribution, self.edges)
 
     @property
     def ordered(self) -> bool:
@@ -94,11 +100,16 @@ class Intervals(Reference):
         if hasattr(self.distribution, "pmf") and not hasattr(wrong, "pmf"):
             return np.zeros(len(self.edges)), 1.0
         low, high = self.distribution.support()
-        limits = [np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5, high]
-        chances = _chances(wrong, np.array([limits[0], *self.edges[:-1], limits[1], np.inf]))
+        start = np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5
+        gaps = [(left, np.nextafter(right, -np.inf)) for left, right in self.gaps]
+        marks = np.unique([start, *self.edges, high, *np.ravel(gaps)])
+        chances = _chances(_in_floats(wrong), marks)  # of the piece up to each mark
         if np.isnan(chances).any():
             raise ValueError("wrong is a distribution with parameters that are not valid.")
-        return chances[1:-1], float(chances[0] + chances[-1])
+        inside = (start < marks) & (marks <= high) & ~self._in_gap(marks)
+        cells = self.edges.searchsorted(marks[inside])
+        counted = np.bincount(cells, chances[inside], len(self.edges))
+        return counted.astype(float), float(chances[~inside].sum())
 
     def count(self, samples: Sequence[Any]) -> tuple[Counts, Counter[Any]]:
         values = _floats(samples)
@@ -115,17 +126,20 @@ class Intervals(Reference):
         low, high = self.distribution.support()
         possible: NDArray[np.bool_] = np.isfinite(values) & (low <= values) & (values <= high)
         if hasattr(self.distribution, "pmf"):
-            possible[possible] = (values[possible] - self.distribution.median()) % 1 == 0
-        return possible
+            possible[possible] = (values[possible] - self.anchor) % 1 == 0
+        return possible & ~self._in_gap(values)
+
+    def _in_gap(self, values: Floats) -> NDArray[np.bool_]:
+        lefts, rights = np.reshape(self.gaps, (-1, 2)).T
+        return np.asarray(lefts.searchsorted(values) > rights.searchsorted(values, "right"))
 
 
-def _summed(distribution: Any) -> bool:
-    """Whether SciPy finds its running totals term by term, which a long tail makes endless."""
-    from scipy.stats import rv_discrete
-
-    return (
-        getattr(type(getattr(distribution, "dist", None)), "_cdf", 0) is vars(rv_discrete)["_cdf"]
-    )
+def _in_floats(distribution: Any) -> Any:
+    """The same distribution, with no parameter too large for NumPy's integers."""
+    args, kwds = getattr(distribution, "args", ()), getattr(distribution, "kwds", {})
+    if not any(type(each) is int and abs(each) >= 2**63 for each in [*args, *kwds.values()]):
+        return distribution
+    return distribution.dist(*map(float, args), **{key: float(kwds[key]) for key in kwds})
 
 
 def _chances(distribution: Any, edges: Floats) -> Floats:
@@ -137,9 +151,14 @@ def _chances(distribution: Any, edges: Floats) -> Floats:
 
 def _floats(values: Sequence[Any]) -> Floats:
     real = (
-        value if type(value) is float or isinstance(value, Real) else math.nan for value in values
+        value if type(value) is float or (isinstance(value, Real) and _fits(value)) else math.nan
+        for value in values
     )
     return np.fromiter(real, float, len(values))
+
+
+def _fits(number: Any) -> bool:
+    return not isinstance(number, int) or number.bit_length() < 1024
 
 
 def as_mapping(distribution: Distribution) -> Any:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
 from howsure._stats.arrays import Floats
 from howsure._stats.distributions import Distribution, Reference
+from howsure._stats.intervals import MOST_VALUES, as_mapping
 
 EXPERIMENTS = 4000
 
@@ -24,7 +26,8 @@ class Moments:
 
     @staticmethod
     def of(name: str, distribution: Distribution) -> Moments:
-        cells = Reference.of(distribution, name)
+        weights = as_mapping(distribution)
+        cells = Reference.of(_listed(name, distribution) if weights is None else weights, name)
         if not cells.ordered or not all(map(math.isfinite, cells.outcomes)):
             raise ValueError(f"{name} has outcomes that are not numbers, so it has no mean.")
         return Moments(np.array(cells.outcomes, dtype=float), cells.chances)
@@ -75,3 +78,24 @@ class Moments:
         shares = rng.multinomial(draws, self.chances, EXPERIMENTS) / draws
         shifts = shares @ (self.values - self.mean)
         return self.mean + shifts, np.sqrt(np.maximum(0, shares @ self.squares - shifts**2))
+
+
+def _listed(name: str, distribution: Any) -> dict[float, float]:
+    """A SciPy distribution's values with their chances. The bounds need every one of them."""
+    try:
+        low, high = map(float, distribution.support())
+    except (AttributeError, TypeError):
+        low = high = math.nan
+    if math.isnan(low):
+        raise ValueError(
+            f"{name} must be a mapping, or one frozen SciPy distribution with valid parameters, "
+            "such as scipy.stats.binom(10, 0.5)."
+        )
+    if not hasattr(distribution, "pmf") or high - low > MOST_VALUES:
+        raise ValueError(
+            f"{name} is a SciPy distribution that is continuous or has over {MOST_VALUES:,} "
+            "values, and moment_bounds cannot prove its rates for those. Use design, check or "
+            "margin_bounds, which can."
+        )
+    values = np.arange(low, high + 0.5)
+    return dict(zip(values.tolist(), distribution.pmf(values).tolist(), strict=True))

@@ -70,6 +70,12 @@ class Box:
         totals[np.flatnonzero(chances)[-1] :] = 1
         return totals
 
+    @property
+    def idle(self) -> bool:
+        """Whether any counts at all would keep the bounds."""
+        lower = self.lower[:-1] if self.cumulative else self.lower  # The last total is `draws`.
+        return bool((lower <= 0).all() and (self.upper >= self.draws).all())
+
     def broken(self, counts: Counts) -> Any:
         """For each of the counts or running totals, whether it is out of its bounds."""
         return (counts < self.lower) | (counts > self.upper)

@@ -3,6 +3,7 @@
 from howsure._read.draws import read_draws, read_reference
 from howsure.randomness._assert_distribution import assert_distribution
 from howsure.randomness._bounds import Bounds, Verdict, margin_bounds
+from howsure.randomness._check import check
 from howsure.randomness._design import design
 from howsure.randomness._exact.replay import exact_distribution
 from howsure.randomness._moment_bounds import MomentBounds, moment_bounds
@@ -12,6 +13,7 @@ __all__ = [
     "MomentBounds",
     "Verdict",
     "assert_distribution",
+    "check",
     "design",
     "exact_distribution",
     "margin_bounds",

@@ -1,5 +1,6 @@
 """One line for a test suite, which stops early when the draws are clearly right."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -52,7 +53,8 @@ def assert_distribution(
     Returns
     -------
     None
-        It returns only if the draws pass.
+        It returns only if the draws pass, and then logs the test's blind spot to the logger
+        ``howsure`` at level INFO. Printing the same `design` gives it too.
 
     Raises
     ------
@@ -69,14 +71,21 @@ def assert_distribution(
     __tracebackhide__ = True  # for pytest
     function_of("sampler", sampler)
     test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=false_alarm, miss=miss)
-    named, samples = test._wrong or tolerance is not None, list[Any]()
-    for look in [test] if named else [first_look(test), test]:
+    samples: list[Any] = []
+    for look in [test] if test._wrong or tolerance is not None else looks(test):
         # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
         verdict = look.check(test._reference.draw(sampler, look.draws, samples))
         if verdict.passed or verdict._impossible:
             break
     if not verdict.passed:
         raise AssertionError(str(verdict))
+    logging.getLogger("howsure").info("Passed. %s", test)
+
+
+def looks(test: Bounds) -> list[Bounds]:
+    """The first look and the test, unless the look would let by more than the blind spot says."""
+    first = first_look(test)
+    return [first, test] if first._spot(test._miss).stray <= test._blind(test._miss) else [test]
 
 
 def first_look(test: Bounds) -> Bounds:

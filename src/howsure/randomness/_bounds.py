@@ -14,12 +14,13 @@ import numpy as np
 
 from howsure._base.arguments import chance, function_of, not_negative, whole
 from howsure._base.result import Frame, Result, Section, frame, written
-from howsure._base.words import count, how_often, listed, percent, quoted, rounded_up
+from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
 from howsure._stats.arrays import Counts, Floats
-from howsure._stats.distributions import UNNAMED, Distribution, Reference
-from howsure._stats.intervals import Intervals, reference_of
+from howsure._stats.distributions import UNNAMED, Distribution, Reference, listed_draws, plain
+from howsure._stats.intervals import reference_of
 from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
 from howsure.randomness import _exports as exports
+from howsure.randomness._blind_spot import BlindSpot
 
 MAX_DRAWS = 10**8
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
@@ -47,6 +48,7 @@ class Bounds(Result):
     _box: Box
     _wrong: Mapping[str, Distribution] = field(default_factory=dict)  # what it is to catch
     _miss: float = 1e-9
+    _false_alarm: float = 1e-9  # as it was asked for
 
     @property
     def draws(self) -> int:
@@ -99,10 +101,12 @@ class Bounds(Result):
         DataFrame
             A row for each `outcome`, with its correct `chance`. A function whose chance is below
             `lowest` or above `highest` passes no more often than `miss`. For a continuous
-            reference, a row is the chance of being up to a value.
+            reference, a row is the chance of being up to a value if the test is `cumulative`, and
+            otherwise that of one range. Several rows may be off at once.
         """
-        lowest, highest = self._range(self._miss if miss is None else float(chance("miss", miss)))
+        spot = self._spot(self._miss if miss is None else float(chance("miss", miss)))
         running = self.cumulative and self._reference.spread
+        lowest, highest = spot.totals if running else spot.cells
         chances = self._reference.chances
         return frame(
             {
@@ -113,22 +117,12 @@ class Bounds(Result):
             }
         )
 
-    def _range(self, miss: float) -> tuple[Floats, Floats]:
-        low, high = self._box.unnoticed(miss)
-        if not self.cumulative or self._reference.spread:
-            return low, high
-        return (low - np.append(0, high[:-1])).clip(0), high - np.append(0, low[:-1])
+    def _spot(self, miss: float) -> BlindSpot:
+        return BlindSpot(self._reference, self._box, miss)
 
     def _blind(self, miss: float) -> float:
         """Anything that is off by more than this passes with chance `miss` at most."""
-        (low, high), reference = self._range(miss), self._reference
-        top = reference.chances
-        bottom = top * reference.single  # A value in a wider cell may have next to no chance.
-        if self.cumulative and reference.spread:  # Between two cuts, both curves only rise.
-            top, bottom = np.cumsum(top), np.cumsum(top) - top + bottom
-            low = np.where(reference.single, low, np.append(0, low[:-1]))
-        stray = -math.expm1(math.log(miss) / self.draws)
-        return float(max((high - bottom).max(), (top - low).max(), stray))
+        return self._spot(miss).size
 
     def _names(self, running: bool) -> list[Any]:
         reference = self._reference
@@ -146,9 +140,11 @@ class Bounds(Result):
         Returns
         -------
         str
-            Source code to paste into your test suite.
+            Source code to paste into your test suite. A comment in it gives the false-alarm rate
+            and the blind spot.
         """
-        return exports.as_test(self._reference, self._box, self._flakes(), call)
+        risks = f"This test {self._flakes()}. {self._blindness()}"
+        return exports.as_test(self._reference, self._box, risks, call)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return the bounds as CSV, for a test in another language.
@@ -203,17 +199,12 @@ class Bounds(Result):
         """
         if callable(samples):
             samples = self._reference.draw(function_of("sampler", samples), self.draws)
-        if isinstance(samples, str | Mapping) or not isinstance(samples, Iterable):
-            raise ValueError(
-                f"samples is {quoted(samples)}; give the draws themselves or a function that "
-                "returns one. read_draws reads them from a file."
-            )
-        drawn = samples.tolist() if hasattr(samples, "tolist") else list(samples)
+        drawn = listed_draws(samples)
         counts, impossible = self._reference.count(drawn)
         if len(drawn) != self.draws and not impossible:
             raise ValueError(
                 f"samples has {count(len(drawn), 'draw')}, but these bounds are for "
-                f"{self.draws:,}; give that many, or make bounds for the number you have."
+                f"{self.draws:,}; give that many, or use randomness.check, which takes any number."
             )
         return Verdict(self, len(drawn), counts, impossible)
 
@@ -251,20 +242,12 @@ class Bounds(Result):
         return f"It passes {name if name.startswith(UNNAMED) else f'“{name}”'} {often}."
 
     def _blindness(self) -> str:
-        reference, blind = self._reference, self._blind(self._miss)
-        what = "an outcome's chance"
-        if reference.spread:
-            what = "the chance of being below some value" if self.cumulative else "a range's chance"
-        words = f"Blind spot: {what} may be off by up to {rounded_up(blind):g} and go unnoticed"
-        free = int(np.sum(self._range(self._miss)[0] == 0))
-        if free and not isinstance(reference, Intervals):
-            which = "one outcome" if free == 1 else f"any of {free:,} outcomes"
-            words += f", and so may the absence of {which}"
-        return words + "."
+        return self._spot(self._miss).words(
+            self._false_alarm, ", in a design that names it as wrong"
+        )
 
     def _flakes(self) -> str:
-        box, reference = self._box, self._reference
-        if len(reference.outcomes) == 1 or (box.lower.max() <= 0 and box.upper.min() >= box.draws):
+        if len(self._reference.outcomes) == 1 or self._box.idle:
             return "never fails a correct function"
         return f"fails a correct function {how_often(self.false_alarm_rate, bound=not self.exact)}"
 
@@ -282,7 +265,7 @@ class Bounds(Result):
 
 @dataclass(frozen=True, eq=False)
 class Verdict(Result):
-    """Whether some draws stayed within the bounds, as `Bounds.check` returns it.
+    """Whether some draws stayed within the bounds, as `check` and `Bounds.check` return it.
 
     A verdict is true if it passed, so you can write ``assert verdict, str(verdict)``.
 
@@ -291,7 +274,7 @@ class Verdict(Result):
     passed : bool
         Whether every draw was possible and every count is within its bounds.
     bounds : Bounds
-        The test that was run.
+        The test that was run. Where `check` ran two, it is one that failed, or else the first.
     draws : int
         The number of draws that were judged.
     """
@@ -300,6 +283,7 @@ class Verdict(Result):
     draws: int
     _counts: Counts = field(repr=False)
     _impossible: Counter[Any] = field(repr=False)
+    _fitted_to: float | None = field(default=None, repr=False)  # the false alarms of `check` in all
 
     @cached_property
     def _seen(self) -> Counts:
@@ -332,16 +316,36 @@ class Verdict(Result):
 
     def _drawn(self) -> dict[str, Any]:
         test = self.bounds
-        return {"box": test._box, "reference": test._reference, "impossible": [*self._impossible]}
+        title = f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
+        if self._impossible:
+            title = f"Failed: {self._strays()[0]} is not in the reference"
+        elif self.passed:
+            off, draws = rounded_up(test._blind(test._miss)), count(self.draws, "draw")
+            title = f"Passed: {draws} rule out a chance that is off by more than {off:g}"
+            if off == 1:
+                title = "Passed, but these bounds rule out no error in the chances"
+        return {"box": test._box, "reference": test._reference, "title": title}
+
+    def _strays(self) -> list[str]:
+        """The impossible outcomes, named so that none reads like a possible one."""
+        outcomes = [*map(plain, self._impossible), *self.bounds._reference.outcomes]
+        return told_apart([*map(repr, outcomes)])[: len(self._impossible)]
 
     def _risk(self) -> str:
-        flakes = "" if self._impossible else f"The test {self.bounds._flakes()}."
-        return f"{flakes} {self.bounds._blindness()}" if self.passed else flakes
+        test, rate = self.bounds, self._fitted_to
+        if self._impossible:
+            return ""
+        if rate is None:
+            flakes, blindness = test._flakes(), test._blindness()
+        else:
+            flakes = f"fails a correct function {how_often(rate, bound=True)}"
+            blindness = test._spot(test._miss).words(rate, "")
+        return f"The test {flakes}." + f" {blindness}" * self.passed
 
     def _finding(self) -> str:
         draws = count(self.draws, "draw")
         if self._impossible:
-            names = listed([quoted(outcome) for outcome in self._impossible])
+            names = listed(self._strays())
             return f"Failed: {names} came up, which the reference says cannot happen."
         if self.passed:
             return f"Passed: {draws} stayed within bounds."
@@ -359,7 +363,7 @@ class Verdict(Result):
         worst = sorted(np.flatnonzero(self._broken).tolist(), key=luck.__getitem__)
         shown = 3 if box.cumulative else 8
         lines = [
-            f"  {reference.up_to(i) if box.cumulative else quoted(reference.outcomes[i])}: seen "
+            f"  {reference.up_to(i) if box.cumulative else reference.names[i]}: seen "
             f"{count(self._seen[i], 'time')}, expected {box.draws * chances[i]:,.1f} (allowed "
             f"{box.lower[i]:,} to {box.upper[i]:,}); "
             f"so {'few' if self._seen[i] < box.lower[i] else 'many'} by chance {how_often(luck[i])}"
@@ -369,7 +373,7 @@ class Verdict(Result):
             expected = box.draws * reference.chances
             i = int(np.argmax((self._counts - expected) ** 2 / (expected + 1)))
             furthest = (
-                f"  furthest off is {quoted(reference.outcomes[i])}: seen "
+                f"  furthest off is {reference.names[i]}: seen "
                 f"{count(self._counts[i], 'time')}, expected {expected[i]:,.1f}"
             )
             lines = lines if i == 0 in worst[:shown] else [furthest, *lines]

@@ -74,9 +74,7 @@ def design(
     >>> coin.draws < 550, coin.false_alarm_rate <= 1e-9, coin.miss(biased) <= 1e-9
     (True, True, True)
     """
-    rates = [float(chance(*rate)) for rate in [("false_alarm", false_alarm), ("miss", miss)]]
-    if min(rates) < 1e-100:
-        raise ValueError(f"An error rate is {min(rates):g}; give at least 1e-100.")
+    rates = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
     off = None if tolerance is None else float(chance("tolerance", tolerance))
     cells = reference_of(reference, 40 if off is None else min(2000, math.ceil(8 / off)))
     if off and cells.spread and hasattr(reference, "pmf"):
@@ -106,6 +104,19 @@ def design(
     return best
 
 
+def error_rate(name: str, value: float) -> float:
+    """A rate that the sums can resolve."""
+    if (rate := float(chance(name, value))) < 1e-100:
+        raise ValueError(f"{name} is {rate:g}; give at least 1e-100.")
+    return rate
+
+
+def fitted(reference: Reference, draws: int, cumulative: bool, false_alarm: float) -> Bounds:
+    """The tightest bounds of this kind for a given number of draws."""
+    goal = _Goal(reference, {}, None, false_alarm, 1e-9)
+    return goal.bounds(goal.box(draws, cumulative, SEARCH_WORK))
+
+
 @dataclass(frozen=True)
 class _Goal:
     reference: Reference
@@ -123,7 +134,7 @@ class _Goal:
         return others
 
     def bounds(self, box: Box) -> Bounds:
-        return Bounds(self.reference, box, self.wrong, self.miss)
+        return Bounds(self.reference, box, self.wrong, self.miss, self.false_alarm)
 
     def fewest(self, cumulative: bool, most: int) -> Bounds | None:
         """The design of this kind with the fewest draws found, if that is no more than `most`."""
@@ -223,7 +234,7 @@ def _default(goal: _Goal) -> Bounds:
             rarest = int(chances.argmin())
             wanted = rounded(math.log(budget) / min(absent[rarest], -1e-300))
             warnings.warn(
-                f"{quoted(reference.outcomes[rarest])} has a chance of {chances[rarest]:.2g}, and "
+                f"{reference.names[rarest]} has a chance of {chances[rarest]:.2g}, and "
                 f"being sure to see it takes {wanted} draws or more. The default test leaves "
                 f"{count((~required).sum(), 'rare outcome')} free to never come up. Give wrong or "
                 "tolerance to say what must be caught.",

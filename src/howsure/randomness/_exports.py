@@ -14,7 +14,7 @@ from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure._stats.multinomial import Box
 
-_NAMES = {"bounds", "counts", "draw", "least", "limit", "limits", "most", "outcome", "seen"}
+_NAMES = {"bounds", "counts", "draw", "gap", "least", "limit", "limits", "most", "outcome", "seen"}
 
 
 def _literal(value: Any) -> str:
@@ -34,7 +34,7 @@ def _rows(reference: Reference, box: Box) -> list[tuple[Any, int, int]]:
     return list(zip(keys, box.lower.tolist(), box.upper.tolist(), strict=True))
 
 
-def as_test(reference: Reference, box: Box, flakes: str, call: str) -> str:
+def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
     try:
         tree = ast.parse(call, mode="eval")
     except (SyntaxError, TypeError):
@@ -57,16 +57,18 @@ def as_test(reference: Reference, box: Box, flakes: str, call: str) -> str:
         low, high = (float(end) for end in reference.distribution.support())
         possible = f"{_literal(low)} <= draw <= {_literal(high)} and isfinite(draw)"
         if hasattr(reference.distribution, "pmf"):
-            possible += f" and draw % 1 == {reference.distribution.median() % 1:g}"
+            possible += f" and draw % 1 == {reference.anchor % 1:g}"
         tally = [
             f"    assert {possible}, draw",
+            *[f"    assert not any(gap[0] < draw < gap[1] for gap in {reference.gaps}), draw"]
+            * bool(reference.gaps),
             "    counts[limits[bisect_left(limits, draw)]] += 1",
         ]
     tuples = all(isinstance(outcome, tuple) for outcome in reference.outcomes)
     scipy = isinstance(reference, Intervals)
+    about = f"{risks} Each {key} has the least and most allowed for {counted}."
     body = [
-        *(f"# {row}" for row in textwrap.wrap(f"This test {flakes}.", 82)),
-        f"# Each {key} has the least and most allowed for {counted}.",
+        *(f"# {row}" for row in textwrap.wrap(about, 82, break_on_hyphens=False)),
         "bounds = {",
         *(f"    {row}" for row in [*table, line]),
         "}",
@@ -95,7 +97,7 @@ def as_test(reference: Reference, box: Box, flakes: str, call: str) -> str:
 
 def as_dict(reference: Reference, box: Box, false_alarm: float) -> dict[str, Any]:
     key = "up_to" if isinstance(reference, Intervals) else "outcome"
-    return {
+    data = {
         "format": "howsure bounds",
         "version": 1,
         "draws": box.draws,
@@ -110,6 +112,13 @@ def as_dict(reference: Reference, box: Box, false_alarm: float) -> dict[str, Any
             for value, least, most in _rows(reference, box)
         ],
     }
+    if isinstance(reference, Intervals):  # Ranges alone would let impossible draws by.
+        ends = [
+            float(end) if math.isfinite(end) else None for end in reference.distribution.support()
+        ]
+        whole_from = reference.anchor % 1 if hasattr(reference.distribution, "pmf") else None
+        data["possible"] = {"range": ends, "gaps": reference.gaps, "fraction": whole_from}
+    return data
 
 
 def to_json(reference: Reference, box: Box, false_alarm: float) -> str:

@@ -55,8 +55,8 @@ class MomentBounds(Result):
 
         Parameters
         ----------
-        wrong : mapping
-            What the faulty function does: a mapping from each number to its weight.
+        wrong : mapping or SciPy distribution
+            What the faulty function does, written like the reference.
 
         Returns
         -------
@@ -151,9 +151,9 @@ def moment_bounds(
 
     Parameters
     ----------
-    reference : mapping
-        What a correct function does: a mapping from each outcome to its weight. The outcomes must
-        be numbers.
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each number to its weight, or a frozen SciPy
+        distribution of up to 2,000 values, such as ``scipy.stats.binom(10, 0.5)``.
     draws : int
         The number of draws that the test takes, up to 100 million.
     mean_error, sd_error : float

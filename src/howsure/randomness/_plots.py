@@ -1,7 +1,7 @@
 """The figures of randomness."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from howsure._base.result import drawing
-from howsure._base.words import count, quoted
+from howsure._base.words import count, told_apart
 from howsure._display.style import (
     BAD,
     GOOD,
@@ -45,6 +45,10 @@ def _origin(box: Box, reference: Reference) -> Any:
     return box.watched(reference.chances) * box.cumulative
 
 
+def _labels(names: Iterable[Any], most: int = 24) -> list[str]:
+    return [plain(name, len(name)) for name in told_apart([*map(str, names)], most)]
+
+
 def band(axes: Axes, box: Box, reference: Reference) -> None:
     """The reference, inside the band of shares that pass."""
     origin = _origin(box, reference)
@@ -61,13 +65,10 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
         axes.set_xlabel("value (the tails are stretched)")
     letters = int(105 * axes.get_position().width)
     if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
-        axes.set_xticks(
-            range(len(names)), [plain(name, letters // len(names) - 1) for name in names]
-        )
+        axes.set_xticks(range(len(names)), _labels(names, letters // len(names) - 1))
     else:
-        names = [
-            plain(re.sub("[()', ]", "", name) if name[:1] == "(" else name, 14) for name in names
-        ]
+        names = [re.sub("[()', ]", "", name) if name[:1] == "(" else name for name in names]
+        names = _labels(names, 14)
         most = min(12, letters // (max(map(len, names)) + 4))
         count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
     percent_axis(axes.yaxis)
@@ -86,7 +87,7 @@ def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) 
     if broken.any() and not box.cumulative and len(shares) > 8:
         at = int(np.argmax(broken * np.abs(shares - reference.chances)))
         side = 7 if at < len(shares) / 2 else -7
-        label(axes, plain(reference.outcomes[at]), at, shares[at], BAD, side, 1)
+        label(axes, _labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
 
 
 def wrong_ones(
@@ -94,13 +95,13 @@ def wrong_ones(
 ) -> None:
     """What each wrong function gives on average."""
     right = box.watched(reference.chances)
-    for (name, each), (color, style) in zip(wrong.items(), cycle(WRONG_STYLES)):
+    for name, each, (color, style) in zip(_labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
         heights = gap + right - _origin(box, reference)
         axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
-        label(axes, plain(name), at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
+        label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
 
 
 def key_on_top(axes: Axes) -> None:
@@ -122,14 +123,8 @@ def bounds(
 
 
 @drawing.register
-def verdict(sample: Verdict, box: Box, reference: Reference, impossible: list[Any]) -> Figure:
+def verdict(sample: Verdict, box: Box, reference: Reference, title: str) -> Figure:
     table, draws = sample.to_frame(), count(sample.draws, "draw")
-    if impossible:
-        title = f"Failed: {quoted(impossible[0])} is not in the reference"
-    elif sample.passed:
-        title = f"Passed: all counts in {draws} are within bounds"
-    else:
-        title = f"Failed: {count(table['out_of_bounds'].sum(), 'count')} out of bounds"
     figure, (axes,) = panels(title)
     band(axes, box, reference)
     if sample.draws == box.draws:  # It may have stopped at an impossible draw.

@@ -4,17 +4,26 @@ from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
+from howsure._base.arguments import whole
 from howsure._base.result import Lesson
 from howsure._display.controls import Control, Slider, TableInput, log_stops
 from howsure._display.live import Live, explorer
 from howsure._read.draws import read_draws, read_reference
-from howsure._stats.distributions import Distribution, named, plain
+from howsure._stats.distributions import Distribution, Reference, named, plain
 from howsure.randomness import _lessons as lessons
-from howsure.randomness._bounds import Verdict, margin_bounds
+from howsure.randomness._bounds import MAX_DRAWS, Verdict, margin_bounds
+from howsure.randomness._check import check
 from howsure.randomness._design import design
 from howsure.randomness._moment_bounds import moment_bounds
 
 __all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
+
+
+class _Default(float):
+    """A default that can be told from the same number given as an argument."""
+
+
+_RELATIVE, _CONSTANT = _Default(0.1), _Default(0.01)
 
 
 def _draws(value: int) -> Slider:
@@ -107,9 +116,9 @@ def moments(
 
     Parameters
     ----------
-    reference : mapping
-        What a correct function does: a mapping from each outcome to its weight. The outcomes must
-        be numbers.
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each number to its weight, or a frozen SciPy
+        distribution of up to 2,000 values, such as ``scipy.stats.binom(10, 0.5)``.
     draws : int, default 10000
         The number of draws that the test takes.
     mean_error : float, default 0.2
@@ -149,10 +158,13 @@ def own_draws(
     reference: str | PathLike[str],
     *,
     draws: int = 10_000,
-    relative_error: float = 0.1,
-    constant_error: float = 0.01,
+    relative_error: float = _RELATIVE,
+    constant_error: float = _CONSTANT,
 ) -> Live:
     """Check your own function, or a file of draws, against a reference that you can edit.
+
+    The draws are judged by `randomness.check`. If you give either margin, they are judged by
+    `randomness.margin_bounds` instead, and the other margin has its default.
 
     Parameters
     ----------
@@ -196,19 +208,19 @@ def own_draws(
                 value = plain(source())
                 return spelled.get(str(value), spelled.get(getattr(value, "name", ""), value))
 
-            return margin_bounds(weights, draws, **errors).check(typed)
-        samples = read_draws(source, weights)
-        return margin_bounds(weights, len(samples), **errors).check(samples)
+            samples = Reference.of(weights).draw(typed, whole("draws", draws, 1, MAX_DRAWS))
+        else:
+            samples = read_draws(source, weights)
+        if errors:
+            return margin_bounds(weights, len(samples), **errors).check(samples)
+        return check(samples, weights)
 
     given: dict[str, Control] = (
         {"draws": _draws(draws)} if callable(source) else {"source": TableInput("Draws", source)}
     )
-    return Live(
-        answer,
-        reference=TableInput("Reference (outcome, weight)", reference),
-        **given,
-        **_margins(relative_error, constant_error),
-    )
+    if relative_error is not _RELATIVE or constant_error is not _CONSTANT:
+        given |= _margins(relative_error, constant_error)
+    return Live(answer, reference=TableInput("Reference (outcome, weight)", reference), **given)
 
 
 def _rate(label: str, value: float) -> Slider:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from howsure._base.words import elided as elided
 from howsure._base.words import quoted, shortened
 
 Places = NDArray[np.int64]  # positions in a history, ascending
@@ -161,11 +162,6 @@ class Graph(History):
     def describe(self, build: int) -> str:
         subject = self._subjects.get(self.builds[build])
         return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
-
-
-def elided(name: str, most: int) -> str:
-    """A name cut in the middle, for builds' names tend to differ at the end."""
-    return name if len(name) <= most else f"{name[: most // 4]}…{name[most // 4 + 1 - most :]}"
 
 
 def restored(stored: Mapping[str, Any]) -> History:

@@ -1,0 +1,80 @@
+"""Judging draws that are already in hand, by bounds fitted to their number."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from howsure._base.words import count
+from howsure._stats.distributions import Distribution, Reference, listed_draws
+from howsure._stats.intervals import reference_of
+from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._design import error_rate, fitted
+
+
+def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float = 1e-9) -> Verdict:
+    """Judge draws that you already have, and say how large an error could still hide in them.
+
+    The bounds are as tight as `false_alarm` allows for that many draws, so more draws shrink the
+    blind spot. The draws must be independent, and their number must not depend on what came up.
+
+    Parameters
+    ----------
+    samples : iterable
+        The draws, such as a list or an array. `read_draws` reads them from a file.
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    false_alarm : float, default 1e-9
+        How often correct draws may fail. The default is once in a billion runs.
+
+    Returns
+    -------
+    Verdict
+        Its `passed` is the answer. Printing it gives the blind spot of a pass, or the counts that
+        are out of bounds.
+
+    Raises
+    ------
+    ValueError
+        If the draws are so few that no counts at all would fail.
+
+    Examples
+    --------
+    >>> from howsure import randomness
+    >>> print(randomness.check(["heads"] * 110 + ["tails"] * 90, {"heads": 1, "tails": 1}))
+    Passed: 200 draws stayed within bounds. The test fails a correct function at most once in 1
+    billion runs. Blind spot: an outcome's chance may be off by up to 0.37 and go unnoticed.
+    >>> randomness.check(["heads"] * 11_000 + ["tails"] * 9000, {"heads": 1, "tails": 1}).passed
+    False
+    """
+    rate, cells = error_rate("false_alarm", false_alarm), reference_of(reference)
+    if callable(samples):
+        raise ValueError("samples is a function; give its draws, or use assert_distribution.")
+    drawn = listed_draws(samples)
+    if not drawn:
+        raise ValueError("samples has no draws; give at least one.")
+    counts, impossible = cells.count(drawn)
+    tests = _tests(cells, len(drawn), rate)
+    if not impossible and len(counts) > 1 and all(test._box.idle for test in tests):
+        # By then, the rarest outcome is too unlikely to come up every time.
+        level = 0.99 * rate / (4 * len(counts))
+        enough = math.ceil(math.log(level) / math.log(np.clip(cells.chances.min(), 1e-300, 0.5)))
+        raise ValueError(
+            f"samples has {count(len(drawn), 'draw')}, so few that any counts would pass. Give "
+            f"{enough:,} to catch the grossest fault, or thousands to catch a small one."
+        )
+    verdicts = [Verdict(test, len(drawn), counts, impossible, rate) for test in tests]
+    return next((verdict for verdict in verdicts if not verdict.passed), verdicts[0])
+
+
+def _tests(reference: Reference, draws: int, false_alarm: float) -> list[Bounds]:
+    """The bounds that share the false alarms. A pass quotes the blind spot of the first.
+
+    Counts show one outcome that is off. For numbers, running totals show a shift of them all.
+    """
+    kinds = [reference.spread]
+    if reference.ordered and len(reference.outcomes) > 2:
+        kinds.append(not reference.spread)
+    return [fitted(reference, draws, kind, false_alarm / len(kinds)) for kind in kinds]

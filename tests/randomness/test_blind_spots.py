@@ -1,0 +1,145 @@
+"""Each printed blind spot, held against the worst function that keeps the bounds.
+
+The worst counts come from a linear program on the table of bounds. A function with those shares
+passes often, so it must be inside the blind spot. One just outside must all but never pass.
+"""
+
+import functools
+import re
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from howsure.randomness import Bounds, check, design, margin_bounds
+from howsure.randomness._assert_distribution import looks
+
+LOOT = {"common": 700, "good": 250, "rare": 49, "jackpot": 1}
+STEPS = dict(enumerate([1, 10, 40, 30, 15, 4]))
+BY_OUTCOME = {
+    "tolerance": lambda: design(LOOT, tolerance=0.05),
+    "default": lambda: design(LOOT),
+    "margins": lambda: margin_bounds(LOOT, 2000, 0.1, 0.01),
+    "check": lambda: check(["common"] * 200, LOOT).bounds,
+    "running totals": lambda: design(STEPS, wrong=dict(enumerate([4, 20, 45, 20, 10, 1]))),
+    "sorted totals": lambda: design(
+        LOOT, wrong={"common": 60, "good": 30, "rare": 9, "jackpot": 1}
+    ),
+    "scipy": lambda: design(stats.poisson(3), tolerance=0.1),
+    "scipy default": lambda: design(stats.binom(8, 0.4)),
+    "scipy totals": lambda: design(stats.binom(8, 0.4), wrong=stats.binom(8, 0.45)),
+}
+BY_RANGE = {
+    "margins": (stats.uniform(), lambda d: margin_bounds(d, 1000, 0.5, 0.01)),
+    "narrow margins": (stats.norm(), lambda d: margin_bounds(d, 100_000, 0.05, 0.001)),
+    "each range": (
+        stats.uniform(),
+        lambda d: design(
+            d, wrong=stats.rv_histogram(([20, 0, 19], [0, 0.5, 0.525, 1]), density=False)
+        ),
+    ),
+    "tolerance": (stats.expon(), lambda d: design(d, tolerance=0.1)),
+    "default": (stats.norm(), design),
+    "wide discrete": (stats.geom(1e-3), lambda d: design(d, tolerance=0.2)),
+    "wide discrete margins": (stats.randint(0, 10**6), lambda d: margin_bounds(d, 5000, 0.2, 0.01)),
+}
+
+
+table_of = functools.cache(Bounds.to_frame)
+
+
+def printed(test):
+    return float(re.search(r"off by up to ([\d.e-]+) and", str(test))[1])
+
+
+def extreme(test, score):
+    """The shares of the cells that keep the bounds and have the highest score."""
+    table = table_of(test)
+    rows = np.tri(len(table)) if test.cumulative else np.eye(len(table))
+    limits = optimize.LinearConstraint(rows, table["least"], table["most"])
+    total = optimize.LinearConstraint(np.ones(len(table)), test.draws, test.draws)
+    best = optimize.milp(-np.asarray(score, float), constraints=[limits, total])
+    return best.x / test.draws if best.success else None
+
+
+def passes(test, chances):
+    """An upper bound from SciPy's binomial: the chance of keeping the hardest bound."""
+    table = table_of(test)
+    watched = (np.cumsum(chances) if test.cumulative else chances).clip(0, 1)
+    enough = stats.binom.sf(table["least"] - 1, test.draws, watched)
+    return min(enough.min(), stats.binom.cdf(table["most"], test.draws, watched).min())
+
+
+def pushed(shares, part, chance):
+    """The shares, scaled so that those in `part` have this chance together."""
+    shares = shares.clip(0) + 1e-15
+    return shares * np.where(part, chance / shares[part].sum(), (1 - chance) / shares[~part].sum())
+
+
+def assert_blind_spot(test, stages, parts):
+    """Each part is some cells, with the right chance of an event that can be made to be them."""
+    size, worst = printed(test), 0
+    for part, right in parts:
+        for side in -1, 1:
+            for stage in stages:
+                shares = extreme(stage, side * part)
+                worst = max(worst, side * (shares[part].sum() - right))
+                if 0 <= (beyond := right + side * size) <= 1:
+                    assert passes(stage, pushed(shares, part, beyond)) <= 1.0001e-9
+    assert size / 8 < worst <= size
+
+
+@pytest.mark.parametrize("kind", BY_OUTCOME)
+def test_no_outcome_can_be_further_off_than_is_printed(kind):
+    test = BY_OUTCOME[kind]()
+    assert test.cumulative == ("totals" in kind)
+    chances, stages = test._reference.chances, looks(test) if "default" in kind else [test]
+    cells = np.eye(len(chances), dtype=bool)
+    assert_blind_spot(test, stages, zip(cells, chances, strict=True))
+    free = [any(extreme(stage, -1 * cell) @ cell < 1e-9 for stage in stages) for cell in cells]
+    said = re.search(r"absence of (?:any of (\d+))?", str(test))
+    assert sum(free) == (int(said[1] or 1) if said else 0)
+
+
+@pytest.mark.parametrize("kind", BY_RANGE)
+def test_no_chance_of_being_below_a_value_can_be_further_off_than_is_printed(kind):
+    reference, make = BY_RANGE[kind]
+    test = make(reference)
+    assert test.cumulative == ("margins" not in kind and kind != "each range")
+    assert "being below some value" in str(test)
+    edges, parts = test._reference.edges, []
+    step = 1 if hasattr(reference, "pmf") else 1e-9
+    for i in range(
+        0, len(edges) - 1, len(edges) // 12
+    ):  # A cell's draws may all lie at either end of it.
+        places = edges[i - 1] + step if i else edges[0], edges[i], edges[i + 1] - step
+        part = np.arange(len(edges)) <= i
+        parts += [(part, reference.cdf(x)) for x in places if x < np.inf]
+    stages = looks(test) if kind == "default" else [test]  # Far tails leave no way to pass early.
+    assert_blind_spot(
+        test, [each for each in stages if extreme(each, edges < 0) is not None], parts
+    )
+
+
+def test_half_the_range_off_by_a_quarter_passes_margins_and_is_inside_their_blind_spot():
+    test = margin_bounds(stats.uniform(), 10_000, 0.5, 0.01)
+    assert test.miss(stats.rv_histogram(([3, 1], [0, 0.5, 1]))) > 0.99
+    assert printed(test) > 0.25
+
+
+def test_a_fault_inside_the_ranges_passes_and_is_owned_up_to():
+    values = np.random.default_rng(0).random(100_000)
+    verdict = check((np.floor(values * 10**7) + 0.5) / 10**7, stats.uniform())
+    assert verdict.passed
+    assert "any fault inside one of the 60 ranges" in str(verdict)
+
+
+def test_a_likely_value_is_not_counted_with_the_tail_below_it():
+    assert not check([0] * 1000, stats.binom(2, 1 - 1e-7))
+
+
+@pytest.mark.filterwarnings("ignore:.b. has a chance")
+@pytest.mark.parametrize("reference", [{"only": 1}, {"a": 10**5, "b": 1}, LOOT])
+def test_an_impossible_outcome_as_likely_as_is_printed_gets_by_no_look(reference):
+    test = design(reference)
+    assert all((1 - printed(test)) ** look.draws <= 1e-9 for look in looks(test))
