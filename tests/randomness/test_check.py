@@ -160,8 +160,10 @@ class Evens(stats.rv_discrete):
         (stats.rv_histogram(([1, 0, 1], [0, 1, 1.000001, 2]), density=False), 1.0000005),
         (Ends(a=0, b=3)(), 1.01),
         (Evens(a=0, b=6)(), 3),
+        (stats.bernoulli(0), 1),
+        (stats.binom(3, 1), 2),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_one_draw_in_a_gap_fails_here_and_in_the_pasted_test(reference, stray):
     test = randomness.design(reference, tolerance=0.3)
@@ -204,6 +206,11 @@ def test_a_huge_reference_is_binned_and_holds_its_false_alarms(reference, mean, 
     values = twin.rvs(test.draws, random_state=0).round()
     assert check(values, reference)
     assert not check(values + sd // 5, reference)
+    figure = test.plot()
+    figure.canvas.draw()
+    ticks = [tick.get_text() for tick in figure.axes[0].get_xticklabels() if tick.get_text()]
+    assert len(set(ticks)) == len(ticks) > 2
+    assert test.to_frame()["outcome"].is_unique
     space = {"sample": iter(map(int, values)).__next__}
     exec(test.as_test(), space)
     space["test_distribution"]()

@@ -28,6 +28,7 @@ class Intervals(Reference):
     distribution: Any
     edges: Floats
     by_value: bool  # Each cell but the two tails holds one value.
+    support: tuple[float, float]  # the lowest and highest possible value
     anchor: float  # A discrete distribution's values are whole steps from this one.
 
     @staticmethod
@@ -57,15 +58,20 @@ class Intervals(Reference):
         edges = np.append(cuts, np.inf)
         kept = edges[_chances(distribution, edges) > 0]
         edges = np.append(kept[:-1], np.inf)
-        names: list[Any] = [f"{a:.12g} to {b:.12g}" for a, b in pairwise([-np.inf, *edges])]
+        names: list[Any] = [f"{a} to {b}" for a, b in pairwise(["-inf", *_written(edges)])]
+        low, high = distribution.support()
         if by_value:
             names = [int(edge) if edge % 1 == 0 else edge for edge in kept.tolist()]
             if kept[-1] == np.inf:
                 names[-1] = f"over {names[-2]}"
-            if distribution.support()[0] < kept[0] == cuts[0]:
+            else:  # SciPy's support ignores a parameter that rules values out, as in bernoulli(0).
+                high = kept[-1]
+            if distribution.cdf(kept[0] - 1) == 0:
+                low = kept[0]
+            else:
                 names[0] = f"{names[0]} or less"
         chances = tuple(map(Fraction, _chances(distribution, edges).tolist()))
-        return Intervals(tuple(names), chances, distribution, edges, by_value, anchor)
+        return Intervals(tuple(names), chances, distribution, edges, by_value, (low, high), anchor)
 
     @cached_property
     def gaps(self) -> list[tuple[float, float]]:
@@ -84,11 +90,15 @@ class Intervals(Reference):
     def single(self) -> NDArray[np.bool_]:
         if not hasattr(self.distribution, "pmf"):
             return np.zeros(len(self.edges), dtype=bool)
-        low, high = self.distribution.support()
+        low, high = self.support
         return np.asarray(np.diff(np.minimum(self.edges, high), prepend=low - 1) == 1)
 
+    @cached_property
+    def _edge_names(self) -> list[str]:
+        return _written(self.edges)
+
     def up_to(self, cell: int) -> str:
-        return f"values up to {self.edges[cell]:.12g}"
+        return f"values up to {self._edge_names[cell]}"
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         if (weights := as_mapping(wrong)) is not None:
@@ -99,17 +109,17 @@ class Intervals(Reference):
             return inside.astype(float), float(sum(chances[~possible]))
         if hasattr(self.distribution, "pmf") and not hasattr(wrong, "pmf"):
             return np.zeros(len(self.edges)), 1.0
-        low, high = self.distribution.support()
+        low, high = self.support
         start = np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5
         gaps = [(left, np.nextafter(right, -np.inf)) for left, right in self.gaps]
         marks = np.unique([start, *self.edges, high, *np.ravel(gaps)])
         chances = _chances(_in_floats(wrong), marks)  # of the piece up to each mark
         if np.isnan(chances).any():
             raise ValueError("wrong is a distribution with parameters that are not valid.")
-        inside = (start < marks) & (marks <= high) & ~self._in_gap(marks)
-        cells = self.edges.searchsorted(marks[inside])
-        counted = np.bincount(cells, chances[inside], len(self.edges))
-        return counted.astype(float), float(chances[~inside].sum())
+        allowed = (start < marks) & (marks <= high) & ~self._in_gap(marks)
+        cells = self.edges.searchsorted(marks[allowed])
+        counted = np.bincount(cells, chances[allowed], len(self.edges))
+        return counted.astype(float), float(chances[~allowed].sum())
 
     def count(self, samples: Sequence[Any]) -> tuple[Counts, Counter[Any]]:
         values = _floats(samples)
@@ -123,7 +133,7 @@ class Intervals(Reference):
         return type(value) is float or isinstance(value, Real)
 
     def _possible(self, values: Floats) -> NDArray[np.bool_]:
-        low, high = self.distribution.support()
+        low, high = self.support
         possible: NDArray[np.bool_] = np.isfinite(values) & (low <= values) & (values <= high)
         if hasattr(self.distribution, "pmf"):
             possible[possible] = (values[possible] - self.anchor) % 1 == 0
@@ -132,6 +142,12 @@ class Intervals(Reference):
     def _in_gap(self, values: Floats) -> NDArray[np.bool_]:
         lefts, rights = np.reshape(self.gaps, (-1, 2)).T
         return np.asarray(lefts.searchsorted(values) > rights.searchsorted(values, "right"))
+
+
+def _written(edges: Floats) -> list[str]:
+    """The edges, with enough digits to tell them apart."""
+    short = [f"{edge:.12g}" for edge in edges]
+    return short if len(set(short)) == len(short) else [*map(repr, edges.tolist())]
 
 
 def _in_floats(distribution: Any) -> Any:

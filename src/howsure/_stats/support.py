@@ -18,8 +18,9 @@ def quantiles_of(distribution: Any, levels: Floats) -> Floats:
         reached = distribution.cdf(max(0, distribution.support()[0]) + 10**4)
         if reached < levels[0]:
             raise ValueError(
-                f"SciPy adds up {distribution.dist.name}'s chances one by one, and this reference has too "
-                "many. Group its values into ranges, and give a mapping from range to chance."
+                f"SciPy adds up {distribution.dist.name}'s chances one by one, and this reference "
+                "has too many. Group its values into ranges, and give a mapping from range to "
+                "chance."
             )
         levels = levels[levels <= reached]
     # With a shape in the millions, SciPy's incomplete gamma loses most of a tail past 4.5 sigma.

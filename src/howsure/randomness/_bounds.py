@@ -243,7 +243,7 @@ class Bounds(Result):
 
     def _blindness(self) -> str:
         return self._spot(self._miss).words(
-            self._false_alarm, ", in a design that names it as wrong"
+            self._false_alarm, ", in a design that lists it under `wrong`"
         )
 
     def _flakes(self) -> str:

@@ -45,7 +45,7 @@ def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float
     >>> from howsure import randomness
     >>> print(randomness.check(["heads"] * 110 + ["tails"] * 90, {"heads": 1, "tails": 1}))
     Passed: 200 draws stayed within bounds. The test fails a correct function at most once in 1
-    billion runs. Blind spot: an outcome's chance may be off by up to 0.37 and go unnoticed.
+    billion runs. Blind spot: an outcome's chance may be off by up to 0.38 and go unnoticed.
     >>> randomness.check(["heads"] * 11_000 + ["tails"] * 9000, {"heads": 1, "tails": 1}).passed
     False
     """

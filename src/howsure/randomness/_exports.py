@@ -54,7 +54,7 @@ def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
     tally = ["    assert draw in bounds, f'unexpected outcome: {draw!r}'", "    counts[draw] += 1"]
     if isinstance(reference, Intervals):
         key, counted = "limit", "draws up to it" if cumulative else "draws since the last limit"
-        low, high = (float(end) for end in reference.distribution.support())
+        low, high = (float(end) for end in reference.support)
         possible = f"{_literal(low)} <= draw <= {_literal(high)} and isfinite(draw)"
         if hasattr(reference.distribution, "pmf"):
             possible += f" and draw % 1 == {reference.anchor % 1:g}"
@@ -113,9 +113,7 @@ def as_dict(reference: Reference, box: Box, false_alarm: float) -> dict[str, Any
         ],
     }
     if isinstance(reference, Intervals):  # Ranges alone would let impossible draws by.
-        ends = [
-            float(end) if math.isfinite(end) else None for end in reference.distribution.support()
-        ]
+        ends = [float(end) if math.isfinite(end) else None for end in reference.support]
         whole_from = reference.anchor % 1 if hasattr(reference.distribution, "pmf") else None
         data["possible"] = {"range": ends, "gaps": reference.gaps, "fraction": whole_from}
     return data

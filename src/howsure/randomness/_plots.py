@@ -63,6 +63,10 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
     if isinstance(reference, Intervals) and reference.spread:
         names = [f"{edge:.6g}" for edge in reference.edges]
         axes.set_xlabel("value (the tails are stretched)")
+        if len(set(names)) < len(names) / 2:  # Far from zero, only their differences can be read.
+            middle = float(np.median(reference.edges))
+            names = [f"{edge - middle:.3g}" for edge in reference.edges]
+            axes.set_xlabel(f"value minus {middle!r} (the tails are stretched)")
     letters = int(105 * axes.get_position().width)
     if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
         axes.set_xticks(range(len(names)), _labels(names, letters // len(names) - 1))
