@@ -64,7 +64,7 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
         names = [f"{edge:.6g}" for edge in reference.edges]
         axes.set_xlabel("value (the tails are stretched)")
         if len(set(names)) < len(names) / 2:  # Far from zero, only their differences can be read.
-            middle = float(np.median(reference.edges))
+            middle = float(np.median(reference.edges[:-1]))
             names = [f"{edge - middle:.3g}" for edge in reference.edges]
             axes.set_xlabel(f"value minus {middle!r} (the tails are stretched)")
     letters = int(105 * axes.get_position().width)
