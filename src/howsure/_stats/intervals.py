@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference, plain, shares
+from howsure._stats.support import gaps_in, quantiles_of
 
 TAIL = 1e-6  # the chance beyond the outermost cuts
 MOST_VALUES = 2000  # A discrete distribution that is wider is cut like a continuous one.
@@ -26,6 +28,8 @@ class Intervals(Reference):
     distribution: Any
     edges: Floats
     by_value: bool  # Each cell but the two tails holds one value.
+    support: tuple[float, float]  # the lowest and highest possible value
+    anchor: float  # A discrete distribution's values are whole steps from this one.
 
     @staticmethod
     def cut(distribution: Any, cells: int) -> "Intervals":
@@ -33,11 +37,7 @@ class Intervals(Reference):
         tail = np.geomspace(TAIL, 1 / cells, 10, endpoint=False)
         levels = np.array([*tail, *np.arange(1, cells) / cells, *(1 - tail)])
         try:
-            if _summed(distribution):
-                levels = levels[
-                    levels <= distribution.cdf(max(0, distribution.support()[0]) + 10**4)
-                ]
-            cuts = distribution.ppf(levels)
+            cuts = quantiles_of(distribution := _in_floats(distribution), levels)
         except (AttributeError, TypeError):
             cuts = np.array([math.nan])
         if cuts.ndim > 1 or not len(cuts) or np.isnan(cuts).any():
@@ -47,24 +47,36 @@ class Intervals(Reference):
             )
         cuts, discrete = np.unique(cuts[np.isfinite(cuts)]), hasattr(distribution, "pmf")
         by_value = discrete and cuts[-1] - cuts[0] <= MOST_VALUES
-        if by_value:
-            cuts = np.arange(cuts[0], cuts[-1] + 0.5)
+        anchor = float(cuts[len(cuts) // 2])
+        if by_value:  # A likely first value gets a cell apart from the tail below it.
+            apart = distribution.support()[0] < cuts[0] and distribution.cdf(cuts[0]) > 0.01
+            cuts = np.arange(cuts[0] - apart, cuts[-1] + 0.5)
         elif not discrete and len(cuts) > 1:  # Round numbers make a table that people can read.
             gaps = np.minimum(np.diff(cuts, prepend=-np.inf), np.diff(cuts, append=np.inf))
             digits = 1 - np.floor(np.log10(gaps)).astype(int)
             cuts = np.array(list(map(round, cuts.tolist(), digits.tolist()))) + 0.0
         edges = np.append(cuts, np.inf)
-        edges = edges[_chances(distribution, edges) > 0]
-        edges[-1] = np.inf
-        names: list[Any] = [f"{a:.12g} to {b:.12g}" for a, b in pairwise([-np.inf, *edges])]
+        kept = edges[_chances(distribution, edges) > 0]
+        edges = np.append(kept[:-1], np.inf)
+        names: list[Any] = [f"{a} to {b}" for a, b in pairwise(["-inf", *_written(edges)])]
+        low, high = distribution.support()
         if by_value:
-            names = [int(edge) if edge % 1 == 0 else edge for edge in cuts[: len(edges)].tolist()]
-            if len(edges) > len(cuts):
-                names.append(f"over {names[-1]}")
-            if distribution.support()[0] < cuts[0]:
+            names = [int(edge) if edge % 1 == 0 else edge for edge in kept.tolist()]
+            if kept[-1] == np.inf:
+                names[-1] = f"over {names[-2]}"
+            else:  # SciPy's support ignores a parameter that rules values out, as in bernoulli(0).
+                high = kept[-1]
+            if distribution.cdf(kept[0] - 1) == 0:
+                low = kept[0]
+            else:
                 names[0] = f"{names[0]} or less"
         chances = tuple(map(Fraction, _chances(distribution, edges).tolist()))
-        return Intervals(tuple(names), chances, distribution, edges, by_value)
+        return Intervals(tuple(names), chances, distribution, edges, by_value, (low, high), anchor)
+
+    @cached_property
+    def gaps(self) -> list[tuple[float, float]]:
+        """The stretches inside the support in which no draw may fall, their ends apart."""
+        return gaps_in(self.distribution, self.edges)
 
     @property
     def ordered(self) -> bool:
@@ -78,11 +90,15 @@ class Intervals(Reference):
     def single(self) -> NDArray[np.bool_]:
         if not hasattr(self.distribution, "pmf"):
             return np.zeros(len(self.edges), dtype=bool)
-        low, high = self.distribution.support()
+        low, high = self.support
         return np.asarray(np.diff(np.minimum(self.edges, high), prepend=low - 1) == 1)
 
+    @cached_property
+    def _edge_names(self) -> list[str]:
+        return _written(self.edges)
+
     def up_to(self, cell: int) -> str:
-        return f"values up to {self.edges[cell]:.12g}"
+        return f"values up to {self._edge_names[cell]}"
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         if (weights := as_mapping(wrong)) is not None:
@@ -93,12 +109,17 @@ class Intervals(Reference):
             return inside.astype(float), float(sum(chances[~possible]))
         if hasattr(self.distribution, "pmf") and not hasattr(wrong, "pmf"):
             return np.zeros(len(self.edges)), 1.0
-        low, high = self.distribution.support()
-        limits = [np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5, high]
-        chances = _chances(wrong, np.array([limits[0], *self.edges[:-1], limits[1], np.inf]))
+        low, high = self.support
+        start = np.nextafter(low, -np.inf) if hasattr(wrong, "pdf") else low - 0.5
+        gaps = [(left, np.nextafter(right, -np.inf)) for left, right in self.gaps]
+        marks = np.unique([start, *self.edges, high, *np.ravel(gaps)])
+        chances = _chances(_in_floats(wrong), marks)  # of the piece up to each mark
         if np.isnan(chances).any():
             raise ValueError("wrong is a distribution with parameters that are not valid.")
-        return chances[1:-1], float(chances[0] + chances[-1])
+        allowed = (start < marks) & (marks <= high) & ~self._in_gap(marks)
+        cells = self.edges.searchsorted(marks[allowed])
+        counted = np.bincount(cells, chances[allowed], len(self.edges))
+        return counted.astype(float), float(chances[~allowed].sum())
 
     def count(self, samples: Sequence[Any]) -> tuple[Counts, Counter[Any]]:
         values = _floats(samples)
@@ -112,20 +133,29 @@ class Intervals(Reference):
         return type(value) is float or isinstance(value, Real)
 
     def _possible(self, values: Floats) -> NDArray[np.bool_]:
-        low, high = self.distribution.support()
+        low, high = self.support
         possible: NDArray[np.bool_] = np.isfinite(values) & (low <= values) & (values <= high)
         if hasattr(self.distribution, "pmf"):
-            possible[possible] = (values[possible] - self.distribution.median()) % 1 == 0
-        return possible
+            possible[possible] = (values[possible] - self.anchor) % 1 == 0
+        return possible & ~self._in_gap(values)
+
+    def _in_gap(self, values: Floats) -> NDArray[np.bool_]:
+        lefts, rights = np.reshape(self.gaps, (-1, 2)).T
+        return np.asarray(lefts.searchsorted(values) > rights.searchsorted(values, "right"))
 
 
-def _summed(distribution: Any) -> bool:
-    """Whether SciPy finds its running totals term by term, which a long tail makes endless."""
-    from scipy.stats import rv_discrete
+def _written(edges: Floats) -> list[str]:
+    """The edges, with enough digits to tell them apart."""
+    short = [f"{edge:.12g}" for edge in edges]
+    return short if len(set(short)) == len(short) else [*map(repr, edges.tolist())]
 
-    return (
-        getattr(type(getattr(distribution, "dist", None)), "_cdf", 0) is vars(rv_discrete)["_cdf"]
-    )
+
+def _in_floats(distribution: Any) -> Any:
+    """The same distribution, with no parameter too large for NumPy's integers."""
+    args, kwds = getattr(distribution, "args", ()), getattr(distribution, "kwds", {})
+    if not any(type(each) is int and abs(each) >= 2**63 for each in [*args, *kwds.values()]):
+        return distribution
+    return distribution.dist(*map(float, args), **{key: float(kwds[key]) for key in kwds})
 
 
 def _chances(distribution: Any, edges: Floats) -> Floats:
@@ -137,9 +167,14 @@ def _chances(distribution: Any, edges: Floats) -> Floats:
 
 def _floats(values: Sequence[Any]) -> Floats:
     real = (
-        value if type(value) is float or isinstance(value, Real) else math.nan for value in values
+        value if type(value) is float or (isinstance(value, Real) and _fits(value)) else math.nan
+        for value in values
     )
     return np.fromiter(real, float, len(values))
+
+
+def _fits(number: Any) -> bool:
+    return not isinstance(number, int) or number.bit_length() < 1024
 
 
 def as_mapping(distribution: Distribution) -> Any:
