@@ -1,5 +1,7 @@
 """One side's results, from files, folders and patterns; and an account of what was read."""
 
+import contextlib
+import gc
 import glob
 import os
 from collections.abc import Iterator, Sequence
@@ -65,6 +67,19 @@ class Reading:
         return [*dict.fromkeys(remark.text for remark in found if remark.kind == kind)]
 
 
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Python's search for cycles would go over a large file's results again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
     """A file that is named must hold results. One that a folder or a pattern brings need not."""
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
