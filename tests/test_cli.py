@@ -100,3 +100,29 @@ def test_an_interrupted_bisection_leaves_nothing_behind(repo, tmp_path, number):
     assert job.returncode == 130
     assert ended(sleeper)
     assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize("error", [IndexError("odd"), MemoryError(), EOFError(), GeneratorExit()])
+def test_no_crash_exits_as_a_regression_does(monkeypatch, error):
+    def crash(*words, **options):
+        raise error
+
+    monkeypatch.setattr("howsure.sizing.recommend", crash)
+    result = howsure("size", "--total", 10, "--broken", 1)
+    assert (result.exit_code, type(error).__name__ in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("words", ["--help", "size --total 10 --broken 1"])
+def test_a_closed_pipe_is_an_error(words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing) as pipe:
+        command = [sys.executable, "-m", "howsure", *words.split()]
+        assert subprocess.run(command, stdout=pipe, stderr=pipe).returncode == 2
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_one_plain_line(tmp_path):
+    (tmp_path / "checks.csv").write_text("id\na")
+    result = howsure("backtest", tmp_path / "checks.csv", "--old", "true", "--new", "true '{}'")
+    assert "\nWarning: new has '{}', which goes through as it is" in result.stderr

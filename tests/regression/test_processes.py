@@ -207,7 +207,7 @@ def test_ctrl_c_leaves_nothing_behind_and_the_same_command_resumes(shop, tmp_pat
     (temporary := tmp_path / "temporary").mkdir()
     count, mark = tmp_path / "count", tmp_path / "pid"
     hang = f"echo >> {count}; if [ $(wc -l < {count}) = 13 ]; then "
-    hang += f"sleep 99 & echo $! > {mark}; wait; fi; echo 1"
+    hang += f"sleep 1.1; sleep 99 & echo $! > {mark}; wait; fi; echo 1"
     command = [sys.executable, "-m", "howsure", "compare", "--metric", "--json", "--command", hang]
     where = {"cwd": shop.path, "env": os.environ | {"TMPDIR": str(temporary)}}
     job = subprocess.Popen(
@@ -222,7 +222,7 @@ def test_ctrl_c_leaves_nothing_behind_and_the_same_command_resumes(shop, tmp_pat
     assert ended(sleeper)
     assert not list(temporary.iterdir())
     runs = json.loads(subprocess.check_output(command, **where))["runs"]
-    # Two warm-ups each time, and the one run that was cut short.
+    # Two warm-ups each time, and the one run that was cut short. The others ended well before it.
     assert len(count.read_text()) == runs + 5
 
 

@@ -2,8 +2,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
+
+import scratch
 
 from howsure._run.git import Repository
+from howsure.bisection import bisect_git
 
 KILLED = """
 import os, sys
@@ -25,3 +29,34 @@ def test_a_checkout_left_by_kill_9_is_removed_and_one_in_use_is_not(repo, tmp_pa
         with repository.private_checkout() as another:
             assert set(tmp_path.resolve().iterdir()) == {ours.path.parent, another.path.parent}
     assert not list(tmp_path.iterdir())
+
+
+LOCKED = """
+import os, pathlib, sys, tempfile
+import scipy.sparse.csgraph
+sys.path.append(sys.argv[1])
+from scratch import Repo
+from howsure.bisection import bisect_git
+if os.getuid() == 0:  # Modes do not bind root. All that is needed has been imported.
+    os.setgid(65534), os.setuid(65534)
+with tempfile.TemporaryDirectory(dir="/tmp") as tempfile.tempdir:
+    os.environ["HOME"] = os.environ["XDG_CONFIG_HOME"] = tempfile.tempdir
+    os.chdir(tempfile.tempdir)
+    os.mkdir(outside := os.path.abspath("outside"), 0o500)
+    repo = Repo()
+    commits = [repo.commit("Work", {"src/state": state}) for state in ["ok", "ok", "bad", "bad"]]
+    command = f"mkdir -p cache/a && touch cache/a/b && ln -s {outside} link || exit 126; "
+    command += "grep -q ok src/state; code=$?; chmod 0 cache/a cache; chmod 500 src .; exit $code"
+    assert bisect_git(repo, commits[0], "main", command).culprit == commits[2]
+    assert os.stat(outside).st_mode & 0o777 == 0o500
+    assert not list(pathlib.Path().glob("howsure-*"))
+"""
+
+
+def test_read_only_folders_do_not_stop_a_user_who_is_not_root():
+    subprocess.run([sys.executable, "-c", LOCKED, Path(scratch.__file__).parent], check=True)
+
+
+def test_a_carriage_return_in_a_subject(repo):
+    commits = [repo.commit(f"Set\rit to {n}\r", {"n": str(n)}) for n in range(3)]
+    assert "(“Set it to 1”)" in str(bisect_git(repo, commits[0], "main", "grep -q 0 n"))

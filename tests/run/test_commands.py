@@ -1,4 +1,6 @@
 import contextlib
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -65,10 +67,28 @@ def test_a_list_never_reaches_a_shell():
     assert run(["echo", "$(echo no); *"]).stdout == "$(echo no); *\n"
 
 
-def test_a_child_left_in_the_background_is_ended():
-    pid = int(run("sleep 99 & echo $!").stdout)
-    with contextlib.suppress(psutil.NoSuchProcess):
-        assert ended(psutil.Process(pid))
+DETACH = f"{sys.executable} -S -c 'import os, sys; os.%s(); os.execvp(\"sleep\", sys.argv)' 99"
+
+
+@pytest.mark.parametrize(
+    "child",
+    ["sleep 99", DETACH % "setpgrp", DETACH % "setsid", "env -i " + DETACH % "setpgrp"],
+    ids=["plain", "group", "session", "group without variables"],
+)
+def test_a_child_left_in_the_background_is_ended_and_a_stranger_is_not(child):
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(run, "sleep 0.5")
+        pid = int(run(f"{child} & echo $!; sleep 0.2").stdout)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            assert ended(psutil.Process(pid))
+        assert not other.result().failed
+
+
+def test_the_search_for_children_is_not_timed(monkeypatch):
+    clock, pids = [0], psutil.pids
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(psutil, "pids", lambda: clock.__setitem__(0, clock[0] + 1) or pids())
+    assert (run("true").seconds, clock[0] > 0) == (0, True)
 
 
 def test_a_hang_is_ended():

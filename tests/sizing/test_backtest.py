@@ -98,7 +98,7 @@ def test_an_id_reaches_a_command_as_one_argument(tmp_path, monkeypatch):
     Path("run").write_text('printf "%s\\n" "$1" >> seen; test $# = 1')
     for old, new in (
         (["sh", "run"], "sh run 2>&1"),
-        ('sh run "$1" | cat', "sh -c 'sh run \"$1\"' sh"),
+        ('sh run "$1" && true', "sh -c 'sh run \"$1\"' sh"),
     ):
         assert sizing.backtest(ids, old, new).passed
     assert Counter(Path("seen").read_text().splitlines()) == dict.fromkeys(ids, 4)

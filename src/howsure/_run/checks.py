@@ -2,8 +2,10 @@
 
 import ctypes
 import functools
-import re
+import signal
+import subprocess
 import threading
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
@@ -15,13 +17,16 @@ from howsure._base.words import quoted, shortened
 from howsure._run import commands
 from howsure._run.commands import SKIP, Command
 from howsure._run.fingerprints import fingerprint
+from howsure._run.interrupts import SIGNALS, signalled
+from howsure._run.shell import hidden_failure, taking_id
 
 Function = Callable[[str], bool | None]
-_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+NO_RESULT, _KILLED = "interrupted", "killed"
+TRIES = 3
 
 
 class Outcome(NamedTuple):
-    """Passed, failed, timed out or skipped; and why, unless it passed."""
+    """Passed, failed, timed out, skipped or no result; and why, unless it passed."""
 
     word: str
     note: str = ""
@@ -38,28 +43,42 @@ def prepared(name: str, version: Function | Command) -> tuple[Function | list[st
             f"{getattr(inner, '__name__', type(inner).__name__)}() {fingerprint(version)}",
         )
     command = commands.checked(name, version)
-    if isinstance(command, list):
-        return command, commands.as_text(command)
-    script = command.strip()
-    if not re.search(r"\$\{?[1@*]", _QUOTED.sub(lambda m: m[0] * (m[0][0] == '"'), script)):
-        # After a pipe or another statement the id would reach the wrong program, or be run as one.
-        if re.search(r"[;|\n]|(?<![<>])&|\s#|\{\}|[&<>]$", _QUOTED.sub("x", script)):
-            raise ValueError(f'{name} is {quoted(command)}; write "$1" where the id goes.')
-        script += ' "$1"'
-    return ["/bin/sh", "-c", script, "sh"], command
+    words, doubt = taking_id(name, command)
+    for warning in filter(None, [doubt, hidden_failure(name, command)]):
+        warnings.warn(warning, stacklevel=3)
+    return words, commands.as_text(command)
 
 
 def run_check(
     version: Function | list[str], check: str, timeout: float | None, group: str
 ) -> Outcome:
-    """Run one check. An exception, like an exit code other than 0 and 125, is a failure."""
+    """Run one check. An exception, like an exit code other than 0 and 125, is a failure.
+
+    A run that something else stopped is made again. If it is killed every time, as when it takes
+    too much memory, it has failed; if it is asked to stop every time, there is no result.
+    """
+    for _ in range(TRIES):
+        if (outcome := _attempt(version, check, timeout, group)).word not in (NO_RESULT, _KILLED):
+            return outcome
+    return outcome._replace(word="failed") if outcome.word == _KILLED else outcome
+
+
+def _failure(code: int) -> str:
+    """The word for a run that ended with this code, which is not 0."""
+    number = commands.signal_of(code)
+    return NO_RESULT if number in SIGNALS else _KILLED if number == signal.SIGKILL else "failed"
+
+
+def _attempt(
+    version: Function | list[str], check: str, timeout: float | None, group: str
+) -> Outcome:
     if isinstance(version, list):
         run = commands.run([*version, check], timeout=timeout, group=group)
         if not run.failed:
             return Outcome("passed")
-        word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else "failed"
+        word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else ""
         return Outcome(
-            word,
+            word or _failure(run.code),
             f"the command {run.ending()}.{run.tail(3)}",
             run.timed_out or run.code not in (126, 127),
         )
@@ -90,9 +109,11 @@ def _call(function: Function, check: str) -> Outcome:
         value = function(check)
     except BaseException as error:  # pytest's outcomes are no Exception, and it may be absent.
         kinds = {kind.__name__ for kind in type(error).__mro__}
-        if kinds.isdisjoint({"Exception", "SystemExit", "OutcomeException"}):
+        if signalled(error) or kinds.isdisjoint({"Exception", "SystemExit", "OutcomeException"}):
             raise
         word = "skipped" if kinds & {"Skipped", "XFailed", "SkipTest"} else "failed"
+        if isinstance(error, subprocess.CalledProcessError):
+            word = _failure(error.returncode)
         return Outcome(word, f"the function raised {shortened(repr(error), 300)}.")
     if value is None:
         return Outcome("skipped", "the function returned None; it must return True to pass.")

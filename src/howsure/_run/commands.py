@@ -9,22 +9,23 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from howsure._base.words import quoted
+from howsure._run import interrupts
+from howsure._run.processes import Family
 
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
 
 SKIP = 125  # the exit code that skips, as in `git bisect run`
 KEPT_BYTES = 2**20  # of the end of each stream
+GRACE = 0.25  # seconds that we wait for our own signal, after one has ended a run
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
-_running: "dict[subprocess.Popen[bytes], str]" = {}
+_ended: set[str] = set()  # the groups whose jobs were stopped
 
 
 class RunError(ValueError):
@@ -46,12 +47,16 @@ class Run:
         """A time-out counts whatever the code: a shell may go on after its child is ended."""
         return bool(self.code) or self.timed_out
 
+    @property
+    def interrupted(self) -> bool:
+        """Whether something told it to stop. A crash, such as SIGSEGV, is its own doing."""
+        return not self.timed_out and signal_of(self.code) in (*interrupts.SIGNALS, signal.SIGKILL)
+
     def ending(self) -> str:
         """How it ended, as the predicate of a sentence."""
         if self.timed_out:
             return "ran out of time"
-        number = -self.code if self.code < 0 else self.code - 128  # as a shell reports a signal
-        if number in signal.valid_signals():
+        if (number := signal_of(self.code)) in signal.valid_signals():
             return f"was ended by signal {number} ({signal.strsignal(number)})"
         meaning = {126: " (not executable)", 127: " (not found)"}.get(self.code, "")
         return f"exited with code {self.code}{meaning}"
@@ -87,20 +92,35 @@ def run(
     timeout: float | None = None,
     group: str = "",
     kept: int = KEPT_BYTES,
+    spare: Family | None = None,
 ) -> Run:
-    """Run a command to its end. Whatever it started is ended too, also after Ctrl-C."""
-    late = threading.Event()
+    """Run a command to its end. Whatever it started is ended too, also after Ctrl-C.
+
+    With `spare`, what a command that succeeds leaves running is that family, for its owner to end.
+    """
+    late, family = threading.Event(), spare or Family()
+    env = family.marking(os.environ if env is None else env, group)
 
     def give_up() -> None:
         late.set()
-        _end_tree(process)
+        family.end()
+
+    def clear_up() -> None:
+        timer.cancel()
+        if spare and process.returncode == 0:
+            family.disown()
+        else:
+            family.end()
+        process.wait()
 
     # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
     timer = threading.Timer(timeout or 0, give_up)
     # Files, not pipes: a child left in the background would hold a pipe open for ever.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         with contextlib.ExitStack() as afterwards:
-            with _interrupts_held():
+            with interrupts.held():
+                if group in _ended:
+                    raise RunError("its job has ended.")
                 start = time.perf_counter()
                 try:
                     process = subprocess.Popen(
@@ -115,52 +135,29 @@ def run(
                     )
                 except OSError as error:
                     return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
-                _running[process] = group
-                afterwards.callback(_running.pop, process)
-                afterwards.callback(process.wait)
-                afterwards.callback(_end_tree, process)
-                afterwards.callback(timer.cancel)
+                family.session = process.pid
+                afterwards.callback(clear_up)
                 if timeout is not None:
                     timer.start()
-            process.wait()
+            if group not in _ended:  # It may have ended while the command started.
+                process.wait()
             seconds = time.perf_counter() - start
         printed = _end_of(stdout, kept), _end_of(stderr, KEPT_BYTES)
-        return Run(process.returncode, *printed, late.is_set(), seconds)
+    done = Run(process.returncode, *printed, late.is_set(), seconds)
+    if done.interrupted and group not in _ended:
+        time.sleep(GRACE)
+    return done
 
 
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C and its kin: one that came while a process starts would orphan it."""
-    caught: list[int] = []
-    handlers = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            if callable(signal.getsignal(number)):
-                handlers[number] = signal.signal(number, lambda got, _: caught.append(got))
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if caught:
-            signal.raise_signal(caught[0])
+def end_group(group: str) -> bool:
+    """End one job's commands on this machine, and start no more. Return whether there were any."""
+    _ended.add(group)
+    return Family(group).end()
 
 
-def end_group(group: str) -> None:
-    """End the commands of one job that other threads are waiting for; Ctrl-C reaches only ours."""
-    for process, owner in _running.copy().items():
-        if owner == group:
-            _end_tree(process)
-
-
-def _end_tree(process: "subprocess.Popen[bytes]") -> None:
-    if process.returncode is None:  # Some of its children may have left its process group.
-        with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(process.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+def signal_of(code: int) -> int:
+    """The signal that an exit code would stand for, from Python or as a shell reports it."""
+    return -code if code < 0 else code - 128
 
 
 def _end_of(file: IO[bytes], kept: int) -> str:

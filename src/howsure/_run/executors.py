@@ -1,5 +1,6 @@
 """A queue of runs on any `concurrent.futures` executor, or on a Dask client."""
 
+import contextlib
 import queue
 from collections import deque
 from collections.abc import Callable
@@ -63,16 +64,20 @@ def work(
                 value = lost
             record(pending.pop(future), value)
     finally:
-        # Keep what has finished, but not the "failures" of the commands that are ended below.
-        running = [future for future in pending if not future.cancel()]
-        try:
-            for future in running:
-                if future.done() and not future.exception():
-                    record(pending[future], future.result())
-        finally:
-            end_group(group)
-            if wait(running, 0.2).not_done:
-                end_group(group)  # One was just starting.
+        # What has finished meanwhile is not kept, for the same interrupt may have cut it short.
+        if pending:
+            _stop(executor, list(pending), group)
+
+
+def _stop(executor: Any, pending: list[Future[Value]], group: str) -> None:
+    """Cancel the tasks that wait, and end the commands of those that have started."""
+    if client := getattr(executor, "_client", None):  # Dask cancels a task but lets it run on.
+        with contextlib.suppress(Exception):  # The cluster may be gone.
+            client.run(end_group, group, on_error="ignore", callback_timeout=10)
+    running = [future for future in pending if not future.cancel()]
+    end_group(group)
+    while wait(running, 0.2).not_done and end_group(group):
+        pass  # A process pool starts a few tasks that it cannot cancel.
 
 
 def _invoke(call: Callable[[], Value], unique: str) -> Value:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._base.words import quoted
+from howsure._run import interrupts, lfs
 from howsure._run.commands import RunError
 
 PREFIX = "howsure-checkout-"
@@ -42,7 +43,19 @@ def _remove_abandoned() -> None:
             if checkout.parent.lstat().st_uid == os.getuid():
                 with checkout.with_name("lock").open("r+") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    _unlock(checkout)
                     shutil.rmtree(checkout.parent)
+
+
+def _unlock(folder: str | Path) -> None:
+    """Make every folder in a private checkout ours to empty, whatever a run did to its mode."""
+    folders = [os.fspath(folder)]
+    while folders:
+        with contextlib.suppress(OSError):
+            if (mode := os.lstat(path := folders.pop()).st_mode) & 0o700 != 0o700:
+                os.chmod(path, mode | 0o700)
+            with os.scandir(path) as entries:
+                folders += [each.path for each in entries if each.is_dir(follow_symlinks=False)]
 
 
 @dataclass(frozen=True)
@@ -72,12 +85,12 @@ class Repository:
             env=environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
         )
+        # Not in text mode, which would turn a carriage return into a new line.
+        out, err = (text.decode(errors="surrogateescape") for text in (done.stdout, done.stderr))
         if done.returncode not in (0, allow):
-            raise RunError(f"git {words[0]} said: {done.stderr.strip()}")
-        return done.stdout.removesuffix("\n")
+            raise RunError(f"git {words[0]} said: {err.strip()}")
+        return out.removesuffix("\n")
 
     def commit(self, name: str, revision: str) -> str:
         """The full hash of the commit that any revision name stands for."""
@@ -101,11 +114,15 @@ class Repository:
         """A temporary clone that borrows this repository's objects. `switch` fills its tree."""
         _remove_abandoned()
         with (
+            interrupts.orderly(),
             tempfile.TemporaryDirectory(prefix=PREFIX) as folder,
             Path(folder, "lock").open("w") as lock,
         ):
             fcntl.flock(lock, fcntl.LOCK_EX)
-            yield self._lend(Path(folder).resolve() / "checkout")
+            try:
+                yield self._lend(Path(folder).resolve() / "checkout")
+            finally:
+                _unlock(folder)
 
     def _lend(self, path: Path) -> "Repository":
         """A clone with no files yet, which borrows this repository's objects."""
@@ -124,21 +141,26 @@ class Repository:
             clone.git("config", f"{remote}.promisor", "true")
             clone.git("config", f"{remote}.url", self.git("config", f"{remote}.url"))
             clone.git("config", f"{remote}.pushurl", os.devnull)
+        lfs.lend(self.git, self.path, clone.path)
         return clone
 
-    def switch(self, commit: str) -> None:
+    def switch(self, commit: str) -> list[str]:
         """Make a private checkout hold this commit and nothing else, stale bytecode included.
 
-        Submodules follow, but for those that are left empty in the user's own tree.
+        Submodules follow, but for those that are left empty in the user's own tree. Return the
+        files for which Git LFS gave only a pointer.
         """
+        _unlock(self.path)
         for path in self._submodules():
             shutil.rmtree(self.path / path, ignore_errors=True)
         self.git("checkout", "--quiet", "--force", "--detach", commit)
         self.git("clean", "--quiet", "-ffdx")
+        pointers = lfs.fill(self.git, self.path)
         for path, name in self._submodules().items():
             shutil.rmtree(self.path / path, ignore_errors=True)  # git cleans nothing in there
             (self.path / path).mkdir(exist_ok=True)
-            self._fill(path, name)
+            pointers += [f"{path}/{file}" for file in self._fill(path, name)]
+        return pointers
 
     def _submodules(self) -> dict[str, str]:
         """The name of each submodule of the commit that is checked out, by its path."""
@@ -148,11 +170,14 @@ class Repository:
         listing = self.git("config", "-z", "-f", ".gitmodules", "--get-regexp", pattern, allow=1)
         entries = [entry.partition("\n") for entry in listing.split("\0")]
         names = {path: key[len("submodule.") : -len(".path")] for key, _, path in entries}
-        files = self.git("ls-files", "--stage", "-z").split("\0")
-        links = [file.partition("\t")[2] for file in files if file.startswith("160000")]
-        return {path: names[path] for path in links if path in names}
+        return {path: names[path] for path in self.links() if path in names}
 
-    def _fill(self, path: str, name: str) -> None:
+    def links(self) -> list[str]:
+        """The paths at which the index holds a commit of another repository."""
+        files = self.git("ls-files", "--stage", "-z").split("\0")
+        return [file.partition("\t")[2] for file in files if file.startswith("160000")]
+
+    def _fill(self, path: str, name: str) -> list[str]:
         """Check out a submodule: from the user's copy if it has the commit, else from its URL."""
         assert self.origin
         commit, theirs = self.git("rev-parse", f":0:{path}"), self.origin.path / path
@@ -163,16 +188,17 @@ class Repository:
             ):
                 return Repository(copy)._lend(self.path / path).switch(commit)
         if theirs.is_dir() and not any(theirs.iterdir()):
-            return None
+            return []
         # A relative URL is relative to the user's remote, which this clone does not have.
         remote = self.origin.git("config", "remote.origin.url", allow=1) or str(self.origin.path)
         url = self.origin.git("config", f"submodule.{name}.url", allow=1)
         if url:
             self.git("config", f"submodule.{name}.url", url)
-        self.git("config", "remote.origin.url", remote)
+        settings = (config := self.path / ".git/config").read_bytes()
+        self.git("config", "--replace-all", "remote.origin.url", remote)
         try:
             update = "submodule update --quiet --init --recursive --force --checkout --"
             self.git(*update.split(), path)
         finally:
-            self.git("config", "--unset", "remote.origin.url")
-        return None
+            config.write_bytes(settings)
+        return lfs.fill(Repository(self.path / path).git, self.path / path)

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from howsure._base.words import quoted
-from howsure._run import executors
+from howsure._run import executors, interrupts
 from howsure._run import journal as journals
 from howsure._run.executors import Task, Value
 from howsure._run.fingerprints import fingerprint
@@ -100,12 +100,16 @@ def started(
         path = Path(journal) if journal else None
     hidden, delay = progress is not None and not progress, 0 if progress else 2
     with (
+        interrupts.orderly(),
         journals.opened(path, kind, identity, details) as kept,
         tqdm(unit=" runs", disable=hidden, delay=delay, leave=False) as bar,
     ):
         try:
             yield Job(kept, path, bar, executor, journal is True, secrets.token_hex(8))
-        except KeyboardInterrupt as interrupt:
-            if path:
-                interrupt.add_note(f"The runs so far are in {path}; the same call resumes.")
+        except BaseException as error:
+            # A run that catches the signal may exit with any code, and do so before we get ours.
+            if when := interrupts.signalled(error):
+                kept.retract(when - interrupts.LEAD)
+            if path and isinstance(error, KeyboardInterrupt):
+                error.add_note(f"The runs so far are in {path}; the same call resumes.")
             raise

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,11 +25,20 @@ class Journal:
     details: dict[str, Any]
     records: list[dict[str, Any]] = field(default_factory=list)
     file: IO[bytes] | None = None
+    _added: list[tuple[float, int]] = field(default_factory=list)  # when, and at which byte
 
     def append(self, record: dict[str, Any]) -> None:
         """Keep a record. Once this returns, kill -9 cannot lose it."""
+        if self.file:
+            self._added.append((time.monotonic(), self.file.seek(0, os.SEEK_END)))
         _write(self.file, record)
         self.records.append(record)
+
+    def retract(self, since: float) -> None:
+        """Take from the file what was added since this time, on the monotonic clock."""
+        places = [place for when, place in self._added if when >= since]
+        if self.file and places:
+            self.file.truncate(places[0])
 
 
 @contextlib.contextmanager

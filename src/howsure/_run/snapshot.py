@@ -15,8 +15,11 @@ def snapshot(repository: Repository, checkout: Repository, ignore: Iterable[Path
 
     Untracked files come along, but for those to `ignore`: a job's own outputs are not its input.
     """
-    status = repository.git("--no-optional-locks", "status", "--porcelain=v2").splitlines()
-    for line in status:
+    # Only of submodules: to judge an edited file, LFS would store it in the user's repository.
+    status, links = ["--no-optional-locks", "--literal-pathspecs", "status"], repository.links()
+    for line in (
+        repository.git(*status, "--porcelain=v2", "--", *links).split("\n") if links else ()
+    ):
         if line.startswith("1 ") and line.split()[2][0] == "S" and line.split()[2][2] == "M":
             raise ValueError(
                 f"The submodule {line.split(maxsplit=8)[8]} has edits; commit them there."

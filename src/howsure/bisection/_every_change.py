@@ -50,6 +50,12 @@ class Changes(Sampled[ChangeSearch]):
         """Whether results that were taken to repeat change too often for that."""
         return not self._search.noisy and len(self._gaps) > max(5, len(self._search.tested) / 3)
 
+    @property
+    def _complete(self) -> bool:
+        """Whether the list covers the whole range, and names a culprit for each step."""
+        whole = self.finished and {0, self._history.last} <= self._search.tally.keys()
+        return whole and not self._like_noise and len(self.culprits) == len(self.suspects)
+
     def _risk(self) -> str:
         if self._search.noisy:
             return super()._risk()
@@ -73,6 +79,8 @@ class Changes(Sampled[ChangeSearch]):
             what = self._step(before, after)
             if not (search.noisy or search.metric):
                 what = "starts to fail" if self._search.level(after) else "passes again"
+            if other := self._other_failure(new, fix=search.level(after) < search.level(before)):
+                what += f".{other}"
             steps.append(f"\n  {'at' if new == old + 1 else 'somewhere in'} {where}: {what}")
         sure = f", with probability {percent(self.probability, certain=False)}" * search.noisy
         hidden = int(np.diff(tested).max()) - 1

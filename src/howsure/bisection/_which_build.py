@@ -116,6 +116,7 @@ class Trace(Searched[Search]):
             f"The culprit is {history.describe(self._found)}: {self._change(self._found)} "
             f"({cost}{skipped:,} skipped). That is certain if "
             f"results repeat and there is only one change.{confirmed}{self._doubt(self._found)}"
+            f"{self._other_failure(self._found, fix=self._since(self._found) is True)}"
             f"{self._skips()}"
         )
 

@@ -47,6 +47,7 @@ def bisect_git(
     script: PathLike | None = None,
     pythonpath: Sequence[str] | None = None,
     every: bool = False,
+    failure_pattern: str | None = None,
     setup: Command | None = None,
     patches: Patches = (),
     timeout: float | None = None,
@@ -107,10 +108,15 @@ def bisect_git(
     every : bool, default False
         Whether to find every change, as `find_changes` does. This follows first parents, so it
         names a merge. To look inside, bisect from the merge's first parent to the merge.
+    failure_pattern : str, optional
+        A regular expression for the failure that you mean. A run that fails without printing a
+        match cannot be tested. Without it, the answer warns if the culprit fails in another way
+        than the failing end does. It cannot be used with a score.
     setup : str or list of str, optional
         A command, such as a build, to run once after each switch of commit and after any patches.
         If it fails, the commit is skipped; an exit code from 126 up stops the search. With a set-up
-        the clone is cleaned only at a switch, and without one it is cleaned before every run.
+        the clone is cleaned only at a switch, and without one it is cleaned before every run. A
+        server that it starts lives until the next switch.
     patches : list or mapping, optional
         Fixes for an older breakage that hides the one you seek. Each is a commit, or a file from
         ``git diff`` or ``git format-patch``. A list is applied, in order, to every commit. A
@@ -198,6 +204,10 @@ def bisect_git(
         raise ValueError(f"on_timeout is {quoted(on_timeout)}; give 'skip' or 'bad'.")
     if on_timeout == "bad" and (metric or not timeout):
         raise ValueError("on_timeout can be 'bad' only with a timeout, and not for a metric.")
+    if failure_pattern is not None:
+        failure_pattern = _pattern(failure_pattern, metric)
+        if noisy:  # Another flake must not make a commit untestable by failing its first run.
+            options["stray_skips"] = 4
     repository = Repository.at(repo)
     history = read_history(repository, good, bad, first_parent=every)
     if every and history.bases:
@@ -229,6 +239,7 @@ def bisect_git(
         time_limit("timeout", timeout),
         time_limit("setup_timeout", setup_timeout),
         on_timeout,
+        failure_pattern,
     )
     job = {
         "command": words,
@@ -239,12 +250,29 @@ def bisect_git(
         "setup_timeout": recipe.setup_timeout,
         "on_timeout": on_timeout,
         **(benchmark.job | {"value": value} if benchmark else {}),
+        **({"failure_pattern": failure_pattern} if failure_pattern else {}),
     }
     with contextlib.ExitStack() as stack:
         tester = Tester(
             search, repository, recipe, stack, time_switches="switch_cost" not in options
         )
         return finding(drive(search, tester, journal=journal, recipe=job, progress=progress))
+
+
+def _pattern(given: str | re.Pattern[str], metric: bool) -> str:
+    """A failure's pattern as text, with the flags of a compiled one."""
+    if metric:
+        raise ValueError("failure_pattern is for pass or fail; with a score, a failure is skipped.")
+    try:
+        pattern = re.compile(given)
+        if pattern.search(""):
+            raise re.error("this one matches any failure")
+    except (re.error, TypeError) as error:
+        raise ValueError(
+            f"failure_pattern is {quoted(given)}; give a regular expression ({error})."
+        ) from None
+    flags = "".join(f for f in "isx" if given is pattern and pattern.flags & getattr(re, f.upper()))
+    return f"(?{flags})" * bool(flags) + pattern.pattern
 
 
 def _command(name: str, command: Command) -> str | list[str]:
@@ -279,6 +307,7 @@ def read_history(
     lines = listing.encode(errors="replace").decode().split("\n")
     for head, body in zip(lines[::2], lines[1::2], strict=True):
         commit = head.split()[1]
-        above, _, subjects[commit] = body.partition("\t")
+        above, _, subject = body.partition("\t")
+        subjects[commit] = subject.replace("\r", " ")
         parents[commit] = above.split()
     return Graph(old, [base for base in bases if base != old], parents, subjects)

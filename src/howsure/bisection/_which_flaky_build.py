@@ -79,11 +79,13 @@ class NoisyTrace(Sampled[NoisySearch]):
         suspects = listed(chances + [""] * (len(self._ranked) - 6))  # It counts all but five.
         if self._found is not None:
             after = search.changed_if(self._found)
+            fix = search.level(after) < search.level(~after)
             return (
                 f"The culprit is {history.describe(self._found)}, with probability "
                 f"{percent(self.probability, certain=False)}: {self._step(~after, after)} "
                 f"({self._cost()}). That holds if there is one change and runs are independent."
-                f"{self._more(self._found, after)}{self._skips()}"
+                f"{self._more(self._found, after)}{self._other_failure(self._found, fix=fix)}"
+                f"{self._skips()}"
             )
         if self._settled is not None:
             return (

@@ -1,17 +1,42 @@
 """The `howsure` command: a thin door to the package, for long jobs and CI."""
 
+import contextlib
+import os
 import re
 import signal
+import sys
+import traceback
+import warnings
 from typing import Any
 
 import click
 
 from howsure.cli import bisection, pages, regression, sizing
-from howsure.cli.common import ERROR, INTERRUPTED
+from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION
 
 
 class Commands(click.Group):
     """Shows wrong input as its message, and lets a job clean up when it is told to end."""
+
+    def main(self, *words: Any, **options: Any) -> Any:
+        """Python and click exit with 1 after a crash, which here would mean a regression."""
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda text, *_: click.echo(f"Warning: {text}", err=True)
+                return super().main(*words, **options)
+        except SystemExit as end:
+            cause = end.__context__
+            if end.code != REGRESSION or isinstance(cause, click.exceptions.Exit | None):
+                raise
+            stopped = isinstance(cause and cause.__cause__, KeyboardInterrupt)
+            code = INTERRUPTED if stopped else ERROR
+        except BaseException as error:
+            code = INTERRUPTED if isinstance(error, KeyboardInterrupt) else ERROR
+            with contextlib.suppress(OSError):
+                traceback.print_exc()
+        finally:
+            _flush()
+        sys.exit(code)
 
     def invoke(self, ctx: click.Context) -> Any:
         for number in signal.SIGTERM, signal.SIGHUP:
@@ -23,9 +48,20 @@ class Commands(click.Group):
             command = self.commands[ctx.invoked_subcommand or ""]
             click.echo(f"Error: {_in_flags(str(error), command)}", err=True)
             ctx.exit(ERROR)
+        except EOFError as error:  # click would take it for Ctrl-D at a prompt.
+            raise RuntimeError("Something ended too soon.") from error
         except KeyboardInterrupt as interrupt:
             click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
             ctx.exit(INTERRUPTED)
+
+
+def _flush() -> None:
+    """Drop what a closed pipe or a full disk did not take, or Python would exit with 120."""
+    for stream in filter(None, [sys.stdout, sys.stderr]):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _in_flags(message: str, command: click.Command) -> str:

@@ -25,6 +25,9 @@ class TakesCommand(click.Command):
 @click.argument("bad")
 @click.argument("command", nargs=-1)
 @click.option("--repo", default=".", help="The repository.  [default: the current one]")
+@click.option(
+    "--failure-pattern", metavar="REGEX", help="Skip a commit that fails without printing this."
+)
 @metrics
 @click.option("--value", metavar="NAME", help="Judge this value, as howsure compare names it.")
 @click.option("--script", help="A benchmark file to run, in place of COMMAND.")
@@ -112,10 +115,7 @@ def _answer(result: Any) -> None:
     culprits = result.culprits if every else [result.culprit] * (result.culprit is not None)
     for culprit in culprits:
         click.echo(culprit)
-    doubtful = every and (
-        result._like_noise or not result.finished or len(culprits) < len(result.suspects)
-    )
-    if doubtful or not culprits:
+    if not culprits or (every and not result._complete):
         sys.exit(NO_ANSWER)
 
 

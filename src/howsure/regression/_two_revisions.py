@@ -11,12 +11,14 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from howsure._run import commands
+from howsure._run import commands, lfs
 from howsure._run.commands import Command, RunError
-from howsure._run.git import Repository, environment
+from howsure._run.git import Repository
 from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
-from howsure._run.programs import PYTHONPATH, Benchmark
+from howsure._run.programs import PYTHONPATH, Benchmark, Program
+from howsure._run.setups import SHARED, Setup, end_if_shared
+from howsure._run.shell import hidden_failure
 from howsure._run.snapshot import snapshot
 from howsure.regression._comparison.change import VERBS
 from howsure.regression._comparison.result import Comparison
@@ -70,7 +72,8 @@ def compare_revisions(
     command : str or list of str, optional
         What to run in each checkout, in place of a script.
     setup : str or list of str, optional
-        A command to run once in each checkout, such as a build.
+        A command to run once in each checkout, such as a build. A server that it starts lives until
+        the trial ends, provided that each checkout's has a port or a socket of its own.
     pythonpath : list of str
         The folders that hold your package.
     ignore : list of paths
@@ -115,25 +118,21 @@ def compare_revisions(
             repository.commit("new", new) if new else snapshot(repository, trees["new"], outputs)
         )
         job: dict[str, Any] = {"setup": prepare}
+        pointers = []
         for name, tree in trees.items():
-            tree.switch(commits[name])
+            pointers += tree.switch(commits[name])
             job[name] = tree.git("rev-parse", "HEAD^{tree}")
         benchmark = Benchmark(repository, [*trees.values()], script, command, pythonpath)
         job |= benchmark.job
-        versions = {}
-        for name, tree in trees.items():
-            env = environment() | {"PWD": str(tree.path)}
-            if prepare and (run := commands.run(prepare, cwd=tree.path, env=env)).failed:
+        setups = {name: Setup(tree, stack) for name, tree in trees.items()}
+        for name, each in setups.items():
+            if prepare and (run := each.run(prepare)).failed:
                 raise RunError(f"The set-up of the {name} version {run.ending()}.{run.tail()}")
-            versions[name] = benchmark.program(tree, chosen.timeout, chosen.meter)
-            try:
-                run_one(name, versions[name], [], 0, "")  # not counted: it writes the bytecode
-            except RunError as error:
-                hint = (
-                    "A checkout has no files that git ignores; give a setup command to make them."
-                )
-                missing = re.search("No such file|No module named|cannot import", str(error))
-                raise RunError(f"{error}\n{hint}" if missing else str(error)) from None
+        versions = {
+            name: benchmark.program(tree, chosen.timeout, chosen.meter)
+            for name, tree in trees.items()
+        }
+        doubts = [lfs.warning(pointers), _warm_up(versions, setups.values())]
         for folder in set(benchmark.folders) - set(PYTHONPATH):
             if not any((tree.path / folder).exists() for tree in trees.values()):
                 raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
@@ -142,11 +141,27 @@ def compare_revisions(
             details["bisect"]["options"] = _bisect_flags(benchmark, prepare, chosen)
         text = commands.as_text(benchmark.command).replace(sys.executable, "")
         if command and f"{repository.path}/" in text:
-            details["warning"] = (
+            doubts.append(
                 "The command names a path in your own tree, which is the same for both versions. "
                 "Name what should differ by a relative path."
             )
+        if not chosen.meter.metric:
+            doubts.append(hidden_failure("The command", benchmark.command))
+        if any(doubts):
+            details["warning"] = " ".join(filter(None, doubts))
         return drive(versions, job, details, chosen)
+
+
+def _warm_up(versions: dict[str, Program], setups: Collection[Setup], said: str = "") -> str:
+    """Run each version once, uncounted, to write its bytecode. Return any warning."""
+    try:
+        for name, version in versions.items():
+            run_one(name, version, [], 0, "")
+    except RunError as error:
+        if re.search("No such file|No module named|cannot import", str(error)) and not said:
+            said = "A checkout has no files that git ignores; give a setup command to make them."
+        raise RunError(f"{error}\n{said}".strip()) from None
+    return _warm_up(versions, (), SHARED) if end_if_shared(setups) else said
 
 
 def _described(

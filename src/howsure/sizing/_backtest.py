@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
+import warnings
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import time_limit, whole
-from howsure._base.words import quoted
+from howsure._base.words import count, quoted
 from howsure._run import journal as journals
-from howsure._run.checks import Function, Outcome, prepared, run_check
+from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
 from howsure.sizing._flaky_checks import MAX_RERUNS
@@ -23,6 +25,8 @@ from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
 from howsure.sizing._which_checks import Group, Plan
 
 KIND = "backtest"
+# How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
+_CUT_SHORT = re.compile(r"the command was ended by signal (1|2|15) ")
 Task = tuple[str, str, int]  # a check, a version, and how many runs came before
 
 
@@ -48,7 +52,8 @@ def backtest(
         False (failed) or None (skipped). An exception fails, unless it is a skip or an xfail from
         pytest or unittest. A command gets the id as its last argument, and exits with 0 to pass,
         125 to skip, or another code to fail. Shell text with a pipe or several statements must say
-        ``"$1"`` where the id goes.
+        ``"$1"`` where the id goes. A run that SIGTERM, SIGINT or SIGHUP ends is no result, and is
+        made again.
     executor : concurrent.futures.Executor or Dask client, optional
         Runs checks in parallel. A check's two versions may then run at the same time.
     journal : path or bool, optional
@@ -107,6 +112,7 @@ def backtest(
         kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
         histories = result._histories
         working = {record["version"] for record in kept.records}
+        lost: list[str] = []
 
         def wanted(check: str) -> list[Task]:
             history = histories[check]
@@ -114,13 +120,16 @@ def backtest(
 
         def record(task: Task, outcome: Outcome) -> None:
             check, version, _ = task
+            if outcome.word == NO_RESULT:  # It stays out of the journal, so a later call runs it.
+                histories[check].note = f"on the {version} version {outcome.note}"
+                return lost.append(check)
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
             line = {"check": check, "version": version, "outcome": outcome.word}
             kept.append(line | ({"note": outcome.note} if outcome.note else {}))
             _add(histories, kept.records[-1])
-            if len(histories[check].old) == len(histories[check].new):
+            if task[2] < len(getattr(histories[check], "new" if version == "old" else "old")):
                 tasks.extendleft(reversed(again := wanted(check)))
                 bar.total = (bar.total or 0) + len(again)
             bar.update()
@@ -130,8 +139,11 @@ def backtest(
 
         tasks, done = deque(task for check in checks for task in wanted(check)), len(kept.records)
         job.resume(done, done + len(tasks))
-        job.work(tasks, call, record, Outcome("skipped", "its workers kept dying."))
-        return replace(result, plan=drawn, journal=job.finish(done=True), _resumed=done)
+        job.work(tasks, call, record, Outcome(NO_RESULT, "its workers kept dying."))
+        if lost:
+            said = f"{count(len(lost), 'run')} kept being stopped, which is no result."
+            warnings.warn(f"{said} For {quoted(lost[0])}, {histories[lost[0]].note}", stacklevel=2)
+        return replace(result, plan=drawn, journal=job.finish(done=not lost), _resumed=done)
 
 
 def load(path: journals.PathLike) -> Backtest:
@@ -201,6 +213,8 @@ def _add(histories: dict[str, History], record: dict[str, Any]) -> None:
     if record["version"] not in VERSIONS or record["outcome"] not in OUTCOMES:
         raise KeyError(record)
     history = histories[record["check"]]
+    if _CUT_SHORT.match(record.get("note", "")):
+        return
     getattr(history, record["version"]).append(record["outcome"])
     if record.get("note") and (record["version"] == "new" or not history.note):
         history.note = f"on the {record['version']} version {record['note']}"

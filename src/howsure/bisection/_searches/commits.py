@@ -1,20 +1,23 @@
 """Testing a commit: switch a private checkout, patch it, set it up, and run the command."""
 
 import contextlib
+import re
 import statistics
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from howsure._base.vocabulary import unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import benchmarks
-from howsure._run import commands
-from howsure._run.commands import KEPT_BYTES, SKIP, Run, RunError
+from howsure._run import commands, lfs
+from howsure._run.commands import SKIP, Run, RunError
 from howsure._run.git import Repository, environment
 from howsure._run.metrics import Meter, converted, line_read
 from howsure._run.patches import Patch
 from howsure._run.programs import Benchmark
+from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure.bisection._searches.driver import Measure
 from howsure.bisection._searches.noisy import NoisySearch
 from howsure.bisection._searches.steps import Outcome, Searcher, Step
@@ -35,6 +38,7 @@ class Recipe:
     timeout: float | None
     setup_timeout: float | None
     on_timeout: str
+    failure_pattern: str | None  # what a failure must print, to count as one
 
 
 class Tester(Measure):
@@ -54,6 +58,8 @@ class Tester(Measure):
         self._checkouts = {
             role: stack.enter_context(repository.private_checkout()) for role in roles
         }
+        self._setups = {role: Setup(tree, stack) for role, tree in self._checkouts.items()}
+        self._warned: set[str] = set()
         self._unit: str | None = None
         self._holding: dict[bool, int] = {}
         self._seconds: dict[bool, list[float]] = {False: [], True: []}  # by whether it switched
@@ -62,12 +68,20 @@ class Tester(Measure):
         switched, start = self._holding.get(False) != build, time.monotonic()
         try:
             step = super().step(build)
+            if len(self._holding) > 1 and end_if_shared(self._setups.values()):
+                self._warn("servers", SHARED)
+                step = super().step(build)
         except RunError as error:
             raise RunError(f"Stopped at {self.search.history.name(build)}: {error}") from None
         if step.outcome is not None and self._time_switches:
             self._seconds[switched].append(time.monotonic() - start)
             self._learn_cost()
         return step
+
+    def _warn(self, topic: str, warning: str) -> None:
+        if warning and topic not in self._warned:
+            self._warned.add(topic)
+            warnings.warn(warning, stacklevel=1)
 
     def _learn_cost(self) -> None:
         """Tell the search the cost of a switch. It counts as dear until a build has run twice."""
@@ -76,19 +90,21 @@ class Tester(Measure):
             self.search.switch_cost = other / same - 1 if other > 3 * same else 0
 
     def prepare(self, build: int) -> Step | None:
-        for reference, checkout in reversed(self._checkouts.items()):
+        for reference in reversed(self._checkouts):
             wanted = 0 if reference else build
             # Without a set-up to save, every run starts from a clean tree.
             if self._holding.get(reference) != wanted or not self._recipe.setup:
                 self._holding.pop(reference, None)
-                if skip := self._fill(checkout, wanted):
+                if skip := self._fill(reference, wanted):
                     return skip
                 self._holding[reference] = wanted
         return None
 
-    def _fill(self, checkout: Repository, build: int) -> Step | None:
+    def _fill(self, reference: bool, build: int) -> Step | None:
         commit, recipe = self.search.history.builds[build], self._recipe
-        checkout.switch(commit)
+        checkout, setup = self._checkouts[reference], self._setups[reference]
+        setup.end()
+        self._warn("pointers", lfs.warning(checkout.switch(commit)))
         for patch in recipe.patches:
             try:
                 if commit in patch.commits:
@@ -100,7 +116,7 @@ class Tester(Measure):
         if recipe.benchmark:
             recipe.benchmark.install(checkout)
         if recipe.setup:
-            run = _run(recipe.setup, checkout, recipe.setup_timeout)
+            run = setup.run(recipe.setup, recipe.setup_timeout)
             _stop_if_broken("the set-up command", run)
             if run.failed:
                 return _step(build, None, "the set-up command", run)
@@ -112,7 +128,13 @@ class Tester(Measure):
         if recipe.benchmark:
             run, values = recipe.benchmark.program(checkout, recipe.timeout, recipe.meter).attempt()
         else:
-            run = _run(recipe.command, checkout, recipe.timeout, recipe.meter.kept)
+            run = commands.run(
+                recipe.command,
+                cwd=checkout.path,
+                env=environment(),
+                timeout=recipe.timeout,
+                kept=recipe.meter.kept,
+            )
             if recipe.meter.metric and not run.failed:
                 values = recipe.meter.read(run, checkout.path)
         _stop_if_broken("the command", run)
@@ -121,6 +143,9 @@ class Tester(Measure):
             return replace(step, outcome=False if recipe.on_timeout == "bad" else None)
         if run.code == SKIP or (run.code and (recipe.benchmark or recipe.meter.metric)):
             return step
+        wanted, printed = recipe.failure_pattern, f"{run.stdout}\n{run.stderr}"
+        if run.code and wanted and not re.search(wanted, printed, re.MULTILINE):
+            return replace(step, note=f"the command failed without printing {quoted(wanted)}")
         return (
             replace(step, outcome=run.code == 0) if values is None else self._scored(step, values)
         )
@@ -148,12 +173,6 @@ class Tester(Measure):
         return replace(
             step, outcome=score, unit=self._unit, read=line_read(found.line) if found.line else read
         )
-
-
-def _run(
-    command: str | list[str], checkout: Repository, timeout: float | None, kept: int = KEPT_BYTES
-) -> Run:
-    return commands.run(command, cwd=checkout.path, env=environment(), timeout=timeout, kept=kept)
 
 
 def _stop_if_broken(who: str, run: Run) -> None:

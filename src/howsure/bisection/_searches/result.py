@@ -9,9 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
+import numpy as np
+
 from howsure._base.result import Result, Section
 from howsure._base.words import count, doubt, listed, typed_percent
 from howsure._run.commands import Run, as_text
+from howsure.bisection._searches.failures import other_failure
 from howsure.bisection._searches.history import History
 from howsure.bisection._searches.sampling import Sampler
 from howsure.bisection._searches.steps import Outcome, Searcher, Step
@@ -99,7 +102,11 @@ class Searched(Result, Generic[S]):
     def _reported(self, risk: str, assumptions: str) -> Section:
         names = f"{self._history.name(0)} and {self._history.name(self._history.last)}"
         job = self._search.job
-        ran = [f"{key}: {as_text(job[key])}" for key in ("setup", "command") if job.get(key)]
+        ran = [
+            f"{key}: {as_text(job[key])}"
+            for key in ("setup", "command", "failure_pattern")
+            if job.get(key)
+        ]
         question = f"Which {self._history.noun} between {names} did it?"
         return Section(question, str(self), risk, assumptions, "\n".join(ran))
 
@@ -117,6 +124,17 @@ class Searched(Result, Generic[S]):
         return "".join(
             f" No result for {listed(list(names), 3)}: {why}." for why, names in reasons.items()
         )
+
+    def _other_failure(self, culprit: int, *, fix: bool) -> str:
+        """A warning, if the failure beside the culprit is not the one at the failing end."""
+        history = self._history
+        failed = sorted({step.build for step in self._steps if step.outcome is False and step.note})
+        if fix:
+            inside = history.within(culprit, np.array(failed, dtype=np.int64))
+            near = [b for b, held in zip(failed, inside, strict=True) if held and b < culprit][::-1]
+        else:
+            near = [b for b in failed if history.within(b, np.array([culprit]))[0]]
+        return other_failure(self._search, near, failed[0 if fix else -1]) if failed else ""
 
     def _printed(self) -> str:
         """How the command ended at an end of the range, when the search found nothing to go on."""

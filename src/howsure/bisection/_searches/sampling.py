@@ -65,7 +65,8 @@ class Sampler(Searcher):
     @property
     def skipped(self) -> set[int]:
         """The untestable builds. One that mostly gives results survives a stray skip."""
-        return {build for build, skips in self.skips.items() if skips > self.tally[build]}
+        spare = self.settings.get("stray_skips", 0)  # forgiven even before any result
+        return {build for build, skips in self.skips.items() if skips > self.tally[build] + spare}
 
     @property
     def spent(self) -> bool:

@@ -1,0 +1,80 @@
+"""Ctrl-C and its kin: when they may stop us, and how what they stopped is told from a result."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+# A cancelled CI job signals its processes one by one, so a run may get its signal before we do.
+LEAD = 1.0  # seconds
+
+_replaced: dict[int, Any] = {}  # the handlers that `orderly` stands in for
+
+
+def _install(handler: Callable[[int, FrameType | None], None], *, default: bool) -> dict[int, Any]:
+    """Replace Python's handlers, and perhaps the system's default. Return those replaced."""
+    if threading.current_thread() is not threading.main_thread():
+        return {}
+    return {
+        number: signal.signal(number, handler)
+        for number in SIGNALS
+        if callable(now := signal.getsignal(number)) or (default and now == signal.SIG_DFL)
+    }
+
+
+def _restore(handlers: dict[int, Any]) -> None:
+    while handlers:
+        signal.signal(*handlers.popitem())
+
+
+os.register_at_fork(after_in_child=lambda: _restore(_replaced))
+
+
+@contextlib.contextmanager
+def held() -> Iterator[None]:
+    """Put off an interrupt: one that came while a process starts would orphan it."""
+    caught: list[int] = []
+    handlers = _install(lambda number, _: caught.append(number), default=False)
+    try:
+        yield
+    finally:
+        _restore(handlers)
+        if caught:
+            signal.raise_signal(caught[0])
+
+
+@contextlib.contextmanager
+def orderly() -> Iterator[None]:
+    """Date each interrupt. One that would end Python at once does so after the clean-up."""
+    fatal: list[int] = []
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        if not callable(handler := _replaced.get(number)):
+            fatal.append(number)
+            handler = signal.default_int_handler
+        try:
+            handler(number, frame)
+        except BaseException as error:
+            vars(error)["_signalled"] = time.monotonic()
+            raise
+
+    if _replaced or not (handlers := _install(handle, default=True)):
+        yield
+        return
+    try:
+        _replaced.update(handlers)
+        yield
+    finally:
+        _restore(_replaced)
+        if fatal:
+            signal.raise_signal(fatal[0])
+
+
+def signalled(error: BaseException | None) -> float | None:
+    """When the first signal behind this exception came, on the monotonic clock; or None."""
+    return None if error is None else signalled(error.__context__) or vars(error).get("_signalled")

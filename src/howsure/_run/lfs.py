@@ -1,0 +1,79 @@
+"""Git LFS in a private checkout: the user's objects first, and then the user's server."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from howsure._base.words import listed, quoted
+from howsure._run.commands import RunError
+
+Git = Callable[..., str]
+
+# What a download needs. The objects are kept in the checkout, never in the user's repository.
+_SETTINGS = (
+    r"^(filter\.lfs\.|lfs\.|http\.|credential\.|url\.|core\.(sshcommand|askpass)$"
+    r"|remote\.(lfsdefault|.*\.(url|lfsurl))$)"
+)
+_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def lend(git: Git, home: Path, clone: Path) -> None:
+    """Give a clone the LFS settings and objects of the repository at `home`, if it has LFS."""
+    listing = git("config", "-z", "--show-scope", "--get-regexp", _SETTINGS, allow=1).split("\0")
+    entries = [
+        (scope, *entry.partition("\n")) for scope, entry in zip(*[iter(listing)] * 2, strict=False)
+    ]
+    values = {key: value for _, key, _, value in entries}
+    if not any(key.startswith("filter.lfs.") for key in values):
+        return
+    settings = [("lfs.storage", "lfs")]
+    for scope, key, has_value, value in entries:
+        if scope in ("local", "worktree") and key != "lfs.storage":
+            if re.fullmatch(r"remote\..*\.url", key):
+                value = value if ":" in value else os.path.normpath(home / value)
+                settings.append((key.removesuffix("url") + "pushurl", os.devnull))
+            settings.append((key, value if has_value else "true"))
+    # Written as a file, because some hold secrets, which a command's words would show to others.
+    with (clone / ".git/config").open("a", encoding="utf-8", errors="surrogateescape") as config:
+        for key, value in settings:
+            section, *middle, name = key.split(".")
+            header = f"{section} {_escaped('.'.join(middle))}" if middle else section
+            config.write(f"[{header}]\n\t{name} = {_escaped(value)}\n")
+    # LFS looks for a folder named lfs beside each folder of borrowed objects.
+    store = home / git("rev-parse", "--git-common-dir") / values.get("lfs.storage", "lfs")
+    (borrowed := clone / ".git/borrowed/objects").mkdir(parents=True)
+    borrowed.with_name("lfs").symlink_to(store)
+    with (clone / ".git/objects/info/alternates").open("a") as alternates:
+        alternates.write(f"{borrowed}\n")
+
+
+def _escaped(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
+
+
+def fill(git: Git, checkout: Path) -> list[str]:
+    """Fill what pointers remain from the objects at hand, and name those that still do."""
+
+    def pointers() -> list[str]:
+        names = git("ls-files", "-z", "--", ":(attr:filter=lfs)").split("\0")
+        return [name for name in names if _is_pointer(checkout / name)]
+
+    if not pointers():
+        return []
+    with contextlib.suppress(RunError):  # LFS is told not to download, or is not installed.
+        git("lfs", "checkout")
+    return pointers()
+
+
+def _is_pointer(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size < 1024 and file.read_bytes().startswith(_POINTER)
+
+
+def warning(pointers: list[str]) -> str:
+    """What to say of files that are only pointers."""
+    return (
+        f"Git LFS gave only a pointer for {listed([*map(quoted, sorted({*pointers}))], 3)}, so no "
+        "change in the content is seen. Run git lfs install, and git lfs fetch --all."
+    ) * bool(pointers)
