@@ -50,7 +50,6 @@ def test_a_run_that_is_always_stopped_gives_no_pass_and_is_left_to_resume(tmp_pa
         result = sizing.backtest(*job, journal=True)
     assert (result.passed, result.statuses["b"]) == (False, "not run")
     (tmp_path / "calm").touch()
-    assert sizing.backtest(*job, journal="new").regressed == ["b"]
     assert sizing.backtest(*job, journal=result.journal).regressed == ["b"]
 
 

@@ -26,7 +26,10 @@ os.setsid()
 while True:
     server.accept()[0].sendall(number)
 """
-ASK = "import socket; print(int(socket.create_connection(('127.0.0.1', open('port').read())).recv(9)))"
+ASK = """
+import socket
+print(int(socket.create_connection(("127.0.0.1", open("port").read())).recv(9)))
+"""
 
 
 @pytest.fixture

@@ -76,8 +76,10 @@ def _stop(executor: Any, pending: list[Future[Value]], group: str) -> None:
             client.run(end_group, group, on_error="ignore", callback_timeout=10)
     running = [future for future in pending if not future.cancel()]
     end_group(group)
-    while wait(running, 0.2).not_done and end_group(group):
-        pass  # A process pool starts a few tasks that it cannot cancel.
+    # A process pool goes on to a few tasks that it cannot cancel, and tries again what was killed.
+    quiet = 0
+    while quiet < 10 and wait(running, 0.1).not_done:
+        quiet = 0 if end_group(group) else quiet + 1
 
 
 def _invoke(call: Callable[[], Value], unique: str) -> Value:

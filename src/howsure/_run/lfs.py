@@ -29,6 +29,11 @@ def lend(git: Git, home: Path, clone: Path) -> None:
     if not any(key.startswith("filter.lfs.") for key in values):
         return
     settings = [("lfs.storage", "lfs")]
+    # LFS asks the branch's remote, or else the default one, or else the only one.
+    git("-C", str(clone), "branch", "--unset-upstream", allow=128)
+    remote = git("config", f"branch.{git('branch', '--show-current')}.remote", allow=1)
+    if remote in (remotes := git("remote").split()) and len(remotes) > 1:
+        settings.append(("remote.lfsdefault", remote))
     for scope, key, has_value, value in entries:
         if scope in ("local", "worktree") and key != "lfs.storage":
             if re.fullmatch(r"remote\..*\.url", key):

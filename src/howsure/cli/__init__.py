@@ -20,16 +20,15 @@ class Commands(click.Group):
 
     def main(self, *words: Any, **options: Any) -> Any:
         """Python and click exit with 1 after a crash, which here would mean a regression."""
+        self._regressed = False
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda text, *_: click.echo(f"Warning: {text}", err=True)
                 return super().main(*words, **options)
         except SystemExit as end:
-            cause = end.__context__
-            if end.code != REGRESSION or isinstance(cause, click.exceptions.Exit | None):
+            if end.code != REGRESSION or self._regressed:
                 raise
-            stopped = isinstance(cause and cause.__cause__, KeyboardInterrupt)
-            code = INTERRUPTED if stopped else ERROR
+            code = ERROR
         except BaseException as error:
             code = INTERRUPTED if isinstance(error, KeyboardInterrupt) else ERROR
             with contextlib.suppress(OSError):
@@ -48,6 +47,9 @@ class Commands(click.Group):
             command = self.commands[ctx.invoked_subcommand or ""]
             click.echo(f"Error: {_in_flags(str(error), command)}", err=True)
             ctx.exit(ERROR)
+        except SystemExit as end:
+            self._regressed = end.code == REGRESSION
+            raise
         except EOFError as error:  # click would take it for Ctrl-D at a prompt.
             raise RuntimeError("Something ended too soon.") from error
         except KeyboardInterrupt as interrupt:

@@ -122,7 +122,7 @@ def backtest(
             check, version, _ = task
             if outcome.word == NO_RESULT:  # It stays out of the journal, so a later call runs it.
                 histories[check].note = f"on the {version} version {outcome.note}"
-                return lost.append(check)
+                return lost.append(f"For {quoted(check)}, {histories[check].note}")
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
@@ -142,7 +142,7 @@ def backtest(
         job.work(tasks, call, record, Outcome(NO_RESULT, "its workers kept dying."))
         if lost:
             said = f"{count(len(lost), 'run')} kept being stopped, which is no result."
-            warnings.warn(f"{said} For {quoted(lost[0])}, {histories[lost[0]].note}", stacklevel=2)
+            warnings.warn(f"{said} {lost[0]}", stacklevel=2)
         return replace(result, plan=drawn, journal=job.finish(done=not lost), _resumed=done)
 
 

@@ -22,6 +22,7 @@ _NOISE = [  # what differs between two runs of one failure
         (r"""(?<![\w.])/(?:[^\s'"/:]+/)*(?:tmp|temp|T)/[^\s'":,)]*|\btmp\w{6,}""", "TEMP"),
         (r"""(?<![\w.])(?:/[^\s'"/:]+)+/""", ""),  # the folders of an absolute path
         (r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\b", "0"),
+        (r"\d{4}-\d\d-\d\dT[\d:.]+Z?", "0"),
         (r"\b(?:0x\w+|[\da-fA-F]{8}(?:-[\da-fA-F]+){4}|[\da-f]{7,})\b", "0"),
         (r"\b(?=(?:[a-zA-Z]*\d+[a-zA-Z]){2})[a-zA-Z\d]{8,}\b", "0"),  # a random name
         (r"(?<![^\W\d])[-+]?\d[\d.,:]*(?: ?(?:[nuµm]?s|[kKMG]i?B)\b)?", "0"),  # not test_2
