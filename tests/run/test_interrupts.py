@@ -20,9 +20,12 @@ from howsure import bisection, regression, sizing
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("howsure._run.commands.GRACE", 0)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    before = {
+        n: signal.signal(n, signal.default_int_handler) for n in (signal.SIGINT, signal.SIGTERM)
+    }
     yield
-    signal.signal(signal.SIGINT, before)
+    for pair in before.items():
+        signal.signal(*pair)
 
 
 @pytest.mark.parametrize("stop", ["kill -TERM $$", "exit 130", "kill -HUP $$", "kill -KILL $$"])
@@ -46,8 +49,8 @@ def test_a_run_that_is_always_stopped_gives_no_pass_and_is_left_to_resume(tmp_pa
         return subprocess.check_call(["sh", "-c", text, "sh", check]) == 0
 
     job = ["a", "b"], function if as_function else text, "test a ="
-    with pytest.warns(UserWarning, match="1 run kept being stopped.*'b', on the old"):
-        result = sizing.backtest(*job, journal=True)
+    result = sizing.backtest(*job, journal=True)
+    assert "1 run kept being stopped, which is no result. For 'b', on the old" in str(result)
     assert (result.passed, result.statuses["b"]) == (False, "not run")
     (tmp_path / "calm").touch()
     assert sizing.backtest(*job, journal=result.journal).regressed == ["b"]
@@ -72,7 +75,7 @@ def test_a_run_that_catches_the_signal_and_ends_before_ours_comes_is_taken_back(
     repo.commit("One"), repo.commit("Two")
     count = tmp_path / "count"
     text = f': "$1"; echo >> {count}; [ $(wc -l < {count}) = 1 ] && exit {code}; '
-    text += f"kill -INT {os.getpid()}; exec sleep 99"
+    text += f"kill -TERM {os.getpid()}; exec sleep 99"
     for name, job in {
         "backtest": lambda **more: sizing.backtest(["a"], text, text, **more),
         "bisect": lambda **more: bisection.bisect_git(repo, "main~", "main", text, **more),
@@ -84,7 +87,7 @@ def test_a_run_that_catches_the_signal_and_ends_before_ours_comes_is_taken_back(
 
 
 def test_earlier_runs_are_kept_and_a_handler_that_exits_is_no_failure(monkeypatch):
-    monkeypatch.setattr("howsure._run.interrupts.LEAD", 0)
+    monkeypatch.setattr("howsure._run.interrupts.LEAD", 600)
     signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
 
     def old(check):

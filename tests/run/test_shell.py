@@ -58,10 +58,11 @@ def test_a_command_that_gets_the_id_is_left_in_peace(command):
 )
 def test_a_command_that_may_pass_everything_gets_a_warning(command, warning):
     with pytest.warns(UserWarning, match=f"^new .*{warning}"):
-        sizing.backtest(["a", "b"], "true", command)
+        assert warning in str(sizing.backtest(["a", "b"], "true", command))
 
 
 def test_a_timed_command_whose_crash_would_look_quick_gets_a_warning(repo):
     repo.commit("Start")
     said = str(regression.compare_revisions(repo, command="false | tail -1", max_runs=2))
     assert "ends with '| tail', so it exits with 0" in said
+    assert "exits with 0" in str(regression.compare("true", "false || true", max_runs=2))

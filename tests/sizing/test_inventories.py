@@ -86,7 +86,9 @@ def test_only_a_check_that_could_have_regressed_keeps_a_suite_from_passing():
 
     assert (verdict("skip", "skip").passed, verdict("skip", "skip").max_broken) == (True, 32)
     assert verdict("fail", "skip").passed
-    assert not verdict("pass", "skip").passed
+    assert verdict("skip", "pass").passed
+    for old, new in ("pass", "skip"), ("skip", "fail"), ("timeout", "fail"):
+        assert not verdict(old, new).passed
     wrong = verdict("pass", "pass", other)
     assert not wrong.passed
     assert f"lack {len({*other.checks} - {*plan.checks})} planned checks. Are the seed" in str(

@@ -5,7 +5,6 @@ import functools
 import signal
 import subprocess
 import threading
-import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import NamedTuple
@@ -33,20 +32,19 @@ class Outcome(NamedTuple):
     started: bool = True
 
 
-def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str]:
-    """The function, or the words that the id follows; and what to call it in a journal."""
+def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str, list[str]]:
+    """The function, or the words that the id follows; its name in a journal; and any warnings."""
     if callable(version):
         function_of(name, version, "a check's id")
         inner = version.func if isinstance(version, functools.partial) else version
         return (
             version,
             f"{getattr(inner, '__name__', type(inner).__name__)}() {fingerprint(version)}",
+            [],
         )
     command = commands.checked(name, version)
     words, doubt = taking_id(name, command)
-    for warning in filter(None, [doubt, hidden_failure(name, command)]):
-        warnings.warn(warning, stacklevel=3)
-    return words, commands.as_text(command)
+    return words, commands.as_text(command), [*filter(None, [doubt, hidden_failure(name, command)])]
 
 
 def run_check(

@@ -82,7 +82,7 @@ class Repository:
         """What a git command prints; `allow` is an exit code that is not an error."""
         done = subprocess.run(
             ["git", "-C", self.path, "-c", f"core.hooksPath={os.devnull}", *words],
-            env=environment(),
+            env=environment() | {lfs.NO_DOWNLOADS: "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )

@@ -60,7 +60,8 @@ def orderly() -> Iterator[None]:
         try:
             handler(number, frame)
         except BaseException as error:
-            vars(error)["_signalled"] = time.monotonic()
+            # Ctrl-C reaches no run, for each is in a session of its own.
+            vars(error)["_signalled"] = time.monotonic() - LEAD * (number != signal.SIGINT)
             raise
 
     if _replaced or not (handlers := _install(handle, default=True)):
@@ -76,5 +77,5 @@ def orderly() -> Iterator[None]:
 
 
 def signalled(error: BaseException | None) -> float | None:
-    """When the first signal behind this exception came, on the monotonic clock; or None."""
+    """From when the signal behind this exception may have spoilt runs, on the monotonic clock."""
     return None if error is None else signalled(error.__context__) or vars(error).get("_signalled")

@@ -109,7 +109,7 @@ def started(
         except BaseException as error:
             # A run that catches the signal may exit with any code, and do so before we get ours.
             if when := interrupts.signalled(error):
-                kept.retract(when - interrupts.LEAD)
+                kept.retract(when)
             if path and isinstance(error, KeyboardInterrupt):
                 error.add_note(f"The runs so far are in {path}; the same call resumes.")
             raise

@@ -16,6 +16,8 @@ _SETTINGS = (
     r"^(filter\.lfs\.|lfs\.|http\.|credential\.|url\.|core\.(sshcommand|askpass)$"
     r"|remote\.(lfsdefault|.*\.(url|lfsurl))$)"
 )
+# Set for each git command, since LFS can hang a checkout for ever when a download fails.
+NO_DOWNLOADS = "GIT_LFS_SKIP_SMUDGE"
 _POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -59,7 +61,7 @@ def _escaped(text: str) -> str:
 
 
 def fill(git: Git, checkout: Path) -> list[str]:
-    """Fill what pointers remain from the objects at hand, and name those that still do."""
+    """Fill the pointers from the objects at hand or the server, and name those that remain."""
 
     def pointers() -> list[str]:
         names = git("ls-files", "-z", "--", ":(attr:filter=lfs)").split("\0")
@@ -67,8 +69,15 @@ def fill(git: Git, checkout: Path) -> list[str]:
 
     if not pointers():
         return []
-    with contextlib.suppress(RunError):  # LFS is told not to download, or is not installed.
+    with contextlib.suppress(RunError):  # LFS may not be installed.
         git("lfs", "checkout")
+    smudge = git("config", "filter.lfs.smudge", allow=1)
+    told_not_to = "--skip" in smudge or os.environ.get(NO_DOWNLOADS) in ("1", "true")
+    if (lacking := pointers()) and smudge and not told_not_to:
+        try:
+            git("lfs", "pull")
+        except RunError as error:
+            raise RunError(f"Git LFS could not get {quoted(lacking[0])}. {error}") from None
     return pointers()
 
 

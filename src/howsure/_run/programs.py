@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.tracked import RUN
-from howsure._read.benchmarks import Measure
+from howsure._read.benchmarks import Measure, tracked
 from howsure._run import commands
 from howsure._run.commands import Command, Run, RunError
 from howsure._run.git import Repository, environment
@@ -74,10 +74,7 @@ class Program:
                 self.checkout.audit(report)
             if self.script and not report:
                 raise RunError("it ended without Python's clean-up, so its imports are not known.")
-            found = [
-                Measure(name, value, unit, higher, printed=unit)
-                for name, value, unit, higher in map(json.loads, values.read_text().splitlines())
-            ]
+            found = [tracked(*json.loads(line)) for line in values.read_text().splitlines()]
             if self.meter.results or not (found or self.script):
                 found += self.meter.read(run, where)
         names = [each.name for each in found]

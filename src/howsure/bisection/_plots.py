@@ -23,7 +23,7 @@ from howsure._display.style import (
 from howsure.bisection._every_change import Changes
 from howsure.bisection._searches.changes import ChangeSearch
 from howsure.bisection._searches.halving import Search, most_runs
-from howsure.bisection._searches.history import History, Places, elided
+from howsure.bisection._searches.history import History, Places
 from howsure.bisection._searches.noisy import NoisySearch
 from howsure.bisection._searches.result import written
 from howsure.bisection._searches.sampling import Sampler
@@ -36,7 +36,7 @@ SIDES = {False: ("o", GOOD), True: ("X", BAD), None: ("s", GUIDE)}
 
 def tag(history: History, build: int, most: int = 16) -> str:
     """A build's name, for a label."""
-    return plain(elided(history.name(build), most), most)
+    return plain(history.name(build), most)
 
 
 def _style(search: Search, step: Step) -> tuple[str, str]:

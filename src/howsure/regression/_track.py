@@ -27,7 +27,7 @@ def track(
     unit : str
         Such as "s" or "B".
     higher_is_better : bool
-        Makes a fall the regression.
+        Makes a fall the regression. So does a unit or a name that speaks of a rate.
 
     Examples
     --------

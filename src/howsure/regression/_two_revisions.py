@@ -22,7 +22,7 @@ from howsure._run.shell import hidden_failure
 from howsure._run.snapshot import snapshot
 from howsure.regression._comparison.change import VERBS
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Tolerance
+from howsure.regression._comparison.rules import MISS, Directions, Tolerance
 from howsure.regression._trial.driver import Options, drive
 from howsure.regression._trial.versions import run_one
 
@@ -46,7 +46,7 @@ def compare_revisions(
     k: float = 0.05,
     min_effect: float = 0,
     seed: int | None = None,
-    higher_is_better: Collection[str] = (),
+    higher_is_better: Directions = (),
     max_runs: int | None = None,
     max_seconds: float | None = None,
     timeout: float | None = 600,
@@ -243,7 +243,7 @@ def test(
     k: float = 0.05,
     min_effect: float = 0,
     seed: int | None = None,
-    higher_is_better: Collection[str] = (),
+    higher_is_better: Directions = (),
     max_runs: int | None = None,
     max_seconds: float | None = None,
     timeout: float | None = 600,

@@ -10,6 +10,7 @@ from howsure._run.commands import Command
 from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
+from howsure._run.shell import hidden_failure
 from howsure.regression._comparison.result import Comparison
 from howsure.regression._comparison.rules import MISS, Directions, Tolerance
 from howsure.regression._trial.driver import KIND, Options, drive, replay
@@ -100,6 +101,7 @@ def compare(
     versions: dict[str, Version] = {}
     job: dict[str, Any] = {}
     measured: list[Any] = []
+    details: dict[str, Any] = {}
     for name, given in ("old", old), ("new", new):
         if callable(given):
             if chosen.meter.results or chosen.meter.metric_pattern:
@@ -111,7 +113,9 @@ def compare(
             versions[name] = Program(words, dict(os.environ), chosen.timeout, chosen.meter)
             job[name] = commands.as_text(words)
             measured.append(words)
-    return drive(versions, job, {"names": dict(job)}, chosen, measured)
+            if not chosen.meter.metric and (doubt := hidden_failure(f"The {name} command", words)):
+                details["warning"] = doubt
+    return drive(versions, job, details | {"names": dict(job)}, chosen, measured)
 
 
 def load(path: PathLike) -> Comparison:

@@ -86,6 +86,9 @@ def backtest(
         raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
     checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
     versions = {"old": prepared("old", old), "new": prepared("new", new)}
+    doubts = [doubt for _, _, some in versions.values() for doubt in some]
+    for doubt in doubts:  # before a long job, and again in its answer
+        warnings.warn(doubt, stacklevel=2)
     reruns, timeout = whole("reruns", reruns, 0, MAX_RERUNS), time_limit("timeout", timeout)
     if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
         raise ValueError(
@@ -94,12 +97,12 @@ def backtest(
         )
     stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
     design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
-    identity = {name: title for name, (_, title) in versions.items()} | {
+    identity = {name: title for name, (_, title, _) in versions.items()} | {
         "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
         "reruns": reruns,
         "timeout": timeout,
     }
-    details, measured = {"checks": checks, "plan": stored}, [run for run, _ in versions.values()]
+    details, measured = {"checks": checks, "plan": stored}, [run for run, _, _ in versions.values()]
     with started(
         KIND,
         identity,
@@ -141,9 +144,12 @@ def backtest(
         job.resume(done, done + len(tasks))
         job.work(tasks, call, record, Outcome(NO_RESULT, "its workers kept dying."))
         if lost:
-            said = f"{count(len(lost), 'run')} kept being stopped, which is no result."
-            warnings.warn(f"{said} {lost[0]}", stacklevel=2)
-        return replace(result, plan=drawn, journal=job.finish(done=not lost), _resumed=done)
+            doubts += [
+                f"{count(len(lost), 'run')} kept being stopped, which is no result.",
+                lost[0],
+            ]
+        path = job.finish(done=not lost)
+        return replace(result, plan=drawn, journal=path, _resumed=done, _notes=doubts)
 
 
 def load(path: journals.PathLike) -> Backtest:

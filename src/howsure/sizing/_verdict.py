@@ -52,6 +52,13 @@ class History:
         )
         return "not run" if unsure else "same"
 
+    @property
+    def hides(self) -> bool:
+        """Whether, being unsettled, it might have regressed."""
+        if "passed" in self.old or not self.old:
+            return bool(self.old) or {*self.new} != {"passed"}
+        return "failed" not in self.old and not {*self.new} <= {"passed", "skipped"}
+
     def wanted(self, reruns: int) -> list[str]:
         """The versions to run next: both once, then again for as long as they disagree."""
         if len(self.old) != len(self.new):
@@ -95,7 +102,7 @@ class Backtest(Result):
     _faults: list[str] = field(default_factory=list, repr=False)  # how the new run broke
     _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
     _titles: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # by version
-    _notes: list[str] = field(default_factory=list, repr=False, compare=False)  # on the files read
+    _notes: list[str] = field(default_factory=list, repr=False, compare=False)
     journal: Path | None = field(default=None, repr=False, compare=False)
 
     @cached_property
@@ -126,11 +133,10 @@ class Backtest(Result):
     def passed(self) -> bool:
         """Whether there is an answer, with no regression and no gap where one could hide.
 
-        An unsettled check is no such gap if the old version tried it and it never passed there,
-        or if only the new version has it and it passes.
+        An unsettled check is no such gap if it was seen to be broken on the old version, if it
+        passes on the new, or if both skip it.
         """
-        unsettled = (self._histories[check] for check in self.unsettled)
-        gap = any("passed" in h.old if h.old else {*h.new} != {"passed"} for h in unsettled)
+        gap = any(self._histories[check].hides for check in self.unsettled)
         return not (self.regressed or gap or self._no_answer or self._unfinished)
 
     @property

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._base.words import elided as elided
-from howsure._base.words import quoted, shortened
+from howsure._base.words import elided, quoted, shortened
 
 Places = NDArray[np.int64]  # positions in a history, ascending
 MAX_BUILDS = 10**7
