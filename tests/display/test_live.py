@@ -31,6 +31,7 @@ SMALL = "id,steps,seconds\n" + "".join(f"c{n},s{n % 3},{9 + n % 7}\n" for n in r
 EXPLORERS = {
     **{getattr(size, name): () for name in size.__all__},
     size.own_results: ("id,result\na,pass", "id,result\na,fail"),
+    size.flake_rates: ("id,runs,failures\na,40,3\nb,40,0",),
     size.plan: (SMALL,),
     size.budget: (SMALL,),
     chance.margins: (DIE,),

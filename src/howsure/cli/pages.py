@@ -12,7 +12,12 @@ from howsure._display import report as pages
 from howsure._run import journal
 from howsure.cli.common import output_file
 
-TOPICS = {"backtest": "sizing", "comparison": "regression", "bisection": "bisection"}
+TOPICS = {
+    "backtest": "sizing",
+    "comparison": "regression",
+    "bisection": "bisection",
+    "streak": "sizing",
+}
 
 
 @click.command()

@@ -17,24 +17,32 @@ from howsure.sizing._flaky_checks import (
     rerun_tradeoff,
 )
 from howsure.sizing._how_many import Recommendation, growth_table, recommend
+from howsure.sizing._is_it_fixed import FixCheck, green_runs
 from howsure.sizing._saved_results import conclude
+from howsure.sizing._streak import check_fix
 from howsure.sizing._verdict import Backtest
 from howsure.sizing._what_it_proved import Evidence, evidence
 from howsure.sizing._which_checks import Plan, plan, plan_within
+from howsure.sizing._which_flake import FlakeRates, flake_rates
 
 __all__ = [
     "AcceptanceRule",
     "Backtest",
     "Evidence",
+    "FixCheck",
+    "FlakeRates",
     "Plan",
     "Recommendation",
     "RerunTradeoff",
     "acceptance_rule",
     "backtest",
     "chance_healthy",
+    "check_fix",
     "conclude",
     "detection_probability",
     "evidence",
+    "flake_rates",
+    "green_runs",
     "growth_table",
     "load",
     "max_broken",

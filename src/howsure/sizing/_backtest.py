@@ -19,8 +19,10 @@ from howsure._run import journal as journals
 from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
+from howsure.sizing import _streak
 from howsure.sizing._flaky_checks import MAX_RERUNS
 from howsure.sizing._inventory import distinct_ids
+from howsure.sizing._is_it_fixed import FixCheck
 from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
 from howsure.sizing._which_checks import Group, Plan
 
@@ -146,18 +148,18 @@ def backtest(
         return replace(result, plan=drawn, journal=job.finish(done=not lost), _resumed=done)
 
 
-def load(path: journals.PathLike) -> Backtest:
-    """Reopen the result in a backtest's journal, whether or not the job finished.
+def load(path: journals.PathLike) -> Backtest | FixCheck:
+    """Reopen the result in a journal, whether or not the job finished.
 
     Parameters
     ----------
     path : str or path
-        The journal that `backtest` wrote.
+        The journal that `backtest` or `check_fix` wrote.
 
     Returns
     -------
-    Backtest
-        The verdict on the runs so far. To resume the job, give its `plan` to `backtest` with the
+    Backtest or FixCheck
+        The verdict on the runs so far. To resume a backtest, give its `plan` to `backtest` with the
         same journal.
 
     Examples
@@ -170,6 +172,8 @@ def load(path: journals.PathLike) -> Backtest:
     ...     sizing.load(result.journal).regressed
     ['search']
     """
+    if (journal := journals.read(path)).kind == _streak.KIND:
+        return _streak.reopened(journal, path)
     return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
 
 
@@ -179,7 +183,7 @@ def journal_seed(path: JournalOption) -> int | None:
         path := os.path.expanduser(path)
     ):
         return None
-    plan = load(path).plan if os.path.getsize(path) else None
+    plan = _replayed(journals.read(path, KIND), path).plan if os.path.getsize(path) else None
     return plan.seed if plan else None
 
 

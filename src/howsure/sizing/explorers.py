@@ -10,12 +10,15 @@ from howsure._base.arguments import detection_wanted, seed_or_new, whole
 from howsure._display.controls import Slider, TableInput, listing, log_stops
 from howsure._display.live import Live, explorer
 from howsure.sizing import _lessons as lessons
+from howsure.sizing._flake_explorers import flake_rates, green_runs
 
 __all__ = [
     "acceptance",
     "budget",
     "detection",
     "evidence",
+    "flake_rates",
+    "green_runs",
     "growth",
     "healthy",
     "own_results",

@@ -1,0 +1,70 @@
+"""Live figures for flaky tests. Users find them in `explorers`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from howsure import sizing
+from howsure._display.controls import Slider, TableInput, listing, log_stops
+from howsure._display.live import Arguments, Live, explorer
+
+
+def _public(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
+    make.__module__ = "howsure.sizing.explorers"  # for the line of code that a saved figure has
+    return explorer(make)
+
+
+@_public
+def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -> Live:
+    """Explore how many passes in a row show that a flaky test is fixed.
+
+    Parameters
+    ----------
+    failures, runs : int, default 3 and 40
+        Before the fix, the test failed this many times in this many runs.
+    confidence : float, default 0.95
+        How often a test that is as flaky as before must fail within the streak.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.green_runs(3, 40))
+    After 3 failures in 40 runs, the test must pass 67 runs in a row. ...
+    """
+    return Live(
+        sizing.FixCheck,
+        failures=Slider("Failures before the fix", failures, log_stops(1, 20)),
+        runs=Slider("Runs before the fix", runs, log_stops(20, 10_000)),
+        confidence=Slider("Confidence", confidence, [0.8, 0.9, 0.95, 0.99, 0.999], percent=True),
+    )
+
+
+@_public
+def flake_rates(reports: str | Path | Sequence[str | Path]) -> Live:
+    """Show which of your own tests are flaky, from results that you can upload.
+
+    Parameters
+    ----------
+    reports : str, path or list of paths
+        The results of many runs, as `sizing.flake_rates` reads them, or some lines of a table.
+        Several files can be uploaded at once.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.sizing import explorers
+    >>> print(explorers.flake_rates("id,runs,failures\\nlogin,40,3\\nsearch,40,0"))
+    1 of 2 tests flaked, ...
+    """
+    live = Live(sizing.flake_rates, reports=TableInput("Results of many runs", listing(reports)))
+    return live._offer("Download every rate", "flake-rates.csv", lambda result: result.to_csv())

@@ -1,0 +1,223 @@
+"""How many passes in a row show that a flaky test is fixed, and what a streak has shown."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+from howsure._base.arguments import chance, whole
+from howsure._base.result import Drawing, Frame, Result, Section, frame
+from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
+from howsure._stats.hypergeometric import Sampling, smallest
+from howsure.sizing._chances import spread
+
+MOST = 10**12  # runs, old and new together
+FAILED = "failed", "timed out"
+ASSUMED = (
+    "Runs are independent, and meet the conditions in which the test used to fail. The old "
+    "failures were not picked from a bad week. Only exit codes count, so a command that retries "
+    "or skips the test by itself proves nothing."
+)
+
+
+def green_runs(
+    failures: int | None = None,
+    runs: int | None = None,
+    *,
+    confidence: float = 0.95,
+    rate: float | None = None,
+) -> int:
+    """Find how many passes in a row show that a flaky test fails less often than it did.
+
+    The old rate is only an estimate, and the answer allows for that (Fisher's exact test,
+    one-sided). No number of passes shows that the new rate is zero.
+
+    Parameters
+    ----------
+    failures, runs : int
+        Before the fix, the test failed this many times in this many runs.
+    confidence : float, default 0.95
+        How often a test that is as flaky as before must fail within that many runs.
+    rate : float, optional
+        The old failure rate, if it is known exactly. Give this in place of the counts.
+
+    Returns
+    -------
+    int
+        The number of runs to make. All of them must pass.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> sizing.green_runs(3, 40), sizing.green_runs(rate=0.075)
+    (67, 39)
+    """
+    wanted = chance("confidence", confidence)
+    if (failures is None, runs is None) != (rate is not None,) * 2:
+        raise ValueError("Give either the old failures and the runs that they came in, or a rate.")
+    if rate is None:
+        runs = whole("runs", runs, 1, MOST // 2)
+        if failures == 0:
+            raise ValueError("failures is 0; run the old code until it fails, then count.")
+        failures = whole("failures", failures, 1, runs, limit="the number of runs")
+    known = chance("rate", rate, one=True) if rate is not None else Fraction(0)
+
+    def enough(passes: int) -> bool:
+        if failures and runs:  # Dealt out at random, would a failure fall among the new runs?
+            return Sampling(runs + passes, failures, passes).detects(wanted)
+        if known == 1 or passes < 1000:  # Only a small power can equal a confidence.
+            return (1 - known) ** passes <= 1 - wanted
+        return passes * math.log1p(-known) <= math.log(1 - wanted)
+
+    guess = runs * ((1 - wanted) ** (-1 / failures) - 1) if failures and runs else 1
+    if (needed := smallest(enough, 1, MOST // 2, guess)) > MOST // 2:
+        raise ValueError("That takes over 500 billion runs; make the test fail more often first.")
+    return needed
+
+
+@dataclass(frozen=True)
+class FixCheck(Result):
+    """What a streak of runs shows about the fix of a flaky test.
+
+    Attributes
+    ----------
+    failures, runs : int or None
+        The failures before the fix, and the runs that they came in: as given, or as measured.
+    rate : float or None
+        The old rate, if it was given as known.
+    confidence : float
+        How often a test that is as flaky as before is caught.
+    passes : int
+        The passes in a row since the fix.
+    earlier : int
+        How many streaks of this command have ended in a failure before this one.
+    journal : Path or None
+        Where the runs are kept.
+    """
+
+    failures: int | None
+    runs: int | None
+    rate: float | None = None
+    confidence: float = 0.95
+    passes: int = 0
+    earlier: int = 0
+    journal: Path | None = None
+    _failure: str = ""  # how the new code failed
+    _unmeasured: str = ""  # why the old rate is not known yet
+    _stop: str = ""  # why the last run has no result
+    _breaks: int = 0  # how often the job was resumed
+    _stored: bool = False  # whether a job found its journal finished
+    _measured: bool = False  # whether the old failures were seen here
+    _about: str = ""  # what was run; empty if nothing was
+
+    @property
+    def _miss(self) -> float:
+        """What this try may risk. The squares keep the sum over all tries finite."""
+        return doubt(self.confidence) / (self.earlier + 1) ** 2
+
+    @property
+    def miss_rate(self) -> float:
+        """At most this often does a test that is as flaky as before pass, in this many tries."""
+        return min(1, sum(doubt(self.confidence) / n**2 for n in range(1, self.earlier + 2)))
+
+    @cached_property
+    def needed(self) -> int | None:
+        """The passes in a row that show a fix; None while the old rate is being measured."""
+        if self._unmeasured:
+            return None
+        confidence = round(1 - self._miss, 15)
+        return green_runs(self.failures, self.runs, confidence=confidence, rate=self.rate)
+
+    @property
+    def outcome(self) -> str:
+        """One of "fixed", "still fails" and "no answer"."""
+        if self._failure:
+            return "still fails"
+        return "fixed" if self.needed and self.passes >= self.needed else "no answer"
+
+    @property
+    def passed(self) -> bool:
+        """Whether the streak shows that the test fails less often than it did."""
+        return self.outcome == "fixed"
+
+    @property
+    def max_rate(self) -> float:
+        """The rate that a whole streak shows the test to be under, or 1 if there is none."""
+        return self._ceiling() if self.passed else 1.0
+
+    def _ceiling(self) -> float:
+        return -math.expm1(math.log(self._miss) / (self.needed or 1))
+
+    def _before(self) -> str:
+        if self.rate is not None:
+            return f"a known failure rate of {typed_percent(self.rate)}"
+        return f"{count(self.failures or 0, 'failure')} in {count(self.runs or 0, 'run')}"
+
+    def __str__(self) -> str:
+        before, sure = self._before(), typed_percent(self.confidence)
+        shown = (
+            f"with {sure} confidence, that the failure rate fell and is now under "
+            f"{percent(rounded_up(self._ceiling()))}. It does not show that the rate is zero."
+        )
+        if not self._about:
+            streak = "1 run" if self.needed == 1 else f"{self.needed:,} runs in a row"
+            return f"After {before}, the test must pass {streak}. That shows, {shown}"
+        if self._failure:
+            text = f"Not fixed: {self._failure}"
+        elif self._unmeasured:
+            text = f"No answer: {self._stop or self._unmeasured}"
+        elif self.passed:
+            source = "on the old code" if self._measured else "before"
+            text = (
+                f"The fix holds: {count(self.passes, 'run')} passed in a row, against {before} "
+                f"{source}. That shows, {shown}"
+            )
+            if not self._measured:
+                text += " The old code was not run, so make sure that it can fail here."
+        else:
+            text = (
+                f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
+                f"{before}. {self._stop}"
+            )
+        notes = [text.strip()]
+        if self.earlier and not self._failure:
+            notes.append(
+                f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
+                "in a failure, so this one has to be longer. Over all the tries, a test that is "
+                f"as flaky as before gets by at most {percent(rounded_up(self.miss_rate))} of "
+                "the time."
+            )
+        if self._breaks and not self._failure:
+            notes.append(
+                f"The job was stopped and resumed {count(self._breaks, 'time')}. A run that was "
+                "skipped or cut off is not counted, so make sure that it hid no failure."
+            )
+        if self._stored and self.passed:
+            notes.append("This is the journal's stored verdict: nothing was run now.")
+        return " ".join(notes)
+
+    def to_frame(self) -> Frame:
+        """How often luck alone gives each streak: by the test, and if the old rate were exact."""
+        old, failures = self.runs or 0, self.failures or 0
+        rate = self.rate or failures / max(old, 1)
+        needed = self.needed or 0
+        streaks = [*map(int, spread(max(10, needed * 3 // 2), needed, self.passes, points=60))]
+        known = [(1 - rate) ** passes for passes in streaks]
+        luck = [Sampling(old + n, failures, n).chances()[0] for n in streaks] if old else known
+        return frame({"passes": streaks, "by_luck": luck, "if_rate_known": known})
+
+    def plot(self) -> Drawing:
+        """How often luck alone gives each streak, as a matplotlib Figure."""
+        return importlib.import_module("howsure.sizing._flake_plots").streak(self, self._miss)  # type: ignore[no-any-return]
+
+    def _section(self) -> Section:
+        risk = (
+            "A test that is as flaky as before passes at most "
+            f"{percent(rounded_up(self.miss_rate))} of the time. One that never fails is never "
+            "failed."
+        )
+        return Section("Is the flaky test fixed?", str(self), risk, ASSUMED, self._about)

@@ -1,0 +1,273 @@
+"""Running a flaky test until it fails or has passed often enough, and reopening its journal."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import math
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from howsure._base.arguments import chance, time_limit, whole
+from howsure._base.words import count, doubt
+from howsure._run import journal as journals
+from howsure._run.commands import Command, RunError
+from howsure._run.job import JournalOption, started
+from howsure._run.journal import PathLike
+from howsure._run.programs import PYTHONPATH
+from howsure.sizing._is_it_fixed import FAILED, FixCheck, green_runs
+from howsure.sizing._versions import Test, versions
+
+KIND = "streak"
+WARM_UP = 20  # runs in which the old code must pass once
+OLD_RUNS = 1000  # unless more are allowed
+NO_RESULT = "skipped", "interrupted", "not started"
+
+
+def check_fix(
+    test: Test | Command,
+    failures: int | None = None,
+    runs: int | None = None,
+    *,
+    rate: float | None = None,
+    confidence: float = 0.95,
+    old: str | Test | None = None,
+    new: str | None = None,
+    repo: PathLike | None = None,
+    setup: Command | None = None,
+    pythonpath: Sequence[str] = PYTHONPATH,
+    ignore: Collection[PathLike] = (),
+    timeout: float | None = 600,
+    max_runs: int | None = None,
+    journal: JournalOption = True,
+    progress: bool | None = None,
+) -> FixCheck:
+    """Run a flaky test until it fails, or has passed often enough to show a fix.
+
+    Without the old failures or rate, the old code is run first, until it has failed a few times.
+    A streak that ends in a failure is remembered in your cache folder. The same files then cannot
+    pass, and a later try needs a longer streak and says so.
+
+    Parameters
+    ----------
+    test : str, list of str or callable
+        A command, which exits with 0 to pass, 125 to skip or another code to fail. Or a function
+        with no arguments, which returns True to pass. A skip ends the call with no answer.
+    failures, runs, rate, confidence
+        How the test failed before the fix, and how sure to be, as in `green_runs`.
+    old : str or callable, optional
+        The revision to measure if those are not given; by default the main branch. If `test` is a
+        function, the function before the fix.
+    new : str, optional
+        The revision with the fix; by default your working tree. A command runs in the current
+        folder, unless the old code is measured or you give `new`, `repo` or `setup`. Then it runs
+        at the top of a private checkout.
+    repo : path, optional
+        By default, the repository that holds the current folder.
+    setup : str or list of str, optional
+        A command to run once in each private checkout.
+    pythonpath : list of str, default ("src", ".")
+        The folders of a private checkout that come first on Python's path.
+    ignore : list of paths, optional
+        Untracked files that are no part of the working tree.
+    timeout : float or None, default 600
+        A run that takes more seconds than this is stopped, and fails.
+    max_runs : int, optional
+        Stop with no answer after this many runs in all. A larger number resumes. By default the
+        old code gets up to 1,000 runs, and the new code as many as it needs.
+    journal : path or bool, default True
+        A file that records each run at once, or True for one in your cache folder. The same call
+        then resumes an interrupted job. With False, nothing is kept, not even a failed streak.
+    progress : bool, optional
+        True shows a progress bar at once, and False never. By default it appears after two seconds.
+
+    Returns
+    -------
+    FixCheck
+        The verdict. See its `passed`, `outcome` and `max_rate`.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> result = sizing.check_fix(lambda: True, 3, 40, journal=False)
+    >>> result.outcome, result.passes, round(result.max_rate, 3)
+    ('fixed', 67, 0.044)
+    """
+    confidence = float(chance("confidence", confidence))
+    timeout = time_limit("timeout", timeout)
+    budget = math.inf if max_runs is None else whole("max_runs", max_runs, 1)
+    given: dict[str, Any]
+    if measure := failures is None and runs is None and rate is None:
+        given = {"until": math.ceil(-math.log(doubt(confidence)))}  # the fewest runs in all
+    elif old is not None:
+        raise ValueError("old is for measuring the old rate; leave it out, or the old failures.")
+    else:
+        green_runs(failures, runs, confidence=confidence, rate=rate)
+        counts = {"failures": int(failures or 0), "runs": int(runs or 0)}
+        given = counts if rate is None else {"rate": float(rate)}
+    outputs = [*ignore, *([journal] if isinstance(journal, str | os.PathLike) else [])]
+    with contextlib.ExitStack() as stack:
+        code = versions(stack, test, measure, old, new, repo, setup, pythonpath, outputs, timeout)
+        identity = code.identity | given | {"confidence": confidence, "timeout": timeout}
+        details = {"about": code.about}
+        job = stack.enter_context(
+            started(
+                KIND, identity, details, journal=journal, progress=progress, measured=code.tests
+            )
+        )
+        kept, streak = job.journal, _replayed(job.journal, job.path)
+        memory = _Memory(code.place, code.files and _digest([code.files, timeout]), bool(journal))
+
+        def record(line: dict[str, Any]) -> None:
+            kept.append(line)
+            streak.add(line)
+
+        call, settled = memory.recalled(), streak.result.outcome != "no answer"
+        if not settled or (streak.result.passed and "note" in call):
+            record(call)
+        job.resume(streak.done)
+        while (version := streak.wanted()) and streak.done < budget:
+            if version == "old" and max_runs is None and streak.done >= OLD_RUNS:
+                break
+            job.bar.total = streak.total()
+            outcome = code.run(version, job.group)
+            note = {"note": outcome.note} if outcome.note else {}
+            if version == "new" and outcome.word in FAILED:
+                memory.keep()
+            record({"version": version, "outcome": outcome.word, **note})
+            job.bar.update()
+            if outcome.word == "not started":
+                raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
+            if outcome.word in NO_RESULT:
+                break
+        if streak.result.passed and not settled:
+            memory.clear()
+        path = job.finish(done=streak.wanted() is None)
+        return replace(streak.result, journal=path, _stored=settled)
+
+
+class _Streak:
+    """The state of a job, which the journal's records alone decide."""
+
+    def __init__(self, journal: journals.Journal) -> None:
+        job = journal.job
+        self.until, self.done, self.calls, self.warm = job.get("until"), 0, 0, False
+        self.result = FixCheck(
+            job.get("failures"),
+            job.get("runs"),
+            job.get("rate"),
+            job["confidence"],
+            _unmeasured="the old code has not been run." * bool(self.until),
+            _measured=bool(self.until),
+            _about=journal.details["about"],
+        )
+        self.needed = self.result.needed
+
+    def wanted(self) -> str | None:
+        """The version to run next, if any."""
+        if self.result._failure:
+            return None
+        if self.needed is None:
+            return "old" if self.warm or self.done < WARM_UP else None
+        return "new" if self.result.passes < self.needed else None
+
+    def total(self) -> int | None:
+        return self.needed and self.done + self.needed - self.result.passes
+
+    def add(self, line: dict[str, Any]) -> None:
+        changes = self._called(line) if "earlier" in line else self._ran(line)
+        self.result = replace(self.result, **changes)
+        if "passes" not in changes:
+            self.needed = self.result.needed
+
+    def _called(self, line: dict[str, Any]) -> dict[str, Any]:
+        self.calls += 1
+        earlier = whole("earlier", line["earlier"])
+        return {"earlier": earlier, "_failure": line.get("note", ""), "_breaks": self.calls - 1}
+
+    def _ran(self, line: dict[str, Any]) -> dict[str, Any]:
+        version, word, note, now = line["version"], line["outcome"], line.get("note"), self.result
+        if version != self.wanted() or word not in ("passed", *FAILED, *NO_RESULT):
+            raise KeyError(line)
+        if word in NO_RESULT:
+            return {"_stop": f"A run of the {version} code has no result: {note}"}
+        self.done += 1
+        if version == "new" and word == "passed":
+            return {"passes": now.passes + 1, "_stop": ""}
+        if version == "new":
+            return {"_failure": f"after {count(now.passes, 'good run')}, {note}", "_stop": ""}
+        if not self.warm:  # A test that cannot pass here is not flaky; count from its first pass.
+            self.warm = word == "passed"
+            why = (
+                f"the old code failed in all of its {count(self.done, 'run')}, so the test is "
+                f"broken there, not flaky. Does it exist there, or need a set-up? Last, {note}"
+            )
+            return {"_unmeasured": "the old code has not failed yet." if self.warm else why}
+        failures, runs = (now.failures or 0) + (word in FAILED), (now.runs or 0) + 1
+        why = (
+            f"the old code failed in {failures:,} of {count(runs, 'run')}, and {self.until} "
+            "failures are needed. Allow more runs, or recreate what makes it fail, such as load."
+        )
+        why *= failures != self.until
+        return {"failures": failures, "runs": runs, "_unmeasured": why, "_stop": ""}
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """The streaks of one test in one folder that ended in a failure, whatever their journals."""
+
+    place: object
+    files: str  # a digest of the code under test; empty if that is not known
+    used: bool
+
+    @property
+    def path(self) -> Path:
+        return user_cache_path("howsure") / f"failed-streaks-{_digest(self.place)}.txt"
+
+    def recalled(self) -> dict[str, Any]:
+        """The journal's line for a call."""
+        lines = self.path.read_text().splitlines() if self.used and self.path.exists() else []
+        if not (self.files and self.files in lines):
+            return {"earlier": len(lines)}
+        note = (
+            "an earlier streak on these very files ended in a failure, so nothing was run. "
+            f"If its cause lay elsewhere and is gone, delete {self.path}."
+        )
+        return {"earlier": len(lines), "note": note}
+
+    def keep(self) -> None:
+        if self.used:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a") as file:
+                file.write(f"{self.files}\n")
+
+    def clear(self) -> None:
+        if self.used:
+            self.path.unlink(missing_ok=True)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def reopened(journal: journals.Journal, path: PathLike) -> FixCheck:
+    """The verdict on the runs in a journal."""
+    return replace(_replayed(journal, path).result, journal=Path(path))
+
+
+def _replayed(journal: journals.Journal, path: PathLike | None) -> _Streak:
+    line = 1
+    try:
+        streak = _Streak(journal)
+        for record in journal.records:
+            line += 1
+            streak.add(record)
+    except (KeyError, TypeError):
+        raise ValueError(f"{path}, line {line}: the record is not one of this streak.") from None
+    return streak

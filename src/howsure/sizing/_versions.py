@@ -1,0 +1,159 @@
+"""The old and the new code of a flaky test: functions, a folder, or private checkouts."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from howsure._base.arguments import function_of
+from howsure._base.words import quoted
+from howsure._run import commands, lfs
+from howsure._run.checks import Outcome, run_check
+from howsure._run.commands import SKIP, Command, Run, RunError
+from howsure._run.fingerprints import fingerprint
+from howsure._run.git import Repository
+from howsure._run.interrupts import SIGNALS
+from howsure._run.journal import PathLike
+from howsure._run.metrics import Meter
+from howsure._run.programs import Benchmark
+from howsure._run.setups import Setup
+from howsure._run.shell import hidden_failure
+from howsure._run.snapshot import snapshot
+
+Test = Callable[[], bool | None]
+MAIN = "main", "master", "origin/main", "origin/master"
+# What go test and pytest print when they exit with 0 but did not run a test, or retried one.
+IDLE = re.compile(r"^ok\s+\S+\s+\(cached\)|^[= ]*\d+ skipped(?!.*passed).* in [\d.]+s", re.M)
+RETRIED = re.compile(r"^[= ]*\d+ passed.* \d+ reruns? in [\d.]+s", re.M)
+
+
+@dataclass(frozen=True)
+class Code:
+    """What a streak runs."""
+
+    run: Callable[[str, str], Outcome]  # takes "old" or "new", and the job's group
+    tests: list[Any]  # the functions or the command, if a change in them would go unseen
+    identity: dict[str, Any]  # what must be the same to resume
+    place: list[Any]  # what makes another streak a try at the same thing
+    files: Any  # what tells this new code from any other; empty if that cannot be known
+    about: str
+
+
+def versions(
+    stack: contextlib.ExitStack,
+    test: Test | Command,
+    measure: bool,
+    old: str | Test | None,
+    new: str | None,
+    repo: PathLike | None,
+    setup: Command | None,
+    pythonpath: Sequence[str],
+    ignore: Collection[PathLike],
+    timeout: float | None,
+) -> Code:
+    """The code that the arguments of `check_fix` name. Checkouts last as long as the stack."""
+    if callable(test):
+        if new or repo or setup or (measure and not callable(old)):
+            raise ValueError(
+                "test is a function, so give the old failures or a function for old, and no "
+                "revision, repo or setup."
+            )
+        return _functions({"new": test} | ({"old": old} if measure else {}), timeout)
+    command = commands.checked("test", test)
+    if callable(old):
+        raise ValueError("old is a function; with a command, give a revision.")
+    if hidden := hidden_failure("The command", command):
+        raise ValueError(hidden)
+    if not (measure or new or repo or setup):
+        return _in_place(command, timeout)
+    repository = Repository.at(repo or ".")
+    known = (name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1))
+    revisions = ({"old": old or next(known, MAIN[0])} if measure else {}) | {"new": new}
+    prepare = None if setup is None else commands.checked("setup", setup)
+    trees, names = {}, []
+    for name, revision in revisions.items():
+        tree = trees[name] = stack.enter_context(repository.private_checkout())
+        commit = (
+            repository.commit(name, revision) if revision else snapshot(repository, tree, ignore)
+        )
+        if doubt := lfs.warning(tree.switch(commit)):
+            warnings.warn(doubt, stacklevel=3)
+        names.append(f"{name}: " + (f"{revision} ({commit[:8]})" if revision else "working tree"))
+    hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
+    if hashes.get("old") == hashes["new"]:
+        raise ValueError(
+            f"old is {quoted(revisions['old'])}, which has the same files as the new code; "
+            "name a revision from before the fix."
+        )
+    benchmark = Benchmark(repository, [*trees.values()], None, command, pythonpath)
+    programs = {name: benchmark.program(tree, timeout, Meter()) for name, tree in trees.items()}
+    setups: dict[str, Setup] = {}
+
+    def run(name: str, group: str) -> Outcome:
+        if prepare and name not in setups:
+            for each in setups.values():  # The old code's server must not answer for the new.
+                each.end()
+            setups[name] = Setup(trees[name], stack)
+            if (done := setups[name].run(prepare)).failed:
+                raise RunError(f"The set-up of the {name} code {done.ending()}.{done.tail()}")
+        try:
+            return _judged(programs[name].attempt(job=group)[0])
+        except RunError as error:
+            return Outcome("not started", str(error))
+
+    identity = hashes | benchmark.job | {"setup": prepare}
+    text = commands.as_text(command)
+    about = "\n".join([f"command: {text}", *names])
+    return Code(run, [], identity, [str(repository.path), text], [hashes["new"], prepare], about)
+
+
+def _functions(tests: dict[str, Any], timeout: float | None) -> Code:
+    called = {}
+    for name, test in tests.items():
+        function_of("old" if name == "old" else "test", test)
+        called[name] = getattr(test, "__qualname__", type(test).__name__)
+
+    def run(name: str, group: str) -> Outcome:
+        return run_check(lambda _: tests[name](), called[name], timeout, group)
+
+    identity = {name: f"{called[name]}() {fingerprint(test)}" for name, test in tests.items()}
+    about = "\n".join(f"{name}: {text}()" for name, text in called.items())
+    return Code(run, [*tests.values()], identity, [os.getcwd(), called["new"]], "", about)
+
+
+def _in_place(command: str | list[str], timeout: float | None) -> Code:
+    """Untracked files do not count as code here, for each run may leave new ones."""
+    tracked, text = "", commands.as_text(command)
+    with contextlib.suppress(ValueError):  # It need not be a repository.
+        git = Repository.at(".").git
+        state = git("rev-parse", "HEAD^{tree}"), git("diff-index", "--patch", "--binary", "HEAD")
+        tracked = hashlib.sha256(ascii(state).encode()).hexdigest()
+
+    def run(_: str, group: str) -> Outcome:
+        return _judged(commands.run(command, timeout=timeout, group=group))
+
+    identity, files = (
+        {"command": command, "new": tracked},
+        tracked and [tracked, fingerprint(command)],
+    )
+    return Code(run, [command], identity, [os.getcwd(), text], files, f"command: {text}")
+
+
+def _judged(run: Run) -> Outcome:
+    if not run.failed:
+        if idle := IDLE.search(run.stdout):
+            said = quoted(idle[0].strip("= "))
+            return Outcome("skipped", f"the command printed {said}, so the test did not run.")
+        if RETRIED.search(run.stdout):
+            return Outcome("failed", f"the command passed only on a retry.{run.tail(1)}")
+        return Outcome("passed")
+    words = {SKIP: "skipped", 126: "not started", 127: "not started"}
+    words |= {code: "interrupted" for number in SIGNALS for code in (-number, 128 + number)}
+    word = "timed out" if run.timed_out else words.get(run.code, "failed")
+    return Outcome(word, f"the command {run.ending()}.{run.tail()}")
