@@ -142,6 +142,8 @@ def test_the_command_runs_just_enough(script):
         ("kill -TERM $$", 3),
         ("echo '=== 1 skipped, 4 deselected in 0.01s ==='", 3),
         (r"printf 'ok  \tshop\t(cached)\n'", 3),
+        (r"printf 'ok  \tshop\t0.1s [no tests to run]\n'", 3),
+        ("echo '4 deselected, 1 xfailed in 0.01s'", 3),
         ("./not-there", 2),
     ],
 )
@@ -155,6 +157,12 @@ def test_only_a_pass_is_green(script, action, code):
     else:
         assert (again.exit_code, made()) == (0, 7)
         assert "resumed 1 time" in again.output
+
+
+def test_a_pass_beside_a_skip_is_mentioned(script):
+    result = flaky(*script(2, "echo '1 passed, 1 skipped in 0.01s'"))
+    assert result.exit_code == 0
+    assert "pytest said: 1 passed, 1 skipped." in result.output
 
 
 def test_a_command_that_cannot_fail_is_refused(script):

@@ -52,6 +52,8 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
     given = {key: value for key, value in options.items() if value not in (None, (), "")}
     if ("failures" in given) != ("runs" in given):
         raise click.UsageError("Give both --failed and --of, or neither.")
+    if given.get("rate") == 1:
+        raise click.UsageError("--rate is 100%; for 1%, type 1%, or else give --failed and --of.")
     if command:
         words = command[0] if len(command) == 1 else command
         result = sizing.check_fix(
@@ -86,7 +88,11 @@ def flake_rates(reports: tuple[str, ...], confidence: float, output: Path | None
 
     _spare(output, *reports)
     found = sizing.flake_rates(reports, confidence=confidence)
-    show(found)
+    try:
+        advice = f"To backtest them all with under 5% false alarms, use --reruns {found.reruns()}."
+    except ValueError as error:
+        advice = f"A backtest of them all would often stop a healthy release. {error}"
+    show(found, f"{found}\n{advice}" if found.flaky else "")
     found.to_csv(output)
 
 

@@ -67,7 +67,7 @@ def rates(found: FlakeRates) -> Figure:
             f"Flakes in {count(len(found.flaky), 'test')} turn {percent(found.red_rate())} of "
             f"runs red{', if they fail independently' * (found.runs is None)}"
         )
-    figure, (tests, axes) = panels(title, columns=(3, 2), left=2.1, gap=0.3, height=4.2)
+    figure, (tests, axes) = panels(title, columns=(3, 2), left=2.4, gap=0.3, height=4.2)
     broken = table[table["status"] == "broken"].head(3)
     others = table[table["status"].isin(["flaky", "unclear", "mended"])]
     rows = table.loc[[*others.index[: MOST_ROWS - len(broken)], *broken.index] or [0]]
@@ -81,11 +81,10 @@ def rates(found: FlakeRates) -> Figure:
     tests.set(xlim=(0, None), ylim=(len(rows) - 0.5, -0.5), xlabel="runs in which it failed")
     percent_axis(tests.xaxis)
     key(tests, above=True)
-    axes.set(xlim=(-0.2, 3.2), ylim=(0, 1.06), xlabel="retries of each failure")
+    axes.set(xlim=(-0.2, 3.2), ylim=(0, 1.15), xlabel="retries of each failure")
     count_axis(axes.xaxis)
     percent_axis(axes.yaxis)
-    axes.plot(retries["retries"], retries["red"], "o-", color=BAD, clip_on=False)
-    axes.plot(retries["retries"], retries["miss"], "s--", color=OTHERS[0])
-    label(axes, "red for nothing", 3.2, retries["red"][2], BAD, -1, 12)
-    label(axes, "a 50% bug\ngets by", 3.2, retries["miss"][2], OTHERS[0], -1, -8)
+    axes.plot(retries["red"], "o-", color=BAD, clip_on=False, label="red for nothing")
+    axes.plot(retries["miss"], "s--", color=OTHERS[0], label="a 50% bug gets by")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 0.92), frameon=False, fontsize=9, borderpad=0)
     return figure

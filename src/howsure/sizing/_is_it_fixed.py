@@ -109,6 +109,7 @@ class FixCheck(Result):
     _failure: str = ""  # how the new code failed
     _unmeasured: str = ""  # why the old rate is not known yet
     _stop: str = ""  # why the last run has no result
+    _doubt: str = ""  # what a run that passed left out
     _breaks: int = 0  # how often the job was resumed
     _stored: bool = False  # whether a job found its journal finished
     _measured: bool = False  # whether the old failures were seen here
@@ -196,6 +197,8 @@ class FixCheck(Result):
                 f"The job was stopped and resumed {count(self._breaks, 'time')}. A run that was "
                 "skipped or cut off is not counted, so make sure that it hid no failure."
             )
+        if self._doubt and self.passed:
+            notes.append(f"Make sure that the flaky test itself passed, for {self._doubt}")
         if self._stored and self.passed:
             notes.append("This is the journal's stored verdict: nothing was run now.")
         return " ".join(notes)

@@ -199,7 +199,7 @@ class _Streak:
             return {"_stop": f"A run of the {version} code has no result: {note}"}
         self.done += 1
         if version == "new" and word == "passed":
-            return {"passes": now.passes + 1, "_stop": ""}
+            return {"passes": now.passes + 1, "_stop": "", "_doubt": note or now._doubt}
         if version == "new":
             return {"_failure": f"after {count(now.passes, 'good run')}, {note}", "_stop": ""}
         if not self.warm:  # A test that cannot pass here is not flaky; count from its first pass.

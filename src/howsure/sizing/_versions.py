@@ -28,9 +28,8 @@ from howsure._run.snapshot import snapshot
 
 Test = Callable[[], bool | None]
 MAIN = "main", "master", "origin/main", "origin/master"
-# What go test and pytest print when they exit with 0 but did not run a test, or retried one.
-IDLE = re.compile(r"^ok\s+\S+\s+\(cached\)|^[= ]*\d+ skipped(?!.*passed).* in [\d.]+s", re.M)
-RETRIED = re.compile(r"^[= ]*\d+ passed.* \d+ reruns? in [\d.]+s", re.M)
+PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
+GO_PACKAGE = re.compile(r"^ok +\t\S+\t(.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -145,14 +144,24 @@ def _in_place(command: str | list[str], timeout: float | None) -> Code:
     return Code(run, [command], identity, [os.getcwd(), text], files, f"command: {text}")
 
 
+def _exited_well(printed: str) -> Outcome:
+    """pytest and go test exit with 0 even if they did not run the test, or had to retry it."""
+    totals, packages = ", ".join(PYTEST_TOTALS.findall(printed)), GO_PACKAGE.findall(printed)
+    ran = [ending for ending in packages if "[no tests to run]" not in ending]
+    if "rerun" in totals:
+        return Outcome("failed", f"the command passed only on a retry ({totals}).")
+    if re.search("skipped|xfailed", totals):
+        return Outcome("passed" if "passed" in totals else "skipped", f"pytest said: {totals}.")
+    if packages and not ran:
+        return Outcome("skipped", "go test found no tests to run.")
+    if any("(cached)" in ending for ending in ran):
+        return Outcome("skipped", "go test used its cache; give it -count=1.")
+    return Outcome("passed")
+
+
 def _judged(run: Run) -> Outcome:
     if not run.failed:
-        if idle := IDLE.search(run.stdout):
-            said = quoted(idle[0].strip("= "))
-            return Outcome("skipped", f"the command printed {said}, so the test did not run.")
-        if RETRIED.search(run.stdout):
-            return Outcome("failed", f"the command passed only on a retry.{run.tail(1)}")
-        return Outcome("passed")
+        return _exited_well(run.stdout)
     words = {SKIP: "skipped", 126: "not started", 127: "not started"}
     words |= {code: "interrupted" for number in SIGNALS for code in (-number, 128 + number)}
     word = "timed out" if run.timed_out else words.get(run.code, "failed")

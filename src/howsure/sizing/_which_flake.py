@@ -125,13 +125,13 @@ class FlakeRates(Result):
                     f"{percent(red)} of {count(self.runs, 'run')} ({percent(low)} to "
                     f"{percent(high)}, with {sure} confidence)"
                 )
-            first = flaky[:FIRST]
+            first, retried = flaky[:FIRST], self.red_rate(retries=1)
             text = [
                 f"{len(flaky):,} of {tests} flaked, which turns the suite red for nothing in "
-                f"{often}. Fix {listed([*map(elided, first)])} first: that leaves "
-                f"{percent(self.red_rate(fixed=first))}. One retry of each failure would leave "
-                f"about {percent(self.red_rate(retries=1))}, but a new bug that fails half the "
-                "time would then get by in 75% of runs, not 50%."
+                f"{often}. Fix {listed([*map(elided, first)])} first: that would have left "
+                f"{percent(self.red_rate(fixed=first), certain=False)}. One retry of each failure "
+                f"would leave about {percent(retried, certain=False)}, but a new bug that fails "
+                "half the time would then get by in 75% of runs, not 50%."
             ]
         since = [f"{elided(test)} (since {elided(run)})" for test, run in self.broken.items()]
         for words, names in [
