@@ -354,7 +354,7 @@ def test_no_draw_of_a_batch_is_counted_twice():
 
 def test_a_sampler_with_the_wrong_arguments_is_named():
     with pytest.raises(ValueError, match="sampler has the wrong arguments; it must take no"):
-        assert_distribution(lambda rng: 1, {1: 1, 2: 1})
+        assert_distribution(lambda rng, sides: 1, {1: 1, 2: 1})
 
 
 @pytest.mark.parametrize("call", ["roll", "dice.roll", "lambda: roll()"])

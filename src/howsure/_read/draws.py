@@ -74,15 +74,18 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     return reference
 
 
-def read_draws(path: Source, reference: Distribution, *, column: str | None = None) -> list[Any]:
-    """Read a column of draws from a table, to give to `check`.
+def read_draws(
+    path: Source, reference: Distribution = None, *, column: str | None = None
+) -> list[Any]:
+    """Read a column of draws from a table, to give to `check` or `compare`.
 
     Parameters
     ----------
     path : path or open file
         A table (CSV, TSV or xlsx) with a row for each draw. A single column needs no header.
-    reference : mapping or SciPy distribution
+    reference : mapping or SciPy distribution, optional
         What a correct function does. It settles whether a cell such as 1 is a number or text.
+        Without it, every cell that spells a number is one.
     column : str, optional
         The header of the draws, if it is not outcome, draw, value, result, sample or roll.
 
@@ -98,6 +101,8 @@ def read_draws(path: Source, reference: Distribution, *, column: str | None = No
     >>> randomness.read_draws(StringIO("roll\\n3\\n1\\n3"), {1: 1, 2: 1, 3: 1})
     [3, 1, 3]
     """
+    if reference is None:
+        return _any_draws(*read_source(path), column)
     cells = reference_of(reference)
     listing = not isinstance(cells, Intervals)
     spelled = {str(outcome): outcome for outcome in cells.outcomes if listing}
@@ -121,7 +126,47 @@ def read_draws(path: Source, reference: Distribution, *, column: str | None = No
     draws = [spelled.get(text, text) for text in texts.tolist()]
     _refuse_a_first_row_that_is_no_draw(table, draws, cells)
     if table.unused and not column:
-        _refuse_a_tally(table, draws, cells)
+        _refuse_a_tally(table, draws, cells.spread)
+    return draws
+
+
+def printed_draws(text: str, reference: Distribution = None) -> list[Any]:
+    """A draw for each line that is not blank: the outcome or number that it spells, or its text."""
+    spelled = {str(each): each for each in reference} if isinstance(reference, Mapping) else {}
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return [spelled[line] if line in spelled else _as_printed(line) for line in lines]
+
+
+def _as_printed(text: str) -> Any:
+    """The number that a program prints so, or else the text."""
+    if re.fullmatch(r"[-+]?\d{1,400}", text):
+        return int(text)
+    number = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|inf|infinity|nan)"
+    return float(text) if re.fullmatch(number, text, re.IGNORECASE) else text
+
+
+def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]:
+    """The draws in a table, with no reference to say what they may be."""
+    table = parse_table(
+        name, content, {"outcome": [column] if column else OUTCOME}, headerless=not column
+    )
+    if not table.unused:
+        table = _every_row(table, content, dict.fromkeys(table.cells["outcome"]))
+    texts = table.filled("outcome")
+    spelled = {text: _as_printed(text) for text in texts.drop_duplicates()}
+    if any(type(value) is str and "," in value and _is_number(value) for value in spelled.values()):
+        numbers = table.numbers(texts[texts.map(_is_number)])
+        spelled |= {text: _number(value) for text, value in numbers.items()}
+    draws = [spelled[text] for text in texts.tolist()]
+    words = [draw for draw in draws if type(draw) is str]
+    if not table.headed and len(draws) > 1 and words == draws[:1]:
+        table.refuse(
+            texts.index[0],
+            f"{quoted(words[0])} is neither a known header nor a number. If it is a header, rename "
+            "it 'outcome'; if it is a draw, put a row 'outcome' above it.",
+        )
+    if table.unused and not column:
+        _refuse_a_tally(table, draws, spread=True)
     return draws
 
 
@@ -199,11 +244,11 @@ def _refuse_a_first_row_that_is_no_draw(table: Table, draws: list[Any], cells: R
         )
 
 
-def _refuse_a_tally(table: Table, draws: list[Any], cells: Reference) -> None:
+def _refuse_a_tally(table: Table, draws: list[Any], spread: bool) -> None:
     """Read as draws, a tally or a row counter has each outcome equally often, and may pass."""
     counts = [header for header in table.unused if folded(header) in COUNT]
     rising = all(type(a) is int and a + 1 == b for a, b in pairwise(draws))
-    counter = rising if cells.spread else len(set(draws)) == len(draws)
+    counter = rising if spread else len(set(draws)) == len(draws)
     if counts or (counter and len(draws) > 2):
         ours = table.headers["outcome"]
         raise ValueError(

@@ -1,8 +1,9 @@
 """What a correct function should return, as a finite list of cells in which draws are counted."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from numbers import Real
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from howsure._base.arguments import not_negative
 from howsure._base.words import quoted, told_apart
 from howsure._stats.arrays import Counts, Floats
+from howsure._stats.support import classic
 
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
 
@@ -26,7 +28,8 @@ def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
     if not hasattr(weights, "items"):
         raise ValueError(
             f"{name} is {quoted(weights)}; give a mapping from outcome to weight, "
-            "such as {'heads': 1, 'tails': 1}."
+            "such as {'heads': 1, 'tails': 1}. If all you have is another sampler or its draws, "
+            "use randomness.compare."
         )
     if len(weights) > MAX_OUTCOMES:
         raise ValueError(f"{name} has {len(weights):,} outcomes; the limit is {MAX_OUTCOMES:,}.")
@@ -48,19 +51,40 @@ def plain(value: Any) -> Any:
     return tuple(map(plain, value)) if type(value) in (list, tuple) else value
 
 
-def listed_draws(samples: Any) -> list[Any]:
+def listed_draws(samples: Any, name: str = "samples") -> list[Any]:
     """The draws as a list. What would iterate as something else, such as its keys, is refused."""
     if hasattr(samples, "columns"):
-        raise ValueError("samples is a table; give the one column that holds the draws.")
+        raise ValueError(f"{name} is a table; give the one column that holds the draws.")
     if isinstance(samples, Set):
-        raise ValueError("samples is a set, which has lost the repeats; give a list of the draws.")
+        raise ValueError(f"{name} is a set, which has lost the repeats; give a list of the draws.")
     drawn = samples.tolist() if hasattr(samples, "tolist") else samples
     if isinstance(drawn, str | Mapping) or not isinstance(drawn, Iterable):
         raise ValueError(
-            f"samples is {quoted(samples)}; give the draws themselves, such as a list. read_draws "
+            f"{name} is {quoted(samples)}; give the draws themselves, such as a list. read_draws "
             "reads them from a file."
         )
     return list(drawn)
+
+
+def tallied(samples: Sequence[Any]) -> Counter[Any]:
+    """How often each draw came up. A list or an array counts as a tuple."""
+    try:
+        return Counter(samples)
+    except TypeError:
+        try:
+            return Counter(map(plain, samples))
+        except TypeError as error:
+            raise ValueError(f"Draws must be hashable, like numbers or text: {error}.") from None
+
+
+def _counted(weights: list[Any]) -> bool:
+    """Whether weights look like a tally of draws: uneven whole numbers, to a round or large sum."""
+    if any(weight % 1 for weight in weights):
+        return False
+    counts = [int(weight) for weight in weights if weight]
+    total, chosen = sum(counts), sum(each % 100 == 0 for each in counts)
+    sized = total > 10_000 or (total >= 1000 and total % 100 == 0)
+    return sized and total > 100 * math.gcd(*counts) and 3 * chosen < len(counts) < total / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +93,15 @@ class Reference:
 
     outcomes: tuple[Any, ...]
     exact: tuple[Fraction, ...]
+    counted: bool = field(default=False, kw_only=True)  # The weights look like counts of draws.
 
     @staticmethod
     def of(mapping: Distribution, name: str = "reference") -> "Reference":
         """The reference that a mapping from outcome to weight stands for."""
         weights: dict[Any, Fraction] = shares(name, mapping)
         outcomes = tuple(sorted(weights) if _numbers(weights) else weights)
-        return Reference(outcomes, tuple(weights[outcome] for outcome in outcomes))
+        counted = _counted([weight for _, weight in mapping.items()])
+        return Reference(outcomes, tuple(map(weights.__getitem__, outcomes)), counted=counted)
 
     @cached_property
     def chances(self) -> Floats:
@@ -108,9 +134,20 @@ class Reference:
             return name
         return f"outcomes up to {name}" if self.ordered else f"{name} and the outcomes before it"
 
+    def span(self, first: int, last: int) -> Any:
+        """What to call the cells from one to another."""
+        return (
+            self.outcomes[first] if first == last else f"{self.names[first]} to {self.names[last]}"
+        )
+
+    def cells_of(self, samples: Sequence[Any]) -> Counts:
+        """The cell of each draw. All of them must be possible."""
+        cells = {outcome: cell for cell, outcome in enumerate(self.outcomes)}
+        return np.array([cells[plain(draw)] for draw in samples])
+
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         """Another distribution's chance of each cell, and of landing in none."""
-        if hasattr(wrong, "cdf"):
+        if hasattr(wrong := classic(wrong), "cdf"):
             chances = np.zeros(len(self.outcomes))
             if hasattr(wrong, "pmf") and self.ordered:
                 chances = wrong.pmf(np.array(self.outcomes, dtype=float))
@@ -123,15 +160,7 @@ class Reference:
 
     def count(self, samples: Sequence[Any]) -> tuple[Counts, Counter[Any]]:
         """The draws in each cell, and those that the reference says are impossible."""
-        try:
-            seen = Counter(samples)
-        except TypeError:
-            try:
-                seen = Counter(map(plain, samples))
-            except TypeError as error:
-                raise ValueError(
-                    f"Draws must be hashable, like numbers or text: {error}."
-                ) from None
+        seen = tallied(samples)
         return np.array([seen.pop(outcome, 0) for outcome in self.outcomes]), seen
 
     @cached_property

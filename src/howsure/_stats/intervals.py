@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference, plain, shares
-from howsure._stats.support import gaps_in, quantiles_of
+from howsure._stats.support import classic, gaps_in, quantiles_of
 
 TAIL = 1e-6  # the chance beyond the outermost cuts
 MOST_VALUES = 2000  # A discrete distribution that is wider is cut like a continuous one.
@@ -100,8 +100,16 @@ class Intervals(Reference):
     def up_to(self, cell: int) -> str:
         return f"values up to {self._edge_names[cell]}"
 
+    def span(self, first: int, last: int) -> Any:
+        if self.by_value:
+            return super().span(first, last)
+        return f"{self._edge_names[first - 1] if first else '-inf'} to {self._edge_names[last]}"
+
+    def cells_of(self, samples: Sequence[Any]) -> Counts:
+        return self.edges.searchsorted(_floats(samples))
+
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
-        if (weights := as_mapping(wrong)) is not None:
+        if (weights := as_mapping(wrong := classic(wrong))) is not None:
             values, chances = map(np.array, zip(*shares("wrong", weights).items(), strict=True))
             possible = self._possible(values := _floats(values.tolist()))
             cells = self.edges.searchsorted(values[possible])
@@ -189,4 +197,4 @@ def as_mapping(distribution: Distribution) -> Any:
 def reference_of(distribution: Distribution, cells: int = 40) -> Reference:
     """The reference that a user's mapping or SciPy distribution stands for."""
     weights = as_mapping(distribution)
-    return Intervals.cut(distribution, cells) if weights is None else Reference.of(weights)
+    return Intervals.cut(classic(distribution), cells) if weights is None else Reference.of(weights)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,24 @@ import numpy as np
 from howsure._stats.arrays import Floats
 
 PROBES = 20_000  # the places at which a user's own class is asked whether a value is possible
+
+
+def classic(distribution: Any) -> Any:
+    """One of SciPy's newer kind, such as Normal(), with the methods of a frozen distribution."""
+    if not hasattr(distribution, "icdf") or isinstance(distribution, type):
+        return distribution
+    discrete = any(kind.__name__ == "DiscreteDistribution" for kind in type(distribution).__mro__)
+    snap: Any = np.floor if discrete else np.asarray  # Theirs slope between the whole numbers.
+    density = "pmf" if discrete else "pdf"
+    return SimpleNamespace(
+        cdf=lambda x: distribution.cdf(snap(x)),
+        sf=lambda x: distribution.ccdf(snap(x)),
+        ppf=distribution.icdf,
+        support=distribution.support,
+        mean=distribution.mean,
+        std=distribution.standard_deviation,
+        **{density: getattr(distribution, density)},
+    )
 
 
 def quantiles_of(distribution: Any, levels: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, pages, regression, sizing
+from howsure.cli import bisection, pages, randomness, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED
 
 
@@ -41,7 +41,13 @@ def _in_flags(message: str, command: click.Command) -> str:
 
 @click.group(
     cls=Commands,
-    commands=[*sizing.COMMANDS, *regression.COMMANDS, *bisection.COMMANDS, *pages.COMMANDS],
+    commands=[
+        *sizing.COMMANDS,
+        *randomness.COMMANDS,
+        *regression.COMMANDS,
+        *bisection.COMMANDS,
+        *pages.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="howsure")

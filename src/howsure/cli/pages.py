@@ -1,6 +1,6 @@
 """The commands that write files for people: a report, and a copy of the notebooks."""
 
-import importlib
+import importlib.util
 import shlex
 import shutil
 from pathlib import Path
@@ -49,6 +49,11 @@ def notebooks(folder: Path) -> None:
     if kept:
         click.echo(f"Left your own {listed([str(file) for file in kept], 3)} as they were.")
     start = f"cd {shlex.quote(str(folder))} && jupyter lab --config=jupyter_config.py 0_start.ipynb"
+    if not importlib.util.find_spec("jupyterlab"):
+        click.echo(
+            "They need JupyterLab, which comes with the extra howsure[notebooks]. In howsure's "
+            "folder, run: pip install '.[notebooks]'"
+        )
     click.echo(f"Open them with: {start}")
 
 

@@ -1,28 +1,29 @@
 """One line for a test suite, which stops early when the draws are clearly right."""
 
 import logging
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import function_of
 from howsure._stats.distributions import Distribution
 from howsure._stats.multinomial import Box, quantiles
 from howsure.randomness._bounds import Bounds
-from howsure.randomness._design import design
+from howsure.randomness._design import design, error_rate
+from howsure.randomness._pairs import FOR_PAIRS, with_pairs
+from howsure.randomness._samplers import Sampler, drawer
 
 FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often have to go on.
 
 
 def assert_distribution(
-    sampler: Callable[[], Any],
+    sampler: Sampler,
     reference: Distribution,
     *,
     wrong: Any = (),
     tolerance: float | None = None,
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
+    pairs: bool = False,
 ) -> None:
     """Fail a test unless a random function gives each outcome about as often as it should.
 
@@ -35,7 +36,8 @@ def assert_distribution(
     ----------
     sampler : callable
         A function with no arguments that returns one draw, or a list or array of draws. Where the
-        outcomes are tuples, a flat list is one draw.
+        outcomes are tuples, a flat list is one draw. A function of one argument, such as
+        ``lambda n: rng.integers(1, 7, n)``, is asked for that many draws.
     reference : mapping or SciPy distribution
         What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
         distribution such as ``scipy.stats.norm(0, 1)``.
@@ -49,6 +51,9 @@ def assert_distribution(
         How often a correct function may fail. The default is once in a billion runs.
     miss : float, default 1e-9
         How often such a fault may get by.
+    pairs : bool, default False
+        Whether to check consecutive pairs too, which shows a draw that depends on the one before.
+        They take half of `false_alarm`, and at least 25,000 draws.
 
     Returns
     -------
@@ -69,17 +74,24 @@ def assert_distribution(
     >>> randomness.assert_distribution(lambda: rng.randint(1, 6), dict.fromkeys(range(1, 7), 1))
     """
     __tracebackhide__ = True  # for pytest
-    function_of("sampler", sampler)
-    test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=false_alarm, miss=miss)
     samples: list[Any] = []
-    for look in [test] if test._wrong or tolerance is not None else looks(test):
+    wanted = 0
+    draw = drawer(sampler, lambda: wanted - len(samples))
+    rate = error_rate("false_alarm", false_alarm) / (2 if pairs else 1)
+    test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=rate, miss=miss)
+    for look in [test] if test._wrong or tolerance is not None or pairs else looks(test):
         # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
-        verdict = look.check(test._reference.draw(sampler, look.draws, samples))
+        wanted = max(look.draws, FOR_PAIRS * pairs)
+        drawn = test._reference.draw(draw, wanted, samples)
+        stray = pairs and test._reference.count(drawn)[1]  # It may come after the test's own draws.
+        verdict = look.check(drawn if stray else drawn[: look.draws])
         if verdict.passed or verdict._impossible:
             break
+    if pairs and verdict.passed:
+        verdict = with_pairs(verdict, drawn, 2 * rate)
     if not verdict.passed:
         raise AssertionError(str(verdict))
-    logging.getLogger("howsure").info("Passed. %s", test)
+    logging.getLogger("howsure").info("%s", verdict if pairs else f"Passed. {test}")
 
 
 def looks(test: Bounds) -> list[Bounds]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import chance, function_of, not_negative, whole
+from howsure._base.arguments import chance, not_negative, whole
 from howsure._base.result import Frame, Result, Section, frame, written
 from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
 from howsure._stats.arrays import Counts, Floats
@@ -21,9 +21,15 @@ from howsure._stats.intervals import reference_of
 from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
 from howsure.randomness import _exports as exports
 from howsure.randomness._blind_spot import BlindSpot
+from howsure.randomness._samplers import Sampler, drawer
 
 MAX_DRAWS = 10**8
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
+ASSUMES_PAIRS = "A correct function's draws are independent. Only pairs are tested for order."
+COUNTED = (
+    "The reference looks like counts of draws. If it is, their noise is taken for the truth and a "
+    "correct function fails far more often: use randomness.compare(old, new) instead."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -181,7 +187,7 @@ class Bounds(Result):
         """
         return written(exports.to_json(self._reference, self._box, self.false_alarm_rate), path)
 
-    def check(self, samples: Iterable[Any] | Callable[[], Any]) -> Verdict:
+    def check(self, samples: Iterable[Any] | Sampler) -> Verdict:
         """Run the test on some draws, or on a function that makes them.
 
         An outcome that is not in the reference, or has no weight there, fails at once.
@@ -190,7 +196,8 @@ class Bounds(Result):
         ----------
         samples : iterable or callable
             Exactly `draws` draws, or a function with no arguments that returns one draw or a list
-            or array of them. Where the outcomes are tuples, a flat list is one draw.
+            or array of them. Where the outcomes are tuples, a flat list is one draw. A function
+            of one argument is asked for that many draws.
 
         Returns
         -------
@@ -198,7 +205,7 @@ class Bounds(Result):
             Its `passed` is the answer, and printing it names the counts that are out of bounds.
         """
         if callable(samples):
-            samples = self._reference.draw(function_of("sampler", samples), self.draws)
+            samples = self._reference.draw(drawer(samples, lambda: self.draws), self.draws)
         drawn = listed_draws(samples)
         counts, impossible = self._reference.count(drawn)
         if len(drawn) != self.draws and not impossible:
@@ -213,7 +220,8 @@ class Bounds(Result):
 
     def __str__(self) -> str:
         misses = [self._passes(name, self.miss(each)) for name, each in self._wrong.items()]
-        return " ".join([f"{self._headline()}.", *misses, self._blindness()])
+        pointer = [COUNTED] * self._reference.counted
+        return " ".join([f"{self._headline()}.", *misses, self._blindness(), *pointer])
 
     def _section(self) -> Section:
         return Section(
@@ -272,7 +280,12 @@ class Verdict(Result):
     Attributes
     ----------
     passed : bool
-        Whether every draw was possible and every count is within its bounds.
+        Whether every draw was possible and every count is within its bounds. If `check` was given
+        a tolerance, the draws must also be enough to rule it out.
+    outcome : str
+        "passed", "failed" or, if the draws are too few for the tolerance, "no answer".
+    more_draws : int
+        With no answer, how many more draws it takes; otherwise 0.
     bounds : Bounds
         The test that was run. Where `check` ran two, it is one that failed, or else the first.
     draws : int
@@ -284,6 +297,9 @@ class Verdict(Result):
     _counts: Counts = field(repr=False)
     _impossible: Counter[Any] = field(repr=False)
     _fitted_to: float | None = field(default=None, repr=False)  # the false alarms of `check` in all
+    _unit: str = field(default="draw", repr=False)
+    _pair_spot: float | None = field(default=None, repr=False)  # if pairs were checked, and passed
+    more_draws: int = 0
 
     @cached_property
     def _seen(self) -> Counts:
@@ -294,9 +310,16 @@ class Verdict(Result):
         return self.bounds._box.broken(self._seen) & (not self._impossible)
 
     @property
+    def outcome(self) -> str:
+        """One of "passed", "failed" and "no answer"."""
+        if self._impossible or self._broken.any():
+            return "failed"
+        return "no answer" if self.more_draws else "passed"
+
+    @property
     def passed(self) -> bool:
-        """True if every draw was possible and every count is within its bounds."""
-        return not self._impossible and not self._broken.any()
+        """True if every draw was possible, every count is within bounds, and there were enough."""
+        return self.outcome == "passed"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -310,7 +333,7 @@ class Verdict(Result):
             "Is this random function right?",
             self._finding(),
             risk,
-            ASSUMES,
+            ASSUMES if self._unit == "draw" and not self._pair_spot else ASSUMES_PAIRS,
             self._faults().strip("\n"),
         )
 
@@ -319,12 +342,14 @@ class Verdict(Result):
         title = f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
         if self._impossible:
             title = f"Failed: {self._strays()[0]} is not in the reference"
+        elif self.more_draws:
+            title = f"No answer: it takes {count(self.more_draws, 'more draw')}"
         elif self.passed:
             off, draws = rounded_up(test._blind(test._miss)), count(self.draws, "draw")
             title = f"Passed: {draws} rule out a chance that is off by more than {off:g}"
             if off == 1:
                 title = "Passed, but these bounds rule out no error in the chances"
-        return {"box": test._box, "reference": test._reference, "title": title}
+        return {"box": test._box, "reference": test._reference, "title": title, "unit": self._unit}
 
     def _strays(self) -> list[str]:
         """The impossible outcomes, named so that none reads like a possible one."""
@@ -333,17 +358,28 @@ class Verdict(Result):
 
     def _risk(self) -> str:
         test, rate = self.bounds, self._fitted_to
+        pointer = f" {COUNTED}" * test._reference.counted
         if self._impossible:
-            return ""
+            return pointer.strip()
         if rate is None:
             flakes, blindness = test._flakes(), test._blindness()
         else:
             flakes = f"fails a correct function {how_often(rate, bound=True)}"
             blindness = test._spot(test._miss).words(rate, "")
-        return f"The test {flakes}." + f" {blindness}" * self.passed
+        if self._pair_spot:
+            blindness += (
+                f" Consecutive pairs passed too; a pair's chance may be off by up to "
+                f"{rounded_up(self._pair_spot):g}, and a longer pattern may go unnoticed."
+            )
+        return f"The test {flakes}." + f" {blindness}" * self.passed + pointer
 
     def _finding(self) -> str:
-        draws = count(self.draws, "draw")
+        draws = count(self.draws, self._unit)
+        if self.more_draws:
+            return (
+                f"No answer: {draws} stayed within bounds, but a wrong function's might too. "
+                f"It takes {self.more_draws:,} more to tell."
+            )
         if self._impossible:
             names = listed(self._strays())
             return f"Failed: {names} came up, which the reference says cannot happen."

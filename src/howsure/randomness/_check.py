@@ -2,18 +2,27 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from howsure._base.words import count
 from howsure._stats.distributions import Distribution, Reference, listed_draws
-from howsure._stats.intervals import reference_of
-from howsure.randomness._bounds import Bounds, Verdict
-from howsure.randomness._design import error_rate, fitted
+from howsure.randomness._bounds import Verdict
+from howsure.randomness._design import cut_for, draws_for, error_rate, fitted
+from howsure.randomness._pairs import FOR_PAIRS, with_pairs
 
 
-def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float = 1e-9) -> Verdict:
+def check(
+    samples: Iterable[Any],
+    reference: Distribution,
+    *,
+    false_alarm: float = 1e-9,
+    tolerance: float | None = None,
+    miss: float = 1e-9,
+    pairs: bool = False,
+) -> Verdict:
     """Judge draws that you already have, and say how large an error could still hide in them.
 
     The bounds are as tight as `false_alarm` allows for that many draws, so more draws shrink the
@@ -28,6 +37,13 @@ def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float
         distribution such as ``scipy.stats.norm(0, 1)``.
     false_alarm : float, default 1e-9
         How often correct draws may fail. The default is once in a billion runs.
+    tolerance : float, optional
+        The largest blind spot that may pass. With too few draws for that, there is no answer.
+    miss : float, default 1e-9
+        How often a function beyond the blind spot may get by.
+    pairs : bool, default False
+        Whether to check consecutive pairs too, which shows a draw that depends on the one before.
+        They take half of `false_alarm`.
 
     Returns
     -------
@@ -38,7 +54,7 @@ def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float
     Raises
     ------
     ValueError
-        If the draws are so few that no counts at all would fail.
+        If the draws are so few that no counts at all would fail, and there is no `tolerance`.
 
     Examples
     --------
@@ -49,15 +65,18 @@ def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float
     >>> randomness.check(["heads"] * 11_000 + ["tails"] * 9000, {"heads": 1, "tails": 1}).passed
     False
     """
-    rate, cells = error_rate("false_alarm", false_alarm), reference_of(reference)
+    rate, miss = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
+    off = None if tolerance is None else error_rate("tolerance", tolerance)
+    cells = cut_for(reference, off)
     if callable(samples):
         raise ValueError("samples is a function; give its draws, or use assert_distribution.")
     drawn = listed_draws(samples)
     if not drawn:
         raise ValueError("samples has no draws; give at least one.")
     counts, impossible = cells.count(drawn)
-    tests = _tests(cells, len(drawn), rate)
-    if not impossible and len(counts) > 1 and all(test._box.idle for test in tests):
+    kinds, share = _kinds(cells, rate, pairs)
+    tests = [fitted(cells, len(drawn), kind, share, miss) for kind in kinds]
+    if off is None and not impossible and len(counts) > 1 and all(test._box.idle for test in tests):
         # By then, the rarest outcome is too unlikely to come up every time.
         level = 0.99 * rate / (4 * len(counts))
         enough = math.ceil(math.log(level) / math.log(np.clip(cells.chances.min(), 1e-300, 0.5)))
@@ -66,15 +85,30 @@ def check(samples: Iterable[Any], reference: Distribution, *, false_alarm: float
             f"{enough:,} to catch the grossest fault, or thousands to catch a small one."
         )
     verdicts = [Verdict(test, len(drawn), counts, impossible, rate) for test in tests]
-    return next((verdict for verdict in verdicts if not verdict.passed), verdicts[0])
+    if failed := [verdict for verdict in verdicts if not verdict.passed]:
+        return failed[0]
+    verdict = with_pairs(verdicts[0], drawn, rate) if pairs else verdicts[0]
+    if verdict.outcome != "failed" and off is not None and tests[0]._blind(miss) >= off:
+        more = draws_for(cells, off, share, miss) - len(drawn)
+        return replace(verdict, more_draws=max(1, more, verdict.more_draws))
+    return verdict
 
 
-def _tests(reference: Reference, draws: int, false_alarm: float) -> list[Bounds]:
-    """The bounds that share the false alarms. A pass quotes the blind spot of the first.
+def draws_to_check(
+    reference: Distribution, tolerance: float, false_alarm: float, miss: float, pairs: bool
+) -> int:
+    """The draws with which `check` has an answer."""
+    cells = cut_for(reference, off := error_rate("tolerance", tolerance))
+    share = _kinds(cells, error_rate("false_alarm", false_alarm), pairs)[1]
+    return max(draws_for(cells, off, share, error_rate("miss", miss)), FOR_PAIRS * pairs)
+
+
+def _kinds(reference: Reference, false_alarm: float, pairs: bool) -> tuple[list[bool], float]:
+    """Whether each test is cumulative, and its false alarms. A pass quotes the first's blind spot.
 
     Counts show one outcome that is off. For numbers, running totals show a shift of them all.
     """
     kinds = [reference.spread]
     if reference.ordered and len(reference.outcomes) > 2:
         kinds.append(not reference.spread)
-    return [fitted(reference, draws, kind, false_alarm / len(kinds)) for kind in kinds]
+    return kinds, false_alarm / len(kinds) / (2 if pairs else 1)

@@ -14,6 +14,7 @@ from howsure._stats.arrays import Floats
 from howsure._stats.distributions import Distribution, Reference, named
 from howsure._stats.intervals import Intervals, reference_of
 from howsure._stats.multinomial import Box, quantiles
+from howsure._stats.support import classic
 from howsure.randomness._bounds import MAX_DRAWS, Bounds, passing
 
 DEFAULT_DRAWS = 25_000  # the least that the default takes: tens of milliseconds for most functions
@@ -76,8 +77,8 @@ def design(
     """
     rates = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
     off = None if tolerance is None else float(chance("tolerance", tolerance))
-    cells = reference_of(reference, 40 if off is None else min(2000, math.ceil(8 / off)))
-    if off and cells.spread and hasattr(reference, "pmf"):
+    cells = cut_for(reference, off)
+    if off and cells.spread and hasattr(classic(reference), "pmf"):
         off /= 2  # One value's chance is the difference of two running totals.
     goal = _Goal(cells, named(wrong), off, *rates)
     for name, each in goal.wrong.items():
@@ -111,10 +112,30 @@ def error_rate(name: str, value: float) -> float:
     return rate
 
 
-def fitted(reference: Reference, draws: int, cumulative: bool, false_alarm: float) -> Bounds:
+def cut_for(reference: Distribution, tolerance: float | None) -> Reference:
+    """The reference, in cells that are fine enough for the tolerance."""
+    return reference_of(reference, 40 if tolerance is None else min(2000, math.ceil(8 / tolerance)))
+
+
+def fitted(
+    reference: Reference, draws: int, cumulative: bool, false_alarm: float, miss: float
+) -> Bounds:
     """The tightest bounds of this kind for a given number of draws."""
-    goal = _Goal(reference, {}, None, false_alarm, 1e-9)
+    goal = _Goal(reference, {}, None, false_alarm, miss)
     return goal.bounds(goal.box(draws, cumulative, SEARCH_WORK))
+
+
+def draws_for(reference: Reference, tolerance: float, false_alarm: float, miss: float) -> int:
+    """Draws with which fitted bounds have a blind spot under the tolerance."""
+    test = _Goal(reference, {}, tolerance, false_alarm, miss).fewest(reference.spread, MAX_DRAWS)
+    if test is None:
+        raise ValueError(
+            f"tolerance is {tolerance:g}, which takes over {MAX_DRAWS:,} draws; give a larger one."
+        )
+    draws = test.draws
+    while fitted(reference, draws, reference.spread, false_alarm, miss)._blind(miss) >= tolerance:
+        draws += 1 + draws // 500  # Counts are whole, so a bound may fall a little wider.
+    return draws
 
 
 @dataclass(frozen=True)
@@ -214,9 +235,10 @@ def _candidates(goal: _Goal) -> list[tuple[_Goal, bool]]:
         return [(goal, True), (goal, False)]
     # Any order is sound, so put together the outcomes that the wrong functions favour.
     order = np.argsort(-sum(chances for chances, _ in others) / reference.chances, kind="stable")
-    sorted_ = Reference(
-        *(tuple(part[i] for i in order) for part in (reference.outcomes, reference.exact))
+    outcomes, exact = (
+        tuple(part[i] for i in order) for part in (reference.outcomes, reference.exact)
     )
+    sorted_ = replace(reference, outcomes=outcomes, exact=exact)
     return [(replace(goal, reference=sorted_), True), (goal, False)]
 
 

@@ -15,9 +15,11 @@ from howsure._base.words import count, told_apart
 from howsure._display.style import (
     BAD,
     GOOD,
+    GUIDE,
     OTHERS,
     SEEN,
     count_axis,
+    guide,
     key,
     label,
     panels,
@@ -29,9 +31,12 @@ from howsure._stats.distributions import Distribution, Reference
 from howsure._stats.intervals import Intervals
 from howsure._stats.moments import Moments
 from howsure._stats.multinomial import Box
+from howsure._stats.two_samples import Shares
 from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._compare import Comparison
 from howsure.randomness._moment_bounds import MomentBounds
 
+MOST_BARS = 12
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
 
@@ -127,14 +132,78 @@ def bounds(
 
 
 @drawing.register
-def verdict(sample: Verdict, box: Box, reference: Reference, title: str) -> Figure:
-    table, draws = sample.to_frame(), count(sample.draws, "draw")
+def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: str) -> Figure:
+    table, draws = sample.to_frame(), count(sample.draws, unit)
     figure, (axes,) = panels(title)
     band(axes, box, reference)
     if sample.draws == box.draws:  # It may have stopped at an impossible draw.
         seen(axes, box, reference, table["seen"].to_numpy(), f"seen in {draws}")
     key_on_top(axes)
     return figure
+
+
+@drawing.register
+def comparison(
+    result: Comparison, shares: Shares, limits: tuple[float, float], title: str
+) -> Figure:
+    running = shares.widest[0]
+    figure, (top, bottom) = panels(title, rows=(3, 2), height=5)
+    heights, columns = (_curves if running else _bars)(top, shares)
+    gaps, (passes, fails) = heights[1] - heights[0], limits
+    bottom.plot(gaps, "-" if running else "o", color=SEEN, linewidth=1.2, drawstyle="steps-post")
+    names = [
+        f"{each:.4g}" if type(each) is float and running else each
+        for each in map(shares.outcome, columns)
+    ]
+    if running:
+        names = _labels(names, 14)
+        count_axis(bottom.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", 6)
+        bottom.set_xlabel("value (stretched where the draws are dense)")
+    else:
+        bottom.set_xticks(range(len(names)), _labels(names, 90 // len(names) - 1))
+        total = shares.each.shape[1]
+        bottom.set_xlabel(
+            "outcome" + f" (the {len(names)} of {total:,} that differ most)" * (total > len(names))
+        )
+    reach = 1.5 * max(min(1, fails), passes, result.gap)
+    top.set_xticks([])
+    bottom.set(xlim=top.get_xlim(), ylim=(-reach, reach), ylabel="new minus old")
+    bottom.axhline(0, color=GUIDE, linewidth=0.5)
+    if passes > 0:
+        bottom.axhspan(-passes, passes, color=GOOD, alpha=0.22, linewidth=0)
+        label(bottom, "passes inside", top.get_xlim()[1], -passes, GOOD, -4, -3)
+    if passes < fails <= 1:
+        guide(bottom, "fails beyond", fails, color=BAD)
+        guide(bottom, "", -fails, color=BAD)
+    if result.outcome == "failed":
+        at = int(np.abs(gaps).argmax())
+        bottom.plot(at, gaps[at], "X", color=BAD, markersize=9, clip_on=False)
+    percent_axis(top.yaxis)
+    percent_axis(bottom.yaxis)
+    key_on_top(top)
+    return figure
+
+
+def _curves(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
+    """Each side's running total at up to 500 values, and the columns of those."""
+    columns = np.linspace(0, len(shares.numbers) - 1, 500).round().astype(np.int64)
+    columns = np.union1d(columns, np.abs(np.diff(shares.up_to, axis=0)).argmax())
+    heights = shares.up_to[:, columns]
+    axes.step(range(len(columns)), heights[0], where="post", color=GOOD, label="old")
+    axes.step(range(len(columns)), heights[1], "--", where="post", color=OTHERS[2], label="new")
+    axes.set_ylabel("share of draws up to the value")
+    return heights, columns
+
+
+def _bars(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
+    """Each side's share of the outcomes that differ most, and the columns of those."""
+    gaps = np.abs(shares.each[1] - shares.each[0])
+    columns = np.sort(np.argsort(-gaps, kind="stable")[:MOST_BARS])
+    heights, places = shares.each[:, columns], np.arange(len(columns))
+    axes.bar(places - 0.2, heights[0], 0.38, color=GOOD, label="old")
+    axes.bar(places + 0.2, heights[1], 0.38, color=OTHERS[2], hatch="//", ec="white", label="new")
+    axes.set_ylabel("share of draws")
+    return heights, columns
 
 
 @drawing.register

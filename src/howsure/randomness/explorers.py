@@ -13,10 +13,12 @@ from howsure._stats.distributions import Distribution, Reference, named, plain
 from howsure.randomness import _lessons as lessons
 from howsure.randomness._bounds import MAX_DRAWS, Verdict, margin_bounds
 from howsure.randomness._check import check
+from howsure.randomness._compare import Comparison, compare
 from howsure.randomness._design import design
 from howsure.randomness._moment_bounds import moment_bounds
 
 __all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
+__all__ += ["two_samples"]
 
 
 class _Default(float):
@@ -315,4 +317,52 @@ def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9)
         nominal=_rate("Flake rate claimed", nominal),
         draws=Slider("Draws", draws, log_stops(100, 10_000)),
         rare=Slider("Chance of the rare outcome", rare, log_stops(0.0001, 0.05)),
+    )
+
+
+@explorer
+def two_samples(
+    old: str | PathLike[str],
+    new: str | PathLike[str],
+    *,
+    tolerance: float = 0.05,
+    false_alarm: float = 1e-9,
+    miss: float = 1e-9,
+) -> Live:
+    """Compare two files of draws that you can upload, by `randomness.compare`.
+
+    Parameters
+    ----------
+    old, new : str or path
+        Each is a table of draws, as a path or as some lines of text to start from.
+    tolerance : float, default 0.05
+        The difference in a chance that must not pass: 0.05 catches 0.30 becoming 0.35.
+    false_alarm : float, default 1e-9
+        How often samplers that are alike may fail. The default is once in a billion runs.
+    miss : float, default 1e-9
+        How often samplers that differ by `tolerance` may pass.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.two_samples("heads\\ntails\\n" * 100, "heads\\n" * 200))
+    Failed: the two differ. In 200 draws of each, 'heads' was 50% of the old draws and 100% of ...
+    """
+
+    def answer(old: Any, new: Any, **rates: float) -> Comparison:
+        return compare(read_draws(old), read_draws(new), **rates)
+
+    return Live(
+        answer,
+        old=TableInput("Old draws", old),
+        new=TableInput("New draws", new),
+        tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),
+        false_alarm=_rate("Flake rate", false_alarm),
+        miss=_rate("Miss rate", miss),
     )

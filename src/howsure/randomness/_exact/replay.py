@@ -1,11 +1,14 @@
 """The exact distribution of a function, found by replaying it down every branch of its choices."""
 
 import heapq
+import inspect
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
 from typing import Any, NoReturn
+
+import numpy as np
 
 from howsure._base.arguments import function_of, whole
 from howsure._base.words import quoted
@@ -55,10 +58,13 @@ class _Replay(random.Random):
             hash(outcome)  # refuses a Uniform inside it
         except _Stop:
             outcome = _Stop
-        except TypeError as error:
-            if "Uniform" not in str(error):
+        except (AttributeError, TypeError, ValueError) as error:
+            if isinstance(error, TypeError) and "Uniform" in str(error):
+                self.refusal = "it hands random() to code that needs a real float"
+            elif _for_numpy(inspect.unwrap(function)):
+                self.refusal = _NUMPY
+            else:
                 raise
-            self.refusal = "it hands random() to code that needs a real float"
         if self.depth < self.given and not self.refusal:
             self.refusal = _CHANGES
         if self.refusal:
@@ -141,6 +147,25 @@ class _Replay(random.Random):
 
 _CHANGES = "the same choices gave unequal outcomes; perhaps it has a state, or returns NaN"
 _SAMPLE = "Test it by sampling, with assert_distribution."
+_NUMPY = (
+    "it is written for a NumPy generator, but rng is a random.Random. Write rng.randrange(1, 7) "
+    "for rng.integers(1, 7), and rng.choices(items, weights) for rng.choice(items, p=weights)"
+)
+
+
+def _for_numpy(function: Callable[[Any], Any]) -> bool:
+    """Whether the function runs with NumPy's generator, and not with Python's."""
+
+    def runs(rng: Any) -> bool:
+        try:
+            function(rng)
+        except Exception:
+            return False
+        return True
+
+    return not any(runs(random.Random(seed)) for seed in range(20)) and runs(
+        np.random.default_rng(0)
+    )
 
 
 def _cannot(cause: str) -> ValueError:

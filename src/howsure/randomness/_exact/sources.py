@@ -1,5 +1,6 @@
 """Noticing when a function takes randomness from somewhere other than the generator it is given."""
 
+import functools
 import gc
 import pickle
 import random
@@ -22,6 +23,7 @@ def watched(function: Callable[[Any], Any], refuse: Callable[[str], Any]) -> Cal
             if isinstance(owner, random.Random) or getattr(owner, "__name__", "") == "posix":
                 refuse("it takes randomness from another source than the rng that it is given")
 
+    @functools.wraps(function)
     def call(rng: Any) -> Any:
         sys.setprofile(watch)
         try:

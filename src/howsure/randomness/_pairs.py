@@ -1,0 +1,55 @@
+"""Does a draw depend on the one before? Consecutive pairs are counted as outcomes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from howsure._stats.distributions import Reference
+from howsure.randomness._bounds import Verdict
+from howsure.randomness._design import fitted
+
+GROUPS = 10  # More outcomes are grouped, or each pair would be too rare to judge.
+FOR_PAIRS = 25_000  # the least draws to make for them
+
+
+def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float) -> Verdict:
+    """A pass, once the pairs are judged too with half of the false alarms; or their failure."""
+    test = verdict.bounds
+    halves = (
+        _verdicts(test._reference, draws, false_alarm / 2, test._miss) if len(draws) > 2 else []
+    )
+    if failed := [half for half in halves if not half.passed]:
+        return replace(failed[0], _fitted_to=false_alarm)
+    spot = max((half.bounds._blind(test._miss) for half in halves), default=1)
+    if spot == 1:
+        return replace(verdict, more_draws=max(1, FOR_PAIRS - len(draws)))
+    return replace(verdict, _fitted_to=false_alarm, _pair_spot=spot)
+
+
+def _verdicts(
+    reference: Reference, draws: Sequence[Any], false_alarm: float, miss: float
+) -> list[Verdict]:
+    """Verdicts on draws 1-2, 3-4, … and on 2-3, 4-5, …: no draw is in two pairs of one test."""
+    chances, group = reference.chances, np.arange(len(reference.outcomes))
+    if len(group) > GROUPS:
+        middles = (GROUPS * (np.cumsum(chances) - chances / 2)).astype(int)
+        group = np.unique(middles.clip(0, GROUPS - 1), return_inverse=True)[1]
+    members = [np.flatnonzero(group == each) for each in range(group[-1] + 1)]
+    shares = [sum((reference.exact[i] for i in cells), Fraction(0)) for cells in members]
+    pairs = Reference(
+        tuple(product([reference.span(cells[0], cells[-1]) for cells in members], repeat=2)),
+        tuple(first * second for first, second in product(shares, repeat=2)),
+    )
+    drawn = group[reference.cells_of(draws)]
+    codes = drawn[:-1] * len(members) + drawn[1:]
+    verdicts = []
+    for half in codes[::2], codes[1::2]:
+        test = fitted(pairs, len(half), False, false_alarm / 2, miss)
+        counts = np.bincount(half, minlength=len(pairs.outcomes))
+        verdicts.append(Verdict(test, len(half), counts, Counter(), _unit="consecutive pair"))
+    return verdicts

@@ -1,0 +1,118 @@
+"""Samplers as people write them: a function that draws once, a function of n, or a command."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from howsure._base.arguments import function_of
+from howsure._base.words import quoted
+from howsure._read.draws import printed_draws
+from howsure._run import commands
+from howsure._stats.distributions import Distribution, listed_draws, plain, tallied
+
+Sampler = Callable[[], Any] | Callable[[int], Any]
+BATCH = 100  # With no reference to go by, a shorter list is one draw, such as a hand of cards.
+
+
+def takes_size(name: str, sampler: Any) -> bool:
+    """Whether the function needs an argument, which is then the number of draws to make."""
+    try:
+        function_of(name, sampler)
+    except ValueError:
+        function_of(name, sampler, "no arguments, or the number of draws to make")
+        return True
+    return False
+
+
+class Stream:
+    """A sampler's draws, one batch after another. It refuses a sampler that starts over."""
+
+    def __init__(self, name: str, sampler: Any) -> None:
+        self.name, self.sampler, self.sized = name, sampler, takes_size(name, sampler)
+        self._spare: list[Any] = []
+        self._last: list[Any] = []
+        self._repeated: Counter[Any] = Counter()  # the draws since a batch last began differently
+
+    def take(self, draws: int) -> list[Any]:
+        """The next so many draws."""
+        drawn = self._spare
+        while len(drawn) < draws:
+            if self.sized:
+                drawn += self.batch(draws - len(drawn))
+            elif isinstance(value := self.sampler(), list) or getattr(value, "shape", None):
+                drawn += self._fresh(value) if len(value) >= BATCH else [plain(value)]
+            else:
+                drawn.append(plain(value))
+        self._spare = drawn[draws:]
+        return drawn[:draws]
+
+    def batch(self, draws: int) -> list[Any]:
+        """One call of a function of n. It may give more draws than it was asked for, or fewer."""
+        asked = f"{self.name} takes an argument, so it was asked for {draws:,} draws"
+        try:
+            value = self.sampler(draws)
+        except AttributeError as error:
+            if error.obj is not draws:
+                raise
+            (argument, *_) = inspect.signature(self.sampler).parameters
+            raise ValueError(f"{asked}; write lambda: your_function({argument}).") from None
+        if draws == 1 and not isinstance(value, Iterable):  # as SciPy's multivariate ones do
+            value = [value]
+        if isinstance(value, str) or not isinstance(value, Iterable):
+            raise ValueError(f"{asked}, but it returned {quoted(value)}; return a list or array.")
+        if not (batch := self._fresh(value)):
+            raise ValueError(f"{asked}, but it returned none.")
+        return batch
+
+    def _fresh(self, value: Any) -> list[Any]:
+        """The batch as a list, unless it only repeats the one before."""
+        batch = [*map(plain, listed_draws(value, f"What {self.name} returned"))]
+        last, self._last = self._last, batch
+        shared = min(len(last), len(batch))
+        if last[:shared] != batch[:shared]:
+            self._repeated.clear()
+        else:
+            self._repeated += tallied(batch[:shared])
+        if _varied(self._repeated):
+            raise ValueError(
+                f"{self.name} starts with the same {shared:,} draws each time, so they are not "
+                "independent. Do not seed each call with a constant or with the time."
+            )
+        if not self.sized and len(seen := tallied(batch)) == len(batch) and seen == tallied(last):
+            raise ValueError(
+                f"{self.name} returns the same items in another order; use assert_shuffle."
+            )
+        return batch
+
+
+def _varied(counts: Counter[Any]) -> bool:
+    """Whether independent draws like these would all but never come twice in the same order."""
+    draws = counts.total()
+    return draws > 0 and (max(counts.values()) / draws) ** draws < 1e-40
+
+
+def drawer(sampler: Any, wanted: Callable[[], int]) -> Callable[[], Any]:
+    """The sampler as a function with no arguments. One of n is asked for `wanted()` draws."""
+    stream = Stream("sampler", sampler)
+    return (lambda: stream.batch(wanted())) if stream.sized else sampler
+
+
+def command_sampler(
+    command: str, timeout: float | None, reference: Distribution, least: int
+) -> Callable[[int], list[Any]]:
+    """A shell command that prints a draw a line. It finds the number wanted in $1.
+
+    That is `least` or more, so that one run is enough even for a program seeded with the time.
+    """
+
+    def sampler(draws: int) -> list[Any]:
+        words = ["/bin/sh", "-c", command, "sh", str(max(draws, least))]
+        run = commands.run(words, timeout=timeout, kept=2**62)
+        if run.failed:
+            raise commands.RunError(f"The command {quoted(command)} {run.ending()}.{run.tail(4)}")
+        if not (drawn := printed_draws(run.stdout, reference)):
+            raise ValueError(f"The command {quoted(command)} printed no draws; print one a line.")
+        return drawn
+
+    return sampler
