@@ -147,9 +147,11 @@ def _as_printed(text: str) -> Any:
 
 def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]:
     """The draws in a table, with no reference to say what they may be."""
-    table = parse_table(
-        name, content, {"outcome": [column] if column else OUTCOME}, headerless=not column
-    )
+    names = [column] if column else OUTCOME
+    table = parse_table(name, content, {"outcome": names}, headerless=not column)
+    if not (column or table.unused or any(map(_is_number, table.cells["outcome"].head(100)))):
+        names = [each for each in names if each != "draw"]  # Among words, as in win, draw or lose.
+        table = parse_table(name, content, {"outcome": names}, headerless=True)
     if not table.unused:
         table = _every_row(table, content, dict.fromkeys(table.cells["outcome"]))
     texts = table.filled("outcome")

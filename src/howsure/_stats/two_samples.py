@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -70,16 +70,17 @@ class Shares:
         return Shares(numbers, others, np.array(each), np.array(up_to))
 
     @cached_property
-    def widest(self) -> tuple[bool, int, float, float]:
-        """Where they differ most: whether in a running total, its column, and the two shares."""
-        both = np.hstack([self.each, self.up_to])
-        at = int(np.abs(both[1] - both[0]).round(12).argmax())  # A single outcome wins a tie.
-        running, column = divmod(at, self.each.shape[1])
-        return bool(running), column, float(both[0, at]), float(both[1, at])
-
-    @property
     def gap(self) -> float:
-        return abs(self.widest[3] - self.widest[2])
+        """The largest difference between the two sides."""
+        return float(np.abs(np.diff(np.hstack([self.each, self.up_to]), axis=0)).max())
+
+    @cached_property
+    def where(self) -> tuple[bool, int]:
+        """Whether to blame a running total, and the column. One outcome is blamed if it will do."""
+        gaps = np.abs(self.each[1] - self.each[0])
+        if gaps.max() >= 0.9 * self.gap:
+            return False, int(gaps.argmax())
+        return True, int(np.abs(self.up_to[1] - self.up_to[0]).argmax())
 
     def outcome(self, column: int) -> Any:
         if column >= len(self.numbers):
@@ -88,6 +89,16 @@ class Shares:
         if isinstance(number, float):
             return int(number) if number.is_integer() and abs(number) < 2**53 else float(number)
         return number
+
+    def cut(self, column: int) -> Any:
+        """The number, in the fewest digits that have the same draws up to them."""
+        number, after = self.outcome(column), self.numbers[column + 1 :][:1]
+        if type(number) is not float:
+            return number
+        short = (
+            float(Context(n, ROUND_CEILING).create_decimal(repr(number))) for n in range(3, 18)
+        )
+        return next(each for each in short if all(each < after))
 
 
 def size_of(old: int, new: int) -> float:
@@ -138,6 +149,11 @@ class Rule:
             decided = self.passes_to(middle) >= self.fails_from(middle)
             low, high = (low, middle) if decided else (middle, high)
         return high
+
+    @property
+    def usual(self) -> float:
+        """A size at which one look passes like samples about 19 times in 20."""
+        return ((math.sqrt(-math.log(self.miss)) + 2) / self.tolerance) ** 2
 
     @property
     def looks(self) -> list[int]:

@@ -29,7 +29,7 @@ def assert_shuffle(
 ) -> None:
     """Fail a test unless a shuffle puts each item in each place, and after each other, evenly.
 
-    Each of those has a chance of 1 in the number of items. A deck of 52 takes about 110,000
+    Each of those has a chance of 1 in the number of items. A deck of 52 takes about 130,000
     shuffles. A pattern among three or more items may go unnoticed, and so may a generator that
     has too few states to reach every order.
 
@@ -151,7 +151,7 @@ def _fault(deck: list[Any], counts: Counts, box: Box) -> str:
     where = f"right before {quoted(deck[other])}" if kind else f"at index {other}"
     return (
         f"Failed: {count(broken.sum(), 'count')} out of bounds in {count(box.draws, 'shuffle')}. "
-        f"{quoted(deck[item])}, which starts at index {item}, came {where} "
-        f"{count(int(counts[kind, item, other]), 'time')}, expected {expected:,.1f} (allowed "
+        f"{quoted(deck[item])}, which starts at index {item}, came {where} in "
+        f"{counts[kind, item, other]:,} of them; expected {expected:,.1f} (allowed "
         f"{box.lower[0]:,} to {box.upper[0]:,})."
     )

@@ -283,7 +283,7 @@ class Verdict(Result):
         Whether every draw was possible and every count is within its bounds. If `check` was given
         a tolerance, the draws must also be enough to rule it out.
     outcome : str
-        "passed", "failed" or, if the draws are too few for the tolerance, "no answer".
+        "passed", "failed" or, if the draws are too few for the tolerance or the pairs, "no answer".
     more_draws : int
         With no answer, how many more draws it takes; otherwise 0.
     bounds : Bounds
@@ -298,7 +298,7 @@ class Verdict(Result):
     _impossible: Counter[Any] = field(repr=False)
     _fitted_to: float | None = field(default=None, repr=False)  # the false alarms of `check` in all
     _unit: str = field(default="draw", repr=False)
-    _pair_spot: float | None = field(default=None, repr=False)  # if pairs were checked, and passed
+    _pair_spot: str = field(default="", repr=False)  # in words, if pairs were checked and passed
     more_draws: int = 0
 
     @cached_property
@@ -328,7 +328,9 @@ class Verdict(Result):
         return " ".join(filter(None, [self._finding(), self._risk()])) + self._faults()
 
     def _section(self) -> Section:
-        risk = self._risk() or "A correct function never returns an impossible outcome."
+        risk = self._risk()
+        if self._impossible and not risk:
+            risk = "A correct function never returns an impossible outcome."
         return Section(
             "Is this random function right?",
             self._finding(),
@@ -359,19 +361,14 @@ class Verdict(Result):
     def _risk(self) -> str:
         test, rate = self.bounds, self._fitted_to
         pointer = f" {COUNTED}" * test._reference.counted
-        if self._impossible:
+        if self._impossible or self.more_draws:
             return pointer.strip()
         if rate is None:
             flakes, blindness = test._flakes(), test._blindness()
         else:
             flakes = f"fails a correct function {how_often(rate, bound=True)}"
             blindness = test._spot(test._miss).words(rate, "")
-        if self._pair_spot:
-            blindness += (
-                f" Consecutive pairs passed too; a pair's chance may be off by up to "
-                f"{rounded_up(self._pair_spot):g}, and a longer pattern may go unnoticed."
-            )
-        return f"The test {flakes}." + f" {blindness}" * self.passed + pointer
+        return f"The test {flakes}." + f" {blindness}{self._pair_spot}" * self.passed + pointer
 
     def _finding(self) -> str:
         draws = count(self.draws, self._unit)

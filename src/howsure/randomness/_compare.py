@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from howsure._base.result import Frame, Result, Section, frame
-from howsure._base.words import count, how_often, percent, quoted
+from howsure._base.words import count, how_often, percent, quoted, rounded
 from howsure._stats.distributions import listed_draws, plain
 from howsure._stats.two_samples import Rule, Shares, Tally, partner, size_of
 from howsure.randomness._bounds import MAX_DRAWS
@@ -108,9 +108,11 @@ class Comparison(Result):
         return f"{self.old_draws:,} old and {self.new_draws:,} new draws"
 
     def _where(self) -> str:
-        running, column, old, new = self._shares.widest
-        name = quoted(self._shares.outcome(column))
-        what = f"values up to {name} were" if running else f"{name} was"
+        shares, (running, column) = self._shares, self._shares.where
+        old, new = (shares.up_to if running else shares.each)[:, column]
+        what = f"{quoted(shares.outcome(column))} was"
+        if running:
+            what = f"values up to {quoted(shares.cut(column))} were"
         return f"{what} {percent(old)} of the old draws and {percent(new)} of the new"
 
     def _finding(self) -> str:
@@ -132,10 +134,11 @@ class Comparison(Result):
             )
         sides = zip(self.more_draws, ("old", "new"), strict=True)
         more = " and ".join(f"{extra:,} more {side}" for extra, side in sides if extra)
+        usual = f" Samplers that are alike usually pass with {rounded(self._rule.usual)} of each."
         return (
-            f"No answer: {draws} neither show a difference nor rule out one of {tolerance}. With "
-            f"{more} draws, an answer is certain."
-        )
+            f"No answer: with {draws}, no difference is clear, and one of {tolerance} is not ruled "
+            f"out. It takes {more} draws to be sure of an answer."
+        ) + usual * (self._size < 0.9 * self._rule.usual)
 
     def _risk(self) -> str:
         alarm = f"Samplers that are alike fail {how_often(self.false_alarm, bound=True)}."

@@ -1,5 +1,6 @@
 """Does a draw depend on the one before? Consecutive pairs are counted as outcomes."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._base.words import rounded_up
 from howsure._stats.distributions import Reference
 from howsure.randomness._bounds import Verdict
 from howsure.randomness._design import fitted
@@ -25,10 +27,15 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float) -> Ve
     )
     if failed := [half for half in halves if not half.passed]:
         return replace(failed[0], _fitted_to=false_alarm)
-    spot = max((half.bounds._blind(test._miss) for half in halves), default=1)
-    if spot == 1:
-        return replace(verdict, more_draws=max(1, FOR_PAIRS - len(draws)))
-    return replace(verdict, _fitted_to=false_alarm, _pair_spot=spot)
+    if len(draws) < FOR_PAIRS and all(half.bounds._box.idle for half in halves):
+        return replace(verdict, more_draws=FOR_PAIRS - len(draws))
+    spot = max(half.bounds._blind(test._miss) for half in halves)
+    words = f"a pair's chance may be off by up to {rounded_up(spot):g}, and a longer pattern"
+    if len(test._reference.outcomes) > GROUPS or not test._reference.single.all():
+        groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
+        words = f"with the outcomes in {groups} groups, {words}, or one inside a group,"
+    words = f" Consecutive pairs passed too: {words} may go unnoticed."
+    return replace(verdict, _fitted_to=false_alarm, _pair_spot=words)
 
 
 def _verdicts(

@@ -36,7 +36,7 @@ from howsure.randomness._bounds import Bounds, Verdict
 from howsure.randomness._compare import Comparison
 from howsure.randomness._moment_bounds import MomentBounds
 
-MOST_BARS = 12
+MOST_BARS = 10
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
 
@@ -138,6 +138,8 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
     band(axes, box, reference)
     if sample.draws == box.draws:  # It may have stopped at an impossible draw.
         seen(axes, box, reference, table["seen"].to_numpy(), f"seen in {draws}")
+    if unit != "draw":
+        axes.set(xlabel=unit, ylabel="share of pairs")
     key_on_top(axes)
     return figure
 
@@ -146,25 +148,19 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
 def comparison(
     result: Comparison, shares: Shares, limits: tuple[float, float], title: str
 ) -> Figure:
-    running = shares.widest[0]
+    running = shares.where[0]
     figure, (top, bottom) = panels(title, rows=(3, 2), height=5)
     heights, columns = (_curves if running else _bars)(top, shares)
     gaps, (passes, fails) = heights[1] - heights[0], limits
     bottom.plot(gaps, "-" if running else "o", color=SEEN, linewidth=1.2, drawstyle="steps-post")
-    names = [
-        f"{each:.4g}" if type(each) is float and running else each
-        for each in map(shares.outcome, columns)
-    ]
+    names = [*map(shares.outcome, columns)]
     if running:
-        names = _labels(names, 14)
-        count_axis(bottom.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", 6)
-        bottom.set_xlabel("value (stretched where the draws are dense)")
+        _value_axis(bottom, names)
     else:
-        bottom.set_xticks(range(len(names)), _labels(names, 90 // len(names) - 1))
+        bottom.set_xticks(range(len(names)), _labels(names, 80 // len(names) - 1))
         total = shares.each.shape[1]
-        bottom.set_xlabel(
-            "outcome" + f" (the {len(names)} of {total:,} that differ most)" * (total > len(names))
-        )
+        chosen = f" (the {len(names)} of {total:,} that differ most)"
+        bottom.set_xlabel("outcome" + chosen * (total > len(names)))
     reach = 1.5 * max(min(1, fails), passes, result.gap)
     top.set_xticks([])
     bottom.set(xlim=top.get_xlim(), ylim=(-reach, reach), ylabel="new minus old")
@@ -182,6 +178,19 @@ def comparison(
     percent_axis(bottom.yaxis)
     key_on_top(top)
     return figure
+
+
+def _value_axis(axes: Axes, values: list[Any]) -> None:
+    """Name some of the values, which are evenly spaced, with enough digits to tell them apart."""
+    places = np.unique(np.linspace(0, len(values) - 1, 7).round().astype(int)).tolist()
+    for digits in range(3, 18):
+        names = [
+            f"{v:.{digits}g}" if type(v) is float else v for v in map(values.__getitem__, places)
+        ]
+        if len(set(names)) == len(names):
+            break
+    axes.set_xticks(places, _labels(names, 11))
+    axes.set_xlabel("value (stretched where the draws are dense)")
 
 
 def _curves(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:

@@ -56,7 +56,9 @@ class Stream:
             if error.obj is not draws:
                 raise
             (argument, *_) = inspect.signature(self.sampler).parameters
-            raise ValueError(f"{asked}; write lambda: your_function({argument}).") from None
+            raise ValueError(
+                f"{asked}. If {argument} is something else, write lambda: f({argument})."
+            ) from None
         if draws == 1 and not isinstance(value, Iterable):  # as SciPy's multivariate ones do
             value = [value]
         if isinstance(value, str) or not isinstance(value, Iterable):
