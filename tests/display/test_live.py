@@ -38,7 +38,7 @@ EXPLORERS = {
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
     chance.chi_square: (),
-    chance.two_samples: ("a\nb\n" * 150, "a\na\na\na\nb\n" * 60),
+    chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
     **{
         getattr(speed, name): ()
         for name in (

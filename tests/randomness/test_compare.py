@@ -190,6 +190,7 @@ def test_a_long_list_is_a_batch_and_a_short_one_is_a_draw(rng):
         ({1: 1}, {}, "old is a distribution"),
         (stats.norm(), {}, "old is a distribution"),
         ("rolls.csv", {}, "old is 'rolls.csv'"),
+        (itertools.repeat(1), {}, "seems endless"),
         ([{}], {}, "must be hashable"),
         (lambda a, b: 1, {}, "old has the wrong arguments"),
         (lambda rng: rng.random(), {}, "If rng is something else"),

@@ -14,7 +14,7 @@ PROBES = 20_000  # the places at which a user's own class is asked whether a val
 
 def classic(distribution: Any) -> Any:
     """One of SciPy's newer kind, such as Normal(), with the methods of a frozen distribution."""
-    if not hasattr(distribution, "icdf") or isinstance(distribution, type):
+    if not hasattr(distribution, "iccdf") or isinstance(distribution, type):
         return distribution
     discrete = any(kind.__name__ == "DiscreteDistribution" for kind in type(distribution).__mro__)
     snap: Any = np.floor if discrete else np.asarray  # Theirs slope between the whole numbers.

@@ -1,8 +1,9 @@
 """Did a rewrite keep the distribution? Two samplers, or two sets of draws, and no reference."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from howsure.randomness._bounds import MAX_DRAWS
 from howsure.randomness._design import error_rate
 from howsure.randomness._samplers import Sampler, Stream
 
+ENDLESS = 10**7  # draws from an iterator
 ASSUMES = "Draws are independent, within each side and between them. Their order is not tested."
 
 
@@ -145,7 +147,8 @@ class Comparison(Result):
         if not self.passed:
             return alarm if self.outcome == "failed" else ""
         blind = "smaller differences, even in many outcomes at once, and the order of the draws"
-        words = f"Such a difference passes {how_often(self.miss, bound=True)}. Blind spot: {blind}."
+        missed = how_often(self.miss, bound=True)
+        words = f"Samplers that differ by {self.tolerance:g} pass {missed}. Blind spot: {blind}."
         rare = self._unordered[0][self._unordered[0] < self.tolerance].sum()
         if rare >= self.tolerance:
             words += (
@@ -251,6 +254,8 @@ def _side(name: str, given: Any) -> Stream | list[Any]:
         )
     if callable(given):
         return Stream(name, given)
+    if isinstance(given, Iterator) and len(given := [*islice(given, ENDLESS)]) == ENDLESS:
+        raise ValueError(f"{name} seems endless; give lambda: next({name}) as a sampler.")
     if not (draws := listed_draws(given, name)):
         raise ValueError(f"{name} has no draws; give at least one.")
     return list(plain(draws))

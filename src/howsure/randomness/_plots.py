@@ -155,9 +155,11 @@ def comparison(
     bottom.plot(gaps, "-" if running else "o", color=SEEN, linewidth=1.2, drawstyle="steps-post")
     names = [*map(shares.outcome, columns)]
     if running:
-        _value_axis(bottom, names)
+        ticks = np.unique(np.linspace(0, len(names) - 1, 7).round().astype(int)).tolist()
+        bottom.set_xticks(ticks, _labels(_short([names[i] for i in ticks]), 11))
+        bottom.set_xlabel("value (those that came up, evenly spaced)")
     else:
-        bottom.set_xticks(range(len(names)), _labels(names, 80 // len(names) - 1))
+        bottom.set_xticks(range(len(names)), _labels(_short(names), 80 // len(names) - 1))
         total = shares.each.shape[1]
         chosen = f" (the {len(names)} of {total:,} that differ most)"
         bottom.set_xlabel("outcome" + chosen * (total > len(names)))
@@ -180,17 +182,13 @@ def comparison(
     return figure
 
 
-def _value_axis(axes: Axes, values: list[Any]) -> None:
-    """Name some of the values, which are evenly spaced, with enough digits to tell them apart."""
-    places = np.unique(np.linspace(0, len(values) - 1, 7).round().astype(int)).tolist()
+def _short(outcomes: list[Any]) -> list[Any]:
+    """The outcomes, with floats in as few digits as tell them apart."""
     for digits in range(3, 18):
-        names = [
-            f"{v:.{digits}g}" if type(v) is float else v for v in map(values.__getitem__, places)
-        ]
+        names = [f"{each:.{digits}g}" if type(each) is float else each for each in outcomes]
         if len(set(names)) == len(names):
             break
-    axes.set_xticks(places, _labels(names, 11))
-    axes.set_xlabel("value (stretched where the draws are dense)")
+    return names
 
 
 def _curves(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
