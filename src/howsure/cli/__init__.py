@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, flaky, pages, regression, sizing
+from howsure.cli import bisection, flaky, pages, randomness, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION
 
 
@@ -82,6 +82,7 @@ def _in_flags(message: str, command: click.Command) -> str:
     commands=[
         *sizing.COMMANDS,
         *flaky.COMMANDS,
+        *randomness.COMMANDS,
         *regression.COMMANDS,
         *bisection.COMMANDS,
         *pages.COMMANDS,

@@ -1,0 +1,62 @@
+"""Does a draw depend on the one before? Consecutive pairs are counted as outcomes."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from howsure._base.words import rounded_up
+from howsure._stats.distributions import Reference
+from howsure.randomness._bounds import Verdict
+from howsure.randomness._design import fitted
+
+GROUPS = 10  # More outcomes are grouped, or each pair would be too rare to judge.
+FOR_PAIRS = 25_000  # the least draws to make for them
+
+
+def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float) -> Verdict:
+    """A pass, once the pairs are judged too with half of the false alarms; or their failure."""
+    test = verdict.bounds
+    halves = (
+        _verdicts(test._reference, draws, false_alarm / 2, test._miss) if len(draws) > 2 else []
+    )
+    if failed := [half for half in halves if not half.passed]:
+        return replace(failed[0], _fitted_to=false_alarm)
+    if len(draws) < FOR_PAIRS and all(half.bounds._box.idle for half in halves):
+        return replace(verdict, more_draws=FOR_PAIRS - len(draws))
+    spot = max(half.bounds._blind(test._miss) for half in halves)
+    words = f"a pair's chance may be off by up to {rounded_up(spot):g}, and a longer pattern"
+    if len(test._reference.outcomes) > GROUPS or not test._reference.single.all():
+        groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
+        words = f"with the outcomes in {groups} groups, {words}, or one inside a group,"
+    words = f" Consecutive pairs passed too: {words} may go unnoticed."
+    return replace(verdict, _fitted_to=false_alarm, _pair_spot=words)
+
+
+def _verdicts(
+    reference: Reference, draws: Sequence[Any], false_alarm: float, miss: float
+) -> list[Verdict]:
+    """Verdicts on draws 1-2, 3-4, … and on 2-3, 4-5, …: no draw is in two pairs of one test."""
+    chances, group = reference.chances, np.arange(len(reference.outcomes))
+    if len(group) > GROUPS:
+        middles = (GROUPS * (np.cumsum(chances) - chances / 2)).astype(int)
+        group = np.unique(middles.clip(0, GROUPS - 1), return_inverse=True)[1]
+    members = [np.flatnonzero(group == each) for each in range(group[-1] + 1)]
+    shares = [sum((reference.exact[i] for i in cells), Fraction(0)) for cells in members]
+    pairs = Reference(
+        tuple(product([reference.span(cells[0], cells[-1]) for cells in members], repeat=2)),
+        tuple(first * second for first, second in product(shares, repeat=2)),
+    )
+    drawn = group[reference.cells_of(draws)]
+    codes = drawn[:-1] * len(members) + drawn[1:]
+    verdicts = []
+    for half in codes[::2], codes[1::2]:
+        test = fitted(pairs, len(half), False, false_alarm / 2, miss)
+        counts = np.bincount(half, minlength=len(pairs.outcomes))
+        verdicts.append(Verdict(test, len(half), counts, Counter(), _unit="consecutive pair"))
+    return verdicts
