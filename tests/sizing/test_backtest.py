@@ -84,7 +84,7 @@ def test_an_exception_fails_and_a_broken_old_version_is_no_answer():
         ({"new": "true {}"}, r'write "\$1" where'),
         ({"timeout": 0}, "timeout is 0"),
         ({"executor": 8}, "executor is 8"),
-        ({"plan": "checks.csv"}, "give a list of ids"),
+        ({"plan": "checks.csv"}, "Cannot read checks.csv"),
     ],
 )
 def test_wrong_input(options, message):
@@ -302,7 +302,11 @@ def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
     assert ids == sizing.plan(map(str, range(2000)), seed=7).checks
     budget = howsure(f"plan {planning} --minutes 30 --workers 8 --seconds 30 --output plan.csv")
     assert "buys 92% confidence" in budget.stdout
-    assert Path("plan.csv").read_text().startswith(f"id,step_types,seconds,part\n{ids[0]},")
+    assert (
+        Path("plan.csv")
+        .read_text()
+        .startswith(f"id,step_types,seconds,part,record,settings\n{ids[0]},")
+    )
     for name in "pass", "fail", "skip":
         Path(name).write_text(
             f"id,result\n{ids[0]},{name}\n" + "".join(f"{c},pass\n" for c in ids[1:])

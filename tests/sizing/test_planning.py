@@ -97,7 +97,7 @@ def test_exports_read_back_and_hold_no_formula(tmp_path):
     text = "id,steps,time\n=1+1,$\\oops{$;<b>,2\n007,@a,3\n"
     plan = sizing.plan(io.StringIO(text), seed=0)
     assert "\n'=1+1," in plan.to_csv(tmp_path / "plan.csv")
-    assert sizing.plan(tmp_path / "plan.csv", seed=0) == plan
+    assert sizing.read_plan(tmp_path / "plan.csv") == plan
     assert sorted(plan.to_text().splitlines()) == ["007", "=1+1"]
     for result in plan, sizing.backtest(plan, bool, lambda check: check == "007"):
         assert picture(result.plot(), caption=str(result))

@@ -113,6 +113,9 @@ def read_inventory(
         {column: [name] if (name := given[column]) else names for column, names in COLUMNS.items()},
         optional=[column for column in OPTIONAL if not given[column]],
     )
+    if "part" in map(folded, table.unused):
+        parts = parse_table(file.name, file.content, {"part": ["part"]}).cells["part"]
+        _refuse_plan(table.name, parts)
     del file
     cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
     codes, texts = cells.factorize()
@@ -163,6 +166,7 @@ def _notes(table: Table) -> Iterator[str]:
 def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     """A DataFrame under our own headers, which are found as they are in a file."""
     names = [*map(str, given.columns)]
+    _refuse_plan("inventory", given.get("part", ()))
     places = column_places("inventory", 1, names, COLUMNS, [*OPTIONAL])
     headers = {column: names[place] for column, place in places.items()}
     rows = pd.DataFrame({column: given.iloc[:, place].array for column, place in places.items()})
@@ -178,6 +182,16 @@ def from_frame(given: pd.DataFrame) -> pd.DataFrame:
             rows["seconds"] = _seconds(table, False)
     rows.attrs["notes"] = given.attrs.get("notes") or [*_notes(table)]
     return rows
+
+
+def _refuse_plan(name: str, parts: Iterable[object]) -> None:
+    """A sample of a sample would bound nothing but the first sample."""
+    if {*map(str, parts)} - {"step type", ""} == {"uniform"}:
+        raise ValueError(
+            f"{name} is a plan, not an inventory: it has only the checks that were chosen. Plan "
+            "from the list of all checks. To use this plan, give its file to read_plan, backtest "
+            "or conclude, or as --plan."
+        )
 
 
 def _refuse_numbers(name: str, header: str, lists: Iterable[tuple[str, ...]]) -> None:

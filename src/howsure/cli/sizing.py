@@ -102,6 +102,20 @@ def _planned(
     return sizing.plan(table, confidence=0.95 if confidence is None else confidence, **options)
 
 
+def _saved(path: str, output: Path | None, options: dict[str, Any], *free: str) -> "Plan":
+    """The plan in a file. Options that would draw another are refused, but for those `free`."""
+    from howsure import sizing
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        name = str(option.name)
+        given = context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT
+        if given and name in {*options, "inventory"} - {*free}:
+            raise click.UsageError(f"--plan settles the checks; leave out {option.opts[0]}.")
+    _spare(output, path)
+    return sizing.read_plan(path)
+
+
 def _spare(output: Path | None, *inputs: str | None) -> None:
     if output and output.resolve() in [Path(path).resolve() for path in inputs if path]:
         raise click.UsageError(f"--output would overwrite {output}; name another file.")
@@ -120,7 +134,8 @@ def _finish(result: "Backtest", output: Path | None) -> None:
 def plan(inventory: str, output: Path | None, **options: Any) -> None:
     """Choose the checks of INVENTORY to backtest.
 
-    The ids go to standard output, one a line, or to --output: as a table if that ends in .csv.
+    The ids go to standard output, one a line, or to --output. If that ends in .csv, it gets the
+    whole plan, for the --plan of backtest and conclude.
 
     \b
     howsure plan checks.csv --seed 7 > ids.txt
@@ -196,24 +211,31 @@ def _executor(address: str | None, workers: int) -> Any:
 @click.command()
 @click.argument("old")
 @click.argument("new")
-@click.option("--inventory", help="With the plan's --seed and options, this gives the bounds.")
+@click.option("--plan", "saved", metavar="FILE", help="The saved plan, which gives the bounds.")
+@click.option("--inventory", help="Or draw the plan again, with its --seed and options.")
 @_plan_options
 def conclude(
-    old: str, new: str, inventory: str | None, output: Path | None, **options: Any
+    old: str,
+    new: str,
+    saved: str | None,
+    inventory: str | None,
+    output: Path | None,
+    **options: Any,
 ) -> None:
     """Say what the results OLD and NEW prove: JUnit reports, or tables of id and outcome.
 
     Exit codes are those of backtest.
 
     \b
-    howsure conclude old.xml new.xml --inventory checks.csv --seed 7
+    howsure conclude old.xml new.xml --plan plan.csv
     """
     from howsure import sizing
 
+    chosen = _saved(saved, output, options) if saved else None
     if (inventory is None) != (options["seed"] is None):
         raise click.UsageError("Give both --inventory and the plan's --seed, or neither.")
     _spare(output, old, new)
-    chosen = _planned(inventory, output, **options) if inventory else None
+    chosen = _planned(inventory, output, **options) if inventory else chosen
     _finish(sizing.conclude(old, new, plan=chosen), output)
 
 

@@ -22,7 +22,7 @@ from howsure.sizing._saved_results import conclude
 from howsure.sizing._streak import check_fix
 from howsure.sizing._verdict import Backtest
 from howsure.sizing._what_it_proved import Evidence, evidence
-from howsure.sizing._which_checks import Plan, plan, plan_within
+from howsure.sizing._which_checks import Plan, plan, plan_within, read_plan
 from howsure.sizing._which_flake import FlakeRates, flake_rates
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "plan_within",
     "read_inventory",
     "read_junit",
+    "read_plan",
     "recommend",
     "rerun_tradeoff",
     "sample_size",

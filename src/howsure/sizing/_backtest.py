@@ -15,6 +15,7 @@ from typing import Any
 
 from howsure._base.arguments import time_limit, whole
 from howsure._base.words import count, quoted
+from howsure._read.tables import Source
 from howsure._run import journal as journals
 from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
@@ -24,7 +25,7 @@ from howsure.sizing._flaky_checks import MAX_RERUNS
 from howsure.sizing._inventory import distinct_ids
 from howsure.sizing._is_it_fixed import FixCheck
 from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
-from howsure.sizing._which_checks import Group, Plan
+from howsure.sizing._which_checks import SETTINGS, Group, Plan, reopened
 
 KIND = "backtest"
 # How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
@@ -33,7 +34,7 @@ Task = tuple[str, str, int]  # a check, a version, and how many runs came before
 
 
 def backtest(
-    plan: Plan | Iterable[str],
+    plan: Plan | Source | Iterable[str],
     old: Function | Command,
     new: Function | Command,
     *,
@@ -47,8 +48,9 @@ def backtest(
 
     Parameters
     ----------
-    plan : Plan or list of str
-        The checks to run. A list of ids works, but proves no bound on the other checks.
+    plan : Plan, path, open file or list of str
+        The checks to run: a plan, or the file that its ``to_csv`` wrote. A list of ids works, but
+        proves no bound on the other checks.
     old, new : callable, str or list of str
         Each version, as a function or a command. A function takes an id and returns True (passed),
         False (failed) or None (skipped). An exception fails, unless it is a skip or an xfail from
@@ -83,6 +85,7 @@ def backtest(
     >>> result.passed, len(result.regressed), result.max_broken
     (False, 1, 32)
     """
+    plan = reopened(plan)
     drawn = plan if isinstance(plan, Plan) else None
     if hasattr(plan, "columns"):
         raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
@@ -194,7 +197,7 @@ def journal_seed(path: JournalOption) -> int | None:
 
 
 _STORED = {  # a plan's keys in the journal, and its attributes
-    **{name: name for name in ("share", "step_share", "confidence", "seed", "workers")},
+    **{name: name for name in SETTINGS},
     **{"groups": "_groups", "step_types": "_steps", "seconds": "_seconds", "budget": "_budget"},
 }
 

@@ -3,11 +3,12 @@
 from howsure._base.words import listed, quoted
 from howsure._read.checks import Tries, outcomes
 from howsure._read.reading import Sources, account, read, shared
+from howsure._read.tables import Source
 from howsure.sizing._verdict import SAME_PLAN, Backtest, History
-from howsure.sizing._which_checks import Plan
+from howsure.sizing._which_checks import Plan, reopened
 
 
-def conclude(old: Sources, new: Sources, *, plan: Plan | None = None) -> Backtest:
+def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -> Backtest:
     """Give the verdict on checks that were run elsewhere, from their results.
 
     Parameters
@@ -16,11 +17,11 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | None = None) -> Backtes
         Each version's results: JUnit XML, TAP, the output of ``go test -json``, or a table with the
         columns `id` and `outcome`. An outcome is pass, fail, error, timeout or skip, and an empty
         one is a skip. A folder is searched to any depth, and a path may be a pattern.
-    plan : Plan, optional
-        The plan that chose the checks. Without it there is no bound on the checks that were not
-        run. Other checks in both files can show a regression, but are no evidence about the rest.
-        The plan may call a JUnit case ``classname.name``, or by its pytest id, or by its bare name
-        if only one class has it.
+    plan : Plan, path or open file, optional
+        The plan that chose the checks, or the file that its ``to_csv`` wrote. Without it there is
+        no bound on the checks that were not run. Other checks in both files can show a regression,
+        but are no evidence about the rest. The plan may call a JUnit case ``classname.name``, or by
+        its pytest id, or by its bare name if only one class has it.
 
     Returns
     -------
@@ -36,8 +37,9 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | None = None) -> Backtes
     >>> sizing.conclude(old, new).regressed
     ['search']
     """
+    plan = reopened(plan)
     if plan is not None and not isinstance(plan, Plan):
-        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned.")
+        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned, or its file.")
     planned = plan.checks if plan else []
     sides = {"old": read("old", old, "tests"), "new": read("new", new, "tests")}
     before, after = outcomes([*sides.values()], planned)

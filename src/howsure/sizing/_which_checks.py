@@ -7,7 +7,7 @@ import os
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,14 @@ import pandas as pd
 from howsure._base.arguments import chance, detection_wanted, not_negative, seed_or_new, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
-from howsure._read.tables import csv_text
+from howsure._read.tables import Source
 from howsure.sizing._chances import ASSUMES, broken_count, detection_probability, sample_size
 from howsure.sizing._inventory import Checks, Inventory, joined
+from howsure.sizing._plan_file import plan_parts, plan_text
 
 ALL = "all checks"
 CONFIDENCES = [*(step / 100 for step in range(1, 100)), 0.995, 0.999, 0.9999, 1]
+SETTINGS = ("share", "step_share", "confidence", "seed", "workers")
 PILOTS = 19  # The real shuffle is the slowest of twenty at most one time in twenty.
 
 
@@ -167,9 +169,10 @@ class Plan(Result):
         return written("".join(f"{check}\n" for check in self.checks), path)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Return the checks as CSV, with the columns id, step_types, seconds and part.
+        """Return the whole plan as CSV, which `read_plan`, `backtest` and `conclude` read.
 
-        The part is "uniform" for the plain random sample, and "step type" for the rest.
+        Each check has a row, whose first columns are id, step_types, seconds and part. The part is
+        "uniform" for the plain random sample, and "step type" for the rest.
 
         Parameters
         ----------
@@ -181,9 +184,60 @@ class Plan(Result):
         str
             The text, whether or not it was written to a file.
         """
-        parts = ["uniform"] * self.sample + ["step type"] * (len(self.checks) - self.sample)
-        columns = {"id": self.checks, "step_types": [*map(";".join, self._steps)]}
-        return written(csv_text(frame(columns).assign(seconds=self._seconds, part=parts)), path)
+        everything, *steps = self._groups
+        sizes = {step.name: step[1:] for step in steps}
+        seconds = [None] * len(self.checks) if self._seconds is None else self._seconds
+        records = [
+            {"order": n, "id": check, "seconds": time, "step_types": {s: sizes[s] for s in used}}
+            for n, (check, time, used) in enumerate(
+                zip(self.checks, seconds, self._steps, strict=True), 1
+            )
+        ]
+        settings = {name: getattr(self, name) for name in (*SETTINGS, "total", "sample")}
+        settings |= {"broken": everything.broken, "budget": self._budget, "notes": self._notes}
+        return written(plan_text(settings, records), path)
+
+
+def read_plan(source: Source) -> Plan:
+    """Reopen a plan that was saved with ``to_csv``, or by ``howsure plan --output plan.csv``.
+
+    Parameters
+    ----------
+    source : path or open file
+        The file. A spreadsheet may have sorted it, or saved it again as CSV or xlsx. It is refused
+        if an id, a row or a setting has changed.
+
+    Returns
+    -------
+    Plan
+        A plan equal to the one that was saved.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> from io import StringIO
+    >>> plan = sizing.plan([f"check-{number}" for number in range(2000)], seed=1)
+    >>> sizing.read_plan(StringIO(plan.to_csv())) == plan
+    True
+    """
+    settings, records = plan_parts(source)
+    sizes = {step: size for record in records for step, size in record["step_types"].items()}
+    everything = Group(ALL, settings["total"], settings["broken"], settings["sample"])
+    seconds = [record["seconds"] for record in records]
+    return Plan(
+        [record["id"] for record in records],
+        **{name: settings[name] for name in SETTINGS},
+        _groups=[everything, *(Group(step, *sizes[step]) for step in sorted(sizes))],
+        _steps=[tuple(sorted(record["step_types"])) for record in records],
+        _seconds=None if None in seconds else seconds,
+        _budget=settings["budget"],
+        _notes=tuple(settings["notes"]),
+    )
+
+
+def reopened(plan: Any) -> Any:
+    """The plan in a file, or else what was given."""
+    return read_plan(plan) if isinstance(plan, str | os.PathLike) or hasattr(plan, "read") else plan
 
 
 def plan(
@@ -227,7 +281,7 @@ def plan(
     Returns
     -------
     Plan
-        Its `checks` are the ids to run. Give it to `backtest`, or save it with ``to_text(path)``.
+        Its `checks` are the ids to run. Give it to `backtest`, or save it with ``to_csv(path)``.
 
     Examples
     --------
