@@ -96,7 +96,7 @@ def test_an_interrupted_bisection_leaves_nothing_behind(repo, tmp_path, number):
         time.sleep(0.02)
     sleeper = psutil.Process(int(mark.read_text()))
     job.send_signal(number)
-    assert job.communicate(timeout=60)[1] == "Interrupted.\n"
+    assert job.communicate(timeout=60)[1].startswith("Interrupted. The runs so far are in ")
     assert job.returncode == 130
     assert ended(sleeper)
     assert not list(temporary.iterdir())

@@ -1,5 +1,9 @@
 """Every long job has the same shell."""
 
+import os
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from howsure import bisection, regression, sizing
@@ -58,3 +62,68 @@ def test_a_converted_score_is_what_a_journal_of_version_1_holds(repo):
     repo.commit("One", {"n": "390 usec"}), repo.commit("Two", {"n": "20.1 msec"})
     scores = bisection.bisect_git(repo, "HEAD~", "HEAD", "cat n", metric=True).to_frame()["result"]
     assert scores.tolist() == [390, 20100.000000000004]
+
+
+@pytest.fixture
+def afresh(tmp_path, monkeypatch):
+    """An empty cache, and a folder from which no job has run."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The seconds that have passed, as budgets see them."""
+    now = SimpleNamespace(seconds=0, strftime=time.strftime)
+    now.monotonic = lambda: now.seconds
+    monkeypatch.setattr("howsure._run.job.time", now)
+    monkeypatch.setattr("howsure._run.executors.time", now)
+    return now
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_whose_time_is_up_is_found_and_goes_on(name, afresh, clock, capsys):
+    topic, job = JOBS[name]
+
+    def run(what):
+        clock.seconds += 1
+        return bool(what)
+
+    with pytest.raises(ValueError, match=r"There is no .* or give a journal's path"):
+        topic.load()
+    early = job(run, journal=True, max_seconds=2)
+    assert clock.seconds == 2
+    assert not getattr(early, "passed", False)
+    assert getattr(early, "culprit", None) is None
+    assert "the same call resumes" in capsys.readouterr().err
+    assert topic.load().to_frame().equals(early.to_frame())
+    assert "This is the unfinished" in capsys.readouterr().err
+    whole, both = job(run, journal=True), clock.seconds
+    assert topic.load().journal == whole.journal
+    assert "unfinished " not in capsys.readouterr().err
+    job(run)
+    assert clock.seconds == 2 * both
+    with pytest.raises(ValueError, match="max_seconds is 0"):
+        job(run, max_seconds=0)
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_a_fresh_start_is_explained_and_jupyter_causes_none(
+    tracked, repo, afresh, monkeypatch, capsys
+):
+    repo.commit("Start", {"size": "1"} | ({"my [1].ipynb": "{}"} if tracked else {}))
+    monkeypatch.setenv("JPY_SESSION_NAME", f"{os.fspath(repo)}/my [1].ipynb")
+
+    def said(runs, command="cat size"):
+        regression.compare_revisions(
+            repo, command=command, metric=True, max_runs=runs, journal=True
+        )
+        return capsys.readouterr().err
+
+    assert said(2) == ""
+    repo.write({"my [1].ipynb": "{ }", "a/.ipynb_checkpoints/b-checkpoint.py": ""})
+    assert said(4) == ""
+    repo.write({"other.ipynb": "{}", "size": "2"})
+    assert "unfinished: 'other.ipynb' appeared and 'size' changed." in said(6)
+    assert "the jobs differ in 'command'" in said(8, "cat ./size")
+    assert "budget was spent" in said(8, "cat ./size")

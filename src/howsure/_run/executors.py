@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
@@ -35,18 +36,20 @@ def work(
     record: Callable[[Task, Value], None],
     lost: Value,
     group: str,
+    deadline: float,
 ) -> None:
     """Run every task, and record each value in this thread as it comes. `record` may add tasks.
 
-    A task that Dask gives up on, because its workers keep dying, has the value `lost`.
+    A task that Dask gives up on, because its workers keep dying, has the value `lost`. The first
+    task to end after the deadline is the last.
     """
-    while tasks and executor is None:
+    while tasks and executor is None and time.monotonic() < deadline:
         task = tasks.popleft()
         record(task, call(task)())
     pending: dict[Future[Value], Task] = {}
     finished: queue.SimpleQueue[Future[Value]] = queue.SimpleQueue()
     try:
-        while tasks or pending:
+        while (tasks or pending) and time.monotonic() < deadline:
             try:
                 if tasks and len(pending) < IN_FLIGHT and finished.empty():
                     future = executor.submit(_invoke, call(tasks[0]), repr(tasks[0]) + group)

@@ -1,6 +1,7 @@
 """Ctrl-C and its kin: when they may stop us, and how what they stopped is told from a result."""
 
 import contextlib
+import functools
 import os
 import signal
 import threading
@@ -8,6 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
+
+from howsure._base.result import Result
+from howsure._run.progress import notebook
 
 SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 # A cancelled CI job signals its processes one by one, so a run may get its signal before we do.
@@ -62,6 +66,9 @@ def orderly() -> Iterator[None]:
         except BaseException as error:
             # Ctrl-C reaches no run, for each is in a session of its own.
             vars(error)["_signalled"] = time.monotonic() - LEAD * (number != signal.SIGINT)
+            if isinstance(error, KeyboardInterrupt) and notebook():
+                # IPython shows this in place of a traceback. The cell fails, so Run All stops.
+                vars(error)["_render_traceback_"] = functools.cache(functools.partial(_end, error))
             raise
 
     if _replaced or not (handlers := _install(handle, default=True)):
@@ -74,6 +81,23 @@ def orderly() -> Iterator[None]:
         _restore(_replaced)
         if fatal:
             signal.raise_signal(fatal[0])
+
+
+def sentence(interrupt: KeyboardInterrupt) -> str:
+    """What to tell a person who has stopped a job."""
+    return " ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])])
+
+
+def best_answer(interrupt: KeyboardInterrupt) -> Result | None:
+    """What the runs before an interrupt show, if a job had made any."""
+    answer = vars(interrupt).get("_answer")
+    return answer() if answer else None
+
+
+def _end(interrupt: KeyboardInterrupt) -> list[str]:
+    if (answer := best_answer(interrupt)) is not None:
+        notebook().display.display(answer)
+    return [sentence(interrupt)]
 
 
 def signalled(error: BaseException | None) -> float | None:

@@ -3,26 +3,30 @@
 import contextlib
 import hashlib
 import json
+import math
 import os
 import secrets
 import shutil
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from howsure._base.words import quoted
-from howsure._run import executors, interrupts
+from howsure._base.arguments import time_limit
+from howsure._base.result import Result
+from howsure._base.words import count, quoted
+from howsure._run import cache, executors, interrupts
 from howsure._run import journal as journals
 from howsure._run.executors import Task, Value
 from howsure._run.fingerprints import fingerprint
 from howsure._run.journal import Journal, PathLike
+from howsure._run.progress import IN_NOTEBOOKS, say, shown
 
 JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
 
@@ -37,13 +41,30 @@ class Job:
     executor: Any
     unnamed: bool
     group: str  # marks its commands, so that an interrupt can end them
+    deadline: float
+    quiet: bool
+
+    def spent(self) -> bool:
+        """Whether its time is up, so that no more runs may start."""
+        return time.monotonic() >= self.deadline
+
+    def say(self, text: str) -> None:
+        """Tell the user, unless progress was turned off."""
+        if not self.quiet:
+            say(text)
+
+    def way_on(self) -> str:
+        """How to go on with a job that was stopped."""
+        if self.path:
+            return f"The runs so far are in {self.path}; the same call resumes."
+        return "To be able to resume a job, give it journal=True."
 
     def resume(self, done: int, total: int | None = None) -> None:
         """Start the bar at the runs that are already made."""
         self.bar.n = self.bar.last_print_n = self.bar.initial = done
         self.bar.total = total
-        if done and not self.bar.disable and not self.bar.delay:
-            self.bar.write(f"Resuming the {done:,} runs in {self.path}", sys.stderr)
+        if done and not self.bar.disable:
+            self.say(f"Resuming the {count(done, 'run')} in {self.path}")
 
     def work(
         self,
@@ -51,9 +72,12 @@ class Job:
         call: Callable[[Task], Callable[[], Value]],
         record: Callable[[Task, Value], None],
         lost: Value,
+        *,
+        drain: bool = False,
     ) -> None:
-        """Run the tasks here or on the executor, as `executors.work` does."""
-        executors.work(self.executor, tasks, call, record, lost, self.group)
+        """Run the tasks, as `executors.work` does, until the time is up. `drain` runs them all."""
+        deadline = math.inf if drain else self.deadline
+        executors.work(self.executor, tasks, call, record, lost, self.group, deadline)
 
     def finish(self, *, done: bool) -> Path | None:
         """Where the runs are kept, once the job has ended without an error.
@@ -61,10 +85,12 @@ class Job:
         A journal that nobody named gets a name of its own. If the job is done, the same call then
         starts afresh; if only its budget is spent, a larger one goes on from a copy.
         """
+        if self.spent() and not done:
+            self.say(f"The time is up, so this is the answer so far. {self.way_on()}")
         if not (self.unnamed and self.path):
             return self.path
         name = f"{self.journal.kind}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.jsonl"
-        (os.rename if done else shutil.copy)(self.path, self.path.with_name(name))
+        (os.rename if done else shutil.copy2)(self.path, self.path.with_name(name))
         return self.path.with_name(name)
 
 
@@ -74,42 +100,55 @@ def started(
     identity: Mapping[str, Any],
     details: Mapping[str, Any],
     *,
+    answer: Callable[[Journal, Path | None], Result],
     journal: JournalOption,
     progress: bool | None = False,
     executor: Any = None,
     measured: Iterable[Any] = (),
+    files: Mapping[str, str] | None = None,
     budget: int | None = None,
+    max_seconds: float | None = None,
 ) -> Iterator[Job]:
     """Start or resume a job. `identity` is what must be the same for earlier runs to count.
 
     A journal that nobody named is resumed only while the `measured` functions and commands are
     unchanged too, and not if its records have spent this very `budget`. With `progress=None` the
-    bar appears once the job proves slow.
+    bar appears once the job proves slow. `files` are the working tree's edits, to explain a fresh
+    start, and `answer` gives the result in a journal, to show after an interrupt.
     """
     executor = executors.checked(executor)
+    deadline = time.monotonic() + (time_limit("max_seconds", max_seconds) or math.inf)
+    quiet = not progress and progress is not None and progress is not IN_NOTEBOOKS
     path: Path | None
+    origin, earlier = None, None
     if journal is True:
-        whose = json.dumps([identity, os.getcwd(), *map(fingerprint, measured)], sort_keys=True)
-        name = f"unfinished-{hashlib.sha256(whose.encode()).hexdigest()[:16]}.jsonl"
-        path = user_cache_path("howsure") / name
+        code = [*map(fingerprint, measured)]
+        origin = {"folder": os.getcwd(), "code": code, "files": files or {}}
+        whose = json.dumps([identity, os.getcwd(), *code], sort_keys=True)
+        name = f"{cache.UNFINISHED}{hashlib.sha256(whose.encode()).hexdigest()[:16]}.jsonl"
+        path, earlier = user_cache_path("howsure") / name, None if quiet else cache.unfinished(kind)
         if path.exists() and path.read_bytes().count(b"\n") - 1 == budget:
             path.unlink()
     elif journal and not isinstance(journal, str | os.PathLike):
         raise ValueError(f"journal is {quoted(journal)}; give a file's path, or True.")
     else:
         path = Path(journal) if journal else None
-    hidden, delay = progress is not None and not progress, 0 if progress else 2
     with (
         interrupts.orderly(),
-        journals.opened(path, kind, identity, details) as kept,
-        tqdm(unit=" runs", disable=hidden, delay=delay, leave=False) as bar,
+        journals.opened(path, kind, identity, details, origin) as kept,
+        shown(progress) as bar,
     ):
+        job = Job(kept, path, bar, executor, journal is True, secrets.token_hex(8), deadline, quiet)
+        if earlier and earlier.records and not kept.records:
+            why = cache.difference(earlier, kept)
+            job.say(f"Starting afresh, though the last {kind} here is unfinished: {why}.")
         try:
-            yield Job(kept, path, bar, executor, journal is True, secrets.token_hex(8))
+            yield job
         except BaseException as error:
             # A run that catches the signal may exit with any code, and do so before we get ours.
             if when := interrupts.signalled(error):
                 kept.retract(when)
-            if path and isinstance(error, KeyboardInterrupt):
-                error.add_note(f"The runs so far are in {path}; the same call resumes.")
+            if isinstance(error, KeyboardInterrupt):
+                error.add_note(job.way_on())
+                vars(error)["_answer"] = partial(answer, kept, path) if kept.records else None
             raise

@@ -25,28 +25,39 @@ class Journal:
     details: dict[str, Any]
     records: list[dict[str, Any]] = field(default_factory=list)
     file: IO[bytes] | None = None
-    _added: list[tuple[float, int]] = field(default_factory=list)  # when, and at which byte
+    origin: dict[str, Any] = field(default_factory=dict)  # where one that nobody named was begun
+    _added: list[tuple[float, int, int]] = field(default_factory=list)  # when, which byte and row
 
     def append(self, record: dict[str, Any]) -> None:
         """Keep a record. Once this returns, kill -9 cannot lose it."""
-        if self.file:
-            self._added.append((time.monotonic(), self.file.seek(0, os.SEEK_END)))
+        place = self.file.seek(0, os.SEEK_END) if self.file else 0
+        self._added.append((time.monotonic(), place, len(self.records)))
         _write(self.file, record)
         self.records.append(record)
 
     def retract(self, since: float) -> None:
-        """Take from the file what was added since this time, on the monotonic clock."""
-        places = [place for when, place in self._added if when >= since]
-        if self.file and places:
-            self.file.truncate(places[0])
+        """Take back what was added since this time, on the monotonic clock."""
+        if late := [(place, row) for when, place, row in self._added if when >= since]:
+            del self.records[late[0][1] :]
+            if self.file:
+                self.file.truncate(late[0][0])
+
+    def differences(self, other: "Journal") -> list[str]:
+        """The keys in which two jobs differ."""
+        keys = sorted({*self.job, *other.job})
+        return [key for key in keys if self.job.get(key) != other.job.get(key)]
 
 
 @contextlib.contextmanager
 def opened(
-    path: PathLike | None, kind: str, job: Mapping[str, Any], details: Mapping[str, Any]
+    path: PathLike | None,
+    kind: str,
+    job: Mapping[str, Any],
+    details: Mapping[str, Any],
+    origin: Mapping[str, Any] | None = None,
 ) -> Iterator[Journal]:
     """Start a journal, or resume this job's with its first details. None keeps it in memory."""
-    journal = Journal(kind, json.loads(json.dumps(job)), dict(details))
+    journal = Journal(kind, json.loads(json.dumps(job)), dict(details), origin=dict(origin or {}))
     if path is None:
         yield journal
         return
@@ -63,19 +74,20 @@ def opened(
         file.seek(0)
         if content := file.read():
             earlier, whole = _parse(path, content, kind)
-            keys = sorted({*earlier.job, *journal.job})
-            if others := [key for key in keys if earlier.job.get(key) != journal.job.get(key)]:
+            if others := earlier.differences(journal):
                 raise ValueError(
                     f"The journal {path} is from another job: they differ in "
                     f"{listed([*map(quoted, others)])}. Name a new journal, or delete that one."
                 )
             journal = earlier
-            file.truncate(whole)
+            if whole < len(content):
+                file.truncate(whole)
             if not content[:whole].endswith(b"\n"):
                 file.write(b"\n")
         else:
-            head = {"kind": kind, "job": journal.job, "details": journal.details}
-            _write(file, {"format": FORMAT, "version": VERSION, **head})
+            first = {"kind": kind, "job": journal.job, "details": journal.details}
+            first |= {"origin": journal.origin} if origin else {}
+            _write(file, {"format": FORMAT, "version": VERSION, **first})
         journal.file = file
         yield journal
 
@@ -86,6 +98,12 @@ def read(path: PathLike, kind: str | None = None) -> Journal:
         return _parse(path, Path(path).expanduser().read_bytes(), kind)[0]
     except OSError as error:
         raise ValueError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def head(path: Path) -> Journal:
+    """A journal without its records."""
+    with path.open("rb") as file:
+        return _parse(path, file.readline(), None)[0]
 
 
 def _write(file: IO[bytes] | None, record: Mapping[str, Any]) -> None:
@@ -112,7 +130,9 @@ def _parse(path: PathLike, content: bytes, kind: str | None) -> tuple[Journal, i
             raise ValueError(f"{path}, line {number}: the record is damaged; delete that line.")
     records = [row for row in rows[1:] if row is not None]
     torn = len(lines[-1]) if rows[-1] is None else 0
-    return Journal(head["kind"], head["job"], head["details"], records), len(content) - torn
+    found = Journal(head["kind"], head["job"], head["details"], records)
+    found.origin = head.get("origin", {})
+    return found, len(content) - torn
 
 
 def _object(line: bytes) -> dict[str, Any] | None:

@@ -19,6 +19,7 @@ from howsure._run.git import Repository, environment
 from howsure._run.imports import AUDIT, Checkout, own_modules
 from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
+from howsure._run.snapshot import jupyters_files
 
 SCRIPT = "bench/benchmarks.py"
 FOLDERS = "bench", "benches", "benchmark", "benchmarks"
@@ -135,7 +136,8 @@ class Benchmark:
             )
         files = [script]
         if script.parent.name.lower() in FOLDERS:  # Its helpers and data come with it.
-            listing = home.git("ls-files", "-coz", "--exclude-standard", "--", str(script.parent))
+            folder = str(script.parent), *jupyters_files(home, exclude=True)
+            listing = home.git("ls-files", "-coz", "--exclude-standard", "--", *folder)
             files += [Path(name) for name in listing.split("\0") if (home.path / name).is_file()]
         for file in files:
             self.files[file] = (home.path / file).read_bytes(), (home.path / file).stat().st_mode

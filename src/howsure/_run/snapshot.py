@@ -1,6 +1,7 @@
 """A user's working tree as a commit, made in a private checkout so that theirs is untouched."""
 
 import functools
+import os
 import re
 import shutil
 from collections.abc import Iterable
@@ -8,6 +9,26 @@ from pathlib import Path
 
 from howsure._run.git import Repository
 from howsure._run.journal import PathLike
+from howsure._run.progress import notebook
+
+
+def jupyters_files(repository: Repository, *, exclude: bool = False) -> list[str]:
+    """Pathspecs for what Jupyter saves as a job runs: checkpoints, and the running notebook."""
+    magic, top = "exclude," * exclude, repository.path.resolve()
+    specs = [f":({magic}glob)**/.ipynb_checkpoints/**"]
+    in_vs_code = notebook() and notebook().get_ipython().user_ns.get("__vsc_ipynb_file__")
+    own = Path(in_vs_code or os.environ.get("JPY_SESSION_NAME", "")).resolve()
+    if own.suffix == ".ipynb" and own.is_relative_to(top):
+        specs.append(f":({magic}literal){own.relative_to(top)}")
+    return specs
+
+
+def edits(checkout: Repository) -> dict[str, str]:
+    """The status and hash of each file that the snapshot in this checkout adds or changes."""
+    words = checkout.git("diff-tree", "-r", "-z", "HEAD~", "HEAD").split("\0")
+    return {
+        name: how[-1] + how.split()[3] for how, name in zip(words[:-1:2], words[1::2], strict=True)
+    }
 
 
 def snapshot(repository: Repository, checkout: Repository, ignore: Iterable[PathLike]) -> str:
@@ -42,8 +63,9 @@ def snapshot(repository: Repository, checkout: Repository, ignore: Iterable[Path
             for flag in "--no-assume-unchanged", "--no-skip-worktree":
                 in_their_tree("update-index", flag, "--", entry[2:])
     in_their_tree("add", "--all")
+    head = repository.commit("HEAD", "HEAD")
+    in_their_tree("reset", "--quiet", head, "--", *jupyters_files(repository))
     tree = checkout.git("write-tree")
     (ours / "index").unlink()
     author = "-c", "user.name=howsure", "-c", "user.email=howsure@localhost"
-    head = repository.commit("HEAD", "HEAD")
     return checkout.git(*author, "commit-tree", "--no-gpg-sign", "-p", head, "-m", "Snapshot", tree)

@@ -10,6 +10,7 @@ from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, percent
 from howsure._run.job import JournalOption
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._searches.changes import ChangeSearch, Gap
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.history import History
@@ -126,7 +127,8 @@ def find_changes(
     rarest: float = 0.02,
     interleave: bool = False,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
+    max_seconds: float | None = None,
 ) -> Changes:
     """Find every build at which a result changed, oldest first.
 
@@ -163,7 +165,7 @@ def find_changes(
         As in `bisect_noisy`. It needs `noisy`.
     journal : path or bool, optional
         As in `bisect`.
-    progress : bool, default False
+    progress, max_seconds : optional
         As in `bisect`.
 
     Returns
@@ -193,4 +195,6 @@ def find_changes(
         rarest=rarest,
         interleave=interleave,
     )
-    return Changes(drive(search, measure, journal=journal, progress=progress))
+    return Changes(
+        drive(search, measure, journal=journal, progress=progress, max_seconds=max_seconds)
+    )

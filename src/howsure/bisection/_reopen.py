@@ -1,9 +1,10 @@
 """What did an earlier search find?"""
 
+from howsure._run import cache
 from howsure._run.journal import PathLike
 from howsure.bisection._every_change import Changes
 from howsure.bisection._searches.changes import ChangeSearch
-from howsure.bisection._searches.driver import reopened
+from howsure.bisection._searches.driver import KIND, reopened
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.noisy import NoisySearch
 from howsure.bisection._searches.steps import Searcher
@@ -13,15 +14,16 @@ from howsure.bisection._which_flaky_build import NoisyTrace
 Finding = Trace | NoisyTrace | Changes
 
 
-def load(path: PathLike) -> Finding:
+def load(path: PathLike | None = None) -> Finding:
     """Reopen a search, finished or not, from its journal alone.
 
     Nothing is run. To go on with an unfinished search, repeat the call that started it.
 
     Parameters
     ----------
-    path : path
-        The journal. A result's ``.journal`` says where it is.
+    path : path, optional
+        The journal. A result's ``.journal`` says where it is. By default the newest in your cache
+        folder, where the ``howsure`` command keeps its own; a line then says which job it is.
 
     Returns
     -------
@@ -39,7 +41,8 @@ def load(path: PathLike) -> Finding:
     ...     bisection.load(path).culprit
     70
     """
-    return finding(reopened(path))
+    # A search by hand starts a journal as soon as it is shown.
+    return finding(reopened(cache.newest(KIND, empty=False) if path is None else path))
 
 
 def finding(search: Searcher) -> Finding:

@@ -10,6 +10,7 @@ import numpy as np
 from howsure._base.result import Frame, Section, frame
 from howsure._base.words import count, listed, quoted
 from howsure._run.job import JournalOption
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import History, Places
@@ -192,7 +193,8 @@ def bisect(
     known: Mapping[Any, Any] | None = None,
     confirm: int = 0,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
+    max_seconds: float | None = None,
 ) -> Trace:
     """Find the build that changed a result, by halving the range of suspects.
 
@@ -221,8 +223,12 @@ def bisect(
         A file that keeps each run as it ends, or True for one in your cache folder. The same call
         resumes from it after an interruption, and the result's ``.journal`` says where the runs
         are. A file that you name cannot tell that `measure` has changed, so start a new one then.
-    progress : bool, default False
-        Whether to show a progress bar with the current suspect.
+    progress : bool, optional
+        Whether to show a progress bar with the current suspect. By default, only a slow search in a
+        notebook does.
+    max_seconds : float, optional
+        Start no run after this many seconds, and give the answer so far. With a journal, the same
+        call goes on.
 
     Returns
     -------
@@ -241,7 +247,9 @@ def bisect(
     """
     search = Search(History(builds), fulcrum, confirm)
     record_known(search, known or {})
-    return Trace(drive(search, measure, journal=journal, progress=progress))
+    return Trace(
+        drive(search, measure, journal=journal, progress=progress, max_seconds=max_seconds)
+    )
 
 
 def what_next(

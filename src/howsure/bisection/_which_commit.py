@@ -15,6 +15,7 @@ from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
 from howsure._run.patches import Patches, read_patches
 from howsure._run.programs import PYTHONPATH, Benchmark
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._reopen import finding
 from howsure.bisection._searches.changes import ChangeSearch
 from howsure.bisection._searches.commits import Recipe, Tester
@@ -54,7 +55,8 @@ def bisect_git(
     on_timeout: Literal["skip", "bad"] = "skip",
     setup_timeout: float | None = None,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
+    max_seconds: float | None = None,
     fulcrum: float | None = None,
     confirm: int | None = None,
     probability: float | None = None,
@@ -133,7 +135,7 @@ def bisect_git(
     journal : path or bool, optional
         As in `bisect`. A journal belongs to one job: its commits, kind of search, commands, patches
         and time-outs. If a script that is not committed changes, start a new journal.
-    progress : bool, default False
+    progress, max_seconds : optional
         As in `bisect`.
     fulcrum : float, optional
         As in `bisect`. It is for scores, and not for use with `noisy` or `every`.
@@ -256,7 +258,16 @@ def bisect_git(
         tester = Tester(
             search, repository, recipe, stack, time_switches="switch_cost" not in options
         )
-        return finding(drive(search, tester, journal=journal, recipe=job, progress=progress))
+        return finding(
+            drive(
+                search,
+                tester,
+                journal=journal,
+                recipe=job,
+                progress=progress,
+                max_seconds=max_seconds,
+            )
+        )
 
 
 def _pattern(given: str | re.Pattern[str], metric: bool) -> str:

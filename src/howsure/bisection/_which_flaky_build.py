@@ -10,6 +10,7 @@ from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, listed, percent
 from howsure._run.job import JournalOption
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.history import History, Places
 from howsure.bisection._searches.noisy import NoisySearch
@@ -184,7 +185,8 @@ def bisect_noisy(
     interleave: bool = False,
     switch_cost: float = 0,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
+    max_seconds: float | None = None,
 ) -> NoisyTrace:
     """Find the build at which a flaky test's failure rate, or a noisy score, changed.
 
@@ -222,7 +224,7 @@ def bisect_noisy(
         the search stays on one build.
     journal : path or bool, optional
         As in `bisect`. You may change `max_runs` and `probability` when you resume.
-    progress : bool, default False
+    progress, max_seconds : optional
         As in `bisect`.
 
     Returns
@@ -259,4 +261,6 @@ def bisect_noisy(
         interleave=interleave,
         switch_cost=switch_cost,
     )
-    return NoisyTrace(drive(search, measure, journal=journal, progress=progress))
+    return NoisyTrace(
+        drive(search, measure, journal=journal, progress=progress, max_seconds=max_seconds)
+    )

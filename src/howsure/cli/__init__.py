@@ -11,8 +11,9 @@ from typing import Any
 
 import click
 
+from howsure._run import interrupts
 from howsure.cli import bisection, flaky, pages, randomness, regression, sizing
-from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION
+from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION, show
 
 
 class Commands(click.Group):
@@ -53,8 +54,14 @@ class Commands(click.Group):
         except EOFError as error:  # click would take it for Ctrl-D at a prompt.
             raise RuntimeError("Something ended too soon.") from error
         except KeyboardInterrupt as interrupt:
-            click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
-            ctx.exit(INTERRUPTED)
+            try:
+                if (answer := interrupts.best_answer(interrupt)) is not None:
+                    show(answer)
+            except (ValueError, OSError) as error:
+                click.echo(f"Error: {error}", err=True)
+            finally:  # even after a second interrupt
+                click.echo(interrupts.sentence(interrupt), err=True)
+                ctx.exit(INTERRUPTED)
 
 
 def _flush() -> None:

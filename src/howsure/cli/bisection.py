@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from howsure.cli.common import NO_ANSWER, Number, metrics, outputs, show
+from howsure.cli.common import NO_ANSWER, Number, max_seconds, metrics, outputs, show
 
 
 class TakesCommand(click.Command):
@@ -67,7 +67,8 @@ class TakesCommand(click.Command):
     help="What such a run counts as.",
 )
 @click.option("--setup-timeout", type=Number(), help="Seconds after which a set-up is skipped.")
-@click.option("--journal", metavar="FILE", help="Keep each run here, and resume from it.")
+@max_seconds
+@click.option("--journal", metavar="FILE", help="Keep the runs here.  [default: one in your cache]")
 @outputs
 def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: Any) -> None:
     """Find the commit between GOOD and BAD at which COMMAND's result changed.
@@ -85,7 +86,8 @@ def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: 
     words = command[0] if len(command) == 1 else command or None
     options["pythonpath"] = options["pythonpath"] or None
     options["patches"] = dict(map(_patch, options["patches"]))
-    _answer(bisection.bisect_git(repo, good, bad, words, progress=sys.stderr.isatty(), **options))
+    options["journal"] = options["journal"] or True
+    _answer(bisection.bisect_git(repo, good, bad, words, progress=True, **options))
 
 
 @click.command("bisect-log")

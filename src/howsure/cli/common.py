@@ -53,6 +53,11 @@ def outputs(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+max_seconds = click.option(
+    "--max-seconds", type=Number(), help="Then give the answer so far. The same command goes on."
+)
+
+
 def output_paths() -> list[Path]:
     """The files that `show` is going to write, with a Markdown report's figure."""
     asked = click.get_current_context().meta

@@ -11,6 +11,7 @@ from howsure.cli.common import (
     NO_ANSWER,
     REGRESSION,
     Number,
+    max_seconds,
     output_file,
     output_paths,
     outputs,
@@ -32,6 +33,7 @@ from howsure.cli.sizing import _spare
 @click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
 @click.option("--timeout", type=Number(), help="Seconds after which a run fails.  [default: 600]")
 @click.option("--max-runs", type=Number(), help="In all.  [default: 1,000 of the old code]")
+@max_seconds
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @outputs
 def flaky(command: tuple[str, ...], **options: Any) -> None:
@@ -56,9 +58,7 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
         raise click.UsageError("--rate is 100%; for 1%, type 1%, or else give --failed and --of.")
     if command:
         words = command[0] if len(command) == 1 else command
-        result = sizing.check_fix(
-            words, ignore=output_paths(), progress=sys.stderr.isatty(), **given
-        )
+        result = sizing.check_fix(words, ignore=output_paths(), progress=True, **given)
         show(result)
         click.echo(f"The runs are in {result.journal}.", err=True)
     elif given.keys() & {"failures", "rate"}:

@@ -9,7 +9,16 @@ import click
 from click.core import ParameterSource
 
 from howsure._base.arguments import typed_number
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, metrics, output_paths, outputs, show
+from howsure.cli.common import (
+    NO_ANSWER,
+    REGRESSION,
+    Number,
+    max_seconds,
+    metrics,
+    output_paths,
+    outputs,
+    show,
+)
 
 SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
@@ -58,7 +67,7 @@ def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ..
 )
 @click.option("--min-effect", type=Number(), help="Never fail below this, such as 2%.")
 @click.option("--max-runs", type=Number(), help="[default: 10,000; without a tolerance, 200 / k]")
-@click.option("--max-seconds", type=Number(), help="A budget for the whole trial.")
+@max_seconds
 @click.option("--timeout", type=Number(), help="Seconds for one run.  [default: 600]")
 @click.option("--seed", type=int)
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
@@ -85,7 +94,7 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     if lower := options.pop("lower_is_better", ()):
         higher = dict.fromkeys(given["higher_is_better"], True)
         options["higher_is_better"] = higher | dict.fromkeys(lower, False)
-    live = {"journal": True, "progress": sys.stderr.isatty(), **options}
+    live = {"journal": True, "progress": True, **options}
     if commands:
         _refuse(REVISIONS_ONLY & set(options), "commands")
         if new is None:

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from howsure._base.arguments import detection_wanted
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, output_file, outputs, show
+from howsure.cli.common import (
+    NO_ANSWER,
+    REGRESSION,
+    Number,
+    max_seconds,
+    output_file,
+    outputs,
+    show,
+)
 
 if TYPE_CHECKING:
     from howsure.sizing import Backtest, Plan
@@ -140,7 +148,8 @@ def plan(inventory: str, output: Path | None, **options: Any) -> None:
 @click.option("--new", required=True, help="The same for the new version.")
 @click.option("--reruns", type=Number(), default=2, show_default=True, help="Of a disagreement.")
 @click.option("--timeout", type=Number(), help="Seconds after which a run fails.")
-@click.option("--journal", help="Keep every run in this file, and resume from it.")
+@click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
+@max_seconds
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @_plan_options
 def backtest(
@@ -162,23 +171,17 @@ def backtest(
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
     """
     from howsure import sizing
-    from howsure.sizing._backtest import journal_seed
+    from howsure.sizing._backtest import journal_seed, unfinished_seed
 
     _spare(output, journal)
-    running = {name: options.pop(name) for name in ("reruns", "timeout")}
+    running = {name: options.pop(name) for name in ("reruns", "timeout", "max_seconds")}
     if options["seed"] is None:
-        options["seed"] = journal_seed(journal)
+        options["seed"] = journal_seed(journal) if journal else unfinished_seed(old, new)
     chosen = _planned(inventory, output, **options)
     click.echo(str(chosen), err=True)
     with _executor(dask, chosen.workers) as executor:
         result = sizing.backtest(
-            chosen,
-            old,
-            new,
-            executor=executor,
-            journal=journal,
-            progress=sys.stderr.isatty(),
-            **running,
+            chosen, old, new, executor=executor, journal=journal or True, progress=True, **running
         )
     _finish(result, output)
 

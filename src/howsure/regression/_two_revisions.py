@@ -17,9 +17,10 @@ from howsure._run.git import Repository
 from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure._run.shell import hidden_failure
-from howsure._run.snapshot import snapshot
+from howsure._run.snapshot import edits, snapshot
 from howsure.regression._comparison.change import VERBS
 from howsure.regression._comparison.result import Comparison
 from howsure.regression._comparison.rules import MISS, Directions, Tolerance
@@ -55,7 +56,7 @@ def compare_revisions(
     results: PathLike | None = None,
     executor: Executor | None = None,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
 ) -> Comparison:
     """Compare two revisions of a git repository, each in a private checkout.
 
@@ -149,7 +150,7 @@ def compare_revisions(
             doubts.append(hidden_failure("The command", benchmark.command))
         if any(doubts):
             details["warning"] = " ".join(filter(None, doubts))
-        return drive(versions, job, details, chosen)
+        return drive(versions, job, details, chosen, files=None if new else edits(trees["new"]))
 
 
 def _warm_up(versions: dict[str, Program], setups: Collection[Setup], said: str = "") -> str:
@@ -252,7 +253,7 @@ def test(
     results: PathLike | None = None,
     executor: Executor | None = None,
     journal: JournalOption = True,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
 ) -> Comparison:
     """For a test suite: compare the working tree with the main branch, and fail on a regression.
 

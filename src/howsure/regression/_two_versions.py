@@ -5,16 +5,16 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
-from howsure._run import commands, journal
+from howsure._run import cache, commands, journal
 from howsure._run.commands import Command
 from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
+from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.shell import hidden_failure
 from howsure.regression._comparison.result import Comparison
 from howsure.regression._comparison.rules import MISS, Directions, Tolerance
-from howsure.regression._trial.driver import KIND, Options, drive, replay
-from howsure.regression._trial.findings import result
+from howsure.regression._trial.driver import KIND, Options, drive, reopened
 from howsure.regression._trial.versions import Function, Version
 
 
@@ -38,7 +38,7 @@ def compare(
     results: PathLike | None = None,
     executor: Executor | None = None,
     journal: JournalOption = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOKS,
 ) -> Comparison:
     """Run two functions or two commands in random order until each value has its verdict.
 
@@ -82,7 +82,7 @@ def compare(
     journal : path or bool, optional
         Keeps the runs, so that the same call resumes. True picks a file in your cache folder.
     progress : bool
-        Shows a progress bar.
+        Shows a progress bar. By default, only a slow trial in a notebook does.
 
     Returns
     -------
@@ -118,13 +118,14 @@ def compare(
     return drive(versions, job, details | {"names": dict(job)}, chosen, measured)
 
 
-def load(path: PathLike) -> Comparison:
+def load(path: PathLike | None = None) -> Comparison:
     """Reopen a comparison from its journal, finished or not.
 
     Parameters
     ----------
-    path : path
-        The journal.
+    path : path, optional
+        The journal. By default the newest in your cache folder, where the ``howsure`` command
+        keeps its own; a line then says which job it is.
 
     Returns
     -------
@@ -140,5 +141,5 @@ def load(path: PathLike) -> Comparison:
     ...     regression.load(first.journal).outcome
     'regression'
     """
-    kept = journal.read(path, KIND)
-    return result(replay(kept), kept.details, path)
+    path = cache.newest(KIND) if path is None else path
+    return reopened(journal.read(path, KIND), path)

@@ -15,6 +15,7 @@ from typing import Any
 
 from howsure._base.arguments import time_limit, whole
 from howsure._base.words import count, quoted
+from howsure._run import cache
 from howsure._run import journal as journals
 from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
@@ -42,6 +43,7 @@ def backtest(
     reruns: int = 2,
     timeout: float | None = None,
     progress: bool | None = None,
+    max_seconds: float | None = None,
 ) -> Backtest:
     """Run each planned check on two versions, and say what regressed and what that proves.
 
@@ -68,6 +70,9 @@ def backtest(
         A run that takes more seconds than this is stopped, and fails.
     progress : bool, optional
         True shows a progress bar at once, and False never. By default it appears after two seconds.
+    max_seconds : float, optional
+        Start no run after this many seconds, and give the answer so far. With a journal, the same
+        call goes on.
 
     Returns
     -------
@@ -113,6 +118,8 @@ def backtest(
         progress=progress,
         executor=executor,
         measured=measured,
+        answer=_replayed,
+        max_seconds=max_seconds,
     ) as job:
         kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
         histories = result._histories
@@ -150,17 +157,18 @@ def backtest(
                 f"{count(len(lost), 'run')} kept being stopped, which is no result.",
                 lost[0],
             ]
-        path = job.finish(done=not lost)
+        path = job.finish(done=not result._unfinished)
         return replace(result, plan=drawn, journal=path, _resumed=done, _notes=doubts)
 
 
-def load(path: journals.PathLike) -> Backtest | FixCheck:
+def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:
     """Reopen the result in a journal, whether or not the job finished.
 
     Parameters
     ----------
-    path : str or path
-        The journal that `backtest` or `check_fix` wrote.
+    path : str or path, optional
+        The journal that `backtest` or `check_fix` wrote. By default the newest in your cache
+        folder, where the ``howsure`` command keeps its own; a line then says which job it is.
 
     Returns
     -------
@@ -178,6 +186,7 @@ def load(path: journals.PathLike) -> Backtest | FixCheck:
     ...     sizing.load(result.journal).regressed
     ['search']
     """
+    path = cache.newest(KIND, _streak.KIND) if path is None else path
     if (journal := journals.read(path)).kind == _streak.KIND:
         return _streak.reopened(journal, path)
     return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
@@ -191,6 +200,13 @@ def journal_seed(path: JournalOption) -> int | None:
         return None
     plan = _replayed(journals.read(path, KIND), path).plan if os.path.getsize(path) else None
     return plan.seed if plan else None
+
+
+def unfinished_seed(old: str, new: str) -> int | None:
+    """The seed of the plan that these commands left unfinished here, if they did."""
+    last = cache.unfinished(KIND)
+    same = last and (last.job["old"], last.job["new"]) == (old, new)
+    return (last.details["plan"] or {}).get("seed") if last and same else None
 
 
 _STORED = {  # a plan's keys in the journal, and its attributes

@@ -45,6 +45,7 @@ def check_fix(
     ignore: Collection[PathLike] = (),
     timeout: float | None = 600,
     max_runs: int | None = None,
+    max_seconds: float | None = None,
     journal: JournalOption = True,
     progress: bool | None = None,
 ) -> FixCheck:
@@ -81,6 +82,9 @@ def check_fix(
     max_runs : int, optional
         Stop with no answer after this many runs in all. A larger number resumes. By default the
         old code gets up to 1,000 runs, and the new code as many as it needs.
+    max_seconds : float, optional
+        Start no run after this many seconds, and give the answer so far. With a journal, the same
+        call goes on.
     journal : path or bool, default True
         A file that records each run at once, or True for one in your cache folder. The same call
         then resumes an interrupted job. With False, nothing is kept, not even a failed streak.
@@ -118,7 +122,15 @@ def check_fix(
         details = {"about": code.about}
         job = stack.enter_context(
             started(
-                KIND, identity, details, journal=journal, progress=progress, measured=code.tests
+                KIND,
+                identity,
+                details,
+                answer=reopened,
+                journal=journal,
+                progress=progress,
+                measured=code.tests,
+                files=code.edits,
+                max_seconds=max_seconds,
             )
         )
         kept, streak = job.journal, _replayed(job.journal, job.path)
@@ -132,7 +144,7 @@ def check_fix(
         if not settled or (streak.result.passed and "note" in call):
             record(call)
         job.resume(streak.done)
-        while (version := streak.wanted()) and streak.done < budget:
+        while (version := streak.wanted()) and streak.done < budget and not job.spent():
             if version == "old" and max_runs is None and streak.done >= OLD_RUNS:
                 break
             job.bar.total = streak.total()
@@ -256,9 +268,9 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def reopened(journal: journals.Journal, path: PathLike) -> FixCheck:
+def reopened(journal: journals.Journal, path: PathLike | None) -> FixCheck:
     """The verdict on the runs in a journal."""
-    return replace(_replayed(journal, path).result, journal=Path(path))
+    return replace(_replayed(journal, path).result, journal=Path(path) if path else None)
 
 
 def _replayed(journal: journals.Journal, path: PathLike | None) -> _Streak:

@@ -8,7 +8,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.arguments import function_of
@@ -24,7 +24,7 @@ from howsure._run.metrics import Meter
 from howsure._run.programs import Benchmark
 from howsure._run.setups import Setup
 from howsure._run.shell import hidden_failure
-from howsure._run.snapshot import snapshot
+from howsure._run.snapshot import edits, jupyters_files, snapshot
 
 Test = Callable[[], bool | None]
 MAIN = "main", "master", "origin/main", "origin/master"
@@ -42,6 +42,7 @@ class Code:
     place: list[Any]  # what makes another streak a try at the same thing
     files: Any  # what tells this new code from any other; empty if that cannot be known
     about: str
+    edits: dict[str, str] = field(default_factory=dict)  # those of the working tree
 
 
 def versions(
@@ -109,7 +110,8 @@ def versions(
     identity = hashes | benchmark.job | {"setup": prepare}
     text = commands.as_text(command)
     about = "\n".join([f"command: {text}", *names])
-    return Code(run, [], identity, [str(repository.path), text], [hashes["new"], prepare], about)
+    place, edited = [str(repository.path), text], {} if new else edits(trees["new"])
+    return Code(run, [], identity, place, [hashes["new"], prepare], about, edited)
 
 
 def _functions(tests: dict[str, Any], timeout: float | None) -> Code:
@@ -130,8 +132,16 @@ def _in_place(command: str | list[str], timeout: float | None) -> Code:
     """Untracked files do not count as code here, for each run may leave new ones."""
     tracked, text = "", commands.as_text(command)
     with contextlib.suppress(ValueError):  # It need not be a repository.
-        git = Repository.at(".").git
-        state = git("rev-parse", "HEAD^{tree}"), git("diff-index", "--patch", "--binary", "HEAD")
+        here = Repository.at(".")
+        diff = (
+            "diff-index",
+            "--patch",
+            "--binary",
+            "HEAD",
+            "--",
+            *jupyters_files(here, exclude=True),
+        )
+        state = here.git("rev-parse", "HEAD^{tree}"), here.git(*diff)
         tracked = hashlib.sha256(ascii(state).encode()).hexdigest()
 
     def run(_: str, group: str) -> Outcome:

@@ -1,6 +1,7 @@
 """The one loop that drives every search, and the journal from which one resumes or reopens."""
 
 import contextlib
+import importlib
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from howsure._base.arguments import function_of, whole
+from howsure._base.result import Result
 from howsure._run import journal as journals
 from howsure._run.job import Job, JournalOption, started
 from howsure._run.journal import Journal, PathLike
@@ -70,28 +72,34 @@ def drive(
     *,
     journal: JournalOption = None,
     progress: bool = False,
+    max_seconds: float | None = None,
     recipe: Mapping[str, Any] | None = None,
 ) -> S:
     """Run what the search asks for until it is over. `recipe` is how its commands are run."""
     source = measure if isinstance(measure, Measure) else Measure(search, measure)
     search.job = recipe or {}
     measured = search.job.get("command", measure)
-    with kept(search, journal, progress, [measured]) as job:
+    with kept(search, journal, progress, [measured], max_seconds) as job:
         job.resume(search.runs)
-        while (build := search.next()) is not None:
+        while (build := search.next()) is not None and not job.spent():
             if not job.bar.disable:
                 doing = f"{search.status()}; testing {search.history.name(build)}"
                 job.bar.set_description(doing, refresh=bool(progress))
             search.record(source.step(build))
             keep(job.journal, search.steps[-1])
             job.bar.update(search.steps[-1].runs)
-        search.journal = job.finish(done=not (isinstance(search, Sampler) and search.spent))
+        spent = build is not None or (isinstance(search, Sampler) and search.spent)
+        search.journal = job.finish(done=not spent)
     return search
 
 
 @contextlib.contextmanager
 def kept(
-    search: Searcher, journal: JournalOption, progress: bool = False, measured: Sequence[Any] = ()
+    search: Searcher,
+    journal: JournalOption,
+    progress: bool = False,
+    measured: Sequence[Any] = (),
+    max_seconds: float | None = None,
 ) -> Iterator[Job]:
     """Start the job, and bring the search up to date with the runs that its journal holds.
 
@@ -107,8 +115,23 @@ def kept(
             "interleave": search.settings.get("interleave", False),
             "noisy": search.settings.get("noisy", isinstance(search, NoisySearch)),
         } | identity
+    known = list(search.steps)
+
+    def answer(runs: Journal, path: Path | None) -> Result:
+        # From the journal, since an interrupt may have come while the search took in a step.
+        so_far = search.replayed([*known, *_contents(runs, search.history)[1]])
+        so_far.journal = path
+        return importlib.import_module("howsure.bisection._reopen").finding(so_far)  # type: ignore[no-any-return]
+
     with started(
-        KIND, identity, search.settings, journal=journal, progress=progress, measured=measured
+        KIND,
+        identity,
+        search.settings,
+        answer=answer,
+        journal=journal,
+        progress=progress,
+        measured=measured,
+        max_seconds=max_seconds,
     ) as job:
         with _readable(job.path):
             settings, steps = _contents(job.journal, search.history)

@@ -1,9 +1,7 @@
 """The one loop that drives a trial, and the result that it leaves."""
 
-import math
 import os
 import re
-import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -83,22 +81,25 @@ def drive(
     details: dict[str, Any],
     options: Options,
     measured: Sequence[Any] = (),
+    files: Mapping[str, str] | None = None,
 ) -> Comparison:
     """Run or resume a trial. `identity` is what must be the same for earlier runs to count."""
     identity = {**identity, **options.rules.job(), **options.meter.job()}
     said = directions(options.higher_is_better)
     identity["higher_is_better"] = sorted(said) if all(said.values()) else said
     most = (options.max_runs or options.rules.max_runs) // 2
-    deadline = time.monotonic() + (options.max_seconds or math.inf)
     with started(
         KIND,
         identity,
         details | {"seed": options.seed},
         journal=options.journal,
-        progress=bool(options.progress),
+        progress=options.progress,
+        answer=reopened,
         executor=options.executor,
         measured=measured,
+        files=files,
         budget=most,
+        max_seconds=options.max_seconds,
     ) as job:
         trial, seed = replay(job.journal), job.journal.details["seed"]
         earlier = begun = trial.pairs
@@ -107,7 +108,7 @@ def drive(
 
         def top_up() -> None:
             nonlocal begun
-            going = not trial.done and time.monotonic() < deadline
+            going = not trial.done and not job.spent()
             while going and begun < min(most, trial.pairs + ahead):
                 tasks.append(begun)
                 begun += 1
@@ -134,7 +135,7 @@ def drive(
         job.resume(2 * earlier)
         top_up()
         try:
-            job.work(tasks, call, record, None)
+            job.work(tasks, call, record, None, drain=True)
         except RunError as error:
             # Were it forgotten, resuming after each time-out would drop just the slow runs. The
             # pair is spent whichever run failed, or the coins of the others would not be fair.
@@ -160,6 +161,11 @@ def _check_names(trial: Trial, options: Options, line: str) -> None:
     if unknown := trial.said.keys() - {*trial.units, *filter(None, trial.units.values())}:
         raise ValueError(f"higher_is_better names {min(unknown)!r}, which is not tracked.")
     trial.rules.check_names(trial.units.items())
+
+
+def reopened(kept: Journal, path: PathLike | None) -> Comparison:
+    """The verdict on the runs in a journal."""
+    return result(replay(kept), kept.details, path)
 
 
 def replay(kept: Journal) -> Trial:

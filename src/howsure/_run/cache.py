@@ -1,0 +1,74 @@
+"""The journals that nobody named: finding the newest, and saying why one is not resumed."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from howsure._base.words import listed, quoted
+from howsure._run import journal as journals
+from howsure._run.commands import as_text
+from howsure._run.journal import Journal
+from howsure._run.progress import say
+
+UNFINISHED = "unfinished-"
+
+
+def _latest(*kinds: str) -> Iterator[tuple[Path, Journal]]:
+    """The journals of these kinds without their records, the last written first."""
+    dated = []
+    for path in user_cache_path("howsure").glob("*.jsonl"):
+        with contextlib.suppress(OSError):  # Another job may rename it meanwhile.
+            dated.append((path.stat().st_mtime_ns, path))
+    for _, path in sorted(dated, reverse=True):
+        with contextlib.suppress(OSError, ValueError):
+            if (head := journals.head(path)).kind in kinds:
+                yield path, head
+
+
+def newest(*kinds: str, empty: bool = True) -> Path:
+    """The journal that was last written, once the user is told which job it is."""
+    for path, head in _latest(*kinds):
+        if not (empty or journals.read(path).records):
+            continue
+        named = head.job | head.details.get("names", {})
+        what = [
+            f"{k} {quoted(as_text(named[k]))}" for k in ("command", "old", "new") if named.get(k)
+        ]
+        state = "unfinished " * path.name.startswith(UNFINISHED)
+        when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(path.stat().st_mtime))
+        where = f" in {head.origin['folder']}" if head.origin else ""
+        about = f", with {listed(what)}" if what else ""
+        say(f"This is the {state}{head.kind} last run on {when}{where}{about}.")
+        return path
+    raise ValueError(
+        f"There is no {kinds[0]} in {user_cache_path('howsure')}; run one with the howsure command "
+        "or with journal=True, or give a journal's path."
+    )
+
+
+def unfinished(kind: str) -> Journal | None:
+    """The last job of this kind from the current folder, if it did not finish."""
+    here = (path for path, head in _latest(kind) if head.origin.get("folder") == os.getcwd())
+    with contextlib.suppress(StopIteration, ValueError):
+        if (path := next(here)).name.startswith(UNFINISHED):
+            return journals.read(path)
+    return None
+
+
+def difference(earlier: Journal, now: Journal) -> str:
+    """Why a job does not resume an earlier one."""
+    before, after = earlier.origin["files"], now.origin["files"]
+    files = [
+        f"{quoted(name)} {'changed' if name in before or after[name][0] != 'A' else 'appeared'}"
+        for name in sorted({*before, *after})
+        if before.get(name) != after.get(name)
+    ]
+    keys = [quoted(key) for key in earlier.differences(now) if not (files and key == "new")]
+    reasons = [*files, *([f"the jobs differ in {listed(keys)}"] if keys else [])]
+    if not reasons and earlier.origin["code"] != now.origin["code"]:
+        return "the function, or a file that the command names, changed"
+    return listed(reasons, 5) or "its budget was spent; a larger one would have gone on"
