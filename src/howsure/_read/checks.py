@@ -60,7 +60,7 @@ class Tries:
 def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tries]]:
     """Each side's checks. A plan may call a case by its pytest id, or by its bare name."""
     id_of, wanted = _ids(sides), set(planned)
-    dotted = {_dotted(check): check for check in sorted(wanted)}
+    spelt = {dotted(check): check for check in sorted(wanted)}
     owners = Counter(name for name, _ in {(c.name, id_of(c)) for side in sides for c in side.cases})
 
     def check_of(case: Case) -> str:
@@ -68,7 +68,7 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
             return check
         if case.id in wanted:  # The plan does not tell the suites apart.
             return case.id
-        return dotted.get(
+        return spelt.get(
             check, case.name if case.name in wanted and owners[case.name] == 1 else check
         )
 
@@ -96,10 +96,10 @@ def _ids(sides: list[Reading]) -> Callable[[Case], str]:
     return lambda case: f"{case.suite} > {case.id}" if case.id in shared and case.suite else case.id
 
 
-def _dotted(check: str) -> str:
+def dotted(check: str) -> str:
     """A pytest or Maven id, as their JUnit reports spell it.
 
-    >>> _dotted("tests/test_a.py::Suite::test_b[x/y]")
+    >>> dotted("tests/test_a.py::Suite::test_b[x/y]")
     'tests.test_a.Suite.test_b[x/y]'
     """
     path, bracket, parameters = check.partition("[")

@@ -15,12 +15,14 @@ import pandas as pd
 
 from howsure._base.vocabulary import TIME_UNITS, seconds_in, unit_in
 from howsure._base.words import listed, quoted
+from howsure._read import id_lists
 from howsure._read.checks import frame_of
 from howsure._read.formats import FORMATS
 from howsure._read.reading import Reading, read
 from howsure._read.results import File
 from howsure._read.tables import (
     Columns,
+    NoResults,
     Source,
     Table,
     column_places,
@@ -73,7 +75,8 @@ def read_inventory(
     Parameters
     ----------
     path : path or open file
-        A table (CSV, TSV or xlsx); or a file or folder of test results, as `conclude` reads them.
+        A table (CSV, TSV or xlsx); a text file with an id on each line; the output of
+        ``pytest --collect-only -q``; or a file or folder of test results, as `conclude` reads them.
     id : str, optional
         The header of the ids, if it is not id, check, test, name, scenario or the like.
     step_types : str, optional
@@ -107,12 +110,19 @@ def read_inventory(
                 f"{file.name if file else path} is no table; it has no columns to name."
             )
         return _from_results(read("path", file or path, "tests"))
-    table = parse_table(
-        file.name,
-        file.content,
-        {column: [name] if (name := given[column]) else names for column, names in COLUMNS.items()},
-        optional=[column for column in OPTIONAL if not given[column]],
-    )
+    if not any(given.values()) and (collected := id_lists.of_pytest(file)) is not None:
+        return collected
+    try:
+        table = parse_table(
+            file.name,
+            file.content,
+            {key: [name] if (name := given[key]) else names for key, names in COLUMNS.items()},
+            optional=[column for column in OPTIONAL if not given[column]],
+        )
+    except NoResults:
+        if any(given.values()) or (bare := id_lists.bare(file)) is None:
+            raise
+        return bare
     if "part" in map(folded, table.unused):
         parts = parse_table(file.name, file.content, {"part": ["part"]}).cells["part"]
         _refuse_plan(table.name, parts)

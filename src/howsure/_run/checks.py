@@ -2,10 +2,11 @@
 
 import ctypes
 import functools
+import re
 import signal
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 from howsure._base.arguments import function_of
 from howsure._base.words import quoted, shortened
 from howsure._run import commands
-from howsure._run.commands import SKIP, Command
+from howsure._run.commands import SKIP, Command, Run
 from howsure._run.fingerprints import fingerprint
 from howsure._run.interrupts import SIGNALS, signalled
 from howsure._run.shell import hidden_failure, taking_id
@@ -22,6 +23,8 @@ from howsure._run.shell import hidden_failure, taking_id
 Function = Callable[[str], bool | None]
 NO_RESULT, _KILLED = "interrupted", "killed"
 TRIES = 3
+PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
+GO_PACKAGE = re.compile(r"^ok +\t\S+\t(.*)", re.MULTILINE)
 
 
 class Outcome(NamedTuple):
@@ -30,6 +33,11 @@ class Outcome(NamedTuple):
     word: str
     note: str = ""
     started: bool = True
+    why: str = ""  # the kind of skip, such as "xfailed"
+
+
+# It takes some checks and a job's group, and gives the outcomes of one or more of them.
+Runner = Callable[[Sequence[str], str], dict[str, Outcome]]
 
 
 def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str, list[str]]:
@@ -50,15 +58,49 @@ def prepared(name: str, version: Function | Command) -> tuple[Function | list[st
 def run_check(
     version: Function | list[str], check: str, timeout: float | None, group: str
 ) -> Outcome:
-    """Run one check. An exception, like an exit code other than 0 and 125, is a failure.
+    """Run one check. An exception, like an exit code other than 0 and 125, is a failure."""
+    return run_checks(functools.partial(one_by_one, version, timeout), [check], group)[check]
+
+
+def one_by_one(
+    version: Function | list[str], timeout: float | None, checks: Sequence[str], group: str
+) -> dict[str, Outcome]:
+    """With its first two arguments given, the runner of a function or a command."""
+    return {checks[0]: _attempt(version, checks[0], timeout, group)}
+
+
+def run_checks(runner: Runner, checks: Sequence[str], group: str) -> dict[str, Outcome]:
+    """The outcomes of one or more of the checks.
 
     A run that something else stopped is made again. If it is killed every time, as when it takes
     too much memory, it has failed; if it is asked to stop every time, there is no result.
     """
     for _ in range(TRIES):
-        if (outcome := _attempt(version, check, timeout, group)).word not in (NO_RESULT, _KILLED):
-            return outcome
-    return outcome._replace(word="failed") if outcome.word == _KILLED else outcome
+        found = runner(checks, group)
+        if ended := {c: o for c, o in found.items() if o.word not in (NO_RESULT, _KILLED)}:
+            return ended
+    return {c: o._replace(word="failed") if o.word == _KILLED else o for c, o in found.items()}
+
+
+def ran_nothing(printed: str) -> str:
+    """Why an exit code of 0 is no pass, if pytest or go test says that it ran no test."""
+    totals, packages = ", ".join(PYTEST_TOTALS.findall(printed)), GO_PACKAGE.findall(printed)
+    if re.search("skipped|xfailed", totals) and "passed" not in totals:
+        return f"pytest said: {totals}."
+    none = packages and all("[no tests to run]" in ending for ending in packages)
+    return "go test found no tests to run." if none else ""
+
+
+def by_exit_code(run: Run) -> Outcome:
+    """The outcome of a command that ran one check."""
+    if not run.failed:
+        return Outcome("skipped", note) if (note := ran_nothing(run.stdout)) else Outcome("passed")
+    word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else ""
+    return Outcome(
+        word or _failure(run.code),
+        f"the command {run.ending()}.{run.tail(3)}",
+        run.timed_out or run.code not in (126, 127),
+    )
 
 
 def _failure(code: int) -> str:
@@ -71,15 +113,7 @@ def _attempt(
     version: Function | list[str], check: str, timeout: float | None, group: str
 ) -> Outcome:
     if isinstance(version, list):
-        run = commands.run([*version, check], timeout=timeout, group=group)
-        if not run.failed:
-            return Outcome("passed")
-        word = "timed out" if run.timed_out else "skipped" if run.code == SKIP else ""
-        return Outcome(
-            word or _failure(run.code),
-            f"the command {run.ending()}.{run.tail(3)}",
-            run.timed_out or run.code not in (126, 127),
-        )
+        return by_exit_code(commands.run([*version, check], timeout=timeout, group=group))
     if timeout is None:
         return _call(version, check)
     future: Future[Outcome] = Future()

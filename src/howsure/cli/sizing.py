@@ -2,20 +2,22 @@
 
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from howsure._base.arguments import detection_wanted
+from howsure._base.arguments import detection_wanted, whole
 from howsure.cli.common import (
     NO_ANSWER,
     REGRESSION,
     Number,
     max_seconds,
     output_file,
+    output_paths,
     outputs,
     show,
 )
@@ -110,18 +112,13 @@ def _planned(
     return sizing.plan(table, confidence=0.95 if confidence is None else confidence, **options)
 
 
-def _saved(path: str, output: Path | None, options: dict[str, Any], *free: str) -> "Plan":
-    """The plan in a file. Options that would draw another are refused, but for those `free`."""
-    from howsure import sizing
-
-    context = click.get_current_context()
+def _refuse(names: Iterable[str], reason: str) -> None:
+    """Stop if any of these options was given, since it would have no effect."""
+    context, unwanted = click.get_current_context(), {*names}
     for option in context.command.params:
-        name = str(option.name)
-        given = context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT
-        if given and name in {*options, "inventory"} - {*free}:
-            raise click.UsageError(f"--plan settles the checks; leave out {option.opts[0]}.")
-    _spare(output, path)
-    return sizing.read_plan(path)
+        source = context.get_parameter_source(str(option.name))
+        if option.name in unwanted and source != click.core.ParameterSource.DEFAULT:
+            raise click.UsageError(f"{reason}; leave out {option.opts[0]}.")
 
 
 def _spare(output: Path | None, *inputs: str | None) -> None:
@@ -157,47 +154,88 @@ def plan(inventory: str, output: Path | None, **options: Any) -> None:
         click.echo(text, nl=False)
 
 
+_CHECKOUTS = "repo", "setup", "pythonpath", "old_tests"
+_COLUMNS = "id_column", "steps_column", "seconds_column"
+
+
 @click.command()
-@click.argument("inventory")
-@click.option("--old", required=True, help="The command that runs a check on the old version.")
-@click.option("--new", required=True, help="The same for the new version.")
+@click.argument("inventory", required=False)
+@click.argument("args", nargs=-1, metavar="[-- PYTEST ARGS]")
+@click.option("--pytest", nargs=2, metavar="OLD NEW", help="Test these two revisions with pytest.")
+@click.option("--old", help="The command that runs a check on the old version; or its revision.")
+@click.option("--new", help="The same for the new version. The revision . is your working tree.")
+@click.option("--command", help="The one command that runs a check, if those are revisions.")
+@click.option("--results", metavar="FILE", help="The report that --command writes.")
+@click.option("--plan", "saved", metavar="FILE", help="A saved plan, in place of INVENTORY.")
+@click.option("--repo", default=".", help="The repository.  [default: the current one]")
+@click.option("--setup", help="A shell command to run once in each checkout.")
+@click.option("--python", multiple=True, help="The Python with pytest; twice for old and new.")
+@click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
+@click.option("--old-tests", multiple=True, metavar="PATH", help="Use the old's copy on both.")
+@click.option("--durations", multiple=True, metavar="REPORT", help="Earlier JUnit, for --pytest.")
 @click.option("--reruns", type=Number(), default=2, show_default=True, help="Of a disagreement.")
-@click.option("--timeout", type=Number(), help="Seconds after which a run fails.")
+@click.option("--timeout", type=Number(), help="Seconds until a check fails.  [revisions: 600]")
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @max_seconds
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @_plan_options
 def backtest(
-    inventory: str,
-    old: str,
-    new: str,
-    journal: str | None,
-    dask: str | None,
+    inventory: str | None,
+    args: tuple[str, ...],
+    pytest: tuple[str, str] | None,
     output: Path | None,
     **options: Any,
 ) -> None:
-    """Plan a sample of INVENTORY, run it on both versions, and say what that proves.
+    """Plan a sample of a pytest suite or of INVENTORY, run it on both versions, and conclude.
 
-    Each command gets a check's id as its last argument, or where it says "$1". Exit code 0
+    A command gets a check's id as its last argument, or where it says "$1". Exit code 0
     passes, 125 skips, and any other fails. This command exits with 1 if a check regressed, and
     with 3 if none did but there is no answer, or one could have regressed unseen.
 
     \b
+    howsure backtest --pytest v1 v2 -- -m 'not slow'
+    howsure backtest checks.csv --old v1 --new v2 --command ./run --results report.xml
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
     """
     from howsure import sizing
-    from howsure.sizing._backtest import journal_seed, unfinished_seed
+    from howsure.sizing._backtest import seed_to_resume
 
-    _spare(output, journal)
-    running = {name: options.pop(name) for name in ("reruns", "timeout", "max_seconds")}
-    if options["seed"] is None:
-        options["seed"] = journal_seed(journal) if journal else unfinished_seed(old, new)
-    chosen = _planned(inventory, output, **options)
-    click.echo(str(chosen), err=True)
-    with _executor(dask, chosen.workers) as executor:
-        result = sizing.backtest(
-            chosen, old, new, executor=executor, journal=journal or True, progress=True, **running
-        )
+    def taken(*names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := options.pop(name)) not in (None, ())}
+
+    old, new, command, saved = map(options.pop, ("old", "new", "command", "saved"))
+    if pytest:
+        others = "old", "new", "command", "results", "saved", "confidence", *_COLUMNS
+        _refuse(others, "--pytest finds the tests and runs them")
+        old, new = pytest
+    elif old is None or new is None or args or bool(inventory) == bool(saved):
+        raise click.UsageError("Give --pytest OLD NEW; or --old, --new, and INVENTORY or --plan.")
+    else:
+        _refuse(["python", "durations"], "There is no --pytest")
+        _refuse([] if command else ["results", *_CHECKOUTS], "There is no --command")
+    _spare(output, options["journal"], saved)
+    running: dict[str, Any] = {"journal": options.pop("journal") or True, "progress": True}
+    running |= taken("reruns", "timeout", "max_seconds", "results", "python", "durations")
+    checkouts, dask, workers = taken(*_CHECKOUTS), options.pop("dask"), options["workers"]
+    if pytest or command:
+        new = None if new == "." else new
+        running |= checkouts | {"ignore": [*output_paths(), *filter(None, [output])]}
+    if pytest:
+        running |= taken(*options) | {"args": [*filter(None, [inventory]), *args]}
+        run = partial(sizing.backtest_pytest, old, new)
+    else:
+        _refuse({*options} - {"workers"} if saved else [], "--plan settles the checks")
+        if options["seed"] is None:
+            options["seed"] = seed_to_resume(running["journal"], old, new)
+        chosen = _planned(inventory, output, **options) if inventory else sizing.read_plan(saved)
+        click.echo(str(chosen), err=True)
+        run = partial(sizing.backtest, chosen, old, new)
+        if command:
+            run = partial(sizing.backtest_revisions, chosen, old, new, command=command)
+    with _executor(dask, whole("workers", workers, 1)) as executor:
+        result = run(executor=executor, **running)
+    if pytest:
+        click.echo(str(result.plan), err=True)
     _finish(result, output)
 
 
@@ -234,11 +272,11 @@ def conclude(
     """
     from howsure import sizing
 
-    chosen = _saved(saved, output, options) if saved else None
+    _refuse([*options, "inventory"] if saved else [], "--plan settles the checks")
     if (inventory is None) != (options["seed"] is None):
         raise click.UsageError("Give both --inventory and the plan's --seed, or neither.")
-    _spare(output, old, new)
-    chosen = _planned(inventory, output, **options) if inventory else chosen
+    _spare(output, old, new, saved)
+    chosen = _planned(inventory, output, **options) if inventory else saved
     _finish(sizing.conclude(old, new, plan=chosen), output)
 
 

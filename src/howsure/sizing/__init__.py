@@ -20,6 +20,7 @@ from howsure.sizing._how_many import Recommendation, growth_table, recommend
 from howsure.sizing._is_it_fixed import FixCheck, green_runs
 from howsure.sizing._saved_results import conclude
 from howsure.sizing._streak import check_fix
+from howsure.sizing._two_revisions import backtest_pytest, backtest_revisions
 from howsure.sizing._verdict import Backtest
 from howsure.sizing._what_it_proved import Evidence, evidence
 from howsure.sizing._which_checks import Plan, plan, plan_within, read_plan
@@ -36,6 +37,8 @@ __all__ = [
     "RerunTradeoff",
     "acceptance_rule",
     "backtest",
+    "backtest_pytest",
+    "backtest_revisions",
     "chance_healthy",
     "check_fix",
     "conclude",

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
 import warnings
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,15 @@ from howsure._base.words import count, quoted
 from howsure._read.tables import Source
 from howsure._run import cache
 from howsure._run import journal as journals
-from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
+from howsure._run.checks import (
+    NO_RESULT,
+    Function,
+    Outcome,
+    Runner,
+    one_by_one,
+    prepared,
+    run_checks,
+)
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
 from howsure.sizing import _streak
@@ -31,7 +40,24 @@ from howsure.sizing._which_checks import SETTINGS, Group, Plan, reopened
 KIND = "backtest"
 # How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
 _CUT_SHORT = re.compile(r"the command was ended by signal (1|2|15) ")
-Task = tuple[str, str, int]  # a check, a version, and how many runs came before
+Task = tuple[Sequence[str], str, int]  # a batch of checks, a version, and a number of its own
+
+
+@dataclass
+class Versions:
+    """The old and the new code: how to run checks on each, and what is known before any has run."""
+
+    runs: dict[str, Runner]
+    titles: dict[str, str]
+    identity: dict[str, Any] = field(default_factory=dict)  # what else must be the same to resume
+    names: dict[str, str | None] = field(default_factory=dict)  # of their revisions
+    measured: list[Any] = field(default_factory=list)  # code whose changes would go unseen
+    edits: dict[str, str] = field(default_factory=dict)  # those of the working tree
+    batch: int = 1  # the most checks that a runner is given at once
+    guard: Callable[[], None] = lambda: None  # It raises if the latest runs cannot be trusted.
+    doubts: list[str] = field(default_factory=list)  # to warn of
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # which leave no answer
 
 
 def backtest(
@@ -90,15 +116,33 @@ def backtest(
     >>> result.passed, len(result.regressed), result.max_broken
     (False, 1, 32)
     """
-    plan = reopened(plan)
+    versions, limit = Versions({}, {}), time_limit("timeout", timeout)
+    for name, version in ("old", old), ("new", new):
+        run, versions.titles[name], doubts = prepared(name, version)
+        versions.runs[name] = partial(one_by_one, run, limit)
+        versions.measured.append(run)
+        versions.doubts += doubts
+    return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)
+
+
+def drive(
+    plan: Any,
+    versions: Versions,
+    executor: Any,
+    journal: JournalOption,
+    reruns: int,
+    timeout: float | None,
+    progress: bool | None,
+    max_seconds: float | None,
+) -> Backtest:
+    """The loop of every backtest. What a runner leaves of its batch goes back in the queue."""
+    plan, doubts = reopened(plan), [*versions.doubts]
     drawn = plan if isinstance(plan, Plan) else None
     if hasattr(plan, "columns"):
         raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
     checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
-    versions = {"old": prepared("old", old), "new": prepared("new", new)}
-    doubts = [doubt for _, _, some in versions.values() for doubt in some]
     for doubt in doubts:  # before a long job, and again in its answer
-        warnings.warn(doubt, stacklevel=2)
+        warnings.warn(doubt, stacklevel=3)
     reruns, timeout = whole("reruns", reruns, 0, MAX_RERUNS), time_limit("timeout", timeout)
     if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
         raise ValueError(
@@ -107,12 +151,16 @@ def backtest(
         )
     stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
     design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
-    identity = {name: title for name, (_, title, _) in versions.items()} | {
+    identity = {
+        **versions.titles,
+        **versions.identity,
         "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
         "reruns": reruns,
         "timeout": timeout,
     }
-    details, measured = {"checks": checks, "plan": stored}, [run for run, _, _ in versions.values()]
+    details: dict[str, Any] = {"checks": checks, "plan": stored}
+    if versions.names:
+        details |= {"names": versions.names, "notes": versions.notes, "faults": versions.faults}
     with started(
         KIND,
         identity,
@@ -120,7 +168,8 @@ def backtest(
         journal=journal,
         progress=progress,
         executor=executor,
-        measured=measured,
+        measured=versions.measured,
+        files=versions.edits,
         answer=_replayed,
         max_seconds=max_seconds,
     ) as job:
@@ -129,39 +178,61 @@ def backtest(
         working = {record["version"] for record in kept.records}
         lost: list[str] = []
 
-        def wanted(check: str) -> list[Task]:
-            history = histories[check]
-            return [(check, v, len(getattr(history, v))) for v in history.wanted(reruns)]
+        numbers = itertools.count()
 
-        def record(task: Task, outcome: Outcome) -> None:
-            check, version, _ = task
+        def batches(wanted: dict[str, list[str]]) -> list[Task]:
+            """Tasks for the versions that each check wants. In order, a file's tests stay close."""
+            ids, size = [*wanted] if versions.batch == 1 else sorted(wanted), versions.batch
+            return [
+                (batch, version, next(numbers))
+                for start in range(0, len(ids), size)
+                for version in VERSIONS
+                if (batch := [c for c in ids[start : start + size] if version in wanted[c]])
+            ]
+
+        def keep(check: str, version: str, outcome: Outcome) -> list[str]:
+            """Record a run, and return the versions to run again once both have had their turn."""
+            history = histories[check]
             if outcome.word == NO_RESULT:  # It stays out of the journal, so a later call runs it.
-                histories[check].note = f"on the {version} version {outcome.note}"
-                return lost.append(f"For {quoted(check)}, {histories[check].note}")
+                history.note = f"on the {version} version {outcome.note}"
+                lost.append(f"For {quoted(check)}, {history.note}")
+                return []
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
-            line = {"check": check, "version": version, "outcome": outcome.word}
-            kept.append(line | ({"note": outcome.note} if outcome.note else {}))
+            line = {"outcome": outcome.word, "note": outcome.note, "why": outcome.why}
+            kept.append({"check": check, "version": version} | {k: v for k, v in line.items() if v})
             _add(histories, kept.records[-1])
-            if task[2] < len(getattr(histories[check], "new" if version == "old" else "old")):
-                tasks.extendleft(reversed(again := wanted(check)))
-                bar.total = (bar.total or 0) + len(again)
+            ahead = len(getattr(history, version)) > min(len(history.old), len(history.new))
+            again = [] if ahead else history.wanted(reruns)
+            bar.total = (bar.total or 0) + len(again)
             bar.update()
+            return again
 
-        def call(task: Task) -> partial[Outcome]:
-            return partial(run_check, versions[task[1]][0], task[0], timeout, job.group)
+        def record(task: Task, found: dict[str, Outcome] | None) -> None:
+            batch, version, _ = task
+            versions.guard()
+            found = found or dict.fromkeys(batch, Outcome(NO_RESULT, "its workers kept dying."))
+            again = {c: keep(c, version, found[c]) if c in found else [version] for c in batch}
+            tasks.extendleft(reversed(batches(again)))
 
-        tasks, done = deque(task for check in checks for task in wanted(check)), len(kept.records)
-        job.resume(done, done + len(tasks))
-        job.work(tasks, call, record, Outcome(NO_RESULT, "its workers kept dying."))
+        def call(task: Task) -> partial[dict[str, Outcome]]:
+            return partial(run_checks, versions.runs[task[1]], task[0], job.group)
+
+        wanted, done = {c: histories[c].wanted(reruns) for c in checks}, len(kept.records)
+        tasks = deque(batches(wanted))
+        job.resume(done, done + sum(map(len, wanted.values())))
+        job.work(tasks, call, record, None)
         if lost:
             doubts += [
                 f"{count(len(lost), 'run')} kept being stopped, which is no result.",
                 lost[0],
             ]
         path = job.finish(done=not result._unfinished)
-        return replace(result, plan=drawn, journal=path, _resumed=done, _notes=doubts)
+        notes, faults = result._notes + doubts, [*dict.fromkeys(result._faults + versions.faults)]
+        return replace(
+            result, plan=drawn, journal=path, _resumed=done, _notes=notes, _faults=faults
+        )
 
 
 def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:
@@ -205,10 +276,13 @@ def journal_seed(path: JournalOption) -> int | None:
     return plan.seed if plan else None
 
 
-def unfinished_seed(old: str, new: str) -> int | None:
-    """The seed of the plan that these commands left unfinished here, if they did."""
+def seed_to_resume(journal: JournalOption, old: str, new: str | None) -> int | None:
+    """The seed in a named journal, or of what these commands or revisions left unfinished here."""
+    if journal is not True:
+        return journal_seed(journal)
     last = cache.unfinished(KIND)
-    same = last and (last.job["old"], last.job["new"]) == (old, new)
+    names = last.details.get("names", last.job) if last else {}
+    same = (names.get("old"), names.get("new")) == (old, new)
     return (last.details["plan"] or {}).get("seed") if last and same else None
 
 
@@ -229,7 +303,10 @@ def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Back
             plan = Plan(checks, **values)
         histories = {check: History() for check in checks}
         titles = {version: journal.job[version] for version in VERSIONS}
-        result = Backtest(plan, journal.job["reruns"], histories, _titles=titles)
+        faults, notes = (journal.details.get(key, []) for key in ("faults", "notes"))
+        result = Backtest(
+            plan, journal.job["reruns"], histories, faults, _titles=titles, _notes=notes
+        )
         for record in journal.records:
             line += 1
             _add(result._histories, record)
@@ -245,5 +322,7 @@ def _add(histories: dict[str, History], record: dict[str, Any]) -> None:
     if _CUT_SHORT.match(record.get("note", "")):
         return
     getattr(history, record["version"]).append(record["outcome"])
+    if record.get("why"):
+        history.why += ((record["version"], record["why"]),)
     if record.get("note") and (record["version"] == "new" or not history.note):
         history.note = f"on the {record['version']} version {record['note']}"

@@ -34,6 +34,7 @@ class History:
     new: list[str] = field(default_factory=list)
     note: str = ""
     several: bool = False  # whether its new outcomes may be of different cases with one id
+    why: tuple[tuple[str, str], ...] = ()  # each version that skipped it, and the kind of skip
 
     def status(self) -> str:
         old, new = (
@@ -294,6 +295,8 @@ class Backtest(Result):
                 f"Not run, or too flaky to clear{', and so counted as broken' * bool(self.plan)}: "
                 f"{_some(self.unsettled)}."
             )
+        if kinds := Counter(_kind(histories[c]) for c in self.unsettled if histories[c].why):
+            said.append(f"Of those: {listed([f'{n:,} {kind}' for kind, n in kinds.items()], 20)}.")
         if dead := sum(
             s == "same" and "passed" not in histories[c].old for c, s in self.statuses.items()
         ):
@@ -360,6 +363,14 @@ class Backtest(Result):
             for c, h in self._histories.items()
         ]
         return written(csv_text(frame(rows)), path)
+
+
+def _kind(history: History) -> str:
+    """How a check was skipped, and where. If the versions differ in that, the new one speaks."""
+    why = dict(history.why)
+    version = "new" if "new" in why else "old"
+    both = why.get("old") == why.get("new")
+    return f"{why[version]} on {'both versions' if both else f'the {version} version'}"
 
 
 def _some(checks: list[str]) -> str:

@@ -6,15 +6,15 @@ import contextlib
 import hashlib
 import os
 import re
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.arguments import function_of
 from howsure._base.words import quoted
-from howsure._run import commands, lfs
-from howsure._run.checks import Outcome, run_check
+from howsure._run import commands
+from howsure._run.checkouts import checked_out
+from howsure._run.checks import GO_PACKAGE, PYTEST_TOTALS, Outcome, ran_nothing, run_check
 from howsure._run.commands import SKIP, Command, Run, RunError
 from howsure._run.fingerprints import fingerprint
 from howsure._run.git import Repository
@@ -24,12 +24,10 @@ from howsure._run.metrics import Meter
 from howsure._run.programs import Benchmark
 from howsure._run.setups import Setup
 from howsure._run.shell import hidden_failure
-from howsure._run.snapshot import edits, jupyters_files, snapshot
+from howsure._run.snapshot import edits, jupyters_files
 
 Test = Callable[[], bool | None]
 MAIN = "main", "master", "origin/main", "origin/master"
-PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
-GO_PACKAGE = re.compile(r"^ok +\t\S+\t(.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -76,15 +74,7 @@ def versions(
     known = (name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1))
     revisions = ({"old": old or next(known, MAIN[0])} if measure else {}) | {"new": new}
     prepare = None if setup is None else commands.checked("setup", setup)
-    trees, names = {}, []
-    for name, revision in revisions.items():
-        tree = trees[name] = stack.enter_context(repository.private_checkout())
-        commit = (
-            repository.commit(name, revision) if revision else snapshot(repository, tree, ignore)
-        )
-        if doubt := lfs.warning(tree.switch(commit)):
-            warnings.warn(doubt, stacklevel=3)
-        names.append(f"{name}: " + (f"{revision} ({commit[:8]})" if revision else "working tree"))
+    trees, titles = checked_out(stack, repository, revisions, ignore)
     hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
     if hashes.get("old") == hashes["new"]:
         raise ValueError(
@@ -109,7 +99,7 @@ def versions(
 
     identity = hashes | benchmark.job | {"setup": prepare}
     text = commands.as_text(command)
-    about = "\n".join([f"command: {text}", *names])
+    about = "\n".join([f"command: {text}", *(f"{name}: {titles[name]}" for name in trees)])
     place, edited = [str(repository.path), text], {} if new else edits(trees["new"])
     return Code(run, [], identity, place, [hashes["new"], prepare], about, edited)
 
@@ -157,14 +147,13 @@ def _in_place(command: str | list[str], timeout: float | None) -> Code:
 def _exited_well(printed: str) -> Outcome:
     """pytest and go test exit with 0 even if they did not run the test, or had to retry it."""
     totals, packages = ", ".join(PYTEST_TOTALS.findall(printed)), GO_PACKAGE.findall(printed)
-    ran = [ending for ending in packages if "[no tests to run]" not in ending]
     if "rerun" in totals:
         return Outcome("failed", f"the command passed only on a retry ({totals}).")
+    if note := ran_nothing(printed):
+        return Outcome("skipped", note)
     if re.search("skipped|xfailed", totals):
-        return Outcome("passed" if "passed" in totals else "skipped", f"pytest said: {totals}.")
-    if packages and not ran:
-        return Outcome("skipped", "go test found no tests to run.")
-    if any("(cached)" in ending for ending in ran):
+        return Outcome("passed", f"pytest said: {totals}.")
+    if any("(cached)" in ending and "[no tests to run]" not in ending for ending in packages):
         return Outcome("skipped", "go test used its cache; give it -count=1.")
     return Outcome("passed")
 

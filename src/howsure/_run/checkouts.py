@@ -1,0 +1,47 @@
+"""Revisions in private checkouts, and a run in one that is shown to import its own code."""
+
+import contextlib
+import tempfile
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from howsure._base.tracked import RUN
+from howsure._run import lfs
+from howsure._run.git import Repository
+from howsure._run.journal import PathLike
+from howsure._run.programs import Program
+from howsure._run.snapshot import snapshot
+
+
+def checked_out(
+    stack: contextlib.ExitStack,
+    repository: Repository,
+    revisions: Mapping[str, str | None],
+    ignore: Collection[PathLike],
+) -> tuple[dict[str, Repository], dict[str, str]]:
+    """Each revision's checkout and what to call it. None is the working tree."""
+    trees, titles = {}, {}
+    for name, revision in revisions.items():
+        tree = trees[name] = stack.enter_context(repository.private_checkout())
+        commit = (
+            repository.commit(name, revision) if revision else snapshot(repository, tree, ignore)
+        )
+        if doubt := lfs.warning(tree.switch(commit)):
+            warnings.warn(doubt, stacklevel=4)
+        titles[name] = f"{revision} ({commit[:8]})" if revision else "working tree"
+    return trees, titles
+
+
+@contextlib.contextmanager
+def audited(program: Program) -> Iterator[tuple[Path, dict[str, str]]]:
+    """A run's own folder and variables. Its imports are checked even if it fails.
+
+    A check that fails on both versions is cleared, so a failure must be of the right code too.
+    """
+    with tempfile.TemporaryDirectory(prefix="howsure-") as folder:
+        Path(folder, "settled").write_text("[]")  # for a test that calls regression.needed
+        (imports := Path(folder, "imports")).touch()
+        yield Path(folder), {**program.env, RUN: folder}
+        assert program.checkout
+        program.checkout.audit(imports.read_bytes())

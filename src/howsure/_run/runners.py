@@ -1,0 +1,65 @@
+"""Any test runner in a checkout, judged by its exit code or by the report that it writes."""
+
+import contextlib
+import fcntl
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from howsure._base.words import listed
+from howsure._read.checks import Tries, outcomes
+from howsure._read.reading import read
+from howsure._run import commands
+from howsure._run.checkouts import audited
+from howsure._run.checks import Outcome, by_exit_code
+from howsure._run.commands import Run
+from howsure._run.programs import Program
+
+
+def run_command(
+    program: Program, results: str, checks: Sequence[str], group: str
+) -> dict[str, Outcome]:
+    """Run the first of the checks. `results` is the report's place in the checkout."""
+    assert program.checkout
+    check, top = checks[0], program.checkout.path
+    with audited(program) as (_, env), (top / ".git/howsure-report").open("w") as lock:
+        if results:  # There is one such place, so runs take turns.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            _remove(top, results)
+        words = [*program.command, check]
+        run = commands.run(words, cwd=top, env=env, timeout=program.timeout, group=group)
+        outcome = by_exit_code(run)
+        if results and outcome.started and not (run.timed_out or run.interrupted):
+            outcome = _reported(run, top / results, check)
+    return {check: outcome}
+
+
+def _remove(top: Path, results: str) -> None:
+    """An earlier run's report, or a committed one, must not speak for this run."""
+    path = (top / results).resolve()
+    if top not in path.parents:
+        raise ValueError(f"results is {results!r}; give a file or folder inside the checkout.")
+    shutil.rmtree(path, ignore_errors=True)
+    with contextlib.suppress(FileNotFoundError):
+        path.unlink()
+
+
+def _reported(run: Run, path: Path, check: str) -> Outcome:
+    ending = f"The command {run.ending()}.{run.tail(3)}"
+    try:
+        reading = read("results", path, "tests")
+        (found,) = outcomes([reading], [check])
+    except ValueError as error:
+        return Outcome("skipped", f"there is no report: {error} {ending}", why="not reported")
+    tries = found.get(check, Tries())
+    words = {*tries.outcomes} if tries.cases > 1 else {*tries.outcomes[-1:]}  # after any retries
+    if len(words) != 1:
+        why = "of mixed outcome" if words else "not reported"
+        return Outcome("skipped", f"it was {why}. {ending}", why=why)
+    if (word := words.pop()) != "passed":
+        return Outcome(word, f"the report says: {word}.", why="skipped" * (word == "skipped"))
+    faults = reading.remarks("fault")
+    if faults or (run.failed and not any("failed" in each.outcomes for each in found.values())):
+        note = f"it passed, but {listed(faults, 2) or 'its run failed'}. {ending}"
+        return Outcome("skipped", note, why="in a broken run")
+    return Outcome("passed")
