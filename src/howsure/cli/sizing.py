@@ -158,9 +158,8 @@ _CHECKOUTS = "repo", "setup", "pythonpath", "old_tests"
 _COLUMNS = "id_column", "steps_column", "seconds_column"
 
 
-@click.command()
-@click.argument("inventory", required=False)
-@click.argument("args", nargs=-1, metavar="[-- PYTEST ARGS]")
+@click.command(context_settings={"allow_extra_args": True})
+@click.argument("inventory", required=False, metavar="[INVENTORY | -- PYTEST ARGS]")
 @click.option("--pytest", nargs=2, metavar="OLD NEW", help="Test these two revisions with pytest.")
 @click.option("--old", help="The command that runs a check on the old version; or its revision.")
 @click.option("--new", help="The same for the new version. The revision . is your working tree.")
@@ -180,11 +179,7 @@ _COLUMNS = "id_column", "steps_column", "seconds_column"
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @_plan_options
 def backtest(
-    inventory: str | None,
-    args: tuple[str, ...],
-    pytest: tuple[str, str] | None,
-    output: Path | None,
-    **options: Any,
+    inventory: str | None, pytest: tuple[str, str] | None, output: Path | None, **options: Any
 ) -> None:
     """Plan a sample of a pytest suite or of INVENTORY, run it on both versions, and conclude.
 
@@ -203,6 +198,7 @@ def backtest(
     def taken(*names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := options.pop(name)) not in (None, ())}
 
+    args = click.get_current_context().args
     old, new, command, saved = map(options.pop, ("old", "new", "command", "saved"))
     if pytest:
         others = "old", "new", "command", "results", "saved", "confidence", *_COLUMNS
