@@ -94,7 +94,7 @@ def run_batch(
 
 
 def _not_run(why: str, reason: str) -> Outcome:
-    return Outcome("skipped", f"it was {why}{': ' * bool(reason)}{reason.rstrip('.')}.", why=why)
+    return Outcome("skipped", f"it was {why}{': ' * bool(reason)}{reason}.", why=why)
 
 
 def _left_out(events: Events) -> dict[str, Outcome]:
@@ -110,7 +110,7 @@ def _outcome(check: str, events: Events, run: Run) -> Outcome:
         word = by_exit_code(run).word if run.timed_out or run.interrupted else "failed"
         return Outcome(word, f"pytest {run.ending()} during this test.")
     if check in events["failed"]:
-        return Outcome("failed", f"pytest said: {events['failed'][check]}")
+        return Outcome("failed", f"pytest said: {events['failed'][check]}.")
     for why in "xfailed", "skipped":
         if check in events[why]:
             return _not_run(why, events[why][check])

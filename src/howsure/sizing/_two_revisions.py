@@ -302,20 +302,17 @@ def _inventory(found: pytests.Collection, times: dict[str, float]) -> pd.DataFra
 
 def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collection) -> None:
     """Add what collecting showed about the whole suite, whichever tests are in the sample."""
-    before, after = (
-        [node for node, outcome in side.left_out.items() if outcome.why == "not collected"]
-        for side in (old, new)
-    )
-    versions.faults += [
-        f"pytest could not collect {node} on the new version"
-        for node in after
-        if node not in before
-    ]
     unread = [node for node, outcome in old.left_out.items() if outcome.why != "deselected"]
+    for node, outcome in new.left_out.items():
+        if outcome.why == "not collected" and node not in unread:
+            if not versions.faults:
+                versions.notes.append(f"For {quoted(node)}, on the new version {outcome.note}")
+            versions.faults.append(f"pytest could not collect {node} on the new version")
+    gone = [test for test in old.tests.keys() - new.tests if new.absence(test).why == "missing"]
     for text, names in [
-        ("The inventory lacks {}, which pytest skipped or could not collect on the old", unread),
-        ("The new version does not have {} of the old", sorted(old.tests.keys() - new.tests)),
-        ("Not run: {} that only the new version has", sorted(new.tests.keys() - old.tests)),
+        ("The inventory lacks {} that pytest skipped or could not collect on the old side", unread),
+        ("The new version lacks {} that the old one has", sorted(gone)),
+        ("Left out: {} that only the new version has", sorted(new.tests.keys() - old.tests)),
     ]:
         if names:
             amount = count(len(names), "file" if names is unread else "test")

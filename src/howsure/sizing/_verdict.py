@@ -316,7 +316,8 @@ class Backtest(Result):
             said.append("The job is unfinished; repeat the call to resume it.")
         if any(len(histories[check].new) == 1 for check in self.regressed):
             said.append("A failure that was not rerun may be a flake.")
-        if self._no_answer or not any("passed" in h.new for h in histories.values()):
+        unexplained = self._no_answer and not self._faults
+        if unexplained or not any("passed" in h.new for h in histories.values()):
             # More likely a wrong command than a wrong release, so show what it said.
             said += [f"For {quoted(c)}, {h.note}" for c, h in histories.items() if h.note][:1]
         return " ".join(said + self._notes)

@@ -42,7 +42,7 @@ def _reason(report: Any) -> str:
     told = report.longrepr
     text = told[2] if isinstance(told, tuple) else getattr(told, "reprcrash", None)
     lines = str(getattr(text, "message", text or told)).strip().splitlines() or [""]
-    return lines[0 if text else -1][:300]
+    return lines[0 if text else -1][:300].replace("Skipped: ", "", 1).rstrip(".")
 
 
 @pytest.hookimpl(tryfirst=True)
