@@ -1,19 +1,15 @@
 """Settings for these notebooks: `jupyter lab --config=jupyter_config.py`."""
 
+import os
+import sysconfig
 
-def keep_pictures(model, **_):
-    """Save a live figure as its picture. Saved as a widget, it would reopen as an error."""
-    if model["type"] == "notebook":
-        for cell in model["content"]["cells"]:
-            for output in cell.get("outputs", []):
-                if "image/png" in output.get("data", {}):
-                    output["data"].pop("application/vnd.jupyter.widget-view+json", None)
-
-
-if "get_config" in globals():  # Jupyter is reading this file.
-    c = globals()["get_config"]()
-    c.FileContentsManager.pre_save_hook = keep_pictures
-    c.ServerApp.ip = "127.0.0.1"
-    c.ServerApp.allow_root = True
-    # An upload is one message, and Jupyter silently drops any over 10 MB.
-    c.ServerApp.tornado_settings = {"websocket_max_message_size": 2**30}
+c = globals()["get_config"]()
+c.ServerApp.ip = "127.0.0.1"
+c.ServerApp.allow_root = True
+# An upload is one message, and Jupyter silently drops any over 10 MB.
+c.ServerApp.tornado_settings = {"websocket_max_message_size": 2**30}
+# Saving keeps the figures that are on the screen. Installing howsure turns this on too.
+c.ServerApp.jpserver_extensions.update({"howsure._display.saving": True})
+# A terminal can run howsure from any folder. A login shell would forget where it is.
+os.environ["PATH"] += os.pathsep + sysconfig.get_path("scripts")
+c.ServerApp.terminado_settings = {"shell_command": [os.environ.get("SHELL") or "bash"]}

@@ -1,13 +1,15 @@
 """Run the notebooks named (or all) and save them as they are committed: `make notebooks`."""
 
-import runpy
+import os
 import sys
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 
-keep_pictures = runpy.run_path("notebooks/jupyter_config.py")["keep_pictures"]
+from howsure._display.saving import keep_pictures
+
+os.environ.pop("JPY_SESSION_NAME", None)  # which would bring in someone's own settings
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 for path in map(Path, sys.argv[1:] or sorted(Path("notebooks").glob("*.ipynb"))):

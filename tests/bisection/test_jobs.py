@@ -15,7 +15,7 @@ from processes import ended
 from scratch import Repo
 
 from howsure import bisection
-from howsure._display.style import Camera
+from howsure._display.camera import Camera
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
 from howsure.bisection._lessons import flaky_test
 from howsure.cli import main
@@ -315,7 +315,7 @@ def test_by_hand_with_undo_and_a_journal(journal, monkeypatch):
 def test_by_hand_with_scores_and_a_slip_of_the_finger():
     live = explorers.by_hand(range(4), noisy=True)
     control = live._controls["known"]
-    control.watch(lambda: None)  # Drawing each step would be slow.
+    control._watchers = ()  # Drawing each step would be slow.
     control.box.value = "fast"
     press(live, "Record score")
     assert (control.message.value[:19], control.read().runs) == ("The score is 'fast'", 0)

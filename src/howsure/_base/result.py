@@ -29,6 +29,8 @@ class Section:
     risk: str = ""  # how often the decision would be wrong
     assumptions: str = ""
     details: str = ""  # lines of plain text, such as a table
+    answer: str = ""  # for a table of several: the decision, if its first sentence will not do
+    chance: str = ""  # and the risk
 
 
 class Result(ABC):

@@ -1,34 +1,62 @@
 """The controls of a live figure. Each has a widget, gives a value and reports changes."""
 
 import contextlib
-import html
-import io
-import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Protocol
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import ipywidgets as widgets
 
 from howsure._base.arguments import typed_number
-from howsure._base.words import listed, typed_percent
-from howsure._read.tables import read_source
+from howsure._base.words import one_in, typed_percent
 
-PathLike = str | os.PathLike[str]
-UPLOADS = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
+SCALES = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 
-class Control(Protocol):
-    """What a live figure needs of a control. `setting()`, if it has one, is its value as code."""
+class Control(ABC):
+    """What a live figure needs of a control."""
 
     label: str
     widget: Any
+    shared = ""  # Controls with the same text here are one, throughout a notebook.
+    _watchers: Sequence[Callable[[], None]] = ()
 
+    @abstractmethod
     def read(self) -> Any:
         """The current value. Raises ValueError for a setting that makes no sense."""
 
+    @abstractmethod
+    def state(self) -> Any:
+        """What the user did, as JSON; None while it is as it started."""
+
+    @abstractmethod
+    def restore(self, state: Any) -> None:
+        """Go back to a state."""
+
+    def setting(self) -> Any:
+        """Its value as an argument of the explorer."""
+        return self.read()
+
+    def positions(self) -> Mapping[str, Any]:
+        """The values that a page without Python can offer, in order, each by its text."""
+        return {}
+
     def watch(self, changed: Callable[[], None]) -> None:
         """Call `changed` whenever the value may have changed."""
+        self._watchers = [*self._watchers, changed]
+
+    def changed(self, _: object = None) -> None:
+        for watcher in self._watchers:
+            watcher()
+
+    @contextlib.contextmanager
+    def unwatched(self) -> Iterator[None]:
+        watchers, self._watchers = self._watchers, ()
+        try:
+            yield
+        finally:
+            self._watchers = watchers
 
 
 def log_stops(low: float, high: float) -> list[float]:
@@ -44,17 +72,18 @@ def log_stops(low: float, high: float) -> list[float]:
     return [stop for stop in stops if low <= stop <= high]
 
 
-def _row(label: str, *parts: Any) -> Any:
+def row(label: str, *parts: Any) -> Any:
     """A label that wraps rather than being cut off, then the parts."""
-    text = widgets.HTML(
-        f'<div style="line-height:1.25">{label}</div>', layout={"flex": "0 0 200px"}
-    )
+    text = widgets.HTML(f'<div style="line-height:1.25">{label}</div>', layout={"flex": "0 0 15em"})
     layout = {"width": "100%", "align_items": "center", "flex_flow": "row wrap"}
     return widgets.HBox([text, *parts], layout=layout)
 
 
-class Slider:
-    """A handle that moves along given stops, and a box that takes any number, even beyond them."""
+class Slider(Control):
+    """A handle that moves along given stops, and a box that takes any number, even beyond them.
+
+    With `odds`, a small chance reads "1 in 1 billion".
+    """
 
     def __init__(
         self,
@@ -63,16 +92,17 @@ class Slider:
         stops: Sequence[float],
         *,
         percent: bool = False,
+        odds: bool = False,
         play: bool = False,
     ) -> None:
-        self.label, self.percent = label, percent
-        self.stops = sorted({*stops, value})
+        self.label, self.percent, self.odds = label, percent, odds
+        self.stops, self.start = sorted({*stops, value}), self._text(value)
         place = {"value": self.stops.index(value), "min": 0, "max": len(self.stops) - 1}
         self.handle = widgets.IntSlider(
             **place, readout=False, tooltip=label, layout={"flex": "1 1 160px"}
         )
         self.box = widgets.Text(
-            self._text(value), continuous_update=False, tooltip=label, layout={"width": "140px"}
+            self.start, continuous_update=False, tooltip=label, layout={"width": "11em"}
         )
         self._following = False
         self.handle.observe(self._dragged, "value")
@@ -82,10 +112,14 @@ class Slider:
             button = widgets.Play(**place, interval=900, show_repeat=False)
             widgets.link((button, "value"), (self.handle, "value"))
             parts.insert(0, button)
-        self.widget = _row(label, *parts)
+        self.widget = row(label, *parts)
 
     def read(self) -> float:
         text = self.box.value.strip()
+        if odds := re.fullmatch(rf"1 in (.*?) ?({'|'.join(SCALES)})?", text):
+            if (times := typed_number(self.label, odds[1]) * SCALES.get(odds[2], 1)) <= 1:
+                raise ValueError(f"{self.label} is {text}; type a rate such as 1 in 1,000.")
+            return 1 / times
         number = typed_number(self.label, text)
         if self.percent and not text.endswith("%"):
             if 0 < number <= 1:
@@ -98,10 +132,26 @@ class Slider:
             raise ValueError(f"{self.label} is {typed_percent(number)}; type from 0% to 100%.")
         return number
 
-    def watch(self, changed: Callable[[], None]) -> None:
-        self.box.observe(lambda _: changed(), "value")
+    def state(self) -> str | None:
+        return None if self.box.value == self.start else str(self.box.value)
+
+    def restore(self, state: str | None) -> None:
+        self.box.value = (self.start or self.box.value) if state is None else state
+
+    def positions(self) -> dict[str, float]:
+        return {self._text(stop): stop for stop in sorted({*self.stops, self.read()})}
+
+    def in_its_units(self, message: str) -> str:
+        """A message about its value, in percent if that is what its box shows."""
+        if not self.percent or "whichever you mean" in message:
+            return message
+        message = re.sub(r" For \S+%, write \S+$|, such as [\d.]+ for \S+%(?=\.)", "", message)
+        share = r"(?<![\w.,])(?:[01](?:\.\d+)?|[\d.]+e-\d+)(?![\w%]|[.,]\d)"
+        return re.sub(share, lambda found: typed_percent(float(found[0])), message)
 
     def _text(self, value: float) -> str:
+        if self.odds and 0 < value < 1 and float(f"{1 / value:.2g}") == round(1 / value):
+            return f"1 in {one_in(value)}"
         return typed_percent(value) if self.percent else f"{value:,}"
 
     def _dragged(self, _: object) -> None:
@@ -109,64 +159,73 @@ class Slider:
             self.box.value = self._text(self.stops[self.handle.value])
 
     def _typed(self, _: object) -> None:
-        try:
+        with contextlib.suppress(ValueError):  # The live figure shows the message.
             value = self.read()
-        except ValueError:
-            return  # The live figure shows the message.
-        self._following = True
-        self.handle.value = min(range(len(self.stops)), key=lambda i: abs(self.stops[i] - value))
-        self._following = False
+            gaps = [abs(stop - value) for stop in self.stops]
+            self._following = True
+            self.handle.value = gaps.index(min(gaps))
+            self._following = False
+        self.changed()
 
 
-class Choice:
+class Choice(Control):
     """One of a few named values."""
 
     def __init__(self, label: str, value: Any, options: Mapping[str, Any]) -> None:
         self.menu = widgets.Dropdown(
             options=list(options.items()), value=value, tooltip=label, layout={"flex": "1 1 160px"}
         )
-        self.label, self.widget = label, _row(label, self.menu)
-        self._offering = False
+        self.label, self.widget, self._start = label, row(label, self.menu), value
+        self.menu.observe(self.changed, "value")
 
     def read(self) -> Any:
         return self.menu.value
 
-    def watch(self, changed: Callable[[], None]) -> None:
-        self.menu.observe(lambda _: None if self._offering else changed(), "value")
+    def state(self) -> list[Any] | None:
+        return None if self.menu.value == self._start else [self.menu.label, self.menu.value]
+
+    def restore(self, state: list[Any] | None) -> None:
+        self.offer(self.positions() | dict([state] if state else []))  # It may come with an upload.
+        values = [*self.positions().values()]
+        self.menu.value = state[1] if state else self._start if self._start in values else values[0]
+
+    def positions(self) -> dict[str, Any]:
+        return dict(self.menu.options)
 
     def offer(self, options: Mapping[str, Any]) -> None:
         """Change the options without a redraw. The value stays if it is still among them."""
-        value, self._offering = self.menu.value, True
-        self.menu.options = list(options.items())
-        self.menu.index = [*options.values(), value].index(value) % len(options)
-        self._offering = False
+        value = self.menu.value
+        with self.unwatched():
+            self.menu.options = list(options.items())
+            self.menu.index = [*options.values(), value].index(value) % len(options)
 
 
-class Ticks:
+class Ticks(Control):
     """Any number of names, each with a box. It is hidden while there are none to offer."""
 
     def __init__(self, label: str, value: Sequence[str] | None) -> None:
-        self.label, self._chosen = label, value and list(value)
+        self.label = label
+        self._start = self._chosen = None if value is None else list(value)
         self.boxes: dict[str, Any] = {}
         self._list = widgets.VBox(layout={"flex": "1 1 160px", "max_height": "160px"})
-        self._changed: Callable[[], None] = lambda: None
-        self.widget = _row(label, self._list)
+        self.widget = row(label, self._list)
 
     def read(self) -> list[str] | None:
         """The names that are ticked; None until someone has chosen."""
-        return None if self._chosen is None else list(self._chosen)
+        return self._chosen
 
-    def watch(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
+    def state(self) -> list[str] | None:
+        return None if self._chosen == self._start else self._chosen
+
+    def restore(self, state: list[str] | None) -> None:
+        self._chosen = self._start if state is None else state
 
     def offer(self, ticked: Mapping[str, bool]) -> None:
         """Show these boxes, without a redraw."""
         if ticked != {name: box.value for name, box in self.boxes.items()}:
+            look = {"indent": False, "layout": {"width": "auto"}}
             self.boxes = {
-                name: widgets.Checkbox(
-                    value, description=name, indent=False, layout={"width": "auto"}
-                )
-                for name, value in ticked.items()
+                n: widgets.Checkbox(on, description=n, **look) for n, on in ticked.items()
             }
             for box in self.boxes.values():
                 box.observe(self._ticked, "value")
@@ -175,81 +234,4 @@ class Ticks:
 
     def _ticked(self, _: object) -> None:
         self._chosen = [name for name, box in self.boxes.items() if box.value]
-        self._changed()
-
-
-class TableInput:
-    """A table to upload or, if it starts as several lines of text, to type. The latest counts.
-
-    If it starts as a list, it takes several files at once and its value is a list.
-    """
-
-    def __init__(self, label: str, start: PathLike | list[PathLike]) -> None:
-        self.label, self._several = label, isinstance(start, list)
-        given = start if isinstance(start, list) else [start]
-        paths = [Path(path) for path in given if "\n" not in str(path)]
-        self._files: Sequence[Path | tuple[str, bytes]] = paths
-        self._typing = not paths
-        self._changed: Callable[[], None] = lambda: None
-        self.upload = widgets.FileUpload(
-            multiple=self._several, tooltip=UPLOADS, layout={"width": "140px"}
-        )
-        self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
-        self.area = widgets.Textarea(
-            "" if paths else given[0],
-            rows=min(8, str(given[0]).count("\n") + 2),
-            continuous_update=False,
-            tooltip=label,
-            layout={"flex": "1 1 160px"},
-        )
-        self.upload.observe(self._uploaded, "value")
-        self.area.observe(self._typed, "value")
-        if paths:
-            self._say(listed([path.name for path in paths], 1))
-            self.widget = _row(label, self.status, self.upload)
-        else:
-            self._say("Click outside the box to apply what you type.")
-            self.widget = widgets.VBox([_row(label, self.area, self.upload), _row("", self.status)])
-
-    def read(self) -> Any:
-        files = self._files or [(self.label, self.area.value.encode())]
-        sources = [file if isinstance(file, Path) else _named(*file) for file in files]
-        return sources if self._several else sources[0]
-
-    def watch(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
-
-    def setting(self) -> str | list[str]:
-        """What an explorer takes to start from this table: its text, or the files' names."""
-        names = [str(file) if isinstance(file, Path) else file[0] for file in self._files]
-        return names if len(names) > 1 else self.area.value or "".join(names)
-
-    def _say(self, text: str) -> None:
-        self.status.value = f'<div style="line-height:1.25">{html.escape(text)}</div>'
-
-    def _uploaded(self, _: object) -> None:
-        if files := self.upload.value:
-            uploads = [(file["name"], bytes(file["content"])) for file in files]
-            if self._typing and len(uploads[0][1]) < 100_000:  # so that it can be edited in the box
-                with contextlib.suppress(ValueError):
-                    text = read_source(_named(*uploads[0]))[1]
-                    self.area.value = text if isinstance(text, str) else ""
-            self._files = uploads
-            self._say(f"Using {listed([file['name'] for file in files], 1)}")
-            self._changed()
-
-    def _typed(self, _: object) -> None:
-        self._files = []
-        self._say("Using what you typed.")
-        self._changed()
-
-
-def listing(start: PathLike | Sequence[PathLike]) -> list[PathLike]:
-    """One start or several, for a `TableInput` that takes several files."""
-    return [start] if isinstance(start, str | os.PathLike) else list(start)
-
-
-def _named(name: str, content: bytes) -> io.BytesIO:
-    file = io.BytesIO(content)
-    file.name = name
-    return file
+        self.changed()

@@ -1,23 +1,38 @@
 """The one live figure: controls, a result's picture and its sentence."""
 
-import ast
 import base64
 import contextlib
 import functools
 import inspect
-import secrets
-from collections.abc import Callable
-from pathlib import Path
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, ParamSpec
 
 import ipywidgets as widgets
 
-from howsure._base.result import Result
-from howsure._display.controls import Control
-from howsure._display.notebook import paragraph, publish
-from howsure._display.style import BAD, PIXELS, Camera, image_metadata, picture
+from howsure._base.result import Result, written
+from howsure._base.words import listed, quoted
+from howsure._display import page, report, saving
+from howsure._display.camera import Camera
+from howsure._display.code import Call
+from howsure._display.controls import Control, Slider
+from howsure._display.frames import Frames, frames
+from howsure._display.memory import digest, memory, replace
+from howsure._display.notebook import later, paragraph, presenting, publish, request
+from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, image_metadata, picture
+from howsure._display.uploads import TableInput
 
 Arguments = ParamSpec("Arguments")
+RESET, UNDO = "Back to the example", "Bring mine back"
+PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, before a redraw
+_FOR_CODERS = re.compile(
+    r"(?:^|(?<=\. ))(?:(?!\. ).)*(?: --[a-z]|\w=[\w{]|howsure ).*?(?:\. |$)", re.M
+)
+_calling: ContextVar[Call | None] = ContextVar("calling", default=None)
 
 
 class Live:
@@ -30,75 +45,233 @@ class Live:
     def __init__(self, answer: Callable[..., Result], **controls: Control) -> None:
         self.result: Result | None = None
         self._answer, self._controls, self._camera = answer, controls, Camera()
-        self._call: tuple[str, str, dict[str, Any]] | None = None  # set by `explorer`
-        self._text = ""
-        self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
-        self._problem, self._sentence, self._link = (widgets.HTML() for _ in range(3))
-        self._buttons = widgets.HBox([self._link], layout={"flex_flow": "row wrap"})
-        rows = [control.widget for control in controls.values()]
-        self._widget = widgets.VBox(
-            [*rows, self._problem, self._image, self._sentence, self._buttons],
-            layout={"max_width": f"{PIXELS}px"},
-        )
-        for kind in "png", "svg":
-            self._offer(
-                f"Save {kind.upper()}", f"{{}}.{kind}", functools.partial(self._saved, kind)
-            )
-        for control in controls.values():
-            control.watch(self._redraw)
+        self._call, self._memory = _calling.get(), memory()
+        self._followers: list[Callable[[], None]] = []  # other figures that use this one's result
+        self._text, self._moved, self._mixing = "", "", False
+        self._undone: dict[str, Any] = {}
+        self._waiting: tuple[Any, float] | None = None  # a redraw's timer, and since when
+        self._build()
+        cell = request().get("metadata", {}).get("cellId", "")
+        figure = f"{self._call.key() if self._call else id(self)} {cell}"
+        self._keys = {name: digest(c.shared or f"{figure} {name}") for name, c in controls.items()}
+        self._recall(*controls)
+        for name, control in controls.items():
+            control.watch(functools.partial(self._changed, name))
+        if self._memory:
+            self._memory.listeners[figure] = self._share
+            with contextlib.suppress(OSError):
+                saving.sweep()
         self._redraw()
 
-    def _redraw(self) -> None:
-        self._link.value = ""
+    def _build(self) -> None:
+        self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
+        self._problem, self._sentence, self._link, self._line, self._note = (
+            widgets.HTML() for _ in range(5)
+        )
+        self._mix = page.button("Use the one that is there", "check", self._accept_mixing)
+        self._reset = page.button(RESET, "undo", self._start_over)
+        self._savers: list[Any] = []
+        self._buttons = widgets.HBox(layout={"flex_flow": "row wrap"})
+        self._offer("Save PNG", "{}.png", functools.partial(self._saved, "png"))
+        self._offer("Save SVG", "{}.svg", functools.partial(self._saved, "svg"))
+        self._offer("Save HTML", "{}.html", lambda _: self.to_html())
+        sensor, narrow = page.width_sensor()
+        narrow.observe(lambda change: self._resized(change["new"]), "value")
+        rows = [control.widget for control in self._controls.values()]
+        below = [self._sentence, self._buttons, self._line, self._note, sensor]
+        self._widget = widgets.VBox(
+            [*rows, self._problem, self._mix, self._image, *below],
+            layout={"max_width": f"var(--howsure-width, {PIXELS}px)"},
+        ).add_class("howsure")
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, slider: str = "") -> str:
+        """Return one offline page on which a slider still moves the figure and its sentence.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the page to.
+        slider : str, optional
+            The argument whose slider it keeps. By default, the one that was moved last.
+        """
+        if self.result is None:
+            raise ValueError(f"The figure has no answer to save. {self._text}")
+        part = report.part(self.result, frames=self._frames(slider))
+        return written(report.as_html(part.section.question or "How sure are we?", [part]), path)
+
+    def _frames(self, name: str = "") -> Frames | None:
+        """The answer at each position of one control, with the others as they are."""
+        movable = [key for key, each in self._controls.items() if len(each.positions()) > 1]
+        if name and name not in movable:
+            known = listed([*map(quoted, movable)], 10, "or") or "none, for this figure has none"
+            raise ValueError(f"slider is {quoted(name)}; give {known}.")
+        if not movable:
+            return None
+        name = name or (self._moved if self._moved in movable else movable[0])
+        control = self._controls[name]
+
+        def answer(value: Any) -> Result:
+            now = self.result if value == control.read() else None
+            return now if now is not None else self._answer(**self._values() | {name: value})
+
+        others = [(c.label, c.box.value) for c in self._controls.values() if isinstance(c, Slider)]
+        return frames(control, answer, [pair for pair in others if pair[0] != control.label])
+
+    def _values(self) -> dict[str, Any]:
+        return {name: control.read() for name, control in self._controls.items()}
+
+    # What the user does
+
+    def _changed(self, name: str = "") -> None:
+        """Redraw soon. While the page has newer values waiting, only the newest is drawn."""
+        self._moved, self._reset.description = name or self._moved, RESET
+        timer, since = self._waiting or (None, time.monotonic())
+        if timer is None or time.monotonic() - since < LONGEST_PAUSE:
+            if timer:
+                timer.cancel()
+            timer = later(PAUSE, self._settle)
+            self._waiting = (timer, since) if timer else None
+
+    def _settle(self) -> None:
+        if self._waiting:
+            self._waiting[0].cancel()
+        self._waiting = None
+        self._redraw()
+        if self._memory:
+            with self._noting("Your settings and uploads could not be kept for next time"):
+                self._memory.keep({self._keys[n]: c.state() for n, c in self._controls.items()})
+                for listener in {*self._memory.listeners.values()} - {self._share}:
+                    listener()
+        for follower in self._followers:
+            follower()
+
+    def _share(self) -> None:
+        """Follow another figure, which may share a control with this one."""
+        self._recall(
+            *(name for name, control in self._controls.items() if control.shared), again=True
+        )
+
+    def _recall(self, *names: str, again: bool = False) -> None:
+        with self._noting("Your earlier settings could not be restored"):
+            states = self._memory.read() if self._memory else {}
+            for name in names:
+                control, state = self._controls[name], states.get(self._keys[name])
+                if state != control.state() and (again or state is not None):
+                    with contextlib.nullcontext() if again else control.unwatched():
+                        control.restore(state)
+
+    @contextlib.contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
         try:
-            result = self._answer(**{name: c.read() for name, c in self._controls.items()})
-            self._text, image = str(result), self._camera.png(result.plot())
+            yield
+        except (OSError, ValueError) as error:
+            self._note.value = paragraph(
+                f"{what}: {getattr(error, 'strerror', error)}.", _edge(BAD)
+            )
+
+    def _start_over(self) -> None:
+        """Go back to the example; or, straight after that, to what was there before."""
+        undoing = self._reset.description == UNDO
+        states = self._undone if undoing else {}
+        self._undone = {name: control.state() for name, control in self._controls.items()}
+        for name, control in self._controls.items():
+            with control.unwatched():
+                control.restore(states.get(name))
+        self._mixing, self._reset.description = False, RESET if undoing else UNDO
+        self._settle()
+
+    def _accept_mixing(self) -> None:
+        self._mixing = True
+        self._settle()
+
+    def _resized(self, narrow: bool) -> None:
+        self._camera.narrow = narrow
+        if self.result is not None:
+            self._image.value = self._camera.png(self.result.plot)
+
+    # What the user sees
+
+    def _redraw(self) -> None:
+        self._link.value = self._line.value = ""
+        self.result, waiting = None, self._missing()
+        try:
+            if not waiting:
+                result = self._answer(**self._values())
+                self._text, self._image.value = str(result), self._camera.png(result.plot)
+                self.result = result
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
-            self.result = None
-            self._text = str(error) if isinstance(error, ValueError) else repr(error)
-            name, is_, rest = self._text.partition(" is ")
-            if label := getattr(self._controls.get(name), "label", ""):
-                self._text = label + is_ + rest
-            alarm = f"border-left:4px solid {BAD};padding-left:8px;font-weight:bold"
-            self._problem.value, self._sentence.value = paragraph(self._text, alarm), ""
-            self._image.layout.visibility = "hidden"  # It keeps its room, so the page stays still.
-        else:
-            self.result = result
-            self._image.value = image
-            self._problem.value, self._sentence.value = "", paragraph(self._text)
-            self._image.layout.visibility = "visible"
+            self._text = self._explained(error)
+        self._text = waiting or self._text
+        shown = _FOR_CODERS.sub("", self._text).strip() if presenting() else self._text
+        good = self.result is not None
+        self._sentence.value = paragraph(shown) if good else ""
+        self._problem.value = "" if good else paragraph(self._text, _edge(GOOD if waiting else BAD))
+        self._image.layout.visibility = "visible" if good else "hidden"  # It keeps its room.
+        self._mix.layout.display = None if waiting else "none"
+        for button in self._savers:
+            button.disabled = not good
+        if good and not presenting():
+            small = f"font:12px/1.4 monospace;color:{GUIDE};max-height:4.2em;overflow:auto"
+            self._line.value = paragraph(self._code(), f"{small};max-width:none")
+        self._leave_for_saving()
+
+    def _missing(self) -> str:
+        """A prompt, if just one of an old and a new table has been uploaded."""
+        pair = [
+            c for name in ("old", "new") if isinstance(c := self._controls.get(name), TableInput)
+        ]
+        given = [table for table in pair if table.uploads]
+        others = [table for table in pair if table.state() is None]
+        if given and others and not self._mixing:
+            return f"Got the {given[0].label.lower()}. Now upload the {others[0].label.lower()}."
+        return ""
+
+    def _explained(self, error: Exception) -> str:
+        """The message in the words of the page."""
+        text = str(error) if isinstance(error, ValueError) else repr(error)
+        name, is_, rest = text.partition(" is ")
+        control = next((c for k, c in self._controls.items() if name in (k, c.label)), None)
+        if control:
+            rest = control.in_its_units(rest) if isinstance(control, Slider) else rest
+            return control.label + is_ + rest
+        return text
+
+    def _leave_for_saving(self) -> None:
+        if self._memory:
+            text = {"text/plain": self._text, "text/html": paragraph(self._text)}
+            outputs = [{"data": text, "metadata": {}}]
+            if self.result is not None:
+                png = {"image/png": base64.b64encode(self._image.value).decode()}
+                outputs.insert(0, {"data": png, "metadata": image_metadata(self._text)})
+                text["text/html"] += self._line.value
+            whole = [output | {"output_type": "display_data"} for output in outputs]
+            with self._noting("Saving the notebook will not keep this figure"):
+                replace(saving.place(self._widget.model_id), json.dumps(whole).encode())
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
         """Add a button that downloads `make(result)`. A {} in the name stands for the explorer."""
 
-        def download(_: object) -> None:
+        def download() -> None:
+            if self._waiting:
+                self._settle()
             try:
                 if self.result is not None:
-                    stem = self._call[1] if self._call else "figure"
-                    self._link.value = _download(name.format(stem), make(self.result))
+                    stem = self._call.function if self._call else "figure"
+                    self._link.value = page.download(name.format(stem), make(self.result))
             except ValueError as error:
                 self._link.value = paragraph(str(error))
 
-        button = widgets.Button(description=label, icon="download", layout={"width": "auto"})
-        button.on_click(download)
-        self._buttons.children = [*self._buttons.children[:-1], button, self._link]
+        self._savers.append(page.button(label, "download", download))
+        self._buttons.children = [*self._savers, self._reset, self._link]
         return self
 
     def _saved(self, kind: str, result: Result) -> bytes:
         return picture(result.plot(), kind, caption=f"{result}\n\n{self._code()}".strip())
 
     def _code(self) -> str:
-        """The line that makes this figure as it stands. What cannot be written out is named."""
-        if self._call is None:
-            return ""
-        module, function, given = self._call
-        settings = {
-            name: getattr(control, "setting", control.read)()
-            for name, control in self._controls.items()
-        }
-        words = [f"{name}={_literal(value) or name}" for name, value in (given | settings).items()]
-        package, _, last = module.rpartition(".")
-        return f"from {package} import {last}; {last}.{function}({', '.join(words)})"
+        """The line that makes this figure as it stands."""
+        settings = {name: control.setting() for name, control in self._controls.items()}
+        return self._call.line(settings) if self._call else ""
 
     def __str__(self) -> str:
         return self._text
@@ -108,7 +281,11 @@ class Live:
         if self.result is not None:
             image = picture(self.result.plot(), caption=self._text)
             data["image/png"] = base64.b64encode(image).decode()
-        publish(data, image_metadata(self._text))
+        publish(data, image_metadata(self._text) | {"howsure": {}})
+
+
+def _edge(color: str) -> str:
+    return f"border-left:4px solid {color};padding-left:8px;font-weight:bold"
 
 
 def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
@@ -116,34 +293,12 @@ def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
 
     @functools.wraps(make)
     def made(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Live:
-        live = make(*args, **kwargs)
         given = inspect.signature(make).bind(*args, **kwargs).arguments
-        live._call = make.__module__, make.__name__, dict(given)
-        return live
+        topic = make.__module__.split(".")[1]
+        calling = _calling.set(Call(f"howsure.{topic}.explorers", make.__name__, dict(given)))
+        try:
+            return make(*args, **kwargs)
+        finally:
+            _calling.reset(calling)
 
     return made
-
-
-def _literal(value: Any) -> str:
-    """The value as Python, if that is short and reads back the same."""
-
-    def bare(value: Any) -> Any:
-        if isinstance(value, dict):  # such as a Counter
-            return {key: bare(each) for key, each in value.items()}
-        return str(value) if isinstance(value, Path) else value
-
-    with contextlib.suppress(ValueError, SyntaxError):
-        if len(text := repr(bare(value))) <= 1000:
-            ast.literal_eval(text)
-            return text
-    return ""
-
-
-def _download(name: str, content: str | bytes) -> str:
-    """A link that holds the file and clicks itself, once: a reload of the page shows it again."""
-    data = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
-    seen = f"sessionStorage.howsure{secrets.token_hex(6)}"
-    return (
-        f'<a download="{name}" href="data:application/octet-stream;base64,{data}">{name}</a>'
-        f'<img hidden src="data:," onerror="{seen} || this.previousSibling.click(); {seen} = 1">'
-    )

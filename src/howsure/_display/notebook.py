@@ -1,8 +1,12 @@
-"""Showing results and text in a notebook's cell."""
+"""Showing results and text in a notebook's cell, and what the kernel is doing."""
 
+import asyncio
 import html
+import os
+from collections.abc import Callable
 from typing import Any
 
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from howsure._base.result import Result
@@ -25,5 +29,29 @@ def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> Non
 def paragraph(text: str, style: str = "") -> str:
     """Text as HTML that stays text. A `$` in an element of its own starts no mathematics."""
     body = html.escape(text).replace("$", "<span>$</span>")
-    layout = "max-width:760px;font-size:15px;line-height:1.45;white-space:pre-wrap;margin:6px 0"
+    layout = "max-width:51em;font-size:1.15em;line-height:1.45;white-space:pre-wrap;margin:6px 0"
     return f'<p style="{layout};overflow-wrap:anywhere;{style}">{body}</p>'
+
+
+def shell() -> Any:
+    """IPython's shell, or None."""
+    return get_ipython()
+
+
+def request() -> dict[str, Any]:
+    """The message that the kernel is answering; nothing outside a kernel."""
+    kernel = getattr(shell(), "kernel", None)
+    return dict(kernel.get_parent()) if kernel else {}
+
+
+def presenting() -> bool:
+    """Whether Voilà shows this notebook, to people who see no code."""
+    return os.environ.get("SERVER_SOFTWARE", "").startswith("voila")
+
+
+def later(seconds: float, action: Callable[[], object]) -> asyncio.TimerHandle | None:
+    """Let the page's waiting messages through first. Code that runs in a cell does not wait."""
+    if request().get("msg_type") == "comm_msg":
+        return asyncio.get_running_loop().call_later(seconds, action)
+    action()
+    return None

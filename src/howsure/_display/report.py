@@ -5,14 +5,20 @@ import html
 import os
 import platform
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
-from howsure._base.result import Result, Section
+from howsure._base.result import Drawing, Result, Section
 from howsure._base.words import quoted
 
+if TYPE_CHECKING:
+    from howsure._display.frames import Frames
+
+HEADS = "Question", "Answer", "How often is it wrong?"
 SUFFIXES = ".html", ".md"
 FOLDED = "Details, assumptions, seed and versions"
 STYLE = """
@@ -22,6 +28,14 @@ h1 { font-size: 1.6em } h2 { font-size: 1.1em; color: #555; margin: 2em 0 0.3em 
 .decision { font-size: 1.15em; font-weight: 600; margin-top: 0 } p { white-space: pre-line }
 img { width: 100%; height: auto } pre { overflow-x: auto; font-size: 13px }
 details { color: #555; font-size: 0.9em } summary { cursor: pointer }
+table { border-collapse: collapse; table-layout: fixed; width: 100%; font-size: 0.9em }
+th, td { text-align: left; vertical-align: top; padding: 6px 12px 6px 0 }
+tr { border-bottom: 1px solid #ddd } td:nth-child(2), dt { font-weight: 600 } a { color: #0072b2 }
+.moving img { max-width: 600px }
+.moving input { display: block; width: 100%; height: 44px; margin: 0 }
+output { font-weight: 600 } .fixed { color: #555; font-size: 0.9em }
+@media (max-width: 520px) { body { padding: 8px } th { display: none }
+  tr, td { display: block; width: auto; padding: 3px 0 } }
 """
 
 
@@ -29,6 +43,7 @@ def report(
     path: str | os.PathLike[str],
     *results: Result | tuple[str, Result],
     title: str = "How sure are we?",
+    sliders: bool = False,
 ) -> Path:
     """Write results as one page for maintainers, in HTML or Markdown.
 
@@ -47,6 +62,9 @@ def report(
         question.
     title : str, default "How sure are we?"
         The heading of the page.
+    sliders : bool, default False
+        Whether each live figure keeps a working slider, in HTML. That adds a small script, and up
+        to 1.5 MB for each.
 
     Returns
     -------
@@ -61,32 +79,53 @@ def report(
     ...     report(f"{folder}/plan.html", sizing.recommend(2000, 20), title="Our plan").name
     'plan.html'
     """
-    from howsure._display.style import picture
-
     file = Path(path).expanduser()
     if file.suffix.lower() not in SUFFIXES:
         raise ValueError(f"path is {quoted(str(path))}; end it in .html or .md.")
-    asked = [each if isinstance(each, tuple) and len(each) == 2 else ("", each) for each in results]
+    if sliders and file.suffix.lower() != ".html":
+        raise ValueError("sliders work only in HTML; end the path in .html.")
+    asked: list[Any] = [
+        each if isinstance(each, tuple) and len(each) == 2 else ("", each) for each in results
+    ]
     shown = [getattr(result, "result", result) for _, result in asked]
     for result in shown or [None]:
         if not isinstance(result, Result):
             raise ValueError(
                 f"A result is {quoted(result)}; give answers that have a sentence and a plot."
             )
-    parts = []
-    for (question, _), result in zip(asked, shown, strict=True):
-        section = result._section()
-        section = replace(section, question=str(question) or section.question)
-        figure = result.plot()
-        alt = "Figure: " + " ".join(figure.get_suptitle().replace(r"\$", "$").split())
-        parts.append((section, picture(figure), alt, _provenance(result)))
+    parts = [
+        part(result, question, live._frames() if sliders and live is not result else None)
+        for (question, live), result in zip(asked, shown, strict=True)
+    ]
     file.parent.mkdir(parents=True, exist_ok=True)
-    text = _html(title, parts) if file.suffix.lower() == ".html" else _markdown(title, parts, file)
+    text = (
+        as_html(title, parts) if file.suffix.lower() == ".html" else _markdown(title, parts, file)
+    )
     file.write_text(text, encoding="utf-8", errors="replace")
     return file
 
 
-Part = tuple[Section, bytes, str, str]  # the words, the image, its alt text, and the provenance
+class Part(NamedTuple):
+    """One result on a page."""
+
+    section: Section
+    plot: Callable[[], Drawing]
+    provenance: str
+    frames: "Frames | None"
+
+
+def part(result: Result, question: str = "", frames: "Frames | None" = None) -> Part:
+    section = result._section()
+    section = replace(section, question=str(question) or section.question)
+    return Part(section, result.plot, _provenance(result), frames)
+
+
+def _pictured(part: Part) -> tuple[bytes, str]:
+    """The figure, and the words that stand for it."""
+    from howsure._display.style import picture
+
+    figure = part.plot()
+    return picture(figure), "Figure: " + " ".join(figure.get_suptitle().replace(r"\$", "$").split())
 
 
 def _provenance(result: Result) -> str:
@@ -96,13 +135,26 @@ def _provenance(result: Result) -> str:
     return f"{used}. Written with {versions} and Python {platform.python_version()}."
 
 
-def _summary(section: Section) -> str:
-    return f"{section.question} {section.decision}".strip()
+def _summary(section: Section) -> tuple[str, str, str]:
+    """A row of the opening table. By default it has the first sentence of each part."""
+    answer, risk = (re.split(r"(?<=\.)\s", text)[0] for text in (section.decision, section.risk))
+    return section.question, section.answer or answer, section.chance or risk
 
 
-def _html(title: str, parts: list[Part]) -> str:
+def as_html(title: str, parts: list[Part]) -> str:
+    from howsure._display.camera import Camera
+    from howsure._display.frames import SCRIPT
+
     def tag(name: str, text: str, attributes: str = "") -> str:
         return f"<{name}{attributes}>{html.escape(text)}</{name}>" if text else ""
+
+    def still(part: Part) -> str:
+        (wide, alt), narrow = _pictured(part), Camera(narrow=True).png(part.plot)
+        urls = [f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in (narrow, wide)]
+        return (
+            f'<picture><source media="(max-width: 520px)" srcset="{urls[0]}">'
+            f'<img alt="{html.escape(alt)}" src="{urls[1]}"></picture>'
+        )
 
     lines = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
@@ -110,27 +162,39 @@ def _html(title: str, parts: list[Part]) -> str:
         f"{tag('title', title)}<style>{STYLE}</style><main>{tag('h1', title)}",
     ]
     if len(parts) > 1:
-        lines += ["<ol>", *(tag("li", _summary(section)) for section, *_ in parts), "</ol>"]
-    for section, image, alt, provenance in parts:
-        data = base64.b64encode(image).decode()
-        risk = f"<p><b>How often is this wrong?</b> {html.escape(section.risk)}</p>"
+        lines += ["<table><tr>" + "".join(tag("th", head) for head in HEADS)]
+        for number, each in enumerate(parts, 1):
+            question, *cells = map(html.escape, _summary(each.section))
+            lines += [
+                f'<tr><td><a href="#{number}">{question or number}</a><td>{"<td>".join(cells)}'
+            ]
+        lines += ["</table>"]
+    for number, each in enumerate(parts, 1):
+        section = each.section
+        # A slider moves on from the settings that the decision and its risk are for.
+        risk = f"<p><b>How often is this wrong?</b> {html.escape(section.risk)}</p>" * bool(
+            section.risk
+        )
+        alone = each.frames and len(parts) == 1
         lines += [
-            f"<section>{tag('h2', section.question)}",
-            tag("p", section.decision, ' class="decision"'),
-            f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{data}">',
-            risk if section.risk else "",
+            f'<section id="{number}">{tag("h2", section.question * (section.question != title))}',
+            "" if alone else tag("p", section.decision, ' class="decision"'),
+            risk * (not alone) + each.frames.as_html() if each.frames else still(each) + risk,
             f"<details><summary>{FOLDED}</summary>{tag('p', section.assumptions)}",
-            f"{tag('pre', section.details)}{tag('p', provenance)}</details></section>",
+            tag("pre", section.details * (not alone)),
+            f"{tag('p', each.provenance)}</details></section>",
         ]
-    return "\n".join([*lines, "</main></html>\n"])
+    script = f"<script>{SCRIPT}</script>" * any(each.frames for each in parts)
+    return "\n".join([*lines, f"</main>{script}</html>\n"])
 
 
 def _markdown(title: str, parts: list[Part], file: Path) -> str:
     blocks = [f"# {_escaped(title)}"]
     if len(parts) > 1:
-        blocks.append("\n".join(f"1. {_escaped(_summary(section))}" for section, *_ in parts))
-    for number, (section, image, alt, provenance) in enumerate(parts, 1):
-        name = f"{file.stem}-{number}.png"
+        rows = [HEADS, ["---"] * 3, *(map(_escaped, _summary(each.section)) for each in parts)]
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    for number, each in enumerate(parts, 1):
+        section, (image, alt), name = each.section, _pictured(each), f"{file.stem}-{number}.png"
         file.with_name(name).write_bytes(image)
         fence = "`" * max(3, 1 + max(map(len, re.findall("`*", section.details))))
         blocks += [
@@ -141,7 +205,7 @@ def _markdown(title: str, parts: list[Part], file: Path) -> str:
             f"<details><summary>{FOLDED}</summary>",
             _escaped(section.assumptions),
             section.details and f"{fence}text\n{section.details}\n{fence}",
-            provenance,
+            each.provenance,
             "</details>",
         ]
     return "\n\n".join(filter(None, blocks)) + "\n"

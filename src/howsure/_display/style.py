@@ -4,9 +4,10 @@ import contextlib
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from howsure._base.words import elided
+from howsure._display.labels import tidied
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 GOOD = "#0072B2"  # the exact answer, the reference, a good build
@@ -26,12 +28,27 @@ GUIDE = "#767676"  # a target or threshold
 OTHERS = ("#CC79A7", "#009E73", "#E69F00", "#56B4E9")  # further lines; the first is a miss
 
 WIDTH = 7.6  # inches: at 100 pixels an inch, the width of a pull-request comment
+NARROW = 4.8  # for a phone, where it makes the smallest letters ten pixels high
 PIXELS = 760
 DPI = 130
 
 
+class Stage(NamedTuple):
+    """How wide figures are, and where their panels come from. Only a camera changes it."""
+
+    width: float = WIDTH
+    reuse: Callable[[Hashable, Callable[[], Any]], Any] = lambda layout, build: build()
+
+
+stage = ContextVar("stage", default=Stage())  # noqa: B039 (It is frozen.)
+
+
 class Picture(Figure):
     """A Figure that shows itself in a notebook without pyplot."""
+
+    def draw(self, renderer: Any) -> None:
+        with tidied(self, renderer):
+            super().draw(renderer)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
         return picture(self), image_metadata(self.get_suptitle())["image/png"]
@@ -51,33 +68,36 @@ def panels(
     gap: float = 0.12,
 ) -> tuple[Figure, list[Axes]]:
     """A titled figure and its axes. Margins are fixed, in inches: layout is most of a redraw."""
-    figure = Picture(figsize=(WIDTH, height), dpi=DPI, facecolor="white")
-    figure.set_layout_engine("none")
-    FigureCanvasAgg(figure)
-    lines = textwrap.wrap(title, 76, max_lines=2, placeholder="…")
+    width, reuse = stage.get()
+    narrow = width < WIDTH
+    lines = textwrap.wrap(title, int(10 * width), max_lines=3 if narrow else 2, placeholder="…")
+    # A narrow figure has room for a third line of title, and a second under the axis.
+    top, bottom, height = 0.4 + 0.2 * len(lines), 0.58 + 0.17 * narrow, height + 0.4 * narrow
+    sides = {"left": left / width, "right": 1 - right / width, "hspace": gap, "wspace": gap}
+
+    def build() -> tuple[Figure, list[Axes]]:
+        figure = Picture(figsize=(width, height), dpi=DPI, facecolor="white")
+        figure.set_layout_engine("none")
+        FigureCanvasAgg(figure)
+        shape = {"height_ratios": rows, "width_ratios": columns}
+        ends = {"bottom": bottom / height, "top": 1 - top / height}
+        grid = figure.add_gridspec(len(rows), len(columns), **shape, **sides, **ends)
+        axes = [figure.add_subplot(cell) for cell in grid]  # type: ignore[attr-defined]
+        for panel in axes:
+            panel.spines[["top", "right"]].set_visible(False)
+            panel.tick_params(labelsize=9, color=GUIDE)
+            # Placed by hand, these two spare each redraw from measuring every tick label again.
+            panel.set_title("", y=1)
+            below = ScaledTranslation(0, -0.3, figure.dpi_scale_trans)
+            panel.xaxis.set_label_coords(0.5, 0, transform=panel.transAxes + below)
+            panel.xaxis.label.set_wrap(narrow)
+        return figure, axes
+
+    layout = width, height, top, *sides.values(), tuple(rows), tuple(columns)
+    figure, axes = reuse(layout, build)
     figure.suptitle(
-        plain("\n".join(lines), 200), x=0.15 / WIDTH, y=1 - 0.12 / height, ha="left", fontsize=12.5
+        plain("\n".join(lines), 200), x=0.15 / width, y=1 - 0.12 / height, ha="left", fontsize=12.5
     )
-    grid = figure.add_gridspec(
-        len(rows),
-        len(columns),
-        height_ratios=rows,
-        width_ratios=columns,
-        left=left / WIDTH,
-        right=1 - right / WIDTH,
-        bottom=0.58 / height,
-        top=1 - (0.4 + 0.2 * len(lines)) / height,
-        hspace=gap,
-        wspace=gap,
-    )
-    axes = [figure.add_subplot(cell) for cell in grid]  # type: ignore[attr-defined]
-    for panel in axes:
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.tick_params(labelsize=9, color=GUIDE)
-        # Placed by hand, these two spare each redraw from measuring every tick label again.
-        panel.set_title("", y=1)
-        below = ScaledTranslation(0, -0.3, figure.dpi_scale_trans)
-        panel.xaxis.set_label_coords(0.5, 0, transform=panel.transAxes + below)
     return figure, axes
 
 
@@ -124,11 +144,13 @@ def guide(
 
 
 def key(axes: Axes, *, above: bool = False) -> None:
-    """Name the marks in one row: along the top of the axes, or just above them."""
+    """Name the marks, in one row if they fit: along the top of the axes, or just above them."""
+    widths = [0.4 + 0.07 * len(name) for name in axes.get_legend_handles_labels()[1]]  # in inches
+    room = stage.get().width * (1 - axes.get_position().x0)
     axes.legend(
         loc="lower left" if above else "upper left",
         bbox_to_anchor=(0, 1),
-        ncols=5,
+        ncols=5 if sum(widths) < room else max(1, int(room / max(widths))),
         frameon=False,
         fontsize=9,
         handlelength=1.4,
@@ -162,10 +184,10 @@ def count_axis(axis: Axis, name: Callable[[int], str] | None = None, most: int =
 
 
 @contextlib.contextmanager
-def _drawing() -> Iterator[None]:
+def drawing_quickly() -> Iterator[None]:
     # Hinting is a tenth of a redraw, and does not show at this resolution.
     with warnings.catch_warnings(), rc_context({"text.hinting": "no_hinting"}):
-        # A letter that the font lacks shows as a box; the sentence has it right.
+        # A letter that every font lacks shows as a box; the sentence has it right.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
@@ -178,7 +200,7 @@ def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
     area = Bbox([[0, -below], [WIDTH, figure.get_figheight()]])
     about = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
     file = io.BytesIO()
-    with _drawing():
+    with drawing_quickly():
         metadata = about | {"Description": caption or None}  # so that the words can be copied
         figure.savefig(file, format=kind, dpi=DPI, bbox_inches=area, metadata=metadata)
     note.remove()
@@ -187,23 +209,8 @@ def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
 
 def save(figure: Figure, path: Path) -> None:
     """Write the figure in the format that the path's suffix names."""
-    with _drawing():
+    with drawing_quickly():
         figure.savefig(path)
-
-
-class Camera:
-    """Makes PNGs quickly: its one canvas remembers the size of each text from figure to figure."""
-
-    def __init__(self) -> None:
-        self._canvas = FigureCanvasAgg(Figure())
-
-    def png(self, figure: Figure) -> bytes:
-        self._canvas.figure = figure
-        figure.set_canvas(self._canvas)
-        file = io.BytesIO()
-        with _drawing():
-            self._canvas.print_png(file, pil_kwargs={"compress_level": 1})  # type: ignore[no-untyped-call]
-        return file.getvalue()
 
 
 def image_metadata(alt: str) -> dict[str, Any]:

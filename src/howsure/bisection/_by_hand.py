@@ -6,13 +6,16 @@ from typing import Any
 import ipywidgets as widgets
 
 from howsure._base.arguments import typed_number
-from howsure._display.notebook import paragraph
+from howsure._display.controls import Control
+from howsure._display.notebook import later, paragraph
 from howsure._run.job import JournalOption
 from howsure.bisection._searches import driver as jobs
 from howsure.bisection._searches.steps import Outcome, Searcher, Step
 
+DOUBLE_CLICK = 0.6  # seconds after a new question shows, in which a click cannot be its answer
 
-class Verdicts:
+
+class Verdicts(Control):
     """Buttons for good, bad, skip and undo, and a box for a score. Its value is the search."""
 
     label = "Result"
@@ -26,7 +29,8 @@ class Verdicts:
                 if not (journal is True and job.journal.records and self._search.next() is None):
                     break
                 job.finish(done=True)
-        self._changed: Callable[[], None] = lambda: None
+        self.shared = repr([start.history.stored(), start.settings, start.steps, journal])
+        self._resting = False
         self.box = widgets.Text(placeholder="or a score", layout={"width": "110px"})
         self.prompt, self.message = widgets.HTML(), widgets.Label()
         actions: dict[str, Callable[[], None]] = {
@@ -42,12 +46,22 @@ class Verdicts:
         self.widget = widgets.VBox([self.prompt, row, self.message])
 
     def read(self) -> Searcher:
-        over = (build := self._search.next()) is None
+        build = self._search.next()
         asked = "" if build is None else f"Test {self._search.history.name(build)}. How is it?"
         self.prompt.value = paragraph(asked or "The search is over.", "font-weight:bold")
-        for name, button in self.buttons.items():
-            button.disabled = self._search.runs == 0 if name == "Undo" else over
+        self._rest(self._resting)
         return self._search
+
+    def state(self) -> list[tuple[int, Outcome]] | None:
+        """The results given, unless a journal keeps them."""
+        given = [[step.build, step.outcome] for step in self._search.steps if step.ran]
+        return None if self._journal else given or None  # type: ignore[return-value]
+
+    def restore(self, state: list[tuple[int, Outcome]] | None) -> None:
+        if not self._journal:
+            steps = [Step(build, outcome) for build, outcome in state or []]
+            self._search = self._start.replayed([*self._start.steps, *steps])
+            self.changed()
 
     def setting(self) -> dict[Any, Outcome]:
         """The results so far, as `known`: the last one for each build."""
@@ -55,20 +69,27 @@ class Verdicts:
             self._search.history.builds[step.build]: step.outcome for step in self._search.steps
         }
 
-    def watch(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
+    def _rest(self, resting: bool) -> None:
+        self._resting, over = resting, self._search.next() is None
+        for name, button in self.buttons.items():
+            button.disabled = resting or (self._search.runs == 0 if name == "Undo" else over)
 
     def _button(self, name: str, action: Callable[[], None]) -> widgets.Button:
         def click(_: object) -> None:
+            if self._resting:
+                return
+            self._rest(True)
             try:
                 action()
             except ValueError as error:
                 self.message.value = str(error)
             else:
                 self.box.value = self.message.value = ""
-            self._changed()
+            self.changed()
+            # The wait starts after the redraw, during which a second click may be queued.
+            later(0.02, lambda: later(DOUBLE_CLICK, lambda: self._rest(False)))
 
-        button = widgets.Button(description=name, layout={"width": "110px"})
+        button = widgets.Button(description=name, layout={"width": "auto", "min_width": "7em"})
         button.on_click(click)
         return button
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from howsure._base.arguments import either, not_negative, whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Slider, TableInput, log_stops
+from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput
 from howsure._read.builds import read_builds
 from howsure.bisection import _lessons as lessons
 from howsure.bisection._by_hand import Verdicts

@@ -6,8 +6,9 @@ from typing import Any
 
 from howsure._base.arguments import whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Control, Slider, TableInput, log_stops
+from howsure._display.controls import Control, Slider, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, Reference, named, plain
 from howsure.randomness import _lessons as lessons
@@ -226,7 +227,7 @@ def own_draws(
 
 
 def _rate(label: str, value: float) -> Slider:
-    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)])
+    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)], odds=True)
 
 
 @explorer

@@ -10,8 +10,9 @@ import pandas as pd
 
 from howsure._base.arguments import chance
 from howsure._base.result import Lesson
-from howsure._display.controls import Choice, Slider, TableInput, Ticks, listing, log_stops
+from howsure._display.controls import Choice, Slider, Ticks, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput, listing
 from howsure._run.journal import PathLike
 from howsure.regression import _lessons as lessons
 from howsure.regression import _runs_needed as cost

@@ -1,19 +1,15 @@
 """Live figures for flaky tests. Users find them in `explorers`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from howsure import sizing
-from howsure._display.controls import Slider, TableInput, listing, log_stops
-from howsure._display.live import Arguments, Live, explorer
+from howsure._display.controls import Slider, log_stops
+from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput, listing
 
 
-def _public(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
-    make.__module__ = "howsure.sizing.explorers"  # for the line of code that a saved figure has
-    return explorer(make)
-
-
-@_public
+@explorer
 def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -> Live:
     """Explore how many passes in a row show that a flaky test is fixed.
 
@@ -44,7 +40,7 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
     )
 
 
-@_public
+@explorer
 def flake_rates(reports: str | Path | Sequence[str | Path]) -> Live:
     """Show which of your own tests are flaky, from results that you can upload.
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from howsure import sizing
 from howsure._base.arguments import detection_wanted, seed_or_new, whole
-from howsure._display.controls import Slider, TableInput, listing, log_stops
+from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput, listing
 from howsure.sizing import _lessons as lessons
 from howsure.sizing._flake_explorers import flake_rates, green_runs
 

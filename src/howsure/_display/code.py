@@ -1,0 +1,49 @@
+"""The line of Python that makes a live figure again."""
+
+import ast
+import contextlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from howsure._display.notebook import shell
+
+LONGEST = 5000  # characters, of one argument
+
+
+class Call(NamedTuple):
+    """An explorer, and the arguments that it was given."""
+
+    module: str
+    function: str
+    given: dict[str, Any]
+
+    def line(self, settings: dict[str, Any]) -> str:
+        """The call with these settings. What cannot be written out goes by its variable's name."""
+        arguments = (self.given | settings).items()
+        words = [f"{key}={_literal(value) or _name(value) or key}" for key, value in arguments]
+        package, _, last = self.module.rpartition(".")
+        return f"from {package} import {last}; {last}.{self.function}({', '.join(words)})"
+
+    def key(self) -> str:
+        """Text that is the same for the same call in another kernel."""
+        return f"{self.module}.{self.function}{[*map(_literal, self.given.values())]}"
+
+
+def _literal(value: Any) -> str:
+    """The value as Python, if that is short and reads back the same."""
+
+    def bare(value: Any) -> Any:
+        if isinstance(value, dict):  # such as a Counter
+            return {key: bare(each) for key, each in value.items()}
+        return str(value) if isinstance(value, Path) else value
+
+    with contextlib.suppress(ValueError, SyntaxError):
+        if len(text := repr(bare(value))) <= LONGEST:
+            ast.literal_eval(text)
+            return text
+    return ""
+
+
+def _name(value: Any) -> str:
+    variables = getattr(shell(), "user_ns", {})
+    return next((name for name, each in variables.items() if each is value and name[0] != "_"), "")

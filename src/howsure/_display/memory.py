@@ -1,0 +1,76 @@
+"""What the user did in a notebook's live figures, kept in a folder beside it. See docs/files.md."""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from howsure._display.notebook import presenting, request
+
+FOLDER, FORMAT, VERSION = ".howsure", "howsure settings", 1
+
+
+class Memory:
+    """Each control's state by its key. Controls with the same key share one state."""
+
+    def __init__(self, notebook: Path) -> None:
+        self.folder = notebook.parent / FOLDER
+        self.listeners: dict[str, Callable[[], None]] = {}  # by figure, so that a rerun replaces
+        self._file = self.folder / f"{notebook.stem}.json"
+
+    def read(self) -> dict[str, Any]:
+        try:
+            stored = json.loads(self._file.read_text(encoding="utf-8"))
+            if (stored["format"], stored["version"]) == (FORMAT, VERSION):
+                return dict(stored["controls"])
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (ValueError, LookupError, TypeError):
+            pass
+        raise OSError(0, f"{FOLDER}/{self._file.name} is damaged, or from a later release")
+
+    def keep(self, states: Mapping[str, Any]) -> None:
+        """Store these states. None stands for the example, which needs no storing."""
+        known = self.read()
+        controls = {key: state for key, state in (known | {**states}).items() if state is not None}
+        if controls != known:
+            text = json.dumps(
+                {"format": FORMAT, "version": VERSION, "controls": controls}, indent=1
+            )
+            self._write(self._file, text.encode())
+
+    def upload(self, name: str, content: bytes) -> Path:
+        """Keep a file under its own name, in a folder that is named after its content."""
+        path = self.folder / "uploads" / digest(content) / Path(name).name
+        self._write(path, content)
+        return path
+
+    def _write(self, path: Path, content: bytes) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / ".gitignore").write_text("*\n")
+        replace(path, content)
+
+
+def replace(path: Path, content: bytes) -> None:
+    """Write a file so that no reader ever sees a part of it."""
+    (part := path.with_name(f".{path.name}.{os.getpid()}")).write_bytes(content)
+    part.replace(path)
+
+
+def digest(content: bytes | str) -> str:
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:10]
+
+
+def memory() -> Memory | None:
+    """That of the notebook that someone has open. A script or a test has none."""
+    name = "meeting" if presenting() else os.environ.get("JPY_SESSION_NAME")
+    return _of(name) if name and request() else None
+
+
+@functools.cache
+def _of(name: str) -> Memory:
+    return Memory(Path(name).absolute())

@@ -1,0 +1,51 @@
+"""A saved notebook shows what was on the screen, and holds no widget that would reopen as an error.
+
+The kernel leaves each live figure's latest outputs in the cache. This module is also a Jupyter
+server extension, which puts them in the widget's place whenever a notebook is saved.
+"""
+
+import contextlib
+import json
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+KEPT = 30 * 86400  # seconds
+
+
+def place(model_id: str) -> Path:
+    """Where the outputs of one widget are."""
+    return user_cache_path("howsure") / "on-screen" / re.sub(r"\W", "", model_id)
+
+
+def sweep() -> None:
+    """Make the folder, and empty it of figures that were closed long ago."""
+    (folder := place("any").parent).mkdir(mode=0o700, parents=True, exist_ok=True)
+    for file in folder.iterdir():
+        with contextlib.suppress(OSError):
+            if file.stat().st_mtime < time.time() - KEPT:
+                file.unlink()
+
+
+def keep_pictures(model: dict[str, Any], **_: Any) -> None:
+    """Change a notebook that is about to be saved. Other packages' widgets are left alone."""
+    for cell in model["content"].get("cells", []) if model["type"] == "notebook" else []:
+        if "outputs" in cell:
+            cell["outputs"] = [new for old in cell["outputs"] for new in _as_seen(old)]
+
+
+def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
+    if WIDGET not in output.get("data", {}) or "howsure" not in output.get("metadata", {}):
+        return [output]
+    with contextlib.suppress(OSError, ValueError):
+        return list(json.loads(place(output["data"][WIDGET]["model_id"]).read_bytes()))
+    del output["data"][WIDGET], output["metadata"]["howsure"]  # It is as the cell first showed it.
+    return [output]
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    server.contents_manager.register_pre_save_hook(keep_pictures)
