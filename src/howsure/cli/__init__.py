@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, pages, regression, sizing
+from howsure.cli import bisection, history, pages, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION
 
 
@@ -79,7 +79,13 @@ def _in_flags(message: str, command: click.Command) -> str:
 
 @click.group(
     cls=Commands,
-    commands=[*sizing.COMMANDS, *regression.COMMANDS, *bisection.COMMANDS, *pages.COMMANDS],
+    commands=[
+        *sizing.COMMANDS,
+        *regression.COMMANDS,
+        *bisection.COMMANDS,
+        *history.COMMANDS,
+        *pages.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="howsure")

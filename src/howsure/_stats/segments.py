@@ -1,0 +1,250 @@
+"""Where a series steps from one level to another, under noise that has spikes and wanders.
+
+Ranks propose the steps, so that spikes do not; a step stays only if it explains the series
+better than wander does. docs/history.md has the proof and the model.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import ndtri, stdtrit
+
+from howsure._stats.arrays import Counts, Floats
+
+SHORTEST = 3  # values at a level; fewer are spikes
+CLIP = 3  # standard deviations, beyond which a value counts no further
+# Each kind of noise: its memory, and the share of its variance that has that memory.
+NOISES = [(0.0, 0.0)] + [
+    (memory, share)
+    for memory in (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+    for share in (0.2, 0.4, 0.6, 0.8, 1.0)
+    if (memory, share) != (0.95, 0.2)  # That would pass for any small step.
+]
+
+
+@dataclass(frozen=True)
+class Segments:
+    """A series as levels plus noise. Each cut is the place of the first value at a new level."""
+
+    values: Floats  # with their spikes clipped
+    cuts: list[int]
+    false_alarm: float
+    sd: float
+    memory: float
+    share: float
+
+    @property
+    def edges(self) -> list[int]:
+        return [0, *self.cuts, len(self.values)]
+
+    @property
+    def levels(self) -> Floats:
+        return _means(self.values, self.edges)
+
+    @property
+    def beyond_chance(self) -> float:
+        """How many standard errors make a step."""
+        return math.sqrt(_price(len(self.values), self.false_alarm))
+
+    def variance(self, length: int) -> float:
+        """The variance of the mean of so many values in a row."""
+        lags = np.arange(1, min(length, 200))
+        shared = 2 * self.share * float(((1 - lags / length) * self.memory**lags).sum())
+        return self.sd**2 * (1 + shared) / length
+
+    def error(self, before: int, after: int) -> float:
+        """The standard error of the difference between two levels of these lengths."""
+        return math.sqrt(self.variance(before) + self.variance(after))
+
+    def margin(self, step: int) -> float:
+        """Half the width of a 95% interval for a step's size."""
+        before, after = np.diff(self.edges[step : step + 3]).tolist()
+        size = len(self.values)
+        independent = self.sd**2 / self.variance(size) if self.sd else size
+        freedom = max(2, independent / 2 - len(self.cuts))
+        return float(stdtrit(freedom, 0.975)) * self.error(before, after)
+
+    def places(self, step: int) -> tuple[int, int, int]:
+        """The earliest, middle and latest place of a step, by the likelihood of each."""
+        start, cut, end = self.edges[step : step + 3]
+        if not self.sd:
+            return cut, cut, cut
+        old, new = self.levels[step : step + 2]
+        part = self.values[start : end - 1]
+        misfit = np.cumsum((part - old) ** 2 - (part - new) ** 2)
+        weights = np.cumsum(np.exp((misfit.min() - misfit) / (2 * 10 * self.variance(10))))
+        places = start + 1 + weights.searchsorted(np.array([0.015, 0.5, 0.985]) * weights[-1])
+        return int(places[0]), int(places[1]), int(places[2])
+
+
+def segments(values: Floats, false_alarm: float) -> Segments:
+    """The levels of a series of finite values.
+
+    If the values are exchangeable, there is a cut with a chance of at most `false_alarm`.
+    """
+    size = len(values)
+    if size < 2:
+        return Segments(values, [], false_alarm, 0, 0, 0)
+    cuts = _proposed(values, false_alarm)
+    limit = _reach(values, cuts)
+    for step in range(len(cuts)):
+        _settle(values, cuts, step, limit)
+    medians = _medians(values, cuts)
+    values = medians + np.clip(values - medians, -limit, limit)
+    price = _price(size, false_alarm)
+    best: tuple[float, Segments] | None = None
+    while True:  # Drop the weakest step, again and again, and keep the best model on the way.
+        edges = [0, *cuts, size]
+        levels, lengths = _means(values, edges), np.diff(edges)
+        misfit, noise = _noise(values - np.repeat(levels, lengths), len(cuts))
+        if best is None or misfit + price * len(cuts) <= best[0]:
+            best = misfit + price * len(cuts), Segments(values, list(cuts), false_alarm, *noise)
+        if not cuts:
+            return best[1]
+        weakest = int(np.argmin(np.diff(levels) ** 2 / (1 / lengths[:-1] + 1 / lengths[1:])))
+        del cuts[weakest]
+        for step in range(max(0, weakest - 1), min(weakest + 1, len(cuts))):
+            _settle(values, cuts, step, limit)
+
+
+def visible(residuals: Floats, fit: Segments, lasting: int) -> float:
+    """A rise of the last values that would be found; infinite if none would, however large.
+
+    The noise gives a size, which is then planted in the residuals and raised until it is found.
+    """
+    size = len(residuals)
+    rise = max(1e-9, (fit.beyond_chance + 2) * fit.error(size - lasting, lasting))
+    while True:
+        planted = residuals + rise * (np.arange(size) >= size - lasting)
+        if any(
+            abs(size - lasting - cut) < lasting / 2
+            for cut in segments(planted, fit.false_alarm).cuts
+        ):
+            return rise
+        if rise > 100 * np.ptp(residuals):
+            return math.inf
+        rise *= 1.5
+
+
+def _price(size: int, false_alarm: float) -> float:
+    """How much a step must improve the fit. The part that grows with the size is by simulation."""
+    return 2 * math.log(1 / false_alarm) + 3 + math.log(size) ** 2 / 5
+
+
+def _proposed(values: Floats, false_alarm: float) -> list[int]:
+    """Cut out the stretch whose ranks stand out most, and go on in each piece."""
+    cuts: list[int] = []
+    pieces = [(0, len(values))]
+    while pieces:
+        start, end = pieces.pop()
+        # Only the first cut bears the proof. Later ones may come more easily, and be dropped.
+        found = _standing_out(values[start:end], false_alarm * (4 if cuts else 1))
+        if found := [start + place for place in found]:
+            cuts += found
+            pieces += pairwise([start, *found, end])
+    return sorted(cuts)
+
+
+def _standing_out(values: Floats, false_alarm: float) -> list[int]:
+    """One cut, or the two around a stretch, if its ranks are beyond chance; or else none."""
+    size = len(values)
+    if size < 2 * SHORTEST:
+        return []
+    ordered = np.sort(values)
+    ranks = (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") - 1) / 2
+    scores = ndtri((ranks + 0.5) / size)
+    sums = np.concatenate([[0], np.cumsum(scores - scores.mean())])
+    harmonic = 1 + math.log(size)  # at least the sum of 1 / length
+    options = []
+    for starts, ends in _stretches(size):
+        lengths = ends - starts
+        strength = (sums[ends] - sums[starts]) ** 2 / (lengths * (size - lengths))
+        top = strength.argmax()
+        start, end = int(starts[top]), int(ends[top])
+        # Every stretch has a share of the chance, and the shares add up to at most 1.
+        rivals = size * (end - start) if start else 2 * min(end, size - end)
+        chance = rank_tail(size, end - start, ranks[start:end].sum())
+        options.append((chance + math.log(4 * harmonic * rivals), [start, end] if start else [end]))
+    chance, cuts = min(options)
+    return cuts if chance <= math.log(false_alarm) else []
+
+
+@functools.lru_cache(maxsize=8)
+def _stretches(size: int) -> list[tuple[Counts, Counts]]:
+    """The starts and ends of the stretches to try: those from the start, and some in the middle."""
+    ends = np.arange(SHORTEST, size - SHORTEST + 1)
+    families, starts, lengths = [(0 * ends, ends)], [], []
+    length = SHORTEST
+    while length <= size - 2 * SHORTEST:
+        starts.append(np.arange(SHORTEST, size - SHORTEST - length + 1, 1 + length // 12))
+        lengths.append(np.full(len(starts[-1]), length))
+        length += 1 + length // 5
+    if starts:
+        families.append((np.concatenate(starts), np.concatenate(starts) + np.concatenate(lengths)))
+    return families
+
+
+def rank_tail(size: int, picked: int, total: float) -> float:
+    """The log of a bound on the chance that ranks picked at random are as far to one side.
+
+    The ranks count from 0. It is Chernoff's bound, with the exact generating function of their sum.
+    """
+    pairs = picked * (size - picked)
+    wins = total - picked * (picked - 1) / 2
+    wins, picked = min(wins, pairs - wins), min(picked, size - picked)
+    normal = (pairs / 2 - wins + 0.5) / (pairs * (size + 1) / 12)  # the best tilt for a normal sum
+    tilts = normal * np.array([1, 1.2, 1.5, 2, 3, 5, 10, 30, 100, 1000])
+    low = np.arange(1, picked + 1)
+    high = low + size - picked
+    factors = np.expm1(-np.outer(tilts, high)) / np.expm1(-np.outer(tilts, low)) * (low / high)
+    return min(0.0, float((tilts * wins + np.log(factors).sum(axis=1)).min()))
+
+
+def _means(values: Floats, edges: list[int]) -> Floats:
+    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+
+
+def _medians(values: Floats, cuts: list[int]) -> Floats:
+    """The median of each value's level."""
+    return np.concatenate([np.full(len(part), np.median(part)) for part in np.split(values, cuts)])
+
+
+def _reach(values: Floats, cuts: list[int]) -> float:
+    """How far noise takes a value from its level, short of a spike. Rounding is noise too."""
+    sd = np.quantile(np.abs(values - _medians(values, cuts)), 0.75) / ndtri(0.875)
+    gaps = np.diff(np.unique(values))
+    return max(CLIP * float(sd), float(gaps.min()) if len(gaps) else 0)
+
+
+def _settle(values: Floats, cuts: list[int], step: int, limit: float) -> None:
+    """Move a cut to where it best parts the levels on its two sides."""
+    start, cut, end = [0, *cuts, len(values)][step : step + 3]
+    old, new = np.median(values[start:cut]), np.median(values[cut:end])
+    part = values[start : end - SHORTEST]
+    misfit = np.minimum(abs(part - old), limit) ** 2 - np.minimum(abs(part - new), limit) ** 2
+    if old != new:
+        cuts[step] = start + SHORTEST + int(np.cumsum(misfit)[SHORTEST - 1 :].argmin())
+
+
+def _noise(residuals: Floats, steps: int) -> tuple[float, tuple[float, float, float]]:
+    """Whittle's -2 log likelihood under the noise that fits best, and its sd, memory and share."""
+    size = len(residuals)
+    weights, spread = _spectra(size)
+    variances = weights @ dct(residuals, norm="ortho")[1:] ** 2 / (size - 1)
+    misfits = (size - 1) * np.log(variances + 1e-28) + spread
+    best = int(misfits.argmin())
+    sd = math.sqrt(variances[best] * (size - 1) / (size - 1 - steps))
+    return float(misfits[best]), (sd, *NOISES[best])
+
+
+@functools.lru_cache(maxsize=4)
+def _spectra(size: int) -> tuple[Floats, Floats]:
+    """For each noise, 1 / its variance at each frequency, and the sum of the variances' logs."""
+    memory, share = np.array(NOISES).T[:, :, None]
+    waves = np.cos(np.pi * np.arange(1, size) / size)
+    spectra = 1 - share + share * (1 - memory**2) / (1 + memory**2 - 2 * memory * waves)
+    return 1 / spectra, np.log(spectra).sum(axis=1)

@@ -1,0 +1,122 @@
+"""The figures of a scan: one benchmark with its levels, or the commits that moved a suite."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from howsure._base.result import drawing
+from howsure._base.words import count, told_apart
+from howsure._display.style import (
+    BAD,
+    GOOD,
+    GUIDE,
+    SEEN,
+    count_axis,
+    key,
+    label,
+    panels,
+    percent_axis,
+    plain,
+)
+from howsure.bisection._scanning.result import Scan, moved, short
+from howsure.bisection._scanning.track import Shift, Track, signed
+
+MOST = 8  # commits, or labelled changes
+KINDS = {"worse": ("X", BAD), "worse, since undone": ("s", GUIDE), "better": ("o", GOOD)}
+
+
+@drawing.register
+def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
+    if len(tracks) > 1 and scan.changes:
+        return _suite(scan, tracks, places)
+    # With no change to show, the benchmark that limits the answer speaks for the suite.
+    track = max(tracks, key=lambda track: (not track.retired, bool(track.doubt), track.visible))
+    if scan.changes:
+        culprit, (largest, *_) = next(iter(scan.ranked.items()))
+        title = (
+            f"{count(len(scan.changes), 'change')}; the largest is "
+            if scan.changes[1:]
+            else "One change: "
+        )
+        title += f"{_size(largest)} at {short(culprit)}"
+    elif scan.outcome == "no regression":
+        title = f"No change in {count(len(places), 'build')}"
+    else:
+        title = "No change was found, but none is ruled out"
+    if len(tracks) > 1:
+        title += f"; this is the least certain of {len(tracks):,} benchmarks"
+    figure, (axes,) = panels(title, left=1)
+    _series(axes, track, places)
+    return figure
+
+
+def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
+    top = list(scan.ranked.items())[:MOST]
+    culprit, shifts = top[0]
+    title = f"{short(culprit)} moved the suite most: {len(shifts):,} of {len(tracks):,} benchmarks"
+    rows = 0.6 + 0.26 * len(top)
+    figure, (upper, lower) = panels(title, rows=(rows, 2.2), height=4.4 + rows, left=1.25, gap=0.55)
+    for kind, (marker, color) in KINDS.items():
+        points = [
+            (np.clip(shift.change, -10, 10), row)
+            for row, (_, group) in enumerate(top)
+            for shift in group
+            if shift.kind == kind
+        ]
+        if points:
+            upper.plot(*np.array(points).T, marker, color=color, alpha=0.8, label=kind)
+    upper.axvline(0, color=GUIDE, linewidth=1)
+    names = told_apart([short(build) for build, _ in top], 12)
+    upper.set_yticks(range(len(top)), [*map(plain, names)])
+    hidden = f", at the top {len(top)} of {len(scan.ranked):,} builds" * (len(scan.ranked) > MOST)
+    upper.set(ylim=(len(top) - 0.5, -0.5), xlabel=f"change in each benchmark that moved{hidden}")
+    upper.grid(axis="y", color="#eeeeee")
+    percent_axis(upper.xaxis)
+    key(upper, above=True)
+    _series(lower, next(t for t in tracks if t.benchmark.name == shifts[0].benchmark), places)
+    return figure
+
+
+def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
+    """The values, their levels, and each change with the range in which it lies."""
+    benchmark, builds = track.benchmark, [*map(short, places)]
+    better = f"{'higher' if benchmark.higher_is_better else 'lower'} is better"
+    axes.set(xlabel="build, oldest first", xlim=(-1, len(builds)))
+    axes.set_ylabel(f"{plain(benchmark.unit)}, {better}" if benchmark.unit else better)
+    if benchmark.name != "value":
+        axes.set_title(plain(benchmark.name, 70), loc="left", fontsize=10, y=1)
+    room = 66 // (min(16, max(map(len, builds))) + 2)
+    count_axis(
+        axes.xaxis, lambda i: plain(builds[i], 16) if 0 <= i < len(builds) else "", min(8, room)
+    )
+    if not track.levels:
+        return
+    # A few huge spikes must not flatten the levels, so they are drawn at the edge.
+    bulk = [*np.quantile(benchmark.values, [0.05, 0.95]), *track.levels]
+    reach = 1.5 * np.ptp(bulk) or np.inf
+    shown = np.clip(benchmark.values, min(bulk) - reach, max(bulk) + reach)
+    for marker, which in [
+        (".", shown == benchmark.values),
+        ("^", shown < benchmark.values),
+        ("v", shown > benchmark.values),
+    ]:
+        axes.plot(benchmark.places[which], shown[which], marker, color=SEEN, ms=4, alpha=0.45)
+    cuts = [places[shift.culprit] for shift in track.shifts]
+    edges = np.array([benchmark.places[0], *cuts, benchmark.places[-1] + 1]) - 0.5
+    axes.stairs(track.levels, edges, baseline=None, color=SEEN, linewidth=1.8, zorder=3)
+    axes.margins(y=0.15)
+    largest = sorted(track.shifts, key=lambda shift: -moved([shift]))[:MOST]
+    for shift, cut in zip(track.shifts, cuts, strict=True):
+        marker, color = KINDS[shift.kind]
+        span = places[shift.last_good], places[shift.latest]
+        axes.axvspan(*span, color=color, alpha=0.2, linewidth=0)
+        axes.plot(cut - 0.5, shift.after, marker, color=color, mec="white", ms=8, zorder=5)
+        if shift in largest:
+            up = 1 if shift.after > shift.before else -1
+            label(axes, _size(shift), cut - 0.5, shift.after, color, -4, 7 * up)
+
+
+def _size(shift: Shift) -> str:
+    return signed(shift.change) if shift.before else f"{shift.after:+.3g}"

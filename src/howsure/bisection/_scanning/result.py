@@ -1,0 +1,269 @@
+"""The answer of a scan: changes grouped by commit, the verdict, and the commands for the gaps."""
+
+import importlib
+import math
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from howsure._base.result import Drawing, Frame, Result, Section, frame
+from howsure._base.words import count, how_often, listed, quoted
+from howsure.bisection._scanning.suite import Suite
+from howsure.bisection._scanning.track import LASTING, Shift, Track, signed
+
+SHOWN = 10  # commits, in the sentence
+HASH = re.compile(r"[0-9a-f]{7,64}")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan(Result):
+    """The changes in a history of results.
+
+    Attributes
+    ----------
+    culprits : list
+        The label of the first build at each new level, oldest first. Changes of several
+        benchmarks that may lie at one build count as one.
+    changes : list
+        Each benchmark's changes, with the columns of `to_frame` as attributes.
+    ranked : dict
+        Each culprit's changes. The culprit that moved the benchmarks most comes first.
+    outcome : str
+        ``"regression"`` if a worsening still stands, ``"no regression"`` if one is ruled out, and
+        otherwise ``"inconclusive"``.
+    visible : dict
+        For each benchmark, the worsening of its last ten builds that would have shown, as a share.
+        It is infinite for one that is too short.
+    commands : dict
+        The ``howsure bisect`` command for each culprit that may stand for several commits.
+    false_alarm : float
+        As it was asked for.
+    """
+
+    false_alarm: float
+    _suite: Suite
+    _tracks: list[Track]
+    _command: Sequence[str]
+
+    @property
+    def changes(self) -> list[Shift]:
+        return [shift for track in self._tracks for shift in track.shifts]
+
+    @property
+    def culprits(self) -> list[Any]:
+        return sorted(self.ranked, key=self._places.__getitem__)
+
+    @cached_property
+    def ranked(self) -> dict[Any, list[Shift]]:
+        shifts, groups = self.changes, {}
+        spans = [[self._places[b] for b in (s.last_good, s.culprit, s.latest)] for s in shifts]
+        good, likeliest, latest = np.array(spans, int).reshape(-1, 3).T
+        left = np.ones(len(shifts), bool)
+        while left.any():  # A change votes for the builds in its range; a sharp one counts most.
+            votes = np.zeros(len(self._places) + 1)
+            np.add.at(votes, good[left] + 1, 1 / (latest - good)[left])
+            np.add.at(votes, latest[left] + 1, -1 / (latest - good)[left])
+            place = likeliest[left][votes.cumsum()[likeliest[left]].argmax()]
+            there = left & (good < place) & (place <= latest)
+            found = [shifts[each] for each in np.flatnonzero(there)]
+            groups[self._suite.builds[place]] = sorted(found, key=lambda s: -moved([s]))
+            left &= ~there
+        return dict(sorted(groups.items(), key=lambda group: -moved(group[1])))
+
+    @property
+    def outcome(self) -> str:
+        if self._standing:
+            return "regression"
+        return "inconclusive" if self._doubts else "no regression"
+
+    @property
+    def visible(self) -> dict[str, float]:
+        return {track.benchmark.name: track.visible for track in self._tracks}
+
+    @property
+    def commands(self) -> dict[Any, str]:
+        names = [*map(str, self._places)]
+        # Without a repository, any two hashes may have others between them.
+        hashes = all(map(HASH.fullmatch, names)) and not "".join(names).isdigit()
+        sharpest = {build: min(shifts, key=self._suspects) for build, shifts in self.ranked.items()}
+        return {
+            culprit: self._bisect_command(shift)
+            for culprit, shift in sharpest.items()
+            if (self._suspects(shift) > 1 if self._suite.positions else hashes)
+        }
+
+    def of(self, benchmark: str) -> "Scan":
+        """The part of the answer that is about one benchmark, with that benchmark's figure."""
+        tracks = [track for track in self._tracks if track.benchmark.name == benchmark]
+        if not tracks:
+            has = listed([*map(quoted, self.visible)])
+            raise ValueError(f"benchmark is {quoted(benchmark)}; give one of {has}.")
+        return replace(self, _tracks=tracks)
+
+    def to_frame(self) -> Frame:
+        """A row for each change of each benchmark, in the order of `ranked`."""
+        rows = [asdict(shift) for shifts in self.ranked.values() for shift in shifts]
+        return frame({field.name: [row[field.name] for row in rows] for field in fields(Shift)})
+
+    def plot(self) -> Drawing:
+        importlib.import_module("howsure.bisection._scan_plots")
+        return super().plot()
+
+    def __str__(self) -> str:
+        return "\n".join([self._decision(), *self._lines(SHOWN), *self._notes(), self._risk()])
+
+    def __repr__(self) -> str:
+        return f"Scan(outcome={self.outcome!r}, culprits={self.culprits!r})"
+
+    def _bisect_command(self, shift: Shift) -> str:
+        words = [
+            "howsure",
+            "bisect",
+            shift.last_good[:12],
+            shift.latest[:12],
+            "--noisy",
+            "--metric",
+        ]
+        if len(self._suite.benchmarks) > 1:
+            words += ["--value", shift.benchmark]
+        if self._suite.repo not in (None, "."):
+            words += ["--repo", str(self._suite.repo)]
+        return shlex.join([*words, "--", *self._command])
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {build: place for place, build in enumerate(self._suite.builds)}
+
+    @cached_property
+    def _current(self) -> list[Track]:
+        return [track for track in self._tracks if not track.retired]
+
+    @cached_property
+    def _standing(self) -> list[Shift]:
+        return [shift for track in self._current for shift in track.shifts if shift.stands]
+
+    @cached_property
+    def _doubts(self) -> list[str]:
+        """What stands between these results and a pass."""
+        found = [f"{self._called(t)} {t.doubt}" for t in self._current if t.doubt]
+        return found + self._suite.unread + ["it is no longer measured"] * (not self._current)
+
+    def _suspects(self, shift: Shift) -> int:
+        """How many commits a change may lie at; without a repository, how many builds."""
+        positions = self._suite.positions or range(len(self._places))
+        return positions[self._places[shift.latest]] - positions[self._places[shift.last_good]]
+
+    def _called(self, track: Track) -> str:
+        return quoted(track.benchmark.name) if len(self._suite.benchmarks) > 1 else "the series"
+
+    def _decision(self) -> str:
+        within = count(len(self._places), "build")
+        if len(self._tracks) > 1:
+            within += f" of {count(len(self._tracks), 'benchmark')}"
+        found = f"{count(len(self.changes), 'change')} in {within}"
+        if not self.changes:
+            found = f"no change was found in {within}"
+        doubts = "; ".join(self._doubts[:3]) + f"; and {len(self._doubts) - 3:,} more" * bool(
+            self._doubts[3:]
+        )
+        if standing := len(self._standing):
+            stand = f"{count(standing, 'worsening')} still stand{'s' * (standing == 1)}"
+            return f"Regression: {stand}, of {found}." + f" Also, {doubts}." * bool(doubts)
+        if doubts:
+            return f"No answer: {found}, but {doubts}."
+        worst = max(self._current, key=lambda track: track.visible)
+        size = (
+            "Any worsening"
+            if worst.visible < 1e-8
+            else f"A worsening of {worst.amount(worst.visible)}"
+        )
+        shown = f"{size} that has lasted {LASTING} builds would have shown"
+        if len(self._current) > 1:
+            shown += f" in every benchmark; the noisiest is {self._called(worst)}"
+        stands = ", and no worsening still stands" * bool(self.changes)
+        return f"No regression: {found}{stands}. {shown}."
+
+    def _lines(self, most: int | None) -> list[str]:
+        """The changes at each culprit, with any command that closes its gap."""
+        several, commands, lines = len(self._tracks) > 1, self.commands, []
+        culprits = list(self.ranked) if several else self.culprits
+        standing = {id(shift) for shift in self._standing}
+        if most and len(culprits) > most:  # What decides the outcome must be among those shown.
+            first = sorted(self.ranked, key=lambda c: standing.isdisjoint(map(id, self.ranked[c])))
+            culprits = [culprit for culprit in culprits if culprit in first[:most]]
+        for culprit in culprits:
+            shifts = self.ranked[culprit]
+            sharpest, where = min(shifts, key=self._suspects), f"at {short(culprit)}"
+            if (suspects := self._suspects(sharpest)) > 1:
+                noun = "commit" if self._suite.positions else "build"
+                where += (
+                    f" (one of the {count(suspects, noun)} after {short(sharpest.last_good)}, "
+                    f"up to {short(sharpest.latest)})"
+                )
+            shifts = sorted(shifts, key=lambda shift: not shift.stands)
+            told = [f"{quoted(s.benchmark)} " * several + _size(s) for s in shifts[: most and 3]]
+            more = [f"and {len(shifts) - len(told):,} more"] * (len(shifts) > len(told))
+            lines.append(f"  {where}: {'; '.join(told + more)}")
+            if culprit in commands:
+                lines.append(f"    {commands[culprit]}")
+        if hidden := len(self.ranked) - len(culprits):
+            lines.append(f"  and changes at {count(hidden, 'more build')}, which a report lists")
+        return lines
+
+    def _notes(self) -> list[str]:
+        notes = list(self._suite.notes)
+        if retired := [self._called(track) for track in self._tracks if track.retired]:
+            notes.append(f"No longer measured, so left out of the verdict: {listed(retired, 3)}.")
+        guesses = [track for track in self._tracks if track.shifts and track.benchmark.guessed]
+        for higher, word, other in (False, "Lower", "higher"), (True, "Higher", "lower"):
+            if names := [
+                self._called(t) for t in guesses if t.benchmark.higher_is_better == higher
+            ]:
+                notes.append(
+                    f"{word} was taken as better for {listed(names, 3)}; if it is not, give "
+                    f"higher_is_better (--{other}-is-better)."
+                )
+        return [" ".join(notes)] * bool(notes)
+
+    def _risk(self) -> str:
+        return (
+            f"If nothing changed, a change is reported "
+            f"{how_often(self.false_alarm, bound=True, of='scan')}. That is proved for noise that "
+            "is independent from build to build, and only measured for noise that wanders."
+        )
+
+    def _section(self) -> Section:
+        assumptions = (
+            "Results that were saved over time were not randomised: a lasting change of machine "
+            "looks like a commit's. The intervals and ranges hold about 95% of the time, by "
+            "simulation. A level must last three builds to be seen, and longer if it is close."
+        )
+        decision = " ".join([self._decision(), *self._notes()])
+        details = "\n".join([*self._lines(None), *self._doubts[3:]])
+        return Section("Which commits moved it?", decision, self._risk(), assumptions, details)
+
+    def _drawn(self) -> dict[str, Any]:
+        return {"tracks": self._tracks, "places": self._places}
+
+
+def moved(shifts: Sequence[Shift]) -> float:
+    """The total size of changes, in which a doubling and a halving count the same."""
+    return sum(abs(math.log1p(min(max(shift.change, -0.99), 99))) for shift in shifts)
+
+
+def short(build: Any) -> str:
+    """A build's label, with a hash cut as git would and a date without its midnight."""
+    text = re.sub(r" 00:00:00(\+00:00)?$", "", str(build))
+    return text[:10] if len(text) >= 40 and HASH.fullmatch(text) else text
+
+
+def _size(shift: Shift) -> str:
+    size = signed(shift.change) if shift.before else f"from 0 to {shift.after:.3g}"
+    if shift.before and signed(shift.low) != signed(shift.high):
+        size += f" ({signed(shift.low)} to {signed(shift.high)})"
+    return f"{size}, {shift.kind}"

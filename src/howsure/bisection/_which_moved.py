@@ -1,0 +1,144 @@
+"""Which commits moved a benchmark, from the results that are already stored."""
+
+import contextlib
+import os
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from howsure._base.arguments import chance
+from howsure._base.words import count, listed, quoted
+from howsure._read.histories import read_past
+from howsure._read.tables import Source
+from howsure._run.git import Repository
+from howsure._run.journal import PathLike
+from howsure.bisection._scanning.result import HASH, Scan, short
+from howsure.bisection._scanning.suite import Directions, suite_of
+from howsure.bisection._scanning.track import Track
+
+
+def read_history(
+    path: Source, *, repo: PathLike | None = None, branch: str = "HEAD"
+) -> pd.DataFrame:
+    """Read the benchmark results that were stored over many commits.
+
+    Parameters
+    ----------
+    path : path or open file
+        A table with a ``commit`` or ``date`` column, and either ``benchmark`` and ``value`` columns
+        or a column for each benchmark; github-action-benchmark's ``data.js``; or a folder or
+        pattern of saved results, such as asv's.
+    repo : path, optional
+        A git repository, which orders the commits by ancestry. Without one they go by their dates
+        or build numbers, or else as they come.
+    branch : str, default "HEAD"
+        With `repo`, the revision whose history counts. Results of other commits are left out.
+
+    Returns
+    -------
+    DataFrame
+        A row for each measurement, oldest first: ``commit``, ``date``, ``benchmark``, ``value``
+        (NaN if it is missing), ``unit``, ``higher_is_better``, and whether that is ``guessed``.
+        Times are in seconds and sizes in bytes. With `repo`, ``position`` numbers its commits.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> from howsure import bisection
+    >>> history = bisection.read_history(StringIO("build,load (ms),save (ms)\\n1,20,7\\n2,21,"))
+    >>> history[["commit", "benchmark", "value"]].values.tolist()
+    [['1', 'load (ms)', 0.02], ['1', 'save (ms)', 0.007], ['2', 'load (ms)', 0.021],
+     ['2', 'save (ms)', nan]]
+    """
+    history = read_past(path)
+    return history if repo is None else by_ancestry(history, repo, branch)
+
+
+def by_ancestry(history: pd.DataFrame, repo: PathLike, branch: str) -> pd.DataFrame:
+    """The rows of a branch's commits, parents first, under their full hashes."""
+    repository = Repository.at(repo)
+    tip = repository.commit("branch", branch)
+    commits = repository.git("rev-list", "--reverse", "--topo-order", tip, "--").split()
+    positions = {commit: position for position, commit in enumerate(commits)}
+    hashes, tags = sorted(commits), set(repository.git("tag").split())
+
+    def full(name: str) -> str | None:
+        if name in tags:
+            with contextlib.suppress(ValueError):
+                name = repository.commit("commit", f"refs/tags/{name}")
+        start = bisect_left(hashes, name := name.lower())
+        fitting = [each for each in hashes[start : start + 2] if each.startswith(name)]
+        return fitting[0] if len(fitting) == 1 and HASH.fullmatch(name) else None
+
+    known = {name: full(name) for name in history["commit"].unique()}
+    others = [short(name) for name, commit in known.items() if commit is None]
+    if len(others) == len(known):
+        raise ValueError(
+            f"repo is {quoted(os.fspath(repo))}, whose {branch} has none of the commits "
+            f"{listed(others, 2)}; give the repository that was measured, with its whole history."
+        )
+    rows = history.assign(commit=history["commit"].map(known)).dropna(subset="commit")
+    rows = rows.assign(position=rows["commit"].map(positions))
+    rows = rows.sort_values("position", kind="stable", ignore_index=True)
+    rows.attrs = {"notes": [], "unread": []} | history.attrs | {"repo": os.fspath(repo)}
+    if others:
+        left = f"Left out {count(len(others), 'commit')} that {branch} lacks: {listed(others, 2)}."
+        rows.attrs["notes"] = [*rows.attrs["notes"], left]
+    if known[last := history["commit"].iloc[-1]] is None:
+        lacking = f"the last results are of {short(last)}, which {branch} lacks"
+        rows.attrs["unread"] = [*rows.attrs["unread"], lacking]
+    return rows
+
+
+def scan(
+    values: Any,
+    *,
+    false_alarm: float = 0.05,
+    higher_is_better: Directions = None,
+    command: str | Sequence[str] | None = None,
+) -> Scan:
+    """Find the builds at which a benchmark, or any of a suite, stepped to a new level.
+
+    A spike is no step, and neither is noise that wanders. A change that was reverted is two.
+
+    Parameters
+    ----------
+    values : sequence, Series or DataFrame
+        One benchmark's values, oldest first; what `read_history` returns; or a frame with a column
+        for each benchmark. An index labels the builds. Missing values are left out, and a build
+        that is repeated counts once, by its median.
+    false_alarm : float, default 0.05
+        How often a change may be reported, in any benchmark, when there is none. That is proved
+        for independent noise of any shape, and measured for noise that wanders.
+    higher_is_better : bool, list of str or mapping, optional
+        Whether higher values are better; or the names or units for which they are; or a mapping
+        from those to True or False. In a name, ``*`` stands for anything. By default units and
+        names decide, or else lower is better.
+    command : str or list of str, optional
+        What runs the benchmarks. It is not run, but completes the ``howsure bisect`` commands.
+
+    Returns
+    -------
+    Scan
+        ``.culprits`` has the first build at each new level, and ``.to_frame()`` each change's size
+        and range of builds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from howsure import bisection
+    >>> times = np.random.default_rng(1).normal(100, 1, 200)
+    >>> times[120:] += 6  # a step
+    >>> times[50] += 30  # a spike
+    >>> found = bisection.scan(times)
+    >>> found.culprits, found.outcome
+    ([120], 'regression')
+    """
+    rate = float(chance("false_alarm", false_alarm))
+    suite = suite_of(values, higher_is_better)
+    share = rate / len(suite.benchmarks)
+    tracks = [Track(benchmark, suite.builds, share) for benchmark in suite.benchmarks]
+    words = [command] if isinstance(command, str) else [*map(str, command or ["COMMAND"])]
+    return Scan(rate, suite, tracks, words)
