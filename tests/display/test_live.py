@@ -60,6 +60,8 @@ EXPLORERS = {
     which.race: (),
     which.noisy_score: (),
     which.by_hand: (list("abcde"),),
+    which.history: (),
+    which.own_history: (DATA / "generated_history.csv",),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
 SMALLER = {which.race: {"searches": 2}, speed.crying_wolf: {"runs": 10}}

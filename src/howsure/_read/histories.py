@@ -41,6 +41,12 @@ def read_past(source: Source) -> pd.DataFrame:
     else:
         file = File(*read_source(source))
         history = _action(file) if DATA_JS.match(file.text) else _table(file)
+    # As in a comparison, a benchmark's further units are added to its name.
+    units = history["unit"].where(history["value"].notna())
+    further = history[
+        units.notna() & (units != units.groupby(history["benchmark"]).transform("first"))
+    ]
+    history.loc[further.index, "benchmark"] = further["benchmark"] + " (" + further["unit"] + ")"
     if history["date"].notna().all():
         first = history.groupby("commit")["date"].transform("min")
         history = history.loc[first.sort_values(kind="stable").index]
@@ -215,16 +221,10 @@ def _frame(source: str, rows: list[Row]) -> pd.DataFrame:
     """Measures under the names that a comparison gives them. A date is text, or Unix ms."""
     if not rows:
         raise ValueError(f"{source} holds no benchmark's results.")
-    units: dict[tuple[str, str], str] = {}  # the first of each benchmark
-    for _, _, each in rows:
-        if each.value is not None:
-            units.setdefault((each.package, each.name), each.unit)
-    packages = Counter(name for _, name in units)
+    packages = Counter(name for _, name in {(each.package, each.name) for _, _, each in rows})
 
     def name(each: Measure) -> str:
-        full = f"{each.package}.{each.name}" if packages[each.name] > 1 else each.name
-        first = each.value is None or units[each.package, each.name] == each.unit
-        return full if first else f"{full} ({each.unit})"
+        return f"{each.package}.{each.name}" if packages[each.name] > 1 else each.name
 
     dates = {
         date: pd.to_datetime(

@@ -115,19 +115,21 @@ def visible(residuals: Floats, fit: Segments, lasting: int) -> float:
     """A rise of the last values that would be found; infinite if none would, however large.
 
     The noise gives a size, which is then planted in the residuals and raised until it is found.
+    Other noise might have hidden it, so it gets the margin with which, in simulations, it shows
+    nine times in ten.
     """
     size = len(residuals)
-    rise = max(1e-9, (fit.beyond_chance + 2) * fit.error(size - lasting, lasting))
+    rise = max(1e-9, (fit.beyond_chance + 1) * fit.error(size - lasting, lasting))
     while True:
         planted = residuals + rise * (np.arange(size) >= size - lasting)
         if any(
             abs(size - lasting - cut) < lasting / 2
             for cut in segments(planted, fit.false_alarm).cuts
         ):
-            return rise
+            return rise * (1.25 + 15 / size)
         if rise > 100 * np.ptp(residuals):
             return math.inf
-        rise *= 1.5
+        rise *= 1.3
 
 
 def _price(size: int, false_alarm: float) -> float:
@@ -142,7 +144,7 @@ def _proposed(values: Floats, false_alarm: float) -> list[int]:
     while pieces:
         start, end = pieces.pop()
         # Only the first cut bears the proof. Later ones may come more easily, and be dropped.
-        found = _standing_out(values[start:end], false_alarm * (4 if cuts else 1))
+        found = _standing_out(values[start:end], 2 * false_alarm**0.5 if cuts else false_alarm)
         if found := [start + place for place in found]:
             cuts += found
             pieces += pairwise([start, *found, end])

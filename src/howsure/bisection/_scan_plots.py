@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator
 
 from howsure._base.result import drawing
 from howsure._base.words import count, told_apart
@@ -47,7 +48,7 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
         title = "No change was found, but none is ruled out"
     if len(tracks) > 1:
         title += f"; this is the least certain of {len(tracks):,} benchmarks"
-    figure, (axes,) = panels(title, left=1)
+    figure, (axes,) = panels(title, left=1.1, right=0.5)
     _series(axes, track, places)
     return figure
 
@@ -57,7 +58,9 @@ def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     culprit, shifts = top[0]
     title = f"{short(culprit)} moved the suite most: {len(shifts):,} of {len(tracks):,} benchmarks"
     rows = 0.6 + 0.26 * len(top)
-    figure, (upper, lower) = panels(title, rows=(rows, 2.2), height=4.4 + rows, left=1.25, gap=0.55)
+    figure, (upper, lower) = panels(
+        title, rows=(rows, 2.2), height=4.4 + rows, left=1.25, right=0.5, gap=0.55
+    )
     for kind, (marker, color) in KINDS.items():
         points = [
             (np.clip(shift.change, -10, 10), row)
@@ -102,10 +105,15 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
         ("^", shown < benchmark.values),
         ("v", shown > benchmark.values),
     ]:
-        axes.plot(benchmark.places[which], shown[which], marker, color=SEEN, ms=4, alpha=0.45)
+        axes.plot(benchmark.places[which], shown[which], marker, color=GUIDE, ms=4, alpha=0.5)
     cuts = [places[shift.culprit] for shift in track.shifts]
     edges = np.array([benchmark.places[0], *cuts, benchmark.places[-1] + 1]) - 0.5
     axes.stairs(track.levels, edges, baseline=None, color=SEEN, linewidth=1.8, zorder=3)
+    if shown.min() > 0 and max(track.levels) > 5 * min(track.levels):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
+    plainly = FuncFormatter(lambda value, _: f"{value:,.7g}")
+    axes.yaxis.set_major_formatter(EngFormatter(sep="") if benchmark.unit else plainly)
     axes.margins(y=0.15)
     largest = sorted(track.shifts, key=lambda shift: -moved([shift]))[:MOST]
     for shift, cut in zip(track.shifts, cuts, strict=True):
@@ -115,7 +123,8 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
         axes.plot(cut - 0.5, shift.after, marker, color=color, mec="white", ms=8, zorder=5)
         if shift in largest:
             up = 1 if shift.after > shift.before else -1
-            label(axes, _size(shift), cut - 0.5, shift.after, color, -4, 7 * up)
+            side = 4 if cut < len(builds) / 8 else -4
+            label(axes, _size(shift), cut - 0.5, shift.after, color, side, 7 * up)
 
 
 def _size(shift: Shift) -> str:

@@ -177,14 +177,12 @@ class Scan(Result):
         if doubts:
             return f"No answer: {found}, but {doubts}."
         worst = max(self._current, key=lambda track: track.visible)
-        size = (
-            "Any worsening"
-            if worst.visible < 1e-8
-            else f"A worsening of {worst.amount(worst.visible)}"
-        )
-        shown = f"{size} that has lasted {LASTING} builds would have shown"
-        if len(self._current) > 1:
-            shown += f" in every benchmark; the noisiest is {self._called(worst)}"
+        lasted = f"that has lasted {LASTING} builds would have shown"
+        shown = f"A worsening of {worst.amount(worst.visible)} {lasted} about 9 times in 10"
+        if worst.visible < 1e-8:
+            shown = f"Any worsening {lasted}"
+        elif len(self._current) > 1:
+            shown += f", even in the noisiest benchmark, {self._called(worst)}"
         stands = ", and no worsening still stands" * bool(self.changes)
         return f"No regression: {found}{stands}. {shown}."
 

@@ -52,7 +52,8 @@ def suite_of(values: Any, higher: Directions) -> Suite:
     numbers = rows["value"].where(np.isfinite(rows["value"]))
     medians = numbers.groupby([rows["benchmark"].to_numpy(), places]).median()
     benchmarks = []
-    for about in rows.drop_duplicates("benchmark").to_dict("records"):
+    valued_first = rows.iloc[np.argsort(numbers.isna().to_numpy(), kind="stable")]
+    for about in valued_first.drop_duplicates("benchmark").to_dict("records"):
         tried, name = medians.loc[about["benchmark"]], str(about["benchmark"])
         series, unit = tried.dropna(), about.get("unit", unit_in(name))
         way = direction(str(unit), name)
@@ -144,7 +145,7 @@ def _joined(benchmarks: list[Benchmark], notes: list[str]) -> list[Benchmark]:
         if not (names := ends.get((new.places[0], new.unit))):
             continue
         old = kept[max(names, key=lambda name: SequenceMatcher(None, name, new.name).ratio())]
-        before, after = old.values[-10:], new.values[:10]
+        before, after = old.values[-20:], new.values[:5]
         pair = f"{quoted(old.name)} to {quoted(new.name)}"
         if not before.min() <= np.median(after) <= before.max():
             apart.append(pair)

@@ -135,7 +135,7 @@ class Track:
             self.doubt = f"is {worse} worse in the newest build: a spike, or a step too new to tell"
         elif self._logs and rise > math.log(2):
             self.doubt = "is so noisy that a change by a factor of two could hide in it"
-        elif creep > rise:
+        elif creep > min(rise, fit.beyond_chance * np.diff(residuals).std()):
             worse = self.amount(self._share(level, creep))
             self.doubt = f"has crept {worse} worse, with no step to blame"
 

@@ -1,0 +1,255 @@
+"""Scans of generated histories: the statistics, the verdict and the figures."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import series
+from scipy.stats import rankdata
+
+from howsure import bisection, report
+from howsure._display.style import picture
+from howsure._stats.segments import rank_tail, segments
+
+
+def timings(*levels, seed=0, noise=1):
+    """Each level is a value and the builds for which it lasts."""
+    values = np.concatenate([np.full(builds, float(value)) for value, builds in levels])
+    return values + np.random.default_rng(seed).normal(0, noise, len(values))
+
+
+@pytest.mark.parametrize("values", [range(14), [0] * 6 + [1] * 5 + [2, 3, 3]])
+@pytest.mark.parametrize("picked", [3, 7, 10])
+def test_the_rank_bound_is_never_under_the_enumerated_chance(values, picked):
+    ranks = rankdata(values) - 1
+    totals = Counter(map(sum, itertools.combinations(ranks, picked)))
+    for total in totals:
+        side = 1 if total < picked * 6.5 else -1
+        exact = sum(n for other, n in totals.items() if side * other <= side * total)
+        assert math.exp(rank_tail(14, picked, total)) >= exact / totals.total() * (1 - 1e-9)
+    lowest = math.exp(rank_tail(14, picked, sum(range(picked))))
+    assert lowest == pytest.approx(1 / math.comb(14, picked), rel=0.01)
+
+
+def test_the_proved_rate_holds_over_every_order_of_the_values():
+    alarms = 0
+    for high in itertools.combinations(range(14), 4):
+        alarms += bool(segments(np.isin(np.arange(14), high).astype(float), 0.5).cuts)
+    assert 0 < alarms <= 0.5 * math.comb(14, 4)
+
+
+def test_the_thirteen_kinds_are_mostly_exactly_right():
+    scores = {
+        name: np.mean([series.right(bisection.scan(v).culprits, at) for v, at in cases])
+        for name, kind in series.KINDS.items()
+        for cases in [series.many(20, 3, **kind)]
+    }
+    assert np.mean([*scores.values()]) >= 0.93
+    assert min(scores.values()) >= 0.6
+
+
+@pytest.mark.parametrize("builds", [30, 300])
+def test_no_kind_of_noise_raises_many_alarms(builds):
+    for name, kind in series.NOISES.items():
+        alarms = [bool(segments(v, 0.05).cuts) for v, _ in series.many(30, 3, builds, **kind)]
+        assert sum(alarms) <= 4, name
+
+
+def test_intervals_and_ranges_hold_the_truth():
+    held = []
+    for values, _ in series.many(100, 4, memory=0.5):
+        values[100:] *= 1.03
+        change = max(bisection.scan(values).changes, key=lambda each: each.change)
+        held.append([change.low <= 0.03 <= change.high, change.earliest <= 100 <= change.latest])
+        assert change.high - change.low < 0.03
+    assert np.mean(held, axis=0).min() >= 0.9
+
+
+def test_the_size_that_a_pass_names_shows_in_fresh_noise_and_a_third_of_it_does_not():
+    shown = []
+    for seed in range(40):
+        size = bisection.scan(timings((100, 100), seed=seed)).visible["value"]
+        fresh = timings((100, 100), seed=seed + 100)
+        worse = (fresh * np.repeat([1, 1 + each], [90, 10]) for each in (size, size / 3))
+        shown.append([bisection.scan(each).outcome == "regression" for each in worse])
+    whole, third = np.mean(shown, axis=0)
+    assert whole >= 0.8
+    assert third <= 0.2
+
+
+def test_the_false_alarm_rate_is_shared_by_the_suite():
+    weak = timings((100, 50), (101, 50), seed=2)
+    assert bisection.scan(weak).culprits
+    suite = pd.DataFrame({"weak": weak} | {f"b{i}": 5.0 for i in range(300)})
+    assert not bisection.scan(suite).culprits
+
+
+@pytest.mark.parametrize(
+    ("levels", "kinds", "outcome"),
+    [
+        ([100, 110], ["worse"], "regression"),
+        ([110, 100], ["better"], "no regression"),
+        ([100, 110, 100], ["worse, since undone", "better"], "no regression"),
+        ([100, 120, 110], ["worse", "better"], "regression"),
+        ([130, 100, 110], ["better", "worse"], "regression"),
+        ([100, 110, 100, 110], ["worse, since undone", "better", "worse"], "regression"),
+    ],
+)
+@pytest.mark.parametrize("noise", [0, 1])
+@pytest.mark.parametrize("offset", [0, -200])
+def test_which_worsenings_still_stand(levels, kinds, outcome, noise, offset):
+    values = timings(*((level + offset, 40) for level in levels), noise=noise)
+    for found in bisection.scan(values), bisection.scan(-values, higher_is_better=True):
+        assert found.culprits == [40, 80, 120][: len(kinds)]
+        assert [change.kind for change in found.changes] == kinds
+        assert found.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ([5], "only 1 build,"),
+        ([math.nan] * 30, "only 0 builds"),
+        (timings((100, 19)), "only 19 builds"),
+        ([*timings((100, 50)), None], "no value in the newest build"),
+        ([*timings((100, 50)), math.inf], "no value in the newest build"),
+        (timings((100, 50), (150, 2)), "a spike, or a step too new to tell"),
+        (np.random.default_rng(0).choice([1, 40], 100), "so noisy"),
+    ],
+)
+def test_a_pass_must_be_earned(values, reason):
+    found = bisection.scan(values)
+    assert (found.outcome, found.culprits) == ("inconclusive", [])
+    assert reason in str(found)
+    assert picture(found.plot())
+
+
+def test_a_slow_slide_never_passes():
+    for seed, builds, noise in itertools.product(range(5), (30, 300), (0, 0.1, 1)):
+        values = timings((100, builds), seed=seed, noise=noise) + np.linspace(0, 20, builds)
+        assert bisection.scan(values).outcome != "no regression"
+
+
+def test_a_stricter_rate_needs_a_longer_series():
+    values = timings((100, 22))
+    assert bisection.scan(values).outcome == "no regression"
+    assert "too few" in str(bisection.scan(values, false_alarm=1e-9))
+
+
+@pytest.mark.parametrize("level", [0, 1e-15, 0.1, -3, 1e15])
+def test_a_constant_series_passes_and_its_smallest_step_shows(level):
+    assert "Any worsening" in str(bisection.scan([level] * 40))
+    found = bisection.scan([level] * 35 + [level + (abs(level) / 1e6 or 1)] * 5)
+    assert (found.culprits, found.outcome) == ([35], "regression")
+    assert "nan" not in str(found)
+    assert picture(found.plot())
+
+
+def test_labels_repeats_and_missing_values():
+    days = pd.date_range("2024-01-01", periods=60)
+    values = pd.Series(timings((100, 30), (120, 30)), days, name="throughput")
+    values.iloc[[5, 29]] = np.nan
+    found = bisection.scan(pd.concat([values, values[:3] + 1]))
+    assert (found.culprits, found.outcome) == ([days[30]], "no regression")
+    assert found.changes[0].last_good == days[28]
+    for words in "at 2024-01-31 (", "3 values repeated", "2 missing", "Higher was taken":
+        assert words in str(found)
+
+
+def test_many_repeats_of_few_commits_are_few_builds():
+    values = pd.Series(timings((100, 50), (105, 50)), np.repeat(range(4), 25))
+    assert "only 4 builds" in str(bisection.scan(values))
+
+
+def long(**benchmarks):
+    rows = [(f"c{i}", name, v) for name, each in benchmarks.items() for i, v in each.items()]
+    return pd.DataFrame(rows, columns=["commit", "benchmark", "value"])
+
+
+def test_a_table_grouped_by_benchmark_keeps_the_order_of_builds():
+    full = pd.Series(timings((100, 31), (120, 30)))
+    found = bisection.scan(long(rare=pd.Series(timings((100, 61)))[::2], full=full))
+    assert found.culprits == ["c31"]
+
+
+def test_a_renamed_benchmark_is_joined_only_at_the_same_level():
+    values, other = pd.Series(timings((100, 45), (120, 15))), pd.Series(timings((7, 60), noise=0.1))
+    found = bisection.scan(long(load=values[:38], gone=other[:38], load_all=values[38:]))
+    assert (found.culprits, [*found.visible]) == (["c45"], ["gone", "load_all"])
+    assert "joined: 'load' to 'load_all'" in str(found)
+    assert "No longer measured, so left out of the verdict: 'gone'" in str(found)
+    found = bisection.scan(long(load=values[:45], load_all=values[45:]))
+    assert (found.culprits, found.outcome) == ([], "inconclusive")
+    assert "Perhaps renamed" in str(found)
+
+
+@pytest.fixture
+def suite():
+    return pd.DataFrame(
+        {
+            "sharp": timings((100, 120), (130, 80)),
+            "faint <$x$>": timings((100, 120), (101.5, 80), seed=8),
+            "early": timings((100, 40), (90, 160), seed=2),
+            "quiet": timings((100, 200), seed=3),
+        }
+    )
+
+
+def test_changes_are_grouped_and_ranked(suite):
+    found = bisection.scan(suite)
+    assert found.of("faint <$x$>").culprits == [118]
+    assert (found.culprits, [*found.ranked]) == ([40, 120], [120, 40])
+    assert found.to_frame()["benchmark"].tolist() == ["sharp", "faint <$x$>", "early"]
+    assert found.of("quiet").outcome == "no regression"
+    told = bisection.scan(suite, higher_is_better={"*": True, "early": False})
+    assert told.outcome == "no regression"
+
+
+def test_the_figures_and_the_report_show_the_answer(suite, tmp_path):
+    found = bisection.scan(suite)
+    upper, lower = found.plot().axes
+    assert [tick.get_text() for tick in upper.get_yticklabels()] == ["120", "40"]
+    assert upper.lines[0].get_xdata() == pytest.approx([0.3, 0.015], abs=0.005)
+    levels, edges, _ = lower.patches[0].get_data()
+    assert levels == pytest.approx([100, 130], abs=0.3)
+    assert edges.tolist() == [-0.5, 119.5, 199.5]
+    page = report(tmp_path / "page.html", found, found.of("faint <$x$>")).read_text()
+    assert "faint &lt;$x$&gt;" in page
+    assert "only measured for noise that wanders" in page
+
+
+def test_a_worsening_that_stands_is_listed_among_many_larger_improvements():
+    suite = {f"b{i}": timings((100, 20 + 5 * i), (50, 80 - 5 * i), seed=i) for i in range(12)}
+    found = bisection.scan(pd.DataFrame(suite | {"small": timings((100, 88), (106, 12))}))
+    assert "at 88: 'small'" in str(found)
+    assert "3 more builds" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        ([], {}, "values is empty"),
+        (["fast", "slow"], {}, "give numbers, oldest first"),
+        (np.ones((30, 2)), {}, "give numbers, oldest first"),
+        ("history.csv", {}, "read_history"),
+        ([1, 2], {"false_alarm": 5}, "For 5%, write 0.05"),
+        ([1, 2], {"higher_is_better": ["speed"]}, "'speed' is no benchmark"),
+    ],
+)
+def test_bad_input_names_its_mend(values, options, message):
+    with pytest.raises(ValueError, match=message):
+        bisection.scan(values, **options)
+
+
+def test_it_finds_the_changes_that_perfherder_and_otava_expect(outside):
+    def rows(path, column):
+        return bisection.scan(pd.read_csv(outside / "histories" / path)[column]).culprits
+
+    assert {15, 71} <= {*rows("nyrkio/tigerbeetle.csv", "load_accepted")}
+    alerts = pd.read_csv(outside / "histories/perfherder/alerts.csv").query("series != 'a11y'")
+    for name, theirs in alerts.groupby("series"):
+        assert {*theirs["index"]} <= {*rows(f"perfherder/{name}.csv", "value")}
+    assert rows("perfherder/runs5.csv", "value") == []
