@@ -27,11 +27,23 @@ def howsure(*words):
     ("table", "expected"),
     [
         ("sha,name,value\nb,x,1\na,x,n/a", [["b", "x", 1], ["a", "x", -1]]),
-        ("commit,date,value\nb,2024-02-01,1\na,2024-01-01,2", [["a", "value", 2], ["b", "value", 1]]),
-        ("date;load\n2024-02-01;1,5\n2024-01-01;2", [["2024-01-01", "load", 2], ["2024-02-01", "load", 1.5]]),
-        ("revision,timestamp,value\nb,1700000009,1\na,1700000000,2", [["a", "value", 2], ["b", "value", 1]]),
+        (
+            "commit,date,value\nb,2024-02-01,1\na,2024-01-01,2",
+            [["a", "value", 2], ["b", "value", 1]],
+        ),
+        (
+            "date;load\n2024-02-01;1,5\n2024-01-01;2",
+            [["2024-01-01", "load", 2], ["2024-02-01", "load", 1.5]],
+        ),
+        (
+            "revision,timestamp,value\nb,1700000009,1\na,1700000000,2",
+            [["a", "value", 2], ["b", "value", 1]],
+        ),
         ("build,value\n10,1\n9,2", [["9", "value", 2], ["10", "value", 1]]),
-        ("commit,sort (1),sort (2),author\na,1,2,Kim", [["a", "sort (1)", 1], ["a", "sort (2)", 2]]),
+        (
+            "commit,sort (1),sort (2),author\na,1,2,Kim",
+            [["a", "sort (1)", 1], ["a", "sort (2)", 2]],
+        ),
         ("commit,date,x,y\na,2024-01-01,1,2", [["a", "x", 1], ["a", "y", 2]]),
         ("commit,benchmark,p50,p99\na,x,1,2", [["a", "x p50", 1], ["a", "x p99", 2]]),
         ("commit,benchmark,time (ms)\na,x,500", [["a", "x", 0.5]]),
@@ -41,7 +53,7 @@ def howsure(*words):
             [["a", "x", 0.5], ["a", "x (B)", 2000], ["b", "x", 1]],
         ),
     ],
-)  # fmt: skip
+)
 def test_tables(table, expected):
     assert rows(table) == expected
 
@@ -136,8 +148,17 @@ def test_a_repository_puts_parents_first_and_leaves_out_what_it_lacks():
     found = bisection.scan(history)
     assert found.outcome == "inconclusive"
     assert "Left out 1 commit that c39 lacks: 0123abc" in str(found)
-    with pytest.raises(ValueError, match="has none of the commits"):
+    with pytest.raises(ValueError, match="lacks the commits"):
         rows("commit,value\n0123abc,1", repo=repo, branch="c39")
+
+
+def test_a_shallow_clone_does_not_cut_the_history_short(tmp_path, monkeypatch):
+    repo, commits = histories.build([[], *([commit] for commit in range(29))])
+    repo.git("clone", "--depth=3", "--branch=c29", f"file://{repo.path}", str(tmp_path / "clone"))
+    monkeypatch.chdir(tmp_path / "clone")
+    pd.DataFrame({"commit": commits, "value": 5}).to_csv("h.csv", index=False)
+    assert "in 30 builds" in howsure("scan", "h.csv").output
+    assert "with its whole history" in howsure("scan", "h.csv", "--repo", ".").output
 
 
 def test_the_printed_commands_find_both_planted_commits(tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
         title = "No change was found, but none is ruled out"
     if len(tracks) > 1:
         title += f"; this is the least certain of {len(tracks):,} benchmarks"
-    figure, (axes,) = panels(title, left=1.1, right=0.5)
+    figure, (axes,) = panels(title, left=1.25, right=0.5)
     _series(axes, track, places)
     return figure
 
@@ -87,7 +87,8 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
     benchmark, builds = track.benchmark, [*map(short, places)]
     better = f"{'higher' if benchmark.higher_is_better else 'lower'} is better"
     axes.set(xlabel="build, oldest first", xlim=(-1, len(builds)))
-    axes.set_ylabel(f"{plain(benchmark.unit)}, {better}" if benchmark.unit else better)
+    unit, prefixed = plain(benchmark.unit), benchmark.unit.partition("/")[0] in ("s", "B")
+    axes.set_ylabel(f"{unit}, {better}" if unit and not prefixed else better)
     if benchmark.name != "value":
         axes.set_title(plain(benchmark.name, 70), loc="left", fontsize=10, y=1)
     room = 66 // (min(16, max(map(len, builds))) + 2)
@@ -113,7 +114,7 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
         axes.set_yscale("log")
         axes.yaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
     plainly = FuncFormatter(lambda value, _: f"{value:,.7g}")
-    axes.yaxis.set_major_formatter(EngFormatter(sep="") if benchmark.unit else plainly)
+    axes.yaxis.set_major_formatter(EngFormatter(unit) if prefixed else plainly)
     axes.margins(y=0.15)
     largest = sorted(track.shifts, key=lambda shift: -moved([shift]))[:MOST]
     for shift, cut in zip(track.shifts, cuts, strict=True):

@@ -74,9 +74,10 @@ def by_ancestry(history: pd.DataFrame, repo: PathLike, branch: str) -> pd.DataFr
 
     known = {name: full(name) for name in history["commit"].unique()}
     others = [short(name) for name, commit in known.items() if commit is None]
-    if len(others) == len(known):
+    shallow = repository.git("rev-parse", "--is-shallow-repository") == "true"
+    if len(others) == len(known) or (others and shallow):
         raise ValueError(
-            f"repo is {quoted(os.fspath(repo))}, whose {branch} has none of the commits "
+            f"repo is {quoted(os.fspath(repo))}, whose {branch} lacks the commits "
             f"{listed(others, 2)}; give the repository that was measured, with its whole history."
         )
     rows = history.assign(commit=history["commit"].map(known)).dropna(subset="commit")

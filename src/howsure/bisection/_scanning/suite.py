@@ -70,9 +70,10 @@ def suite_of(values: Any, higher: Directions) -> Suite:
     spans = [each.last_tried + 1 - each.places[0] for each in benchmarks if len(each.places)]
     if missing := int(sum(spans)) - sum(len(each.places) for each in benchmarks):
         notes.append(f"Left out {count(missing, 'missing value')}.")
-    positions = rows["position"].groupby(places).first().tolist() if "position" in rows else None
+    repo = rows.attrs.get("repo") if "position" in rows else None
+    positions = rows["position"].groupby(places).first().tolist() if repo else None
     unread = list(rows.attrs.get("unread", []))
-    return Suite(builds, benchmarks, notes, unread, positions, rows.attrs.get("repo"))
+    return Suite(builds, benchmarks, notes, unread, positions, repo)
 
 
 def _rows(values: Any) -> pd.DataFrame:
