@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from howsure.cli import bisection, history, pages, regression, sizing
+from howsure.cli import bisection, flaky, history, pages, randomness, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION
 
 
@@ -81,6 +81,8 @@ def _in_flags(message: str, command: click.Command) -> str:
     cls=Commands,
     commands=[
         *sizing.COMMANDS,
+        *flaky.COMMANDS,
+        *randomness.COMMANDS,
         *regression.COMMANDS,
         *bisection.COMMANDS,
         *history.COMMANDS,

@@ -19,8 +19,10 @@ from howsure._run import journal as journals
 from howsure._run.checks import NO_RESULT, Function, Outcome, prepared, run_check
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
+from howsure.sizing import _streak
 from howsure.sizing._flaky_checks import MAX_RERUNS
 from howsure.sizing._inventory import distinct_ids
+from howsure.sizing._is_it_fixed import FixCheck
 from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
 from howsure.sizing._which_checks import Group, Plan
 
@@ -86,6 +88,9 @@ def backtest(
         raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
     checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
     versions = {"old": prepared("old", old), "new": prepared("new", new)}
+    doubts = [doubt for _, _, some in versions.values() for doubt in some]
+    for doubt in doubts:  # before a long job, and again in its answer
+        warnings.warn(doubt, stacklevel=2)
     reruns, timeout = whole("reruns", reruns, 0, MAX_RERUNS), time_limit("timeout", timeout)
     if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
         raise ValueError(
@@ -94,12 +99,12 @@ def backtest(
         )
     stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
     design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
-    identity = {name: title for name, (_, title) in versions.items()} | {
+    identity = {name: title for name, (_, title, _) in versions.items()} | {
         "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
         "reruns": reruns,
         "timeout": timeout,
     }
-    details, measured = {"checks": checks, "plan": stored}, [run for run, _ in versions.values()]
+    details, measured = {"checks": checks, "plan": stored}, [run for run, _, _ in versions.values()]
     with started(
         KIND,
         identity,
@@ -141,23 +146,26 @@ def backtest(
         job.resume(done, done + len(tasks))
         job.work(tasks, call, record, Outcome(NO_RESULT, "its workers kept dying."))
         if lost:
-            said = f"{count(len(lost), 'run')} kept being stopped, which is no result."
-            warnings.warn(f"{said} {lost[0]}", stacklevel=2)
-        return replace(result, plan=drawn, journal=job.finish(done=not lost), _resumed=done)
+            doubts += [
+                f"{count(len(lost), 'run')} kept being stopped, which is no result.",
+                lost[0],
+            ]
+        path = job.finish(done=not lost)
+        return replace(result, plan=drawn, journal=path, _resumed=done, _notes=doubts)
 
 
-def load(path: journals.PathLike) -> Backtest:
-    """Reopen the result in a backtest's journal, whether or not the job finished.
+def load(path: journals.PathLike) -> Backtest | FixCheck:
+    """Reopen the result in a journal, whether or not the job finished.
 
     Parameters
     ----------
     path : str or path
-        The journal that `backtest` wrote.
+        The journal that `backtest` or `check_fix` wrote.
 
     Returns
     -------
-    Backtest
-        The verdict on the runs so far. To resume the job, give its `plan` to `backtest` with the
+    Backtest or FixCheck
+        The verdict on the runs so far. To resume a backtest, give its `plan` to `backtest` with the
         same journal.
 
     Examples
@@ -170,6 +178,8 @@ def load(path: journals.PathLike) -> Backtest:
     ...     sizing.load(result.journal).regressed
     ['search']
     """
+    if (journal := journals.read(path)).kind == _streak.KIND:
+        return _streak.reopened(journal, path)
     return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
 
 
@@ -179,7 +189,7 @@ def journal_seed(path: JournalOption) -> int | None:
         path := os.path.expanduser(path)
     ):
         return None
-    plan = load(path).plan if os.path.getsize(path) else None
+    plan = _replayed(journals.read(path, KIND), path).plan if os.path.getsize(path) else None
     return plan.seed if plan else None
 
 
