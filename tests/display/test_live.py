@@ -39,6 +39,7 @@ EXPLORERS = {
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
     chance.chi_square: (),
+    chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
     **{
         getattr(speed, name): ()
         for name in (
