@@ -19,7 +19,7 @@ class Call(NamedTuple):
 
     def line(self, settings: dict[str, Any]) -> str:
         """The call with these settings. What cannot be written out goes by its variable's name."""
-        arguments = (self.given | settings).items()
+        arguments = (self.given | {k: v for k, v in settings.items() if v is not None}).items()
         words = [f"{key}={_literal(value) or _name(value) or key}" for key, value in arguments]
         package, _, last = self.module.rpartition(".")
         return f"from {package} import {last}; {last}.{self.function}({', '.join(words)})"

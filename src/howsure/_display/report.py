@@ -30,7 +30,7 @@ img { width: 100%; height: auto } pre { overflow-x: auto; font-size: 13px }
 details { color: #555; font-size: 0.9em } summary { cursor: pointer }
 table { border-collapse: collapse; table-layout: fixed; width: 100%; font-size: 0.9em }
 th, td { text-align: left; vertical-align: top; padding: 6px 12px 6px 0 }
-tr { border-bottom: 1px solid #ddd } td:nth-child(2), dt { font-weight: 600 } a { color: #0072b2 }
+tr { border-bottom: 1px solid #ddd } td:nth-child(2), dt { font-weight: 600 }
 .moving img { max-width: 600px }
 .moving input { display: block; width: 100%; height: 44px; margin: 0 }
 output { font-weight: 600 } .fixed { color: #555; font-size: 0.9em }
@@ -162,14 +162,10 @@ def as_html(title: str, parts: list[Part]) -> str:
         f"{tag('title', title)}<style>{STYLE}</style><main>{tag('h1', title)}",
     ]
     if len(parts) > 1:
-        lines += ["<table><tr>" + "".join(tag("th", head) for head in HEADS)]
-        for number, each in enumerate(parts, 1):
-            question, *cells = map(html.escape, _summary(each.section))
-            lines += [
-                f'<tr><td><a href="#{number}">{question or number}</a><td>{"<td>".join(cells)}'
-            ]
-        lines += ["</table>"]
-    for number, each in enumerate(parts, 1):
+        rows = ("".join(tag("td", cell or " ") for cell in _summary(p.section)) for p in parts)
+        head = "".join(tag("th", text) for text in HEADS)
+        lines += ["<table>", *(f"<tr>{row}</tr>" for row in (head, *rows)), "</table>"]
+    for each in parts:
         section = each.section
         # A slider moves on from the settings that the decision and its risk are for.
         risk = f"<p><b>How often is this wrong?</b> {html.escape(section.risk)}</p>" * bool(
@@ -177,7 +173,7 @@ def as_html(title: str, parts: list[Part]) -> str:
         )
         alone = each.frames and len(parts) == 1
         lines += [
-            f'<section id="{number}">{tag("h2", section.question * (section.question != title))}',
+            f"<section>{tag('h2', section.question * (section.question != title))}",
             "" if alone else tag("p", section.decision, ' class="decision"'),
             risk * (not alone) + each.frames.as_html() if each.frames else still(each) + risk,
             f"<details><summary>{FOLDED}</summary>{tag('p', section.assumptions)}",
