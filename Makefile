@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NOTEBOOKS ?= notebooks
 # On PATH as well, so that notebooks and tests find the same python and howsure.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
@@ -8,7 +9,8 @@ lab: .venv/installed
 	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/0_start.ipynb $(ARGS)
 
 present: .venv/installed
-	.venv/bin/voila notebooks/meeting.ipynb --Voila.ip=127.0.0.1 \
+	.venv/bin/voila $(NOTEBOOKS)/meeting.ipynb --Voila.ip=127.0.0.1 \
+		--MappingKernelManager.cull_idle_timeout=300 --MappingKernelManager.cull_interval=60 \
 		--Voila.tornado_settings="{'websocket_max_message_size': 1073741824}" $(ARGS)
 
 test: .venv/installed

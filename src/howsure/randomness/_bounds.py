@@ -331,12 +331,17 @@ class Verdict(Result):
         risk = self._risk()
         if self._impossible and not risk:
             risk = "A correct function never returns an impossible outcome."
+        worst = [line.strip().partition(" (")[0] for line in self._faults().splitlines()[1:2]]
+        worst = [
+            line.replace(": seen", " came up").removeprefix("furthest off is ") for line in worst
+        ]
         return Section(
             "Is this random function right?",
-            self._finding(),
+            " ".join([self._finding(), *(f"The worst: {line}." for line in worst)]),
             risk,
             ASSUMES if self._unit == "draw" and not self._pair_spot else ASSUMES_PAIRS,
             self._faults().strip("\n"),
+            answer=f"Failed: {worst[0]}." if worst else "",
         )
 
     def _drawn(self) -> dict[str, Any]:

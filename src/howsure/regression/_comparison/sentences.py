@@ -5,6 +5,7 @@ import re
 import shlex
 import statistics
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from howsure._base.vocabulary import unit_of
@@ -61,6 +62,30 @@ def _parts(named: Named) -> Iterator[str]:
             which += f", {named[names[0]].size}"
         if names:
             yield words.format(which)
+
+
+def plainly(named: Named) -> str:
+    """The worst regression in everyday words, with its two values; nothing if there is none."""
+    failed = [name for name, change in named.items() if change.worse]
+    if not failed:
+        return ""
+    name = max(failed, key=lambda name: abs(named[name].change))
+    change = named[name]
+    word = "slower" if _is_speed(change) else "worse" if change.higher_is_better else "bigger"
+    low, high = sorted([change.old, change.new])
+    how = f"{word} in some runs"
+    if not change.only_some_runs and change.verdict != "both":
+        size = (
+            ""
+            if low <= 0
+            else f"{rounded(high / low)} times "
+            if high > 2 * low
+            else f"{high / low - 1:.1%} "
+        )
+        ends = (replace(change, old=x, new=x).amount(x) for x in (change.old, change.new))
+        how = f"{size}{word}, from {' to '.join(ends)}"
+    more = f", and {count(len(failed) - 1, 'other value')} got worse" * (len(failed) > 1)
+    return f"{shortened(name)} got {how}{more}."
 
 
 def worse(named: Named) -> str:
