@@ -1,5 +1,6 @@
 """A backtest of a pytest suite, against bare pytest on the same ids in two fresh checkouts."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from howsure import sizing
 sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
 from scratch import Repo
 
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # Plugins would slow both, and hide our share.
 TEST = "def test_{0}():\n    time.sleep({1})\n    assert shop.price({0}) == {0}\n"
 header(
     "300 generated tests",

@@ -1,21 +1,20 @@
 """pytest in a checkout: which tests it has, and what its own reports say of a batch of them."""
 
+import contextlib
 import json
-import math
 import os
 import secrets
 import shutil
 import threading
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from howsure._run import commands, executors
+from howsure._run import commands
 from howsure._run.checkouts import audited
 from howsure._run.checks import NO_RESULT, Outcome, by_exit_code
 from howsure._run.commands import Run, RunError
@@ -44,46 +43,73 @@ class Collection:
         return _not_run("missing", "there is no such test")
 
 
-def collect(programs: Mapping[str, Program]) -> dict[str, Collection]:
-    """Each version's tests. All are collected at once, and an interrupt ends them all."""
-    found: dict[str, Any] = {}
-    group = secrets.token_hex(8)
+class Collector:
+    """The pytest that collects a version's tests. It then waits, and runs the first batch.
 
-    def call(name: str) -> Callable[[], Collection]:
-        return partial(_collect, programs[name], name, group)
+    Starting and collecting can take longer than the tests, so that is not done twice.
+    """
 
-    with ThreadPoolExecutor() as pool:
-        executors.work(pool, deque(programs), call, found.__setitem__, None, group, math.inf)
-    return found
+    def __init__(self, stack: contextlib.ExitStack, program: Program, name: str) -> None:
+        self._program, self._name, self._group = program, name, secrets.token_hex(8)
+        self._avoid: dict[str, Outcome] = {}
+        self._collected, self._ids = Future[Events](), Future[Sequence[str]]()
+        self._ended = stack.enter_context(ThreadPoolExecutor(1)).submit(self._run)
+        stack.callback(self.close)
 
+    def collection(self) -> Collection:
+        """Its tests, as soon as they are known."""
+        either: list[Future[Any]] = [self._collected, self._ended]
+        if self._collected not in wait(either, return_when=FIRST_COMPLETED).done:
+            self._ended.result()  # It says why.
+        events, checkout = self._collected.result(), self._program.checkout
+        assert checkout
+        checkout.audit(_imports(events))
+        own = {module.partition(".")[0] for module in checkout.modules & {*events["import"]}}
+        tests = {Path(file).stem for file in events["file"]} | {"conftest", "test", "tests"}
+        return Collection(events["item"], _left_out(events) | self._avoid, sorted(own - tests))
 
-def _collect(program: Program, name: str, group: str) -> Collection:
-    """Ask pytest for its tests. A file that kills or hangs it is left out of the next try."""
-    avoid: dict[str, Outcome] = {}
-    while True:
-        run, events = _launch(program, [], [*avoid], group)
-        if events["collected"]:
-            break
-        last = [*events["file"]][-1:]
-        if not last or run.interrupted:
-            raise RunError(
-                f"On the {name} version, pytest {run.ending()} before it had collected the tests. "
-                f"If it needs other packages, give python or setup.{run.tail()}"
-            )
-        avoid[last[0]] = _not_run("not collected", f"pytest {run.ending()} as it read the file")
-    assert program.checkout
-    own = {module.partition(".")[0] for module in program.checkout.modules & {*events["import"]}}
-    tests = {Path(file).stem for file in events["file"]} | {"conftest", "test", "tests"}
-    return Collection(events["item"], _left_out(events) | avoid, sorted(own - tests))
+    def launch(self, ids: Sequence[str], group: str) -> tuple[Run, Events]:
+        """Run tests in this process or, once that is used, in a new one."""
+        if self._ids.done():
+            return launch(self._program, ids, group)
+        self._ids.set_result(ids)
+        return self._ended.result()
+
+    def close(self) -> None:
+        if not self._ended.done():
+            commands.end_group(self._group)
+        if not self._ids.done():
+            self._ids.set_result([])
+
+    def _ask(self, events: Events) -> Sequence[str]:
+        self._collected.set_result(events)
+        return self._ids.result()
+
+    def _run(self) -> tuple[Run, Events]:
+        """A file that kills or hangs pytest is left out of the next try."""
+        while True:
+            run, events = launch(self._program, [], self._group, [*self._avoid], self._ask)
+            if self._collected.done():
+                return run, events
+            if not events["file"] or run.interrupted:
+                raise RunError(
+                    f"On the {self._name} version, pytest {run.ending()} before it had collected "
+                    f"the tests. If it needs other packages, give python or setup.{run.tail()}"
+                )
+            reason = f"pytest {run.ending()} as it read the file"
+            self._avoid[[*events["file"]][-1]] = _not_run("not collected", reason)
 
 
 def run_batch(
-    program: Program, absent: Mapping[str, Outcome], checks: Sequence[str], group: str
+    start: Callable[[Sequence[str], str], tuple[Run, Events]],
+    absent: Mapping[str, Outcome],
+    checks: Sequence[str],
+    group: str,
 ) -> dict[str, Outcome]:
     """The outcomes of as many of these tests as one pytest gets through: at least one."""
     if known := {check: absent[check] for check in checks if check in absent}:
         return known
-    run, events = _launch(program, checks, [], group)
+    run, events = start(checks, group)
     found = {check: _outcome(check, events, run) for check in events["start"] if check in checks}
     if events["collected"]:
         here = Collection(events["item"], _left_out(events))
@@ -117,47 +143,60 @@ def _outcome(check: str, events: Events, run: Run) -> Outcome:
     return Outcome("passed") if check in events["passed"] else _not_run("not called", "")
 
 
-def _launch(
-    program: Program, ids: Sequence[str], avoid: list[str], group: str
+def launch(
+    program: Program,
+    ids: Sequence[str],
+    group: str,
+    avoid: Sequence[str] = (),
+    ask: Callable[[Events], Sequence[str]] | None = None,
 ) -> tuple[Run, Events]:
-    """One process of pytest, which only collects if it is given no ids."""
+    """One process of pytest. Without ids it collects every test, and `ask` says which to run."""
     assert program.checkout
+    family, over, late = Family(), threading.Event(), threading.Event()
+
+    def watch() -> None:
+        """Each test has the whole time-out, which is kept here, where no test can block it."""
+        since, seen, limit = time.monotonic(), 0, max(program.timeout or 0, LEAST_TO_START)
+        collecting = True
+        while not over.wait(0.02):
+            if (size := log.stat().st_size) > seen:
+                if collecting and b'["collected", "", ""]\n' in log.read_bytes():
+                    collecting, limit = False, program.timeout or 0
+                    (folder / "telling").write_text(json.dumps(ask(_read(log)) if ask else []))
+                    (folder / "telling").rename(folder / "told")
+                since, seen = time.monotonic(), size
+            if program.timeout and time.monotonic() - since > limit:
+                late.set()
+                family.end()
+
     with audited(program) as (folder, env):
         shutil.copy(PLUGIN, folder)
         files = [*{check.partition("::")[0] for check in ids}]
-        (folder / "asked").write_text(json.dumps({"ids": ids, "files": files, "avoid": avoid}))
+        asked = {"ids": ids, "files": files, "avoid": avoid, "parent": os.getpid()}
+        (folder / "asked").write_text(json.dumps(asked))
         (log := folder / "events").touch()
         env["PYTHONPATH"] += f"{os.pathsep}{folder}"
         env.setdefault("PYTHONHASHSEED", "0")  # Ids that come from a set must not change.
-        python, *arguments = list(program.command)
-        words = [python, *OPTIONS, *["--collect-only"] * (not ids), *arguments]
-        family, over, late = Family(), threading.Event(), threading.Event()
-        watch = log, program.timeout, family, over, late
-        (watcher := threading.Thread(target=_end_if_stuck, args=watch, daemon=True)).start()
+        words = [program.command[0], *OPTIONS, *program.command[1:]]
+        (watcher := threading.Thread(target=watch, daemon=True)).start()
         try:
             run = commands.run(words, cwd=program.checkout.path, env=env, group=group, spare=family)
         finally:
             over.set()
             watcher.join()
             family.end()
-        events: Events = defaultdict(dict)
-        for line in log.read_text().split("\n")[:-1]:
-            kind, node, detail = json.loads(line)
-            events[kind][node] = detail
         with (folder / "imports").open("ab") as imports:
-            imports.writelines(os.fsencode(f"{m}\t{f}\n") for m, f in events["import"].items())
+            imports.write(_imports(events := _read(log)))
     return Run(run.code, run.stdout, run.stderr, late.is_set()), events
 
 
-def _end_if_stuck(
-    log: Path, timeout: float | None, family: Family, over: threading.Event, late: threading.Event
-) -> None:
-    """Each test has the whole time-out. This watches from outside, where no test can block it."""
-    since, testing = time.monotonic(), False
-    with log.open("rb") as events:
-        while timeout and not over.wait(0.05):
-            if b"\n" in (news := events.read()):
-                since, testing = time.monotonic(), testing or b'["start"' in news
-            if time.monotonic() - since > (timeout if testing else max(timeout, LEAST_TO_START)):
-                late.set()
-                family.end()
+def _read(log: Path) -> Events:
+    events: Events = defaultdict(dict)
+    for line in log.read_text().split("\n")[:-1]:  # A kill can tear the last.
+        kind, node, detail = json.loads(line)
+        events[kind][node] = detail
+    return events
+
+
+def _imports(events: Events) -> bytes:
+    return os.fsencode("".join(f"{name}\t{file}\n" for name, file in events["import"].items()))

@@ -123,8 +123,8 @@ def backtest_pytest(
         for name, given in zip(VERSIONS, pythons * 2, strict=False):
             programs[name] = _with_python(programs[name], given, words)
         versions.identity["python"] = [str(each or sys.executable) for each in pythons]
-        collected = pytests.collect(programs)
-        before, after = collected["old"], collected["new"]
+        collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
+        before, after = (each.collection() for each in collectors.values())
         if not before.tests:
             why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]
             raise ValueError(f"pytest found no tests on the old version.{''.join(why)}")
@@ -137,11 +137,14 @@ def backtest_pytest(
         else:
             drawn = plan_within(inventory, minutes, **options)
         absent = {check: after.absence(check) for check in drawn.checks if check not in after.tests}
-        versions.runs["old"] = partial(pytests.run_batch, programs["old"], {})
-        versions.runs["new"] = partial(pytests.run_batch, programs["new"], absent)
-        _describe(versions, before, after)
         if executor is None and workers > 1:
             executor = stack.enter_context(ThreadPoolExecutor(workers))
+        for name, collector in collectors.items():
+            start = partial(pytests.launch, programs[name]) if executor else collector.launch
+            versions.runs[name] = partial(pytests.run_batch, start, absent if name == "new" else {})
+            if executor:  # Its workers may be other processes, which cannot reach this one.
+                collector.close()
+        _describe(versions, before, after)
         batches = workers if workers > 1 or executor is None else os.cpu_count() or 1
         versions.batch = -(-len(drawn.checks) // batches)
         return drive(drawn, versions, executor, journal, reruns, timeout, progress, max_seconds)

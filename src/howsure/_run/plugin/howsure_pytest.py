@@ -73,20 +73,19 @@ def pytest_deselected(items: Any) -> None:
         _say("deselected", item.nodeid)
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(items: Any) -> Any:
-    yield
-    if wanted := {*_asked["ids"]}:
-        items[:] = [item for item in items if item.nodeid.replace(_top, ".") in wanted]
-
-
 def pytest_collection_finish(session: Any) -> None:
-    global _cost
+    """Keep the tests that are wanted. If none was named yet, wait to be told."""
+    global _began, _cost
     _cost = _clock() - _began
     for item in session.items:
         _say("item", item.nodeid, [mark.name for mark in item.iter_markers()])
     _say_imports()
     _say("collected")
+    while not (_asked["ids"] or (_folder / "told").exists()):
+        os.kill(_asked["parent"], 0)  # It raises if nobody is left to tell us.
+        time.sleep(0.01)
+    wanted, _began = {*(_asked["ids"] or json.loads((_folder / "told").read_text()))}, _clock()
+    session.items[:] = [item for item in session.items if item.nodeid.replace(_top, ".") in wanted]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
