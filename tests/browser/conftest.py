@@ -41,6 +41,7 @@ def serving(home, folder, command):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     places = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    places["XDG_CACHE_HOME"] = str(home / "cache")
     with (home / "log").open("w") as log:
         server = subprocess.Popen(
             [word.format(port=port) for word in command],
@@ -68,6 +69,12 @@ def copy(tmp_path_factory):
     return shutil.copytree(ROOT / "notebooks", tmp_path_factory.mktemp("copy") / "notebooks")
 
 
+@pytest.fixture(autouse=True)
+def afresh(copy):
+    """No test starts from what another did."""
+    shutil.rmtree(copy / ".howsure", ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory, copy):
     """The address of a notebook in JupyterLab, given its name."""
@@ -76,6 +83,7 @@ def lab(tmp_path_factory, copy):
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))
     command = [
+        *("env", f"PATH={os.defpath}"),  # as if nobody had activated the environment
         *(sys.executable, "-m", "jupyterlab", "--config=jupyter_config.py", "--port={port}"),
         *("--no-browser", "--expose-app-in-browser", f"--IdentityProvider.token={token}"),
         *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
@@ -90,8 +98,8 @@ def lab(tmp_path_factory, copy):
 
 
 @pytest.fixture(scope="session")
-def meeting(tmp_path_factory):
+def meeting(tmp_path_factory, copy):
     """The address that `make present` serves."""
-    command = ["make", "present", "ARGS=--port={port} --no-browser"]
+    command = ["make", "present", f"NOTEBOOKS={copy}", "ARGS=--port={port} --no-browser"]
     with serving(tmp_path_factory.mktemp("voila"), ROOT, command) as address:
         yield address

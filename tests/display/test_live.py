@@ -1,4 +1,5 @@
 import base64
+import contextlib
 import datetime
 import io
 import itertools
@@ -12,9 +13,11 @@ import matplotlib
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+from matplotlib.text import Text
 from PIL import Image
 
 from howsure import bisection, randomness, regression, sizing
+from howsure._display.camera import Camera
 from howsure._display.controls import Choice, Slider
 from howsure._display.live import Live
 from howsure._display.style import picture
@@ -74,6 +77,28 @@ def upload(control, name, content):
     control.upload.value = (file | {"last_modified": datetime.datetime.now(datetime.UTC)},)
 
 
+@contextlib.contextmanager
+def overlaps():
+    """Gives the pairs of texts that were drawn over each other, and those that ran off the edge."""
+    drawn, found, draw = [], [], Text.draw
+
+    def noting(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text().strip():
+            box = Text.get_window_extent(text, renderer).padded(-2)
+            if not all(text.figure.bbox.contains(*corner) for corner in box.corners()):
+                found.append(text.get_text())
+            found.extend(
+                (text.get_text(), other.get_text())
+                for other, place in drawn
+                if other.figure is text.figure and box.overlaps(place)
+            )
+            drawn.append((text, box))
+
+    with mock.patch.object(Text, "draw", noting):
+        yield found
+
+
 def shown(thing):
     InteractiveShell.instance()
     with capture_output() as captured:
@@ -92,11 +117,16 @@ def test_every_explorer_is_tried_here():
 def test_every_slider_at_both_ends(explorer):
     live = explorer(*EXPLORERS[explorer], **SMALLER.get(explorer, {}))
     assert len(live.result.to_frame().columns)
+    with overlaps() as found:
+        Camera(narrow=True).shot(live.result.plot)
+    assert found == []
     sliders = [control for control in live._controls.values() if isinstance(control, Slider)]
     for slider in sliders:
         start, seen = slider.handle.value, set()
         for end in sorted([slider.handle.min, slider.handle.max], key=start.__eq__):
-            slider.handle.value = end
+            with overlaps() as found:
+                slider.handle.value = end
+            assert found == []
             assert slider.read() == slider.stops[end]
             # The only setting that makes no sense is a sample larger than the total.
             assert live.result is not None or "give at most 100 (the total)" in str(live)
@@ -105,6 +135,8 @@ def test_every_slider_at_both_ends(explorer):
         with mock.patch.object(live, "_answer", side_effect=ValueError):  # to spare a redraw
             slider.handle.value = start
     live._redraw()
+    # The figure has been kept and reused all this time, yet it is just like a new one.
+    assert live._image.value == Camera().png(live.result.plot)
     for menu in [
         control.menu for control in live._controls.values() if isinstance(control, Choice)
     ]:

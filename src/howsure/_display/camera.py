@@ -69,6 +69,7 @@ def _wiped(axes: Axes) -> bool:
     axes.containers.clear()
     axes.set(xscale="linear", yscale="linear", xlabel="", ylabel="", xlim=(0, 1), ylim=(0, 1))
     axes.set(xmargin=rcParams["axes.xmargin"], ymargin=rcParams["axes.ymargin"], autoscale_on=True)
+    axes.set_title("", loc="left", y=1)
     axes.set_prop_cycle(None)
     axes.relim()
     return True

@@ -20,7 +20,11 @@ def tidied(figure: Figure, renderer: Any) -> Iterator[None]:
     ticks = [tick for row in rows for tick in row]
     legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
     texts = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
-    for text in [*texts, *ticks, *(t for legend in legends for t in legend.get_texts())]:
+    others = [text for legend in legends for text in legend.get_texts()]
+    for axes in figure.axes:
+        others += [axes.xaxis.label, axes.yaxis.label]
+        texts += [each for each in axes.get_children() if type(each) is Text and each not in texts]
+    for text in [*texts, *ticks, *others]:
         if not text.get_text().isascii():
             text.set_fontfamily([*dict.fromkeys(map(_font, " " + text.get_text()))])
     labels = [t for t in texts if isinstance(t, Annotation) and t.anncoords == "offset points"]

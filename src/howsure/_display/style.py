@@ -71,8 +71,11 @@ def panels(
     width, reuse = stage.get()
     narrow = width < WIDTH
     lines = textwrap.wrap(title, int(10 * width), max_lines=3 if narrow else 2, placeholder="…")
-    # A narrow figure has room for a third line of title, and a second under the axis.
-    top, bottom, height = 0.4 + 0.2 * len(lines), 0.58 + 0.17 * narrow, height + 0.4 * narrow
+    top, bottom = 0.4 + 0.2 * len(lines), 0.58
+    if narrow:  # It has room for a second line of key and of label, and stacks what stood abreast.
+        top, bottom, height = top + 0.15, bottom + 0.17, height + 0.5
+        if len(rows) < len(columns):
+            rows, columns, height, gap = [1] * len(columns), (1,), 1.6 * height, 0.42
     sides = {"left": left / width, "right": 1 - right / width, "hspace": gap, "wspace": gap}
 
     def build() -> tuple[Figure, list[Axes]]:
@@ -146,11 +149,12 @@ def guide(
 def key(axes: Axes, *, above: bool = False) -> None:
     """Name the marks, in one row if they fit: along the top of the axes, or just above them."""
     widths = [0.4 + 0.07 * len(name) for name in axes.get_legend_handles_labels()[1]]  # in inches
-    room = stage.get().width * (1 - axes.get_position().x0)
+    width, left = stage.get().width, axes.get_position().x0
+    x = left if sum(widths) < width * (1 - left) else 0.15 / width
     axes.legend(
         loc="lower left" if above else "upper left",
-        bbox_to_anchor=(0, 1),
-        ncols=5 if sum(widths) < room else max(1, int(room / max(widths))),
+        bbox_to_anchor=((x - left) / axes.get_position().width, 1),
+        ncols=5 if sum(widths) < width else max(1, int(width / max(widths))),
         frameon=False,
         fontsize=9,
         handlelength=1.4,
