@@ -5,12 +5,13 @@ import hashlib
 import json
 import math
 import os
+import re
 import secrets
 import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -29,6 +30,7 @@ from howsure._run.journal import Journal, PathLike
 from howsure._run.progress import IN_NOTEBOOKS, say, shown
 
 JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
+ALIKE = 4  # first runs that fail in one way, before that is shown
 
 
 @dataclass
@@ -43,6 +45,31 @@ class Job:
     group: str  # marks its commands, so that an interrupt can end them
     deadline: float
     quiet: bool
+    resumed: bool
+    _failures: dict[str, list[str] | None] = field(default_factory=dict)  # None once one differs
+
+    def saw(self, failure: str | None, of: str = "") -> None:
+        """Note how a run of a command failed, if it did, and show it if that is all it ever does.
+
+        The job goes on, since a flaky test may honestly fail so often.
+        """
+        if self.resumed or (earlier := self._failures.setdefault(of, [])) is None:
+            return
+        lines = re.sub(r"\d+", "0", failure or "").split("\n")
+        earlier.append(form := lines[0] + lines[-1])  # how it ended, and its last words
+        if failure is None or form != earlier[0]:
+            self._failures[of] = None
+        elif len(earlier) == ALIKE:
+            whose = f" of the {of} version" if of else ""
+            self.say(
+                f"The first {ALIKE} runs{whose} all failed in the same way: {failure}\n"
+                "The job goes on; if that is a mistake, stop it now."
+            )
+
+    @property
+    def broken(self) -> bool:
+        """Whether a command has only failed so far. Once it is mended, those runs are stale."""
+        return any(len(each or ()) >= ALIKE for each in self._failures.values())
 
     def spent(self) -> bool:
         """Whether its time is up, so that no more runs may start."""
@@ -55,6 +82,8 @@ class Job:
 
     def way_on(self) -> str:
         """How to go on with a job that was stopped."""
+        if self.unnamed and self.broken:
+            return "A command failed in all its runs, so the same call starts afresh."
         if self.path:
             return f"The runs so far are in {self.path}; the same call resumes."
         return "To be able to resume a job, give it journal=True."
@@ -90,7 +119,7 @@ class Job:
         if not (self.unnamed and self.path):
             return self.path
         name = f"{self.journal.kind}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.jsonl"
-        (os.rename if done else shutil.copy2)(self.path, self.path.with_name(name))
+        (os.rename if done or self.broken else shutil.copy2)(self.path, self.path.with_name(name))
         return self.path.with_name(name)
 
 
@@ -138,8 +167,9 @@ def started(
         journals.opened(path, kind, identity, details, origin) as kept,
         shown(progress) as bar,
     ):
-        job = Job(kept, path, bar, executor, journal is True, secrets.token_hex(8), deadline, quiet)
-        if earlier and earlier.records and not kept.records:
+        group, resumed = secrets.token_hex(8), bool(kept.records)
+        job = Job(kept, path, bar, executor, journal is True, group, deadline, quiet, resumed)
+        if earlier and earlier.records and not resumed:
             why = cache.difference(earlier, kept)
             job.say(f"Starting afresh, though the last {kind} here is unfinished: {why}.")
         try:
@@ -150,5 +180,6 @@ def started(
                 kept.retract(when)
             if isinstance(error, KeyboardInterrupt):
                 error.add_note(job.way_on())
+                path = job.finish(done=True) if job.broken else path
                 vars(error)["_answer"] = partial(answer, kept, path) if kept.records else None
             raise

@@ -4,6 +4,7 @@ import contextlib
 import re
 import secrets
 import statistics
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from howsure._read.reading import read, read_printed
 from howsure._read.tables import MAX_BYTES
 from howsure._run.commands import KEPT_BYTES, Run, RunError
 
+MEASURES = {"time": "time", "cpu": "CPU time", "memory": "peak memory"}  # and their values' names
 # Where a duration such as 1m02.5s or 1:02.5 stands in a line. 12:30:05 may be a time of day.
 _DURATION = re.compile(r"(?<![\w.:])(?:(?:\d+h)?\d+m[\d.]+(s)|(?:\d+:)?\d+:\d\d\.\d+)")
 _RATE = re.compile(r"(?i)(?:\w/s(?:ec)?|per sec(?:ond)?|throughput)\W*$")  # before a number
@@ -35,9 +37,16 @@ class Meter:
     metric: bool = False
     metric_pattern: str | None = None
     results: str | None = None
+    measure: str | None = None  # what to take from the process itself
 
     @staticmethod
-    def checked(metric: Any, metric_pattern: Any, results: Any) -> "Meter":
+    def checked(metric: Any, metric_pattern: Any, results: Any, measure: Any = None) -> "Meter":
+        if measure not in (None, *MEASURES):
+            raise ValueError(f"measure is {quoted(measure)}; give 'time', 'cpu' or 'memory'.")
+        if measure and (metric or metric_pattern or results):
+            raise ValueError(
+                "measure is of the process, not of what it prints or writes; drop one."
+            )
         if metric_pattern is not None:
             if results is not None:
                 raise ValueError("metric_pattern is for what a command prints, not for results.")
@@ -50,11 +59,15 @@ class Meter:
                     f"({error})."
                 ) from None
         file = None if results is None else str(results)
-        return Meter(bool(metric or metric_pattern or file), metric_pattern, file)
+        return Meter(bool(metric or metric_pattern or file), metric_pattern, file, measure)
 
     def job(self) -> dict[str, Any]:
         """Its part of a journal's job."""
-        chosen = {"metric_pattern": self.metric_pattern, "results": self.results}
+        chosen = {
+            "metric_pattern": self.metric_pattern,
+            "results": self.results,
+            "measure": self.measure,
+        }
         return {"metric": self.metric} | {key: value for key, value in chosen.items() if value}
 
     @property
@@ -84,10 +97,33 @@ class Meter:
     def _file(self, folder: Path) -> Path:
         return folder / Path(self.results or "").expanduser()
 
+    def launching(self, command: str | list[str], usage: Path) -> str | list[str]:
+        """The command, run so that it leaves what `used` needs in a file."""
+        if self.measure in (None, "time"):
+            return command
+        words = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+        return [
+            sys.executable,
+            "-IS",
+            str(Path(__file__).with_name("usage.py")),
+            str(usage),
+            *words,
+        ]
+
+    def used(self, run: Run, usage: Path) -> Measure:
+        """The measure that was asked for."""
+        name = MEASURES[self.measure or "time"]
+        if name == "time":
+            return Measure(name, run.seconds, printed="s")
+        seconds, peak, floor = map(float, usage.read_text().split())
+        if self.measure == "cpu":
+            return Measure(name, seconds, printed="s")
+        if peak < 1.2 * floor:
+            raise RunError(f"its peak is under {1.2 * floor / 1e6:.0f} MB, too small to measure.")
+        return Measure(name, peak, "B", printed="MB")
+
     def read(self, run: Run, folder: Path) -> list[Measure]:
         """The values of a run in this folder, each with a name of its own."""
-        if not self.metric:
-            return [Measure("time", run.seconds, printed="s")]
         if self.results and not self._file(folder).is_file():
             raise RunError(f"it did not write {self.results}.{run.tail()}")
         try:

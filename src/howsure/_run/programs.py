@@ -61,7 +61,7 @@ class Program:
             imports.touch()
             env = {**self.env, RUN: folder, "PYTHONHASHSEED": str(hash_seed)}
             run = commands.run(
-                self.command,
+                self.meter.launching(self.command, usage := Path(folder, "usage")),
                 cwd=where,
                 env=env,
                 timeout=self.timeout,
@@ -76,8 +76,9 @@ class Program:
             if self.script and not report:
                 raise RunError("it ended without Python's clean-up, so its imports are not known.")
             found = [tracked(*json.loads(line)) for line in values.read_text().splitlines()]
-            if self.meter.results or not (found or self.script):
-                found += self.meter.read(run, where)
+            if self.meter.results or self.meter.measure or not (found or self.script):
+                metric = self.meter.metric
+                found += self.meter.read(run, where) if metric else [self.meter.used(run, usage)]
         names = [each.name for each in found]
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)

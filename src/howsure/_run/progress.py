@@ -30,7 +30,8 @@ def notebook() -> Any:
 
 def say(text: str) -> None:
     """Tell the user something. A notebook would draw standard error as a fault."""
-    tqdm.write(text, sys.stdout if notebook() else sys.stderr)
+    tqdm.write(text, stream := sys.stdout if notebook() else sys.stderr)
+    stream.flush()
 
 
 @contextlib.contextmanager

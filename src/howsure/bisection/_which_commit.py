@@ -12,7 +12,7 @@ from howsure._run.commands import Command
 from howsure._run.git import Repository
 from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
-from howsure._run.metrics import Meter
+from howsure._run.metrics import MEASURES, Meter
 from howsure._run.patches import Patches, read_patches
 from howsure._run.programs import PYTHONPATH, Benchmark
 from howsure._run.progress import IN_NOTEBOOKS
@@ -44,6 +44,7 @@ def bisect_git(
     metric: bool = False,
     metric_pattern: str | None = None,
     results: PathLike | None = None,
+    measure: Literal["time", "cpu", "memory"] | None = None,
     value: str | None = None,
     script: PathLike | None = None,
     pythonpath: Sequence[str] | None = None,
@@ -99,10 +100,14 @@ def bisect_git(
         is its first group, or else the number at or next after the match. It implies `metric`.
     results : path, optional
         A file to which the command writes its benchmark results.
+    measure : {"time", "cpu", "memory"}, optional
+        Judge a command's wall time, its CPU time or its peak memory. The last two cover the
+        children that it waits for, and the peak is that of the largest one process.
     value : str, optional
         The name of the score, among those that `howsure.regression.compare_revisions` would see: a
         value that is tracked, printed or written to `results`, or else ``"time"``. With this or
-        with `results`, `script` or `pythonpath`, each commit is run as that function runs it.
+        with `results`, `measure`, `script` or `pythonpath`, each commit is run as that function
+        runs it.
     script : path, optional
         A benchmark file to run in place of a command. Every commit gets your copy of it.
     pythonpath : sequence of str, optional
@@ -187,7 +192,9 @@ def bisect_git(
     given = locals() | {"probability": either("probability", probability, confidence)}
     names = {name for _, some in OPTIONS.values() for name in some}
     options = {name: given[name] for name in names if given[name] is not None}
-    meter = Meter.checked(metric, metric_pattern, results)
+    meter = Meter.checked(metric, metric_pattern, results, measure)
+    if measure and value is None:
+        value = MEASURES[measure]
     as_compared = any(each is not None for each in (value, script, results, pythonpath))
     if command is None and not as_compared:
         raise ValueError("Give a command to run at each commit, or a benchmark's script.")

@@ -68,6 +68,11 @@ def output_paths() -> list[Path]:
 def metrics(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that say where a command's values are."""
     for option in [
+        click.option(
+            "--measure",
+            type=click.Choice(["time", "cpu", "memory"]),
+            help="Judge the command's wall time, CPU time or peak memory.",
+        ),
         click.option("--results", metavar="FILE", help="Judge the benchmarks that it writes here."),
         click.option(
             "--metric-pattern", metavar="REGEX", help="Judge the number at or after this match."

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from howsure._run import commands, lfs
 from howsure._run.commands import Command, RunError
@@ -54,6 +54,7 @@ def compare_revisions(
     metric: bool = False,
     metric_pattern: str | None = None,
     results: PathLike | None = None,
+    measure: Literal["time", "cpu", "memory"] | None = None,
     executor: Executor | None = None,
     journal: JournalOption = None,
     progress: bool = IN_NOTEBOOKS,
@@ -81,7 +82,9 @@ def compare_revisions(
         Untracked files to leave out of the working tree, such as reports of earlier calls.
     tolerance, miss, rare, false_alarm, k, min_effect, seed, higher_is_better
         What to rule out, as in `compare`.
-    max_runs, max_seconds, timeout, metric, metric_pattern, results, executor, journal, progress
+    metric, metric_pattern, results, measure
+        What to judge, as in `compare`.
+    max_runs, max_seconds, timeout, executor, journal, progress
         How to run, as in `compare`.
 
     Returns
@@ -215,6 +218,7 @@ def _bisect_flags(
         ("--script", benchmark.script),
         ("--setup", setup and commands.as_text(setup)),
         ("--results", meter.results),
+        ("--measure", meter.measure),
         ("--metric-pattern", meter.metric_pattern),
         *[
             ("--pythonpath", each)
@@ -251,6 +255,7 @@ def test(
     metric: bool = False,
     metric_pattern: str | None = None,
     results: PathLike | None = None,
+    measure: Literal["time", "cpu", "memory"] | None = None,
     executor: Executor | None = None,
     journal: JournalOption = True,
     progress: bool = IN_NOTEBOOKS,
@@ -269,7 +274,9 @@ def test(
         What to compare, as in `compare_revisions`.
     tolerance, miss, rare, false_alarm, k, min_effect, seed, higher_is_better
         What to rule out, as in `compare`.
-    max_runs, max_seconds, timeout, metric, metric_pattern, results, executor, journal, progress
+    metric, metric_pattern, results, measure
+        What to judge, as in `compare`.
+    max_runs, max_seconds, timeout, executor, journal, progress
         How to run, as in `compare`.
 
     Returns

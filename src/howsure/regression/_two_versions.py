@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, Literal
 
 from howsure._run import cache, commands, journal
 from howsure._run.commands import Command
@@ -36,6 +36,7 @@ def compare(
     metric: bool = False,
     metric_pattern: str | None = None,
     results: PathLike | None = None,
+    measure: Literal["time", "cpu", "memory"] | None = None,
     executor: Executor | None = None,
     journal: JournalOption = None,
     progress: bool = IN_NOTEBOOKS,
@@ -77,6 +78,9 @@ def compare(
         Judge the printed number at or after the last match of this regular expression.
     results : path, optional
         Judge the benchmarks that a command writes to this file.
+    measure : {"time", "cpu", "memory"}, optional
+        Judge a command's wall time, its CPU time or its peak memory. The last two cover the
+        children that it waits for, and the peak is that of the largest one process.
     executor : Executor or Dask client, optional
         Runs several pairs at once.
     journal : path or bool, optional
@@ -104,8 +108,10 @@ def compare(
     details: dict[str, Any] = {}
     for name, given in ("old", old), ("new", new):
         if callable(given):
-            if chosen.meter.results or chosen.meter.metric_pattern:
-                raise ValueError("results and metric_pattern are for commands, not functions.")
+            if chosen.meter.results or chosen.meter.metric_pattern or measure:
+                raise ValueError(
+                    "measure, results and metric_pattern are for commands, not functions."
+                )
             versions[name], job[name] = Function(given), getattr(given, "__name__", name)
             measured.append(given)
         else:

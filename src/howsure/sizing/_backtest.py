@@ -138,6 +138,9 @@ def backtest(
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
+            job.saw(
+                outcome.note.replace(check, "ID") if outcome.word == "failed" else None, version
+            )
             line = {"check": check, "version": version, "outcome": outcome.word}
             kept.append(line | ({"note": outcome.note} if outcome.note else {}))
             _add(histories, kept.records[-1])

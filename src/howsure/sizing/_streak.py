@@ -154,6 +154,7 @@ def check_fix(
                 memory.keep()
             record({"version": version, "outcome": outcome.word, **note})
             job.bar.update()
+            job.saw(outcome.note if outcome.word in FAILED else None, version)
             if outcome.word == "not started":
                 raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
             if outcome.word in NO_RESULT:

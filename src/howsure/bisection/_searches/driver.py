@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from howsure._base.arguments import function_of, whole
 from howsure._base.result import Result
 from howsure._run import journal as journals
+from howsure._run.commands import Run
 from howsure._run.job import Job, JournalOption, started
 from howsure._run.journal import Journal, PathLike
 from howsure.bisection._searches.changes import ChangeSearch
@@ -84,10 +85,12 @@ def drive(
         while (build := search.next()) is not None and not job.spent():
             if not job.bar.disable:
                 doing = f"{search.status()}; testing {search.history.name(build)}"
-                job.bar.set_description(doing, refresh=bool(progress))
+                job.bar.set_description_str(doing, refresh=bool(progress))
             search.record(source.step(build))
-            keep(job.journal, search.steps[-1])
-            job.bar.update(search.steps[-1].runs)
+            keep(job.journal, step := search.steps[-1])
+            job.bar.update(step.runs)
+            failed = step.note and (step.outcome is False or step.outcome is None)
+            job.saw(f"{step.note}.{Run(0, step.output, '').tail()}" if failed else None)
         spent = build is not None or (isinstance(search, Sampler) and search.spent)
         search.journal = job.finish(done=not spent)
     return search

@@ -43,6 +43,7 @@ class Options:
     metric: bool = False
     metric_pattern: str | None = None
     results: PathLike | None = None
+    measure: str | None = None
     executor: Executor | None = None
     journal: JournalOption = None
     progress: bool = False
@@ -59,7 +60,7 @@ class Options:
 
     @cached_property
     def meter(self) -> Meter:
-        return Meter.checked(self.metric, self.metric_pattern, self.results)
+        return Meter.checked(self.metric, self.metric_pattern, self.results, self.measure)
 
     def __post_init__(self) -> None:
         if self.rules and self.meter.results and self.executor is not None:
@@ -129,7 +130,7 @@ def drive(
                 job.journal.append(line)
                 job.bar.update(2)
             settled = sum(value.settled for value in trial.values.values())
-            job.bar.set_description(f"{settled} of {len(trial.values)} values settled", False)
+            job.bar.set_description_str(f"{settled} of {len(trial.values)} values settled", False)
             top_up()
 
         job.resume(2 * earlier)
