@@ -7,8 +7,9 @@ from typing import Any
 
 from howsure import sizing
 from howsure._base.arguments import detection_wanted, seed_or_new, whole
-from howsure._display.controls import Slider, TableInput, listing, log_stops
+from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput, listing
 from howsure.sizing import _lessons as lessons
 from howsure.sizing._flake_explorers import flake_rates, green_runs
 
@@ -370,16 +371,23 @@ def _planner(
     seed: int | None,
     **goal: Slider,
 ) -> Live:
+    table, shuffle = (
+        TableInput("Inventory", inventory),
+        Slider("Seed", seed_or_new(seed, 10**6), range(21)),
+    )
+    if seed is None:  # Each inventory gets a sample of its own, which is remembered with it.
+        shuffle.start = ""
+        table.watch(lambda: shuffle.restore(f"{seed_or_new(None, 10**6):,}"))
     live = Live(
         answer,
-        inventory=TableInput("Inventory", inventory),
+        inventory=table,
         **goal,
         share=_share(share),
         step_share=Slider(
             "Share of a step type broken", step_share, log_stops(0.05, 1.0), percent=True
         ),
         workers=Slider("Workers", workers, log_stops(1, 100)),
-        seed=Slider("Seed", seed_or_new(seed, 10**6), range(21)),
+        seed=shuffle,
     )
     live._offer("Download the plan", "plan.csv", sizing.Plan.to_csv)
     return live._offer("Download the ids", "plan.txt", sizing.Plan.to_text)
@@ -601,7 +609,7 @@ def own_results(
     old: str | Path | Sequence[str | Path],
     new: str | Path | Sequence[str | Path],
     *,
-    plan: sizing.Plan | None = None,
+    plan: sizing.Plan | Live | str | Path | None = None,
 ) -> Live:
     """Show the verdict on your own results, which you can upload.
 
@@ -610,9 +618,10 @@ def own_results(
     old, new : str, path or list of paths
         Each version's results, in any format that `conclude` reads. Give the path of a file or a
         folder, or some lines of text. Several files can be uploaded at once.
-    plan : Plan, optional
-        The plan that chose the checks. Without it there is no bound on the checks that were not
-        run.
+    plan : Plan, live figure or path, optional
+        The plan that chose the checks, without which there is no bound on the others. A plan that
+        you upload takes its place. Give the figure of `plan` or `budget` to use what it shows,
+        once it has your own inventory and this figure has your own results.
 
     Returns
     -------
@@ -626,9 +635,21 @@ def own_results(
     >>> print(explorers.own_results("id,outcome\\nlogin,pass", "id,outcome\\nlogin,fail"))
     1 check regressed: login. ...
     """
-    tables = {
-        "old": TableInput("Old results", listing(old)),
-        "new": TableInput("New results", listing(new)),
-    }
-    live = Live(partial(sizing.conclude, plan=plan), **tables)
+    tables = [TableInput("Old results", listing(old)), TableInput("New results", listing(new))]
+    file = TableInput("The plan, for a bound", plan if isinstance(plan, str | Path) else None)
+    other = plan
+
+    def answer(old: Any, new: Any, plan: Any) -> sizing.Backtest:
+        if plan is None and isinstance(other, Live):
+            own = all(table.state() for table in [other._controls["inventory"], *tables])
+            plan = other.result if own else None
+            file.say("The plan above" if plan else "None yet")
+        elif plan is None and other is not None:
+            plan = other
+            file.say("The one that this cell gives")
+        return sizing.conclude(old, new, plan=plan)
+
+    live = Live(answer, old=tables[0], new=tables[1], plan=file)
+    if isinstance(other, Live):
+        other._followers.append(live._settle)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())
