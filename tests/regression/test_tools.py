@@ -193,7 +193,7 @@ def test_a_jobs_own_outputs_do_not_stop_it_from_resuming(history, monkeypatch):
     words = "compare", "--tolerance", "5%", "--command", "cat log", "--metric", "--max-runs"
     outputs = "--journal", "my runs[1].jsonl", "--report", "speed.md"
     assert howsure(*words, 4, *outputs).exit_code == 3
-    again = howsure(*words, 8, *outputs).output
+    again = howsure(*words, 8, *outputs).stdout
     assert again.startswith("Both sides have the same content")
     assert "4 of the runs are from an earlier call" in again
 
