@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from howsure._read import reading, tables
+from howsure._read import reading, sources
 from howsure._stats import ranks
 from howsure.cli import main
 from howsure.regression import compare_files
@@ -221,7 +221,7 @@ def test_a_bad_file_is_named(content, message):
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="larger than"):
         read(gzip.compress(b" " * 10_000))
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from howsure._base.words import listed
+from howsure._read.headers import known
 from howsure._read.results import File, Found
-from howsure._read.tables import HEADER_WITHIN, SEPARATORS, NoResults, known
+from howsure._read.tables import HEADER_WITHIN, SEPARATORS, NoResults
 from howsure._read.tools import (
     criterion,
     dotnet,

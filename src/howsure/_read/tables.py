@@ -5,47 +5,45 @@ header row and the separator are the ones in which those names appear. Every cel
 until the caller asks for numbers.
 """
 
-import codecs
 import contextlib
 import csv
-import functools
-import gzip
 import io
-import os
 import re
 import zipfile
-import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import NoReturn
 
 import pandas as pd
-import webencodings
 
 from howsure._base.arguments import parse_number
 from howsure._base.vocabulary import unit_in
 from howsure._base.words import listed, quoted
+from howsure._read.headers import Columns, column_places, find_header, folded, known, no_header
+from howsure._read.sources import MAX_BYTES, NoResults, Source, read_source
 
-Source = str | os.PathLike[str] | IO[str] | IO[bytes]
-Names = Sequence[str | Callable[[str], bool]]  # headers; a test stands for any that it accepts
-Columns = Mapping[str, Names]  # our name for each column, and the headers that mean it
+__all__ = [  # with what a reader of tables needs from the two modules below this one
+    "MAX_BYTES",
+    "Columns",
+    "NoResults",
+    "Source",
+    "Table",
+    "column_places",
+    "csv_text",
+    "folded",
+    "parse_table",
+    "read_source",
+    "read_table",
+]
 
-MAX_BYTES = 10**9
 MAX_ROWS = 10**7
 HEADER_WITHIN = 50  # rows
 SEPARATORS = "\t;,|"
-_FORMULA = re.compile(r"'*\s*[=+@-]")
-# A declaration that can be read here is not in UTF-16; and ASCII is part of UTF-8.
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf-?16|(?:us-)?ascii))([\w.:-]+)""")
-STRAY = "howsure-windows"
 TOTALS = {"total", "totals", "grandtotal"}
-
-
-class NoResults(ValueError):
-    """A file is not the kind that was asked for. In a folder, it can be passed over."""
+_FORMULA = re.compile(r"'*\s*[=+@-]")
+_TOO_WIDE = "it has more cells than the rows above; put quotes around a cell that has a separator."
 
 
 @dataclass(frozen=True)
@@ -158,13 +156,13 @@ def parse_table(
     if len(grid) > MAX_ROWS + HEADER_WITHIN:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
     top = _top(grid)
-    header = _find_header(top, columns, optional)
+    header = find_header(top, columns, optional)
     grid = grid.apply(_clean)
     grid = grid[(grid.to_numpy() != "").any(axis=1)]
     if header is None:
         used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
         if not headerless or len(used) != len(columns):
-            raise NoResults(_no_header(name, top, columns, optional))
+            raise NoResults(no_header(name, top, columns, optional))
         places = dict(zip(columns, used, strict=True))
     else:
         places = column_places(name, header, top[header], columns, optional)
@@ -208,56 +206,6 @@ def _units(grid: pd.DataFrame) -> list[str]:
     return units
 
 
-def read_source(source: Source) -> tuple[str, str | bytes]:
-    """A file's name, and its text; or its bytes, if it is a workbook."""
-    if isinstance(source, str | os.PathLike):
-        name = os.fspath(source)
-        try:
-            size = Path(name).expanduser().stat().st_size
-            with Path(name).expanduser().open("rb") as file:
-                content: str | bytes = file.read(MAX_BYTES + 1) if size <= MAX_BYTES else b""
-        except OSError as error:
-            raise ValueError(f"Cannot read {name}: {error.strerror}.") from None
-    elif hasattr(source, "read"):
-        name, size = str(getattr(source, "name", "The table")), 0
-        content = source.read(MAX_BYTES + 1)
-    else:
-        raise ValueError(f"path is {quoted(source)}; give a file's path or an open file.")
-    if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"Cannot unpack {name}: {error}.") from None
-    if max(size, len(content)) > MAX_BYTES:
-        raise ValueError(f"{name} is larger than {MAX_BYTES / 1e9:g} GB, which is the limit.")
-    if isinstance(content, bytes) and not content.startswith(b"PK\x03\x04"):
-        content = _decoded(name, content)
-    return name, content.lstrip("\ufeff") if isinstance(content, str) else content
-
-
-def _decoded(name: str, content: bytes) -> str:
-    """The text, in the encoding that a byte-order mark or XML declares, or else in UTF-8."""
-    label = declared[1].decode() if (declared := _DECLARED.match(content)) else "utf-8"
-    try:
-        encoding = webencodings.Encoding(label, codecs.lookup(label))
-        text, _ = webencodings.decode(content, encoding, STRAY)
-    except (LookupError, AssertionError, TypeError):  # The last two come from codecs such as zlib.
-        raise ValueError(f"{name} declares the unknown encoding {label!r}; use UTF-8.") from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise NoResults(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
-    return text
-
-
-def _as_windows(error: Any) -> tuple[str, int]:
-    """Bytes that do not fit the encoding, as Excel means them in its plain CSV."""
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-codecs.register_error(STRAY, _as_windows)
-
-
 def csv_text(table: pd.DataFrame) -> str:
     """A table as CSV in which no text is a live formula. `read_table` takes the guard off again.
 
@@ -278,16 +226,6 @@ def _clean(cells: "pd.Series[str]") -> list[str]:
     return texts
 
 
-@functools.lru_cache(maxsize=4096)
-def folded(word: str) -> str:
-    """A header or keyword without its case, spaces, punctuation or a unit in brackets.
-
-    >>> folded(" Check_ID "), folded("Time (ms)")
-    ('checkid', 'time')
-    """
-    return re.sub(r"\(.*\)|\[.*\]|[\s_.:*#-]", "", word).casefold()
-
-
 def _read_text(
     name: str, text: str, columns: Columns, optional: Sequence[str], headerless: bool
 ) -> tuple[pd.DataFrame, str]:
@@ -297,27 +235,7 @@ def _read_text(
     if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
         raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
     lines = [line[:100_000] for line in islice(io.StringIO(text[:1_000_000]), HEADER_WITHIN)]
-    filled = [row for row, line in enumerate(lines, 1) if line.strip()]
-    if not filled:
-        raise NoResults(f"{name} is empty.")
-    layouts = []
-    for separator in SEPARATORS + (": " if headerless else ""):
-        top = {
-            row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            for row, line in enumerate(lines, 1)
-        }
-        if header := _find_header(top, columns, optional):
-            score = (True, known(top[header], columns), separator in lines[header - 1])
-            layouts.append((score, separator, header, len(top[header])))
-        else:
-            widths = [sum(map(bool, map(str.strip, top[row]))) for row in filled]
-            splits = separator in SEPARATORS and separator in lines[filled[0] - 1]
-            fit = sum(width == len(columns) for width in widths) if headerless else widths[0]
-            layouts.append(((False, fit, splits), separator, filled[0], len(top[filled[0]])))
-    (headed, _, _), separator, start, width = max(layouts, key=lambda layout: layout[0])
-    if not headed and not headerless:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        raise NoResults(_no_header(name, dict(enumerate(rows, 1)), columns, optional))
+    separator, start, width = _layout(name, lines, columns, optional, headerless)
     body = io.StringIO(text[sum(map(len, lines[: start - 1])) :])
     try:
         grid = pd.read_csv(
@@ -340,7 +258,32 @@ def _read_text(
     return grid.drop(columns=width), separator
 
 
-_TOO_WIDE = "it has more cells than the rows above; put quotes around a cell that has a separator."
+def _layout(
+    name: str, lines: list[str], columns: Columns, optional: Sequence[str], headerless: bool
+) -> tuple[str, int, int]:
+    """The separator that fits the first lines best, the table's first row, and its width."""
+    filled = [row for row, line in enumerate(lines, 1) if line.strip()]
+    if not filled:
+        raise NoResults(f"{name} is empty.")
+    layouts = []
+    for separator in SEPARATORS + (": " if headerless else ""):
+        top = {
+            row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            for row, line in enumerate(lines, 1)
+        }
+        if header := find_header(top, columns, optional):
+            score = (True, known(top[header], columns), separator in lines[header - 1])
+            layouts.append((score, separator, header, len(top[header])))
+        else:
+            widths = [sum(map(bool, map(str.strip, top[row]))) for row in filled]
+            splits = separator in SEPARATORS and separator in lines[filled[0] - 1]
+            fit = sum(width == len(columns) for width in widths) if headerless else widths[0]
+            layouts.append(((False, fit, splits), separator, filled[0], len(top[filled[0]])))
+    (headed, _, _), separator, start, width = max(layouts, key=lambda layout: layout[0])
+    if not headed and not headerless:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        raise NoResults(no_header(name, dict(enumerate(rows, 1)), columns, optional))
+    return separator, start, width
 
 
 def _read_sheet(
@@ -361,7 +304,7 @@ def _read_sheet(
         raise kind(f"Cannot read {name} as an xlsx workbook: {error}.") from None
     for grid in sheets.values():
         grid.index += 1
-    fitting = [key for key, grid in sheets.items() if _find_header(_top(grid), columns, optional)]
+    fitting = [key for key, grid in sheets.items() if find_header(_top(grid), columns, optional)]
     if len(fitting) > 1:
         raise ValueError(f"{name} has the table on sheets {listed(fitting)}; keep one of them.")
     return sheets[(fitting or list(sheets))[0]].fillna("").astype(object)
@@ -370,68 +313,3 @@ def _read_sheet(
 def _top(grid: pd.DataFrame) -> dict[int, list[str]]:
     head = grid.head(HEADER_WITHIN)
     return dict(zip(head.index, head.to_numpy().tolist(), strict=True))
-
-
-def known(cells: Sequence[str], columns: Columns) -> int:
-    """How many of the columns these cells name."""
-    return sum(bool(_places(cells, names)) for names in columns.values())
-
-
-def _places(cells: Sequence[str], names: Names) -> list[int]:
-    """Where a column may be. Our own name for it wins over a synonym, and that over a test."""
-    words = [folded(cell) for cell in cells]
-    plain = [folded(name) for name in names if isinstance(name, str)]
-    for wanted in plain[:1], plain:
-        if found := [place for place, word in enumerate(words) if word in wanted]:
-            return found
-    tests = [name for name in names if callable(name)]
-    return [
-        i for i, cell in enumerate(cells) if any(len(cell) < 60 and fits(cell) for fits in tests)
-    ]
-
-
-def _find_header(
-    top: Mapping[int, list[str]], columns: Columns, optional: Sequence[str]
-) -> int | None:
-    """The first row that names the most columns, among those that name all the required ones."""
-    required = {column: names for column, names in columns.items() if column not in optional}
-    rows = [row for row, cells in top.items() if known(cells, required) == len(required)]
-    return max(rows, key=lambda row: known(top[row], columns), default=None)
-
-
-def column_places(
-    name: str, row: int, header: list[str], columns: Columns, optional: Sequence[str]
-) -> dict[str, int]:
-    """Where each column is. An optional one that several headers might be is left unused."""
-    places = {}
-    for column, names in columns.items():
-        found = _places(header, names)
-        if len(found) == 1:
-            places[column] = found[0]
-        elif found and (
-            column not in optional or _places(header, [n for n in names if not callable(n)])
-        ):
-            rivals = listed([quoted(header[place].strip()) for place in found])
-            raise ValueError(
-                f"{name}, row {row}: {rivals} could each be the {column}; "
-                f"call just one of them {names[0]!r}."
-            )
-    return places
-
-
-def _no_header(
-    name: str, top: Mapping[int, list[str]], columns: Columns, optional: Sequence[str]
-) -> str:
-    rows = {row: [cell.strip() for cell in cells if cell.strip()] for row, cells in top.items()}
-    if not any(rows.values()):
-        return f"{name} is empty."
-    row = max(rows, key=lambda row: (known(rows[row], columns), len(rows[row])))
-    missing = next(
-        column
-        for column, names in columns.items()
-        if column not in optional and not known(rows[row], {column: names})
-    )
-    return (
-        f"{name} has no {missing} column: row {row} has {listed([*map(quoted, rows[row])], 8)}. "
-        f"Head one {listed([repr(n) for n in columns[missing] if isinstance(n, str)], 8, 'or')}."
-    )
