@@ -11,9 +11,12 @@ from howsure._base.vocabulary import unit_of
 
 _HINTS = [  # Words in a name, and whether they are better when higher. The first that fits counts.
     (r"(?:throughput|bandwidth)\W*$", True),
-    (r"\b(?:time|latency|duration|elapsed|(?<!per )seconds|[mnu]s|memory)\b", False),
+    (r"\b(?:time|latency|duration|elapsed|(?<!per )seconds|[mnu]s|memory(?! bandwidth))\b", False),
     (r"\b(?:error|fail(?:ure)?|miss|drop|timeout|alloc(?:ation)?|fault)(?:e?s)?\b", False),
-    (r"\b(?:throughput|bandwidth|speed ?up|accuracy|rate|(?:[fqrt]|io|flo|[kmg]b)ps)\b", True),
+    (
+        r"\b(?:throughput|bandwidth|speed ?up|accuracy|rate(?=\W*$)|(?:[fqrt]|io|flo|[kmg]b)ps)\b",
+        True,
+    ),
     (r"(?:\w ?/ ?|\bper |\bops )s(?:ec(?:ond)?)?\b", True),
 ]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import listed
-from howsure._read.reading import Reading, read
+from howsure._read.reading import Reading, read, uncollected
 from howsure._read.results import Case
 from howsure._read.tables import Source
 
@@ -57,6 +57,7 @@ class Tries:
     in_a_file: int = 0  # at most
 
 
+@uncollected()
 def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tries]]:
     """Each side's checks. A plan may call a case by its pytest id, or by its bare name."""
     id_of, wanted = _ids(sides), set(planned)

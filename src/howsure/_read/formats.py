@@ -55,15 +55,25 @@ def _headed(*headers: str) -> Callable[[File], object]:
 
 
 TABLE = "table"
+TEXTS = [  # One log may hold several of these.
+    Format("Go", _says(go.TEXT), go.benchmarks),
+    Format("hyperfine", _says(hyperfine.TIME), hyperfine.from_text),
+    Format("Criterion", _says(criterion.TIME), criterion.from_text),
+]
 FORMATS: dict[Kind, list[Format]] = {
     "benchmarks": [
         Format("Go", _says(go.EVENT), go.benchmarks),
+        *TEXTS[:1],  # before JSON, since what a benchmark logs may look like it
         Format("asv", _has("result_columns"), python.asv),
         Format("hyperfine", _has("results", "command"), hyperfine.from_json),
-        Format("hyperfine", _has("schema_version"), hyperfine.from_json),
+        Format(
+            "hyperfine",
+            lambda file: file.has("schema_version") and file.has("results"),
+            hyperfine.from_json,
+        ),
         Format("pyperf", _has("benchmarks", "runs"), python.pyperf),
         Format("pytest-benchmark", _has("benchmarks", "stats"), python.pytest_benchmark),
-        Format("pytest-benchmark", _has("commit_info"), python.pytest_benchmark),
+        Format("pytest-benchmark", _has("commit_info", "id"), python.pytest_benchmark),
         Format("Google Benchmark", _has("benchmarks", "name"), google.from_json),
         Format("JMH", _has("primaryMetric"), jmh.from_json),
         Format("Criterion", _has("iters"), criterion.from_json, criterion.folder),
@@ -72,9 +82,7 @@ FORMATS: dict[Kind, list[Format]] = {
         Format("JMH", _headed(*jmh.HEADERS), jmh.from_csv),
         Format("Criterion", _headed(*criterion.HEADERS), criterion.from_csv, criterion.folder),
         Format("hyperfine", _headed("command", "mean", "stddev", "median"), hyperfine.from_csv),
-        Format("Go", _says(go.TEXT), go.benchmarks),
-        Format("hyperfine", _says(hyperfine.TIME), hyperfine.from_text),
-        Format("Criterion", _says(criterion.TIME), criterion.from_text),
+        *TEXTS[1:],
         Format(TABLE, lambda file: file.json is None, table.benchmarks),
     ],
     "tests": [
@@ -108,17 +116,25 @@ def format_of(file: File, kind: Kind) -> Format:
         raise NoResults(f"{file.name} is a journal; open it with howsure report, or with load.")
     found = next((each for each in FORMATS[kind] if each.fits(file)), None)
     if found is None or found.tool == TABLE:
+        if kind == "tests" and go.TEXT_OF_TESTS.search(file.text):
+            raise NoResults(f"{file.name} is the text of go test; for tests, run go test -json.")
         other: Kind = "tests" if kind == "benchmarks" else "benchmarks"
         if tool := next((each.tool for each in FORMATS[other][:-1] if each.fits(file)), None):
             command = {"tests": "conclude", "benchmarks": "compare"}[other]
-            mend = (
-                "for tests, run go test -json" if tool == "Go" else f"give it to howsure {command}"
+            raise NoResults(
+                f"{file.name} has {tool}'s results of {other}, not of {kind}; give it to howsure "
+                f"{command}."
             )
-            raise NoResults(f"{file.name} has {tool}'s results of {other}, not of {kind}; {mend}.")
     if found is None:
         tools = listed([*dict.fromkeys(each.tool for each in FORMATS[kind][:-1])], 20, "or")
         raise NoResults(f"{file.name} is JSON, but not the results of {tools}.")
     return found
+
+
+def formats_of(file: File, kind: Kind) -> list[Format]:
+    """A file's format; or, if it is a log, that of each tool that printed results in it."""
+    first = format_of(file, kind)
+    return [each for each in TEXTS if each.fits(file)] if first in TEXTS else [first]
 
 
 def parsed(file: File, format: Format) -> list[Found]:
@@ -134,7 +150,7 @@ def parsed(file: File, format: Format) -> list[Found]:
         ) from None
 
 
-def printed(text: str) -> Iterator[tuple[File, Format]]:
+def printed(text: str) -> list[tuple[File, Format]]:
     """The benchmarks' results among all else that a command printed."""
     name, formats, documents = "its output", FORMATS["benchmarks"], []
     if go.EVENT.search(text):
@@ -144,13 +160,19 @@ def printed(text: str) -> Iterator[tuple[File, Format]]:
             with contextlib.suppress(ValueError, RecursionError):
                 end = json.JSONDecoder().raw_decode(text, start.start())[1]
                 documents.append(text[start.start() : end])
-    # The last is the whole text, behind a line that keeps it from being taken for JSON.
-    for file in [File(name, each) for each in documents] or [File(name, f"\n.\n{text}")]:
-        if found := next((each for each in formats[:-1] if each.fits(file)), None):
-            yield file, found
+    found = []
+    for file in (File(name, each) for each in documents):
+        found += [(file, each) for each in formats[:-1] if each.fits(file)][:1]
+    whole, tools = File(name, text), {each.tool for _, each in found}
+    found += [(whole, each) for each in TEXTS if each.tool not in tools and each.fits(whole)]
+    return found or _printed_table(name, text)
+
+
+def _printed_table(name: str, text: str) -> list[tuple[File, Format]]:
     for line in text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]:
         cells = [cell.strip(' "') for cell in re.split(f"[{SEPARATORS}]", line)]
         if known(cells, {key: table.BENCHMARKS[key] for key in ("name", "value")}) == 2:
             separator = max(SEPARATORS, key=line.count)
             file = File(name, "\n".join(row * (separator in row) for row in text.split("\n")))
-            yield file, format_of(file, "benchmarks")
+            return [(file, format_of(file, "benchmarks"))]
+    return []

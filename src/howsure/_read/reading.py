@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from howsure._base.words import count, listed, shortened
 from howsure._read.benchmarks import Measure
-from howsure._read.formats import TABLE, Kind, format_of, parsed, printed
+from howsure._read.formats import TABLE, Format, Kind, formats_of, parsed, printed
 from howsure._read.results import Case, File, Found, Remark
-from howsure._read.tables import NoResults, Source, read_source
+from howsure._read.sources import Blank, NoResults, Source, read_source
 
 Sources = Source | Sequence[Source]
 COPIES = {".git", ".ipynb_checkpoints"}  # folders that hold no results of their own
+USUAL_ENDING = {"benchmarks": ".json", "tests": ".xml"}
 
 
 class Part(NamedTuple):
@@ -43,7 +44,11 @@ class Reading:
 
     @property
     def name(self) -> str:
-        return listed([Path(part.name).name for part in self.parts], 1)
+        return listed([Path(name).name for name in self.files], 1)
+
+    @property
+    def files(self) -> list[str]:
+        return [*{part.path or id(part): part.name for part in self.parts}.values()]
 
     @property
     def tools(self) -> set[str]:
@@ -68,7 +73,7 @@ class Reading:
 
 
 @contextlib.contextmanager
-def _uncollected() -> Iterator[None]:
+def uncollected() -> Iterator[None]:
     """Python's search for cycles would go over a large file's results again and again."""
     enabled = gc.isenabled()
     gc.disable()
@@ -79,7 +84,7 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-@_uncollected()
+@uncollected()
 def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
     """A file that is named must hold results. One that a folder or a pattern brings need not."""
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
@@ -90,48 +95,60 @@ def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
     if len(beside := {*filter(None, paths)}) < sum(map(bool, paths)):
         raise ValueError(f"{side} lists a file twice, which would count its runs twice.")
     runs: dict[object, Part] = {}
-    others: dict[str, ValueError | None] = {}
-    empty = []
+    originals: dict[object, tuple[str, object]] = {}
+    others: dict[str, ValueError | None] = {}  # passed over, and why, unless it is a copy
     for (source, searched), path in zip(files, paths, strict=True):
-        format = None
+        formats: list[Format] = []
         try:
             file = source if isinstance(source, File) else File(*read_source(source), path, beside)
-            if searched and not file.content.strip():
-                empty.append(file)
-            format = format_of(file, kind)
-            part = Part(file.name, format.tool, parsed(file, format), path)
+            if not file.content.strip():
+                raise Blank(f"{file.name} is empty.")
+            formats = formats_of(file, kind)
+            found = [Part(file.name, each.tool, parsed(file, each), path) for each in formats]
         except ValueError as error:
-            foreign = isinstance(error, NoResults) or (format and format.tool == TABLE)
-            if not (searched and foreign):
+            tools_own = formats and formats[0].tool != TABLE and not isinstance(error, NoResults)
+            if tools_own or not searched:
                 raise
-            others[str(source)] = None if isinstance(error, NoResults) else error
+            others[str(source)] = error
             continue
-        run = format.tool, (searched and format.run(file)) or object()
-        if run in runs:  # Of two exports of one run, the fuller counts.
-            rival, part = sorted([part, runs[run]], key=lambda each: each.results)
-            others[rival.name] = None
-        runs[run] = part
+        for format, part in zip(formats, found, strict=True):
+            run = part.tool, (searched and format.run(file)) or object()
+            if searched and kind == "benchmarks" and part.tool != TABLE:  # No two runs time alike.
+                run = originals.setdefault((hash(file.content), *part.found[:1]), run)
+            if run in runs:  # Of two exports of one run, the fuller counts.
+                rival, part = sorted([part, runs[run]], key=lambda each: each.results)
+                others[rival.name] = None
+            runs[run] = part
     parts = list(runs.values())
-    # Beside a tool's own results, a table that makes no sense is likely about something else.
-    if all(part.tool == TABLE for part in parts) and any(others.values()):
-        raise next(filter(None, others.values()))
+    lost = _lost(others, parts, kind)
     if not parts:
         some = f" It has {listed([Path(name).name for name in others], 3)}." * bool(others)
         raise ValueError(f"{given[0]} holds no results of {kind} in a known format.{some}")
-    for file in empty:
-        if Path(file.name).suffix in {Path(part.name).suffix for part in parts}:
-            parts[0].found.append(Remark("fault", f"{file.name} is empty"))
+    parts[0].found.extend(Remark("fault", f"{name} is empty") for name in lost)
     return Reading(parts, list(others), any(searched for _, searched in files))
+
+
+def _lost(others: dict[str, ValueError | None], parts: list[Part], kind: Kind) -> list[str]:
+    """The empty files whose names end as the results' do. A damaged one like that is an error.
+
+    Among a tool's own results, a damaged file of another sort is likely about something else.
+    """
+    endings = {_ending(part.name) for part in parts}
+    only_tables = all(part.tool == TABLE for part in parts)
+    for name, error in others.items():
+        damaged = error is not None and not isinstance(error, NoResults)
+        if damaged and (only_tables or _ending(name) in {*endings, USUAL_ENDING[kind]}):
+            raise ValueError(f"{error} If it holds no results, give a pattern that leaves it out.")
+    return [name for name in others if isinstance(others[name], Blank) and _ending(name) in endings]
+
+
+def _ending(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def read_printed(text: str) -> Reading:
     """The results in what a command printed; no parts if no format fits."""
-    parts: list[Part] = []
-    for file, format in printed(text):
-        if parts and file.json is None:
-            break
-        parts.append(Part(file.name, format.tool, parsed(file, format)))
-    return Reading(parts)
+    return Reading([Part(file.name, each.tool, parsed(file, each)) for file, each in printed(text)])
 
 
 def account(old: Reading, new: Reading) -> str:
@@ -140,7 +157,7 @@ def account(old: Reading, new: Reading) -> str:
         return "Both sides are the same results, so no change was tested."
     if not (old.searched or new.searched):
         return ""
-    text = f"Read {count(len(old.parts), 'old file')} and {count(len(new.parts), 'new file')}."
+    text = f"Read {count(len(old.files), 'old file')} and {count(len(new.files), 'new file')}."
     if others := [Path(name).name for name in (*new.passed_over, *old.passed_over)]:
         names = listed([*map(shortened, dict.fromkeys(others))], 5)
         text += (

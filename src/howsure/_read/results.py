@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple
 from howsure._read.benchmarks import Measure
 from howsure._read.tables import SEPARATORS, folded
 
+_STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z "
+
 
 @dataclass(frozen=True)
 class File:
@@ -22,14 +24,17 @@ class File:
     path: Path | None = None
     beside: Collection[Path] = ()
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return self.content if isinstance(self.content, str) else ""
+        """Its text, without the colours and the times that a CI job's log adds."""
+        text = self.content if isinstance(self.content, str) else ""
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)
+        return re.sub(rf"(?m)^{_STAMP}", "", text) if re.match(_STAMP, text) else text
 
     @cached_property
     def json(self) -> Any:
         """What it holds, if it is JSON; or else None."""
-        if not re.match(r'\s*(?:\[\s*)?\{\s*"', self.text):
+        if not re.match(r'\s*+(?:\[\s*+)?\{\s*+(?:"|$)|\s*\[\s*$', self.text):
             return None
         try:
             return json.loads(self.text)

@@ -25,6 +25,10 @@ class NoResults(ValueError):
     """A file is not the kind that was asked for. In a folder, it can be passed over."""
 
 
+class Blank(NoResults):
+    """A file has nothing in it, as when its run was killed or its disk was full."""
+
+
 def read_source(source: Source) -> tuple[str, str | bytes]:
     """A file's name, and its text; or its bytes, if it is a workbook."""
     if isinstance(source, str | os.PathLike):
@@ -62,6 +66,8 @@ def _decoded(name: str, content: bytes) -> str:
         raise ValueError(f"{name} declares the unknown encoding {label!r}; use UTF-8.") from None
     except UnicodeError:
         text = "\0"
+    if content and not content.strip(b"\0"):
+        raise Blank(f"{name} is not text or xlsx: it holds only zero bytes.")
     if "\0" in text:
         raise NoResults(f"{name} is not text or xlsx; save it as CSV in UTF-8.")
     return text

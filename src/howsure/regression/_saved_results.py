@@ -13,7 +13,7 @@ import numpy as np
 from howsure._base.words import listed, quoted, typed_percent
 from howsure._read.benchmarks import Measure
 from howsure._read.formats import MORE
-from howsure._read.reading import Sources, account, read
+from howsure._read.reading import Sources, account, read, uncollected
 from howsure._stats.medians import relative
 from howsure._stats.ranks import shift_interval
 from howsure.regression._comparison import sentences
@@ -24,6 +24,7 @@ from howsure.regression._comparison.rules import MISS, Directions, Rules, Tolera
 from howsure.regression._trial.samples import beyond_help, judge, processes_needed
 
 
+@uncollected()
 def compare_files(
     old: Sources,
     new: Sources | None = None,
@@ -182,9 +183,8 @@ def _changes(before: list[Measure], after: list[Measure], said: dict[str, bool])
     for side, measures in enumerate([before, after]):
         for each in measures:
             shared = max(len(packages[0, each.name]), len(packages[1, each.name])) > 1
-            found[f"{each.package}.{each.name}" if shared else each.name, each.unit][side].append(
-                each
-            )
+            name = f"{each.package}.{each.name}" if shared and each.package else each.name
+            found[name, each.unit][side].append(each)
     return [_change(*key, *sides, said) for key, sides in found.items()]
 
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from howsure._read.benchmarks import measure
-from howsure._read.results import File, Found
+from howsure._read.results import File, Found, Remark
 from howsure._read.tables import NoResults, parse_table, read_source
 
 HEADERS = "group", "function", "value", "sample_measured_value", "unit", "iteration_count"
@@ -35,6 +35,8 @@ def from_csv(file: File) -> Iterator[Found]:
 def from_text(file: File) -> Iterator[Found]:
     for name, time, unit in TIME.findall(file.text):
         yield measure(name, float(time), unit)
+    if "\nerror: bench failed" in file.text:
+        yield Remark("fault", "cargo bench failed")
 
 
 def folder(file: File) -> object:

@@ -13,72 +13,88 @@ from howsure._read.results import Case, File, Found, Remark
 
 NAME = r"Benchmark(?![a-z])\S*+"
 TEXT = re.compile(
-    rf"^{NAME}[ \t]+\d+[ \t]+\S+[ \t]+\S|{NAME} *\t|^goos: |^FAIL\t\S+[ \t]", re.MULTILINE
+    rf"^{NAME}[ \t]+\d+[ \t]+\S+[ \t]+\S|\d *\t *[\d.]+ ns/op|^goos: |^FAIL\t\S+[ \t]", re.MULTILINE
 )
-EVENT = re.compile(r'^\{.*"Action": ?"', re.MULTILINE)
+TEXT_OF_TESTS = re.compile(r"^(?:ok  |FAIL)\t\S+[ \t]", re.MULTILINE)
+EVENT = re.compile(r'^\{.*"Action": ?"(?:start|run|output|pass|fail|skip|build-)', re.MULTILINE)
 # What a benchmark prints may stand before its name, and between its name and its result.
-_STARTED = re.compile(rf"^({NAME})(?=\s|$)|({NAME})(?= *\t)")
+# Go puts a tab after the name. Pasting may lose it, but not the number of processors.
+_STARTED = re.compile(rf"{NAME}(?= *\t)|^{NAME}(?<=\d)(?= )")
+_MAYBE_STARTED = re.compile(rf"^{NAME}(?=\s+\S)")  # or it is prose
 _NUMBER = r"(?:[-+]?[\d.]++(?:e[-+]?\d+)?|NaN|[-+]?Inf)"
 _RESULT = re.compile(
     rf"\d(?: *\t\s*+|\s++(?={_NUMBER}\s+\S+/(?:op|s)\b))((?:{_NUMBER}\s++\S++\s*+)++)$"
 )
-_FAILED = re.compile(r"FAIL\s+(\S+)(?: \[(build|setup) failed\])?")
+_NO_RESULT = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
+_PASSED = re.compile(r"PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))")
+_FAILED = re.compile(r"FAIL\s+(\S+)(?: \[(build|setup) failed\]|\s+[\d.]+s)")
 _CAUSE = re.compile(r"(?:^|\s)(panic: .*|fatal error: .*|signal: .*|exit status \d+|--- FAIL: \S+)")
+_TAIL = 2000  # characters; what stands before them in a line was printed by the benchmark
 
 
 def benchmarks(file: File) -> Iterator[Found]:
-    """A line is a process. A benchmark that is named and then gives no result has failed."""
     text = file.text
     if EVENT.search(text):
         printed = defaultdict(list)
         for event in _events(file):
             printed[event.get("Package")].append(event.get("Output", ""))
         text = "".join(part for parts in printed.values() for part in parts)
+    yield from _results(file.name, text)
+    yield from _endings(file.name, text.splitlines())
+
+
+def _results(file: str, text: str) -> Iterator[Found]:
+    """A line is a process. A benchmark that is started and then gives no result has failed."""
     better = dict(re.findall(r"^Unit\s+(\S+).*\bbetter=(\w+)", text, re.MULTILINE))
-    package = name = cause = ""
-    waiting = running = False  # for a benchmark's result, and for a package's last line
+    package = name = ""  # The name is empty once its result has come.
+    owed = False  # whether that name is surely a benchmark's
     for number, line in enumerate(text.splitlines(), 1):
-        rest, ending = line[-2000:], re.match(r"(?:PASS$|ok\s+\S+\s+[\d(]|FAIL\b|goos: )", line)
-        started = _STARTED.search(line) if "Benchmark" in line else None
-        if waiting and (ending or (started and line[started.end() :])):
-            waiting = False
+        started = _STARTED.search(line)
+        if owed and (started or line.startswith(("goos: ", "pkg:"))):
             yield measure(name, None, "s/op", package)
-        if started:
-            name, rest = started[1] or started[2], line[started.end() :][-2000:]
-            waiting, running = bool(rest), True  # With -v, a name stands alone before its parts.
-        if said := re.search(rf"--- (FAIL|SKIP): ({NAME})", rest):
-            waiting = False
-            yield (
-                Remark("skipped", said[2])
-                if said[1] == "SKIP"
-                else measure(said[2], None, "s/op", package)
-            )
-        if waiting and (values := _values(rest, f"{file.name}, line {number}", bool(started))):
-            waiting = False
+            name, owed = "", False
+        if named := started or (not owed and _MAYBE_STARTED.match(line)):
+            name, owed, line = named[0], bool(started), line[named.end() :]
+        rest = line[-_TAIL:]
+        if line.startswith("pkg:"):
+            package = line[4:].strip()
+        elif said := _NO_RESULT.search(rest):
+            skipped = said[1] == "SKIP"
+            yield Remark("skipped", said[2]) if skipped else measure(said[2], None, "s/op", package)
+            name, owed = "", False
+        elif name and (values := _values(rest, f"{file}, line {number}", bool(named))):
             for value, unit in values:
                 if math.isfinite(value):
                     yield measure(name, value, unit, package, better.get(unit, ""))
                 else:
                     yield Remark("unread", f"{name} ({unit})")
-        elif line.startswith("pkg:"):
-            if running and package:
-                yield Remark("cut", package)
-            package, name = line[4:].strip(), ""
-        elif line.startswith(("PASS", "ok")) and ending:
-            cause, running = "", False
-            yield Remark("ended")
-        elif failed := _FAILED.match(line):
-            yield _fault(failed, cause)
-            cause, name, running = "", "", False
-        elif not cause and (why := _CAUSE.search(rest)):
-            where = f" in {name}" * bool(name and waiting)
-            cause = f"{where} with “{shortened(why[1], 100)}”"
-    if waiting:
+            name, owed = "", False
+    if owed:
         yield measure(name, None, "s/op", package)
-    if cause:
-        yield Remark("fault", f"the run ended{cause}")
-    elif running:
-        yield Remark("cut", package or file.name)
+
+
+def _endings(file: str, lines: list[str]) -> Iterator[Remark]:
+    """How each package's run ended: it passed, it failed, or its output just stops."""
+    package = name = cause = ""
+    begun = measured = failed = False  # The first two are of the package under way.
+    for line in lines:
+        if started := _STARTED.search(line):
+            name, measured = started[0], True
+        if line.startswith(("goos: ", "pkg:")):
+            if measured:
+                yield Remark("cut", package or file)
+            package, begun, measured = line.partition("pkg:")[2].strip(), True, False
+        elif (failure := _FAILED.match(line)) or _PASSED.match(line):
+            yield _fault(failure, cause) if failure else Remark("ended")
+            name, cause, begun, measured, failed = "", "", False, False, failed or bool(failure)
+        elif "/op" in line:
+            name, measured = "", True
+        elif not cause and (why := _CAUSE.search(line[-_TAIL:])):
+            cause = f" in {name}" * bool(name) + f" with “{shortened(why[1], 100)}”"
+    if cause or ("FAIL" in lines and not failed):
+        yield Remark("fault", f"the run ended{cause or ' with “FAIL”'}")
+    elif begun or measured:
+        yield Remark("cut", package or file)
 
 
 def _values(rest: str, where: str, named: bool) -> list[tuple[float, str]]:
@@ -94,9 +110,8 @@ def _values(rest: str, where: str, named: bool) -> list[tuple[float, str]]:
 
 
 def _fault(failed: re.Match[str], cause: str = "") -> Remark:
-    how = {"build": "did not build", "setup": "could not be set up"}.get(
-        failed[2], f"failed{cause}"
-    )
+    ways = {"build": "did not build", "setup": "could not be set up"}
+    how = ways.get(failed[2], f"failed{cause}")
     return Remark("fault", f"the package {failed[1]} {how}")
 
 
@@ -114,24 +129,24 @@ def tests(file: File) -> Iterator[Found]:
 def _package(package: str, events: list[dict[str, Any]]) -> Iterator[Found]:
     """A test that is run again, as with -count, is one case with several outcomes."""
     words = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-    cases, under_way = dict[str, Case](), set[str]()
+    outcomes: dict[str, list[str]] = defaultdict(list)
+    seconds, under_way = dict[str, float](), set[str]()
     for event in events:
         action, test = event["Action"], event.get("Test", "")
         if action in ("run", "cont") and not re.match(NAME, test):
             under_way.add(test)
         elif action in words:  # A test that exits or hangs has no last line but its package's.
             for name in [test] if test else sorted(under_way):
-                outcomes = (*(cases[name].outcomes if name in cases else ()), words[action])
-                cases[name] = Case(
-                    f"{package}.{name}", outcomes, event.get("Elapsed", math.nan), name
-                )
+                outcomes[name].append(words[action])
+                seconds[name] = event.get("Elapsed", math.nan)
                 under_way.discard(name)
         elif action == "pause":
             under_way.discard(test)
-    yield from cases.values()
+    for name, tries in outcomes.items():
+        yield Case(f"{package}.{name}", tuple(tries), seconds[name], name)
     if test or action not in words:
         yield Remark("fault", f"the output is cut off in the package {package}")
-    elif action == "fail" and not any("failed" in case.outcomes for case in cases.values()):
+    elif action == "fail" and not any("failed" in tries for tries in outcomes.values()):
         yield Remark("fault", f"the package {package} failed outside its tests")
 
 

@@ -28,10 +28,13 @@ def from_json(file: File) -> Iterator[Found]:
 
 
 def from_csv(file: File) -> Iterator[Found]:
-    table = parse_table(file.name, file.content, {"command": ["command"], "median": ["median"]})
-    labels = numbered(table.cells["command"].tolist())
-    for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
-        yield measure(label, time, "s")
+    """Where exports were joined end to end, each header starts another call."""
+    columns = {"command": ["command"], "median": ["median"]}
+    for call in filter(str.strip, re.split(r"(?m)^(?=command,mean,)", file.text)):
+        table = parse_table(file.name, call, columns)
+        labels = numbered(table.cells["command"].tolist())
+        for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
+            yield measure(label, time, "s")
 
 
 def from_text(file: File) -> Iterator[Found]:

@@ -1,7 +1,9 @@
 """JUnit's XML, as test runners of every language write it."""
 
 import io
+import itertools
 import math
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -19,39 +21,49 @@ STATUSES = {
     **dict.fromkeys(["notrun", "disabled", "skipped"], "skipped"),
     **dict.fromkeys(["fail", "failed", "failure", "error"], "failed"),
 }
+FAILURES = {"failure", "error"}
 RETRIES = "flakyFailure", "flakyError", "rerunFailure", "rerunError"  # Surefire's failed tries
 
 
 def tests(file: File) -> Iterator[Found]:
     cases: list[Case] = []
-    failures = [0]  # in each suite that is open
+    failed: set[int] = set()  # the depths of the open suites in which something has failed
     for element, suites in _walk(file):
-        failures += [0] * (len(suites) + 1 - len(failures))
+        tags = {child.tag for child in element}
         if element.tag in SUITES:
-            seen = failures.pop() if len(failures) > len(suites) + 1 else 0
-            said = any(element.get(key, "0").strip("0 ") for key in ("failures", "errors"))
-            if said and not seen:
-                yield Remark(
-                    "fault", f"the suite {quoted(element.get('name', ''))} failed outside its tests"
-                )
-            failures[-1] += seen or said
-            continue
-        if len(cases) == tables.MAX_ROWS:
-            raise ValueError(f"{file.name} has more than {len(cases):,} cases, which is the limit.")
-        if "name" not in element.attrib and not len(element):
+            if _counts_failures(element) or tags & FAILURES:
+                if len(suites) + 1 not in failed:
+                    name = quoted(element.get("name") or file.name)
+                    yield Remark("fault", f"the suite {name} failed outside its tests")
+                failed.update(range(len(suites) + 1))
+            failed.discard(len(suites) + 1)
+        elif "name" not in element.attrib and not tags:
             yield Remark("fault", "the run was interrupted")  # pytest leaves an empty case.
-            continue
-        case = _case(element, " > ".join(suites[1:] or suites))
-        failures[-1] += any(child.tag in ("failure", "error", *RETRIES) for child in element)
-        failures[-1] += "failed" in case.outcomes
-        if any(child.get("message") == "collection failure" for child in element):
-            yield Remark("fault", f"pytest could not collect {case.id}")
-        last = cases[-1] if cases and suites[0].startswith("pytest") else None
-        if last and last.id == case.id and last.outcomes[-1] == "passed":
-            # pytest-rerunfailures writes each failed try as a case with no result.
-            case = case._replace(outcomes=(*cases.pop().outcomes[:-1], "failed", *case.outcomes))
-        cases.append(case)
-    yield from cases
+        elif len(cases) == tables.MAX_ROWS:
+            raise ValueError(f"{file.name} has more than {len(cases):,} cases, which is the limit.")
+        else:
+            cases.append(case := _case(element, " > ".join(suites[1:] or suites)))
+            if tags & FAILURES or "failed" in case.outcomes:
+                failed.update(range(len(suites) + 1))
+            if any(child.get("message") == "collection failure" for child in element):
+                yield Remark("fault", f"pytest could not collect {case.id}")
+    yield from _with_reruns(cases)
+
+
+def _counts_failures(suite: Element) -> bool:
+    return any(suite.get(key, "0").strip("0. ") for key in ("failures", "errors"))
+
+
+def _with_reruns(cases: list[Case]) -> Iterator[Case]:
+    """pytest-rerunfailures writes each failed try as a case with no result, before the last."""
+    tries = 0
+    for case, following in itertools.zip_longest(cases, cases[1:]):
+        again = following and following.id == case.id and case.suite.startswith("pytest")
+        if again and case.outcomes == ("passed",):
+            tries += 1
+        else:
+            yield case._replace(outcomes=("failed",) * tries + case.outcomes) if tries else case
+            tries = 0
 
 
 def _case(element: Element, suite: str) -> Case:
@@ -65,7 +77,8 @@ def _case(element: Element, suite: str) -> Case:
         if value is not None and 0 <= value < 1e12:  # A bad time must not cost the outcome.
             seconds = float(value)
     tags = [child.tag for child in element]
-    word = "skipped" if "skipped" in tags else STATUSES.get(element.get("status", ""), "passed")
+    status = "skipped" if "skipped" in tags else element.get("status", "").lower()
+    word = STATUSES.get(status, "passed")
     if not any(child.get("type") == "todo" for child in element):  # Node expects these to fail.
         word = "error" if "error" in tags else "failed" if "failure" in tags else word
     outcomes = (*["failed"] * sum(tag in RETRIES for tag in tags), word)
@@ -75,7 +88,9 @@ def _case(element: Element, suite: str) -> Case:
 def _walk(file: File) -> Iterator[tuple[Element, list[str]]]:
     """Each case and each suite as it ends, with the names of the suites around it."""
     name, depth, suites = file.name, 0, list[str]()
-    error = ValueError if "<testsuite" in file.text else tables.NoResults
+    # Other XML is no concern, however bad. One with no element may be a report that was cut off.
+    other = "<testsuite" not in file.text and re.search(r"<\w[^<]*>", file.text)
+    error = tables.NoResults if other else ValueError
     try:
         for event, element in ElementTree.iterparse(
             io.StringIO(file.text.lstrip()), ("start", "end")

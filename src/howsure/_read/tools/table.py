@@ -17,7 +17,10 @@ from howsure._read.tables import Columns, Table, folded, parse_table
 ID = ("id", "check", "check id", "test", "test id", "name", "check name", "test name", "scenario")
 OUTCOME = ("outcome", "result", "status", "passed")
 # Columns that number or annotate repeats. Any other might be a parameter, such as a size.
-HARMLESS = {"run", "round", "repeat", "trial", "iteration", "index", "date", "timestamp", "note"}
+HARMLESS = re.compile(
+    r"(?:run|round|rep|repeat|repetition|trial|attempt)(?:id|no|number)?"
+    r"|iteration|index|unnamed0|date|timestamp|notes?"
+)
 TIMES = ("time", "seconds", "duration", "elapsed")
 BENCHMARKS: Columns = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
@@ -34,14 +37,18 @@ BENCHMARKS: Columns = {
 
 def tests(file: File) -> Iterator[Found]:
     table = parse_table(file.name, file.content, {"id": ID, "outcome": OUTCOME})
-    cells, words = table.cells["outcome"], OUTCOME_WORDS
-    if folded(table.headers["outcome"]) == "passed":  # Elsewhere 0 may be an exit code.
-        words = OUTCOME_WORDS | {"1": "passed", "0": "failed"}
+    cells, words = table.cells["outcome"], _words(table.headers["outcome"])
     for row, text in cells.drop_duplicates().items():
         if folded(text) not in words:
             table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
     for check, text in zip(table.unique("id").tolist(), cells.tolist(), strict=True):
         yield Case(check, (words[folded(text)],), math.nan, check)
+
+
+def _words(header: str) -> dict[str, str]:
+    """What the cells of a column of outcomes mean. Under other headers, 0 may be an exit code."""
+    yes_or_no = folded(header) in ("passed", "success", "ok")
+    return OUTCOME_WORDS | ({"1": "passed", "0": "failed"} if yes_or_no else {})
 
 
 def benchmarks(file: File) -> Iterator[Found]:
@@ -50,7 +57,7 @@ def benchmarks(file: File) -> Iterator[Found]:
         file.name, file.content, BENCHMARKS, optional=[*BENCHMARKS.keys() - {"value"}]
     )
     for other in table.unused:
-        if folded(other) not in HARMLESS:
+        if not HARMLESS.fullmatch(folded(other)):
             _refuse_if_it_matters(file, table, other)
             yield Remark("unread", f"the column {quoted(other)}")
     failed = _failed(table)
@@ -80,7 +87,13 @@ def _refuse_if_it_matters(file: File, table: Table, other: str) -> None:
     cause, mend = f"has no name column, only {quoted(other)}", "head it 'name'"
     if "name" in table.cells:
         columns = {"name": [table.headers["name"]], "other": [other]}
-        if parse_table(file.name, file.content, columns).cells.drop_duplicates()["name"].is_unique:
+        pairs = parse_table(file.name, file.content, columns).cells.drop_duplicates()
+        if any(_is_failure(other, cell) for cell in pairs["other"]):
+            raise ValueError(
+                f"{file.name}: the column {quoted(other)} seems to say that runs failed. If so, "
+                "head it 'status' and write passed or failed in each row; if not, head it 'note'."
+            )
+        if pairs["name"].is_unique:
             return
         cause, mend = f"has rows with one name that differ in {quoted(other)}", "add it to the name"
     raise ValueError(
@@ -91,6 +104,13 @@ def _refuse_if_it_matters(file: File, table: Table, other: str) -> None:
     )
 
 
+def _is_failure(header: str, cell: str) -> bool:
+    word = folded(cell)
+    if folded(header) in ("error", "exception", "failed", "failure"):
+        return word[:1].isalpha() and word not in ("false", "no", "none", "null", "na", "nan")
+    return word in ("fail", "failed", "failure", "error", "timeout", "timedout")
+
+
 def _failed(table: Table) -> set[Any]:
     """The rows whose status or exit code says that they are no timing."""
     rows: set[Any] = set()
@@ -98,8 +118,9 @@ def _failed(table: Table) -> set[Any]:
         codes = table.filled("exit code")
         rows.update(codes.index[table.floats(codes) != 0])
     if "status" in table.cells:
+        words = _words(table.headers["status"])
         for row, word in table.filled("status").items():
-            if (meaning := OUTCOME_WORDS.get(folded(word))) is None:
+            if (meaning := words.get(folded(word))) is None:
                 table.refuse(row, f"the status is {quoted(word)}; write passed or failed.")
             if meaning != "passed":
                 rows.add(row)

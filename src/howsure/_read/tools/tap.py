@@ -10,9 +10,9 @@ from howsure._base.words import count, shortened
 from howsure._read.results import Case, File, Found, Remark
 
 TEXT = re.compile(
-    r"^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok \d+(?: .*)?)\r?$", re.MULTILINE
+    r"^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok 1(?: .*)?)\r?$", re.MULTILINE
 )
-_POINT = re.compile(r"(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$")
+_POINT = re.compile(r"(not )?ok(?:\s+(\d+))?(?:\s+-)?(?:\s+(.*))?$")
 _DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(skip\S*|todo\b)|time=).*", re.IGNORECASE)
 
 
@@ -21,17 +21,21 @@ def tests(file: File) -> Iterator[Found]:
     levels: dict[int, list[Case]] = defaultdict(list)  # by indent
     names: dict[int, Counter[str]] = defaultdict(Counter)
     planned, points = Counter[int](), Counter[int]()
+    by_prove = "\nFiles=" in file.text  # which adds a bare "ok" after each script
     for indent, line, about in _lines(file.text):
         if plan := re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line):
             planned[indent] += int(plan[1])
-        elif line.lower().startswith("bail out!"):
+        elif line.lower().startswith(("bail out!", "# looks like your test exited")):
             yield Remark("fault", f"the run ended with “{shortened(line, 100)}”")
-        elif point := _POINT.match(line):
+        elif (point := _POINT.match(line)) and not (by_prove and line == "ok"):
             inner = [
                 case for level in sorted(levels) if level > indent for case in levels.pop(level)
             ]
-            for level in [level for level in points if level > indent]:
-                del names[level], planned[level], points[level]
+            for level in [level for level in {*points, *planned} if level > indent]:
+                if level in planned and not point[1]:
+                    yield from _shortfall(planned[level], points[level])
+                names.pop(level, None)
+                del planned[level], points[level]
             points[indent] += 1
             text, directive = point[3] or "", _DIRECTIVE.search(point[3] or "")
             name = re.sub(r"\\([\\#])", r"\1", text[: directive.start()] if directive else text)
@@ -49,9 +53,16 @@ def tests(file: File) -> Iterator[Found]:
     top = min([*points, *planned], default=0)
     if top not in planned:
         yield Remark("fault", "the output is cut off before its plan, the line that starts “1..”")
-    elif planned[top] != points[top]:
-        yield Remark("fault", f"{count(planned[top], 'test')} were planned and {points[top]:,} ran")
+    elif max(points, default=top) > top:
+        yield Remark("fault", "the output is cut off in a subtest")
+    else:
+        yield from _shortfall(planned[top], points[top])
     yield from levels[top]
+
+
+def _shortfall(planned: int, ran: int) -> Iterator[Remark]:
+    if planned != ran:
+        yield Remark("fault", f"{count(planned, 'test')} were planned and {ran:,} ran")
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, str]]:
