@@ -5,6 +5,7 @@ import math
 import re
 import shlex
 from fractions import Fraction
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -214,6 +215,9 @@ def test_every_tool_has_a_way_forward_and_a_row_in_the_manual(compare):
         ("--- SKIP: BenchmarkSort\nPASS\n", "skipped BenchmarkSort-2"),
         ("BenchmarkSort-2 \t   100\t  200", "cut off"),
         ("", "cut off"),
+        ("PASS\ngoos: linux\npkg: ex/n\n", "cut off in ex/n"),
+        ("PASS\nFAIL\n", "ended with “FAIL”"),
+        ("BenchmarkSort-2 \t 100\t NaN ns/op\nPASS\n", "no number for BenchmarkSort-2"),
         ("pkg: ex/n\nPASS\n", "cut off in ex/m"),
     ],
 )
@@ -232,7 +236,14 @@ def test_go_output_that_is_whole_passes_even_if_filtered_or_a_benchmark_was_dele
 
 @pytest.mark.parametrize(
     ("before", "between"),
-    [("", ".."), ("7", "77"), ("3 rows loaded\n", "3 rows loaded\n"), ("", "3 4 things\nx\n")],
+    [
+        ("", ".."),
+        ("7", "77"),
+        ("3 rows loaded\n", "3 rows loaded\n"),
+        ("", "3 4 things\nx\n"),
+        ("Benchmark results\n", "\nrows 10\t20 items\nBenchmarkSort starts\n"),
+        ("", "\nFAIL safe is on\nok 3 rows\n"),
+    ],
 )
 def test_what_a_go_benchmark_prints_changes_nothing(compare, before, between):
     def noisy(times):
@@ -284,6 +295,111 @@ def test_a_folder_is_accounted_for_and_a_file_that_is_not_whole_is_never_passed_
     Path("new/killed.json").unlink()
     assert compare(each_run("other/{}.json", google)({"zip": USUAL}), {})[0] == 3
     assert "is on both sides" in str(compare_files(".", "new"))
+
+
+def test_go_output_that_stops_between_packages_or_skips_a_parent_never_passes(compare):
+    second = go({"sort/big": USUAL}).replace("ex/m", "ex/n")
+    code, said = compare(go({"parse": USUAL}) + second, go({"parse": USUAL}))
+    assert (code, "nothing of the package ex/n" in said) == (3, True)
+    code, said = compare({}, go({"parse": USUAL}) + "--- SKIP: BenchmarkSort\nPASS\n")
+    assert (code, "skipped BenchmarkSort/Big-2" in said) == (3, True)
+
+
+def test_a_log_is_read_whole_through_its_times_colours_and_other_lines(compare):
+    def log(time):
+        rust = "".join(criterion_text({"\x1b[32mzip\x1b[0m": time * t}) for t in USUAL)
+        return '{"level": "info"}\n' + go(SAME) + rust
+
+    def stamped(text):
+        return re.sub(r"(?m)^(?=.)", "2030-01-02T03:04:05.678Z ", text)
+
+    for dress in str, stamped:
+        code, said = compare(dress(log(1)), dress(log(2)))
+        assert (code, "zip rose, +100.0%" in said, "Read 1 old file " in said) == (1, True, True)
+        assert "ex/n did not build" in compare({}, dress(log(1) + "FAIL\tex/n [build failed]\n"))[1]
+    commands = (f"printf %s {shlex.quote(log(time))}" for time in (1, 2))
+    assert "zip rose" in str(regression.compare(*commands, metric=True, false_alarm=0.05))
+
+
+def test_runs_that_were_appended_to_one_file(compare):
+    def log(write, sorts):
+        runs = ({"parse": t} | ({"sort": t} if n < sorts else {}) for n, t in enumerate(USUAL))
+        return "".join(map(write, runs))
+
+    for write in hyperfine_csv, criterion_text:
+        assert compare(log(write, 6), log(write, 6))[0] == 0
+    assert "some of the new results lack sort" in compare({}, log(criterion_text, 5))[1]
+    assert compare({}, log(criterion_text, 6) + "\nerror: bench failed\n")[0] == 3
+
+
+@pytest.mark.parametrize("write", [jmh_csv, hyperfine_csv])
+def test_a_title_above_a_tools_csv_changes_nothing(write):
+    plain, titled = (StringIO(top + write({"parse": 2})) for top in ("", "Tuesday\n\n"))
+    (row,) = compare_files(plain, titled).to_frame().itertuples()
+    assert (row.old, row.new) == pytest.approx((0.002, 0.002))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("log.jsonl", '{"a": 1}\n{"a": 2}\n', 0),
+        ("parts.json", '{"schema_version": "1.6"}', 0),
+        ("run.log", "Benchmark\t started", 0),
+        ("9.json", "\0" * 9, 3),
+        ("9.json", "{\n ", 2),
+        ("9.json", '{"commit_info": {"id": "a"}, "benchmarks": []}', 3),
+    ],
+    ids=range(6),
+)
+def test_other_files_are_passed_over_and_lost_results_are_not(compare, name, content, code):
+    assert compare(TOOLS["pytest"](SAME), TOOLS["pytest"](SAME) | {name: content})[0] == code
+
+
+def test_copies_of_one_run_are_one_process(compare):
+    copies = each_run("{}/a.json", google)({"parse": [2] * 6})
+    code, said = compare(copies, copies)
+    assert (code, "Read 1 old file " in said) == (3, True)
+
+
+def test_a_file_that_is_passed_over_does_not_make_up_for_a_missing_one(compare):
+    files = each_run("{}.json", google)(SAME)
+    assert compare(files | {"zip.json": google({"zip": 1}), "README": "Hello"}, files)[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Benchmark\ttime", "BenchmarkA\t{}"),
+        ("name,value", "rate_limiter,{}"),
+        ("name,run_id,time", "a,{0},{0}"),
+        ("name,time,success", "a,{},1"),
+        ("name,time,error", "a,{},"),
+        ("name,min,time_ms", "a,1,{}"),
+        ("name,time (ms)\n,(ms)", "a,{}"),
+    ],
+)
+def test_ordinary_tables(compare, header, row):
+    code, said = compare(rows(header, row, 1), rows(header, row, 1.25))
+    assert (code, "rose, +25.0%" in said, ") (" in said) == (1, True, False)
+
+
+def test_the_least_time_is_not_taken_for_minutes(compare):
+    code, said = compare(*[rows("name,min,mean", "a,1,{}", 1)] * 2)
+    assert (code, "has no value column" in said) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"), [("state", "ok", "fail"), ("error", "", "oops")]
+)
+def test_advice_on_a_column_of_failures_keeps_quick_failures_from_a_pass(
+    compare, header, good, bad
+):
+    def sides(header, *words):
+        return (rows(f"name,time,{header}", "a,{}," + word, 1) for word in words)
+
+    code, said = compare(*sides(header, good, bad))
+    assert (code, "head it 'status'" in said) == (2, True)
+    assert "no successful run" in compare(*sides("status", "passed", "failed"))[1]
 
 
 def test_results_of_several_commits_are_not_one_new_version(compare):

@@ -31,6 +31,7 @@ def events(*lines):
 
 FAILED = "<failure/>"
 GO = events("run p A", "pass p A", "run p B", "pass p B", "pass p", "run q A", "pass q A", "pass q")
+PROVE = "t/a.t ..\n1..1\nok 1 - a\nok\nFiles=1, Tests=1\nResult: "
 TAP = """TAP version 14
 # Subtest: cart
     ok 1 - adds
@@ -72,6 +73,34 @@ def test_folders_are_read_to_any_depth_and_accounted_for(tmp_path):
     (deep / "c.xml").write_text("<testsuite><testcase")
     with pytest.raises(ValueError, match=r"Cannot read .*c\.xml"):
         sizing.conclude(*sides)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("a-output.txt", "ok 200\n", 0),
+        ("fixture.json", '{"a": ', 0),
+        ("policy.json", '{"Action": "s3:*"}', 0),
+        ("beans.xml", "<beans><a></beans>", 0),
+        ("TEST-b.xml", "\0" * 9, 3),
+        ("TEST-b.xml", '<?xml version="1.0"?>\n', 2),
+        ("TEST-b.xml", suite(("a", "")).replace('name="a"', 'name="a" status="FAILED"'), 3),
+    ],
+    ids=range(7),
+)
+def test_a_build_folder_may_hold_anything_but_a_broken_report(tmp_path, name, content, code):
+    for side in "old", "new":
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "TEST-a.xml").write_text(suite(("a", "")))
+    (tmp_path / "new" / name).write_text(content)
+    ran = CliRunner().invoke(main, ["conclude", str(tmp_path / "old"), str(tmp_path / "new")])
+    assert ran.exit_code == code
+
+
+def test_prove_is_read_and_the_text_of_go_test_is_sent_back_for_json():
+    assert conclude(PROVE + "PASS", PROVE + "PASS").passed
+    with pytest.raises(ValueError, match="run go test -json"):
+        conclude(GO, "--- PASS: TestA (0.00s)\nPASS\nok  \tp\t0.1s\n")
 
 
 def test_one_name_in_two_suites_is_two_checks_even_if_one_side_has_just_one():
@@ -164,8 +193,12 @@ def test_tap_with_subtests_directives_and_blocks():
         ("1..1\nok 1 a", "1..2\nok 1 a", "2 tests were planned and 1 ran"),
         ("1..1\nok 1 a", "1..1\nok 1 a\nBail out! No database", "No database"),
         (suite(("a", "")), suite(("a", ""), more='errors="1"'), "'s' failed outside its tests"),
+        (suite(("a", "")), suite(("a", "")).replace("</testsuite>", "<error/></testsuite>"), "'s'"),
+        ("1..1\nok 1 a", "1..1\n  1..2\n  ok 1 b\nok 1 a", "2 tests were planned and 1 ran"),
+        ("1..1\nok 1 a", "1..1\nok 1 a\n  not ok 1 b", "cut off in a subtest"),
+        (PROVE + "PASS", PROVE + "FAIL", "a script failed outside its tests"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_run_that_broke_is_no_answer_though_every_check_in_it_passed(old, new, said):
     result = conclude(old, new)

@@ -51,7 +51,7 @@ def _has(*keys: str) -> Callable[[File], object]:
 
 
 def _headed(*headers: str) -> Callable[[File], object]:
-    return lambda file: file.headed(*headers)
+    return lambda file: file.header(*headers)
 
 
 TABLE = "table"

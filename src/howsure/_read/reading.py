@@ -123,6 +123,7 @@ def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
     lost = _lost(others, parts, kind)
     if not parts:
         some = f" It has {listed([Path(name).name for name in others], 3)}." * bool(others)
+        some = f" {next(iter(others.values()))}" if len(others) == 1 else some
         raise ValueError(f"{given[0]} holds no results of {kind} in a known format.{some}")
     parts[0].found.extend(Remark("fault", f"{name} is empty") for name in lost)
     return Reading(parts, list(others), any(searched for _, searched in files))

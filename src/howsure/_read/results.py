@@ -1,5 +1,6 @@
 """What the reader of a tool's results is given, and what it finds there."""
 
+import csv
 import json
 import re
 from collections import Counter
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from howsure._read.benchmarks import Measure
-from howsure._read.tables import SEPARATORS, folded
+from howsure._read.tables import HEADER_WITHIN, SEPARATORS, folded
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z "
 
@@ -58,10 +59,14 @@ class File:
 
         return inside(self.json, keys)
 
-    def headed(self, *headers: str) -> bool:
-        """Whether its first line has these headers."""
-        line = self.text[:10_000].lstrip().partition("\n")[0].replace('"', "")
-        return {*map(folded, headers)} <= {*map(folded, re.split(f"[{SEPARATORS}]", line))}
+    def header(self, *headers: str) -> list[str]:
+        """The cells of the first line that has these headers, if one is near the top."""
+        wanted = {*map(folded, headers)}
+        for line in self.text[:10_000].splitlines()[:HEADER_WITHIN]:
+            cells = next(csv.reader([line], delimiter=max(SEPARATORS, key=line.count)), [])
+            if wanted <= {folded(cell.replace('"', "")) for cell in cells}:
+                return [cell.strip(' "') for cell in cells]
+        return []
 
 
 class Case(NamedTuple):

@@ -99,9 +99,10 @@ def _endings(file: str, lines: list[str]) -> Iterator[Remark]:
 
 def _values(rest: str, where: str, named: bool) -> list[tuple[float, str]]:
     """The numbers and units that end a line. Go parts them with tabs, which pasting may lose."""
-    found = _RESULT.search(rest)
+    whole = named and re.match(r"\s+\d+\s+[\d.]+\s+\S", rest)  # Nothing was printed between.
+    found = _RESULT.search(rest) if whole or "/op" in rest else None
     fields = found[1].split() if found else []
-    if not found and named and "\t" not in rest and re.match(r"\s+\d+\s+[\d.]+\s+\S", rest):
+    if whole and not found and "\t" not in rest:
         fields = rest.split()[1:]
     try:
         return [(float(value), unit) for value, unit in zip(fields[::2], fields[1::2], strict=True)]

@@ -30,9 +30,10 @@ def from_json(file: File) -> Iterator[Found]:
 def from_csv(file: File) -> Iterator[Found]:
     """Where exports were joined end to end, each header starts another call."""
     columns = {"command": ["command"], "median": ["median"]}
-    for call in filter(str.strip, re.split(r"(?m)^(?=command,mean,)", file.text)):
+    calls = re.split(r"(?m)^(?=command,mean,)", file.text)
+    for call in calls[1:] or calls:
         table = parse_table(file.name, call, columns)
-        labels = numbered(table.cells["command"].tolist())
+        labels = numbered(table.filled("command").tolist())
         for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
             yield measure(label, time, "s")
 

@@ -1,6 +1,5 @@
 """JMH's JSON and CSV."""
 
-import csv
 import statistics
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -32,26 +31,22 @@ def from_json(file: File) -> Iterator[Found]:
 
 def from_csv(file: File) -> Iterator[Found]:
     """A row is the mean of all the forks, so it counts as one process."""
-    parameters = [h for h in _headers(file) if h.startswith("Param: ")]
+    parameters = [h for h in file.header(*HEADERS) if h.lower().startswith("param:")]
     table = parse_table(file.name, file.content, {h: [h] for h in (*HEADERS, *parameters)})
     for row in table.cells.to_dict("records"):
         benchmark, _, label = row["Benchmark"].partition(":")
-        given = {each.removeprefix("Param: "): row[each] for each in parameters if row[each]}
+        given = {each.partition(":")[2].strip(): row[each] for each in parameters if row[each]}
         name = _name(benchmark, row["Mode"], row["Threads"], given)
         yield _result(name, label, [row["Score"].replace(",", ".")], row["Unit"])
-
-
-def _headers(file: File) -> list[str]:
-    line = file.text.lstrip().splitlines()[0]
-    return next(csv.reader([line], delimiter=max(",;\t", key=line.count)))
 
 
 def _name(benchmark: str, mode: str, threads: Any, parameters: Mapping[str, str]) -> str:
     """The unit tells throughput from average time, so only other modes need naming."""
     parts = [f"{key}={value}" for key, value in sorted(parameters.items())]
-    parts += [f"{threads} threads"] * (str(threads) != "1") + [mode] * (
-        mode not in ("thrpt", "avgt")
-    )
+    if float(threads) != 1:
+        parts.append(f"{threads} threads")
+    if mode not in ("thrpt", "avgt"):
+        parts.append(mode)
     return f"{benchmark}({', '.join(parts)})" if parts else benchmark
 
 

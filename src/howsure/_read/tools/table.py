@@ -26,7 +26,7 @@ BENCHMARKS: Columns = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
     "value": (
         *("value", *TIMES, "result", "score", "throughput"),
-        lambda header: bool(hint(header) or unit_in(header) or folded(header) == "latency"),
+        lambda header: bool(hint(header) or _unit(header) or folded(header) == "latency"),
     ),
     "unit": ("unit", "units"),
     "process": ("process", "pid"),
@@ -43,6 +43,11 @@ def tests(file: File) -> Iterator[Found]:
             table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
     for check, text in zip(table.unique("id").tolist(), cells.tolist(), strict=True):
         yield Case(check, (words[folded(text)],), math.nan, check)
+
+
+def _unit(header: str) -> str:
+    """Among timings, a bare `min` is the least of them, and no number of minutes."""
+    return "" if re.search(r"(?i)(?:^|[ _])min$", header.strip()) else unit_in(header)
 
 
 def _words(header: str) -> dict[str, str]:
@@ -63,8 +68,8 @@ def benchmarks(file: File) -> Iterator[Found]:
     failed = _failed(table)
     numbers = table.numbers(replace(table, cells=table.cells.drop(index=[*failed])).filled("value"))
     header = table.headers["value"]
-    given = re.search(r"[(\[](.*)[)\]]", header)
-    unit = given[1].strip() if given else unit_in(header)
+    given = re.findall(r"[(\[]([^()\[\]]*)[)\]]", header)
+    unit = given[-1].strip() if given else _unit(header)
     names = table.filled("name").tolist() if "name" in table.cells else ["value"] * len(table.cells)
     rounds = defaultdict(list)
     for row, name, cells in zip(

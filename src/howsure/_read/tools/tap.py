@@ -57,6 +57,8 @@ def tests(file: File) -> Iterator[Found]:
         yield Remark("fault", "the output is cut off in a subtest")
     else:
         yield from _shortfall(planned[top], points[top])
+    if "\nResult: FAIL" in file.text and all("failed" not in c.outcomes for c in levels[top]):
+        yield Remark("fault", "a script failed outside its tests")
     yield from levels[top]
 
 
