@@ -17,10 +17,10 @@ from howsure._read.tables import Columns, Table, folded, parse_table
 ID = ("id", "check", "check id", "test", "test id", "name", "check name", "test name", "scenario")
 OUTCOME = ("outcome", "result", "status", "passed")
 # Columns that number or annotate repeats. Any other might be a parameter, such as a size.
-HARMLESS = re.compile(
-    r"(?:run|round|rep|repeat|repetition|trial|attempt)(?:id|no|number)?"
-    r"|iteration|index|unnamed0|date|timestamp|notes?"
-)
+HARMLESS = {
+    *("run", "runid", "round", "rep", "repeat", "repetition", "trial", "attempt", "iteration"),
+    *("index", "unnamed0", "date", "timestamp", "note", "notes"),
+}
 TIMES = ("time", "seconds", "duration", "elapsed")
 BENCHMARKS: Columns = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
@@ -62,7 +62,7 @@ def benchmarks(file: File) -> Iterator[Found]:
         file.name, file.content, BENCHMARKS, optional=[*BENCHMARKS.keys() - {"value"}]
     )
     for other in table.unused:
-        if not HARMLESS.fullmatch(folded(other)):
+        if folded(other) not in HARMLESS:
             _refuse_if_it_matters(file, table, other)
             yield Remark("unread", f"the column {quoted(other)}")
     failed = _failed(table)
