@@ -200,6 +200,9 @@ def drive(
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
+            job.saw(
+                outcome.note.replace(check, "ID") if outcome.word == "failed" else None, version
+            )
             line = {"outcome": outcome.word, "note": outcome.note, "why": outcome.why}
             kept.append({"check": check, "version": version} | {k: v for k, v in line.items() if v})
             _add(histories, kept.records[-1])

@@ -17,13 +17,16 @@ from howsure._read.tables import Columns, Table, folded, parse_table
 ID = ("id", "check", "check id", "test", "test id", "name", "check name", "test name", "scenario")
 OUTCOME = ("outcome", "result", "status", "passed")
 # Columns that number or annotate repeats. Any other might be a parameter, such as a size.
-HARMLESS = {"run", "round", "repeat", "trial", "iteration", "index", "date", "timestamp", "note"}
+HARMLESS = {
+    *("run", "runid", "round", "rep", "repeat", "repetition", "trial", "attempt", "iteration"),
+    *("index", "unnamed0", "date", "timestamp", "note", "notes"),
+}
 TIMES = ("time", "seconds", "duration", "elapsed")
 BENCHMARKS: Columns = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
     "value": (
         *("value", *TIMES, "result", "score", "throughput"),
-        lambda header: bool(hint(header) or unit_in(header) or folded(header) == "latency"),
+        lambda header: bool(hint(header) or _unit(header) or folded(header) == "latency"),
     ),
     "unit": ("unit", "units"),
     "process": ("process", "pid"),
@@ -34,14 +37,23 @@ BENCHMARKS: Columns = {
 
 def tests(file: File) -> Iterator[Found]:
     table = parse_table(file.name, file.content, {"id": ID, "outcome": OUTCOME})
-    cells, words = table.cells["outcome"], OUTCOME_WORDS
-    if folded(table.headers["outcome"]) == "passed":  # Elsewhere 0 may be an exit code.
-        words = OUTCOME_WORDS | {"1": "passed", "0": "failed"}
+    cells, words = table.cells["outcome"], _words(table.headers["outcome"])
     for row, text in cells.drop_duplicates().items():
         if folded(text) not in words:
             table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
     for check, text in zip(table.unique("id").tolist(), cells.tolist(), strict=True):
         yield Case(check, (words[folded(text)],), math.nan, check)
+
+
+def _unit(header: str) -> str:
+    """Among timings, a bare `min` is the least of them, and no number of minutes."""
+    return "" if re.search(r"(?i)(?:^|[ _])min$", header.strip()) else unit_in(header)
+
+
+def _words(header: str) -> dict[str, str]:
+    """What the cells of a column of outcomes mean. Under other headers, 0 may be an exit code."""
+    yes_or_no = folded(header) in ("passed", "success", "ok")
+    return OUTCOME_WORDS | ({"1": "passed", "0": "failed"} if yes_or_no else {})
 
 
 def benchmarks(file: File) -> Iterator[Found]:
@@ -56,8 +68,8 @@ def benchmarks(file: File) -> Iterator[Found]:
     failed = _failed(table)
     numbers = table.numbers(replace(table, cells=table.cells.drop(index=[*failed])).filled("value"))
     header = table.headers["value"]
-    given = re.search(r"[(\[](.*)[)\]]", header)
-    unit = given[1].strip() if given else unit_in(header)
+    given = re.findall(r"[(\[]([^()\[\]]*)[)\]]", header)
+    unit = given[-1].strip() if given else _unit(header)
     names = table.filled("name").tolist() if "name" in table.cells else ["value"] * len(table.cells)
     rounds = defaultdict(list)
     for row, name, cells in zip(
@@ -80,7 +92,13 @@ def _refuse_if_it_matters(file: File, table: Table, other: str) -> None:
     cause, mend = f"has no name column, only {quoted(other)}", "head it 'name'"
     if "name" in table.cells:
         columns = {"name": [table.headers["name"]], "other": [other]}
-        if parse_table(file.name, file.content, columns).cells.drop_duplicates()["name"].is_unique:
+        pairs = parse_table(file.name, file.content, columns).cells.drop_duplicates()
+        if any(_is_failure(other, cell) for cell in pairs["other"]):
+            raise ValueError(
+                f"{file.name}: the column {quoted(other)} seems to say that runs failed. If so, "
+                "head it 'status' and write passed or failed in each row; if not, head it 'note'."
+            )
+        if pairs["name"].is_unique:
             return
         cause, mend = f"has rows with one name that differ in {quoted(other)}", "add it to the name"
     raise ValueError(
@@ -91,6 +109,13 @@ def _refuse_if_it_matters(file: File, table: Table, other: str) -> None:
     )
 
 
+def _is_failure(header: str, cell: str) -> bool:
+    word = folded(cell)
+    if folded(header) in ("error", "exception", "failed", "failure"):
+        return word[:1].isalpha() and word not in ("false", "no", "none", "null", "na", "nan")
+    return word in ("fail", "failed", "failure", "error", "timeout", "timedout")
+
+
 def _failed(table: Table) -> set[Any]:
     """The rows whose status or exit code says that they are no timing."""
     rows: set[Any] = set()
@@ -98,8 +123,9 @@ def _failed(table: Table) -> set[Any]:
         codes = table.filled("exit code")
         rows.update(codes.index[table.floats(codes) != 0])
     if "status" in table.cells:
+        words = _words(table.headers["status"])
         for row, word in table.filled("status").items():
-            if (meaning := OUTCOME_WORDS.get(folded(word))) is None:
+            if (meaning := words.get(folded(word))) is None:
                 table.refuse(row, f"the status is {quoted(word)}; write passed or failed.")
             if meaning != "passed":
                 rows.add(row)
