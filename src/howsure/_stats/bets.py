@@ -1,7 +1,7 @@
 """Bets on pairs of runs, which are fair if a hypothesis is true. See docs/regression-proofs.md.
 
-The constants here set the cost of a trial, which `make bench` measures. Any choice of them keeps
-the proofs.
+A regression trial and a bisection's proof both use them. The constants here set the cost, which
+`make bench` measures. Any choice of them keeps the proofs.
 """
 
 import math
@@ -33,8 +33,13 @@ class Bet:
     def record(self, gains: Floats) -> None:
         """Multiply each way's wealth by a factor, given as its log."""
         self._wealth += gains
-        self.evidence.append(float(np.logaddexp.reduce(self._wealth)))
+        self.evidence.append(self.wealth)
         self.peak = max(self.peak, self.evidence[-1])
+
+    @property
+    def wealth(self) -> float:
+        """Its log, as it stands."""
+        return float(np.logaddexp.reduce(self._wealth))
 
     @property
     def won(self) -> bool:
@@ -58,6 +63,11 @@ def spread(ordered: Sequence[float]) -> float:
     return (ordered[n - 1 - cut] - ordered[cut]) / float(2 * ndtri((n - cut - 0.375) / (n + 0.25)))
 
 
+def sign_gains(x: Any, stakes: Floats = STAKES) -> Floats:
+    """The log factors of the bets that x is above 0, by however much."""
+    return np.log1p(stakes * np.sign(x))  # type: ignore[no-any-return]
+
+
 def shift_gains(x: Any, size: float, noise: Any, pairs: Any) -> Floats:
     """The log factors of the bets that x is above 0 by about `size`, given the earlier pairs.
 
@@ -70,8 +80,7 @@ def shift_gains(x: Any, size: float, noise: Any, pairs: Any) -> Floats:
     reach = np.minimum(np.sqrt(squares + sizes**2), 3 * np.sqrt(squares / freedom) + sizes)
     y = np.maximum(-reach, np.minimum(x, reach))
     odds = (freedom + 1) / 2 * np.log((squares + (y + sizes) ** 2) / (squares + (y - sizes) ** 2))
-    signs = np.log1p(STAKES * np.sign(x))
-    return np.concatenate([math.log(2) - np.logaddexp(0, -odds), signs], axis=-1)
+    return np.concatenate([math.log(2) - np.logaddexp(0, -odds), sign_gains(x)], axis=-1)
 
 
 def growth(distance: float, noise: float) -> float:

@@ -10,6 +10,7 @@ from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, percent
 from howsure._run.job import JournalOption
+from howsure.bisection._searches import evidence
 from howsure.bisection._searches.changes import ChangeSearch, Gap
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.history import History
@@ -30,8 +31,14 @@ class Changes(Sampled[ChangeSearch]):
         return self._search.wanted() is None and len(self._search.tally) > 1
 
     @property
+    def _answered(self) -> bool:
+        return self.finished
+
+    @property
     def culprits(self) -> list[Any]:
-        """The first build after each step that is pinned to one build, oldest first."""
+        """The first build after each step that is pinned to one build, or proved, oldest first."""
+        if self._search.proof:
+            return [self._history.builds[build] for build in self._search.proved]
         sure = self.probability >= self.confidence
         return [some[0] for some in self.suspects if len(some) == 1 and sure]
 
@@ -68,21 +75,23 @@ class Changes(Sampled[ChangeSearch]):
 
     def _finding(self) -> str:
         history, search = self._history, self._search
-        name, stretches, tested = history.name, self._search.stretches(), search.tested
+        name, tested = history.name, search.tested
         if len(tested) < 2:
             if search.wanted() is not None:
                 return self._unfinished()
             return f"No answer: too few {history.noun}s can be tested.{self._printed()}"
         steps = []
-        for (old, new), before, after in zip(self._gaps, stretches, stretches[1:], strict=False):
+        for old, new in self._gaps:
+            before, after = (search.points()[0] == build for build in (old, new))
             where = history.describe(new) if new == old + 1 else f"{name(old + 1)} to {name(new)}"
-            what = self._step(before, after)
+            what = self._evidence((old, new), before, after)
             if not (search.noisy or search.metric):
                 what = "starts to fail" if self._search.level(after) else "passes again"
             if other := self._other_failure(new, fix=search.level(after) < search.level(before)):
                 what += f".{other}"
             steps.append(f"\n  {'at' if new == old + 1 else 'somewhere in'} {where}: {what}")
-        sure = f", with probability {percent(self.probability, certain=False)}" * search.noisy
+        sure = f", with probability {percent(self.probability, certain=False)}"
+        sure *= search.noisy and not search.proof
         hidden = int(np.diff(tested).max()) - 1
         blind = (
             f" A change undone within {count(hidden, history.noun)} could have been missed."
@@ -91,6 +100,9 @@ class Changes(Sampled[ChangeSearch]):
         )
         if self._like_noise:
             blind += " So many look like noise: use the noisy search, or give a tolerance."
+        if search.noisy and steps:
+            prior = evidence.PRIOR.format("independent runs")
+            blind += f" {evidence.promise(search) if search.proof else prior}"
         found = f"{count(len(steps), 'change') if steps else 'No change'} found"
         return (
             f"{'' if self.finished else self._unfinished() + ' So far: '}{found} from "
@@ -98,16 +110,37 @@ class Changes(Sampled[ChangeSearch]):
             f"{blind}{self._skips()}{''.join(steps)}"
         )
 
+    def _evidence(self, gap: Gap, before: Any, after: Any) -> str:
+        """A step's size and how sure it is, from the runs of the builds at its two ends alone."""
+        search, new = self._search, gap[1]
+        if new in search.proved:
+            return evidence.shown(search, new, self._unit)
+        if not search.noisy:
+            return self._step(before, after)
+        if search.proof and new in search.proof.duels:
+            return evidence.unproved(search, new, self._unit)
+        chance = percent(search.chances()[gap], certain=False)
+        runs = f"{before.sum():,} and {count(int(after.sum()), 'run')}; " * search.metric
+        size = self._step(before, after)
+        if search.ratios:  # Both levels are against the oldest build, and the step is their ratio.
+            ratio = (100 + search.level(after)) / (100 + search.level(before))
+            size += f", a step of {ratio - 1:+,.1%}"
+        if not search.metric:
+            size = f"failures go from {self._worded(before)} runs to {self._worded(after)} there"
+        return f"{size} ({runs}probability {chance}{', not proved' * bool(search.proof)})"
+
     def to_frame(self) -> Frame:
-        """A row a step: the builds around it, and the failure rate or median score either side."""
-        builds, stretches = self._history.builds, self._search.stretches()
-        levels = [self._search.level(chosen) for chosen in stretches] if self._gaps else []
+        """A row a step: the builds around it, their failure rates or median scores, how sure."""
+        builds, search = self._history.builds, self._search
+        levels = [[search.level(search.points()[0] == end) for end in gap] for gap in self._gaps]
         return frame(
             {
                 "last_before": [builds[old] for old, _ in self._gaps],
                 "first_after": [builds[new] for _, new in self._gaps],
-                "before": levels[:-1],
-                "after": levels[1:],
+                "before": [before for before, _ in levels],
+                "after": [after for _, after in levels],
+                "probability": [search.chances()[gap] for gap in self._gaps],
+                "proved": [new in search.proved for _, new in self._gaps],
             }
         )
 
@@ -120,6 +153,7 @@ def find_changes(
     seed: int | None = None,
     survey: int = 17,
     tolerance: float = 0,
+    false_alarm: float | None = None,
     probability: float | None = None,
     confidence: float = 0.95,
     max_runs: int = MAX_RUNS,
@@ -150,6 +184,9 @@ def find_changes(
     tolerance : float, default 0
         Two scores count as different when they are more than this far apart, in the score's own
         unit. It cannot be used with `noisy`, which learns the size of the noise.
+    false_alarm : float, optional
+        Asks for a proof of each change, as in `bisect_noisy`, and implies `noisy`. It bounds the
+        chance that any of the culprits behaves like its parent.
     probability : float, default 0.95
         A noisy search stops when its whole list of changes is this probable, and each change is
         pinned down.
@@ -170,8 +207,9 @@ def find_changes(
     -------
     Changes
         Print it for the changes and the longest untested stretch. ``.culprits`` lists the builds
-        that made a change. ``.suspects`` has a list for each change, with several builds where
-        untestable ones hide the culprit. ``.finished`` is False if the runs were spent first.
+        that made a change; with `false_alarm`, only those that are proved. ``.suspects`` has a list
+        for each change, with several builds where untestable ones hide the culprit. ``.finished``
+        is False if the runs were spent first.
 
     Examples
     --------
@@ -188,6 +226,7 @@ def find_changes(
         seed=seed,
         survey=survey,
         tolerance=tolerance,
+        false_alarm=false_alarm,
         confidence=confidence,
         max_runs=max_runs,
         rarest=rarest,

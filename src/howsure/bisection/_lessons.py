@@ -94,11 +94,16 @@ def flaky_test(before: float, after: float, culprit: int, seed: int) -> Callable
     return lambda build: rng.random() >= rates[build >= culprit]
 
 
-def trial(builds: int, measure_for: Callable[[int], Callable[[int], Any]]) -> Lesson:
+def trial(
+    builds: int,
+    measure_for: Callable[[int], Callable[[int], Any]],
+    false_alarm: float | None,
+    seed: int,
+) -> Lesson:
     """Both searches on generated builds whose culprit is known. The figure is the noisy one's."""
     builds = whole("Builds", builds, 2, 100_000)
     measure = measure_for(culprit := max(1, builds * 7 // 10))
-    noisy = bisect_noisy(range(builds), measure, max_runs=500)
+    noisy = bisect_noisy(range(builds), measure, false_alarm=false_alarm, seed=seed, max_runs=500)
     plain = bisect(range(builds), measure).culprit
     return Lesson(
         f"{noisy}\nThe generated change is at {culprit}. Plain bisection names "
@@ -125,7 +130,9 @@ def halving(before: float, after: float, builds: int, repeats: int) -> tuple[flo
     return halve(builds - 1)
 
 
-def race(before: float, after: float, builds: int, searches: int) -> Lesson:
+def race(
+    before: float, after: float, builds: int, searches: int, false_alarm: float | None
+) -> Lesson:
     """The noisy search, simulated, beside halving with 1, 2, 3... runs of each build."""
     from scipy.stats import binomtest
 
@@ -133,9 +140,10 @@ def race(before: float, after: float, builds: int, searches: int) -> Lesson:
     if chance("before", before, zero=True) >= chance("after", after, one=True):
         raise ValueError(f"after is {after}; give a higher failure rate than before.")
     rng, total, right = random.Random(0), 0, 0
-    for _ in range(searches):
+    for seed in range(searches):
         culprit = rng.randrange(1, builds)
-        trace = bisect_noisy(range(builds), flaky_test(before, after, culprit, rng.getrandbits(32)))
+        test = flaky_test(before, after, culprit, rng.getrandbits(32))
+        trace = bisect_noisy(range(builds), test, false_alarm=false_alarm, seed=seed)
         total, right = total + trace.runs, right + (trace.culprit == culprit)
     runs, share, points = total / searches, right / searches, list[tuple[float, float]]()
     while len(points) < 4 or (points[-1][1] < 0.99 and len(points) < 400):

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from howsure._base.result import drawing
-from howsure._base.words import count, listed, percent
+from howsure._base.words import count, listed, percent, typed_percent
 from howsure._display.style import (
     BAD,
     GOOD,
@@ -22,6 +23,7 @@ from howsure._display.style import (
 )
 from howsure.bisection._every_change import Changes
 from howsure.bisection._searches.changes import ChangeSearch
+from howsure.bisection._searches.evidence import parent_name
 from howsure.bisection._searches.halving import Search, most_runs
 from howsure.bisection._searches.history import History, Places
 from howsure.bisection._searches.noisy import NoisySearch
@@ -183,11 +185,43 @@ def _samples(axes: Axes, search: Sampler, changed: Any) -> None:
     axes.plot(skipped, [0.03] * len(skipped), style, color=color, markersize=4, transform=along)
 
 
+def _pairs(axes: Axes, search: Sampler) -> None:
+    """The evidence that each candidate differs from its parent, pair by pair."""
+    assert search.proof
+    goal, ends = 1 / search.proof.false_alarm, list[tuple[float, float, str, str]]()
+    for candidate, duels in search.proof.duels.items():
+        color, style = (BAD, "X-") if candidate in search.proved else (GUIDE, ".-")
+        for duel in duels:
+            wealth = np.exp([duel.start, *duel.bet.evidence])
+            axes.plot(wealth, style, color=color, linewidth=1.2, markersize=5)
+            against = f" against {parent_name(search, duel)}" * (len(duels) > 1)
+            ends.append(
+                (len(wealth) - 1, wealth[-1], tag(search.history, candidate) + against, color)
+            )
+    longest = max([5, *(end[0] for end in ends)])
+    axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, 1.2 * longest), ylabel="evidence")
+    axes.set_xlabel(f"pairs of runs of a suspect {search.history.noun} and its parent")
+    axes.set_yticks([0.01, 1, goal], ["0.01", "1", f"{goal:,.4g}"])
+    axes.minorticks_off()
+    count_axis(axes.xaxis)
+    guide(axes, f"proved, at a false alarm of {typed_percent(search.proof.false_alarm)}", goal)
+    labelled: list[tuple[float, float]] = []
+    for x, y, text, color in sorted(ends, key=lambda end: -end[1]):
+        y = max(y, 0.01)
+        if all(abs(x - a) > longest / 9 or b / y > 3 for a, b in labelled):
+            labelled.append((x, y))
+            label(axes, text, x, y, color, 6, 3 * (y >= goal))
+
+
 def _noisy_headline(result: NoisyTrace, search: NoisySearch, top: int) -> str:
     name, runs = search.history.name(top), count(result.runs, "run")
     chance = percent(result.probability, certain=False)
     if not result.suspects:
         return f"No change found in {runs}" if result.unchanged else "No culprit: check the ends"
+    if search.proved:
+        return f"The culprit is {name}, proved after {runs}"
+    if (candidate := search.candidate()) is not None:
+        return f"No culprit after {runs}: {search.history.name(candidate)} is not proved yet"
     if result.culprit is not None:
         return f"The culprit is {name}, with probability {chance}, after {runs}"
     if (upcoming := search.next()) is not None:
@@ -199,9 +233,16 @@ def _noisy_headline(result: NoisyTrace, search: NoisySearch, top: int) -> str:
 def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     """The results above and each build's probability below; on the right, the likeliest builds."""
     history = search.history
-    figure, (runs, near_runs, whole, near) = panels(
-        _noisy_headline(result, search, top), rows=(1, 1), columns=(1.7, 1), height=4.8, gap=0.08
+    rows, height = ((1, 1, 0.25, 1), 6.6) if search.proof else ((1, 1), 4.8)
+    figure, (runs, near_runs, whole, near, *below) = panels(
+        _noisy_headline(result, search, top), rows=rows, columns=(1.7, 1), height=height, gap=0.08
     )
+    if below:  # One wide panel, under a gap for the labels above it.
+        gap, other_gap, wide, spare = below
+        wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
+        for axes in gap, other_gap, spare:
+            axes.remove()
+        _pairs(wide, search)
     chances = search.probabilities.copy()
     chances[: 1 + len(history.bases)] = 0
     low = max(0, min(top - 3, history.last - 6))
@@ -232,7 +273,7 @@ def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     shown = [i for i in window if max(map(len, names)) < 5 or (i - top) % 3 == 0]
     shown = [i for i in shown if i > low or len(shown) < 3]  # The first would touch its neighbour.
     near.set_xticks(shown, [names[i - low] for i in shown])
-    if result.confidence < ceiling:
+    if result.confidence < ceiling and not search.proof:
         guide(whole, "probability asked", result.confidence, right=top < history.last / 2)
     label(near, percent(chances[top], certain=False), top, chances[top], SEEN, 0, 3)
     if not search.metric:
@@ -253,7 +294,13 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
         [history.name(new) if new == old + 1 else "a hidden one" for old, new in gaps], 3
     )
     title = f"{count(len(gaps), 'change')}: {where}" if gaps else "No change found"
-    figure, (axes,) = panels(title if result.finished else f"Not finished. {title}")
+    if search.proof and gaps:
+        title += f" ({len(search.proved):,} proved)"
+    title = title if result.finished else f"Not finished. {title}"
+    rows, height = ((1.7, 1), 5.8) if search.proof else ((1,), 4)
+    figure, (axes, *below) = panels(title, rows=rows, height=height, gap=0.3)
+    if below:
+        _pairs(below[0], search)
     build_axis(axes, history)
     builds, stretches = search.points()[0], search.stretches()
     _samples(axes, search, ~stretches[0])

@@ -23,7 +23,7 @@ from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import Graph
 from howsure.bisection._searches.noisy import NoisySearch
 
-_SAMPLING = {"probability", "max_runs", "rarest", "interleave", "seed"}
+_SAMPLING = {"probability", "max_runs", "rarest", "interleave", "seed", "false_alarm"}
 # For each (noisy, every): the search's name in a message, and its options.
 OPTIONS = {
     (False, False): ("plain bisection", {"fulcrum", "confirm"}),
@@ -57,6 +57,7 @@ def bisect_git(
     progress: bool = False,
     fulcrum: float | None = None,
     confirm: int | None = None,
+    false_alarm: float | None = None,
     probability: float | None = None,
     confidence: float | None = None,
     max_runs: int | None = None,
@@ -139,6 +140,10 @@ def bisect_git(
         As in `bisect`. It is for scores, and not for use with `noisy` or `every`.
     confirm : int or bool, optional
         As in `bisect`. It is not for use with `noisy` or `every`.
+    false_alarm : float, optional
+        Asks for a proof, as in `bisect_noisy`, and implies `noisy`. A merge must differ from each
+        of its parents; with `every`, from the first. Each run of the proof has a fresh checkout
+        and its own `setup`.
     probability : float, default 0.95
         With `noisy`, how probable an answer must be for the search to stop.
     confidence : float, optional
@@ -190,6 +195,7 @@ def bisect_git(
     if command is None and not as_compared:
         raise ValueError("Give a command to run at each commit, or a benchmark's script.")
     metric = meter.metric or as_compared
+    noisy = noisy or false_alarm is not None
     name, allowed = OPTIONS[bool(noisy), bool(every)]
     if wrong := sorted(options.keys() - allowed):
         raise ValueError(
@@ -229,13 +235,14 @@ def bisect_git(
             benchmark = Benchmark(repository, [newest], script, words, pythonpath or PYTHONPATH)
         words = benchmark.command
     assert words
+    commits = [*history.builds, *(history.outside if false_alarm else ())]
     recipe = Recipe(
         words,
         meter,
         value,
         benchmark,
         None if setup is None else _command("setup", setup),
-        read_patches(repository, patches, history.builds),
+        read_patches(repository, patches, commits),
         time_limit("timeout", timeout),
         time_limit("setup_timeout", setup_timeout),
         on_timeout,

@@ -10,6 +10,7 @@ from howsure._base.arguments import either
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, listed, percent
 from howsure._run.job import JournalOption
+from howsure.bisection._searches import evidence
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.history import History, Places
 from howsure.bisection._searches.noisy import NoisySearch
@@ -18,7 +19,7 @@ from howsure.bisection._searches.sampling import MAX_RUNS
 
 
 class NoisyTrace(Sampled[NoisySearch]):
-    """What a noisy bisection ran and believes. It holds for one change and independent runs."""
+    """What a noisy bisection ran, believes and proved. Its probabilities assume one change."""
 
     @cached_property
     def _settled(self) -> Places | None:
@@ -27,6 +28,8 @@ class NoisyTrace(Sampled[NoisySearch]):
     @cached_property
     def _ranked(self) -> Places:
         """The likeliest builds, as many as make up the confidence if something changed."""
+        if self._search.proved:
+            return np.array(self._search.proved[:1])
         places = self._history.suspects()
         chances = self._search.probabilities[places]
         order = np.argsort(-(chances / chances.max()).round(9), kind="stable")
@@ -41,13 +44,19 @@ class NoisyTrace(Sampled[NoisySearch]):
         return bool(self._settled[0] <= len(self._history.bases))
 
     @property
+    def _answered(self) -> bool:
+        return self._settled is not None
+
+    @property
     def _found(self) -> int | None:
         named = self._settled is not None and len(self._settled) == 1 and not self._barren
+        if self._search.proof:
+            named = bool(self._search.proved)
         return int(self._ranked[0]) if named else None
 
     @property
     def culprit(self) -> Any:
-        """The first changed build; None if nothing changed, or none has the confidence asked."""
+        """The first changed build; None if nothing changed, or none is as sure as was asked."""
         return None if self._found is None else self._history.builds[self._found]
 
     @property
@@ -80,13 +89,24 @@ class NoisyTrace(Sampled[NoisySearch]):
         if self._found is not None:
             after = search.changed_if(self._found)
             fix = search.level(after) < search.level(~after)
+            why = (
+                f", with probability {percent(self.probability, certain=False)}: "
+                f"{self._step(~after, after)}"
+            )
+            holds = evidence.PRIOR.format("one change and independent runs")
+            if search.proof:
+                why = f": {evidence.shown(search, self._found, self._unit)}"
+                holds = evidence.promise(search)
             return (
-                f"The culprit is {history.describe(self._found)}, with probability "
-                f"{percent(self.probability, certain=False)}: {self._step(~after, after)} "
-                f"({self._cost()}). That holds if there is one change and runs are independent."
+                f"The culprit is {history.describe(self._found)}{why} ({self._cost()}). {holds}"
                 f"{self._more(self._found, after)}{self._other_failure(self._found, fix=fix)}"
                 f"{self._skips()}"
             )
+        top, proof = int(self._ranked[0]), ""
+        if search.proof and top in search.proof.duels:
+            proof = f" {history.name(top)} is {evidence.unproved(search, top, self._unit)}."
+        if self._settled is not None and len(self._settled) == 1:
+            return f"No culprit ({self._cost()}). The suspect{proof}{self._skips()}"
         if self._settled is not None:
             return (
                 f"No culprit: {history.noun}s that cannot be tested hide it ({self._cost()}). "
@@ -98,7 +118,7 @@ class NoisyTrace(Sampled[NoisySearch]):
         return (
             f"{self._unfinished()} After {count(self.runs, 'run')} the likeliest "
             f"{'suspects are' if len(chances) > 1 else 'suspect is'} {suspects}; no change at all "
-            f"has {nothing}.{self._skips()}"
+            f"has {nothing}.{proof}{self._skips()}"
         )
 
     def _drawn(self) -> dict[str, Any]:
@@ -175,6 +195,7 @@ def bisect_noisy(
     builds: Iterable[Any],
     measure: Callable[[Any], Any],
     *,
+    false_alarm: float | None = None,
     probability: float | None = None,
     confidence: float = 0.95,
     seed: int | None = None,
@@ -189,8 +210,9 @@ def bisect_noisy(
     """Find the build at which a flaky test's failure rate, or a noisy score, changed.
 
     You need not know the failure rates or the size of the noise, because the search learns them as
-    it goes. It stops when one build, or "nothing changed", is probable enough. Its probabilities
-    assume one change and independent runs; failures that come in bursts make it too sure.
+    it goes. With `false_alarm`, it names a build only once it has proved that the build differs
+    from its parent. Without it, the search stops when one build is probable enough; that rests on
+    a prior, one change and independent runs, and failures that come in bursts make it too sure.
 
     Parameters
     ----------
@@ -198,13 +220,18 @@ def bisect_noisy(
         The builds, oldest first, with both ends included.
     measure : callable
         Tests one build, as in `bisect`. It may be called many times for the same build.
+    false_alarm : float, optional
+        Asks for a proof: the chance of naming a build that behaves like its parent is then at most
+        this, however the machine drifts. A likely build and its parent are run in pairs, in the
+        order that a coin gives. `measure` must treat a build alike whichever one it ran last.
     probability : float, default 0.95
-        How probable an answer must be for the search to stop. It must be above 0.5.
+        How probable an answer must be for the search to stop. It must be above 0.5. With
+        `false_alarm`, it applies only to answers that name no culprit.
     confidence : float, optional
         The older spelling of `probability`.
     seed : int, optional
-        Seeds the coin that orders each pair of runs with `interleave`; nothing else in the search
-        is random. By default a new seed is drawn.
+        Seeds the coin that orders each pair of runs with `false_alarm` or `interleave`; nothing
+        else in the search is random. By default a new seed is drawn.
     max_runs : int, default 2000
         The most runs to make. With a journal, you can raise it and resume.
     good_never_fails : bool, default False
@@ -221,7 +248,8 @@ def bisect_noisy(
         The time that changing to another build takes, counted in runs. The higher it is, the longer
         the search stays on one build.
     journal : path or bool, optional
-        As in `bisect`. You may change `max_runs` and `probability` when you resume.
+        As in `bisect`. You may change `max_runs` and `probability` when you resume, or add
+        `false_alarm`.
     progress : bool, default False
         As in `bisect`.
 
@@ -244,13 +272,15 @@ def bisect_noisy(
     >>> import random
     >>> from howsure import bisection
     >>> rng = random.Random(1)
-    >>> trace = bisection.bisect_noisy(range(100), lambda build: build < 70 or rng.random() < 0.5)
-    >>> trace.culprit, trace.probability > 0.95
-    (70, True)
+    >>> def passes(build):
+    ...     return build < 70 or rng.random() < 0.5
+    >>> bisection.bisect_noisy(range(100), passes, false_alarm=0.05, seed=1).culprit
+    70
     """
     confidence = either("probability", probability, confidence)
     search = NoisySearch(
         History(builds),
+        false_alarm=false_alarm,
         confidence=confidence,
         seed=seed,
         max_runs=max_runs,

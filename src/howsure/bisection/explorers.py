@@ -147,7 +147,14 @@ def own_builds(
 
 
 @explorer
-def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: int = 1) -> Live:
+def flaky(
+    *,
+    before: float = 0,
+    after: float = 0.5,
+    builds: int = 1000,
+    seed: int = 1,
+    false_alarm: float | None = None,
+) -> Live:
     """Show a noisy search of generated builds whose failure rate changes.
 
     The change is planted seven tenths of the way along, and the search has 500 runs to find it.
@@ -163,6 +170,8 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
         The number of builds.
     seed : int, default 1
         Decides which runs fail. Another seed gives another try.
+    false_alarm : float, optional
+        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -179,7 +188,10 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
     return Live(
         lambda before, after, builds, seed: lessons.trial(
-            builds, lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed))
+            builds,
+            lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed)),
+            false_alarm,
+            seed,
         ),
         after=Slider("Failure rate after", after, rates, percent=True),
         before=Slider("Failure rate before", before, rates, percent=True),
@@ -189,7 +201,9 @@ def flaky(*, before: float = 0, after: float = 0.5, builds: int = 1000, seed: in
 
 
 @explorer
-def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Live:
+def noisy_score(
+    *, noise: float = 2.5, builds: int = 1000, seed: int = 1, false_alarm: float | None = None
+) -> Live:
     """Show a noisy search of generated builds whose score drops from 30 to 25.
 
     The change is planted seven tenths of the way along, and the search has 500 runs to find it.
@@ -203,6 +217,8 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
         The number of builds.
     seed : int, default 1
         Decides the noise in each run. Another seed gives another try.
+    false_alarm : float, optional
+        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -220,7 +236,10 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
     def answer(noise: float, builds: int, seed: int) -> Lesson:
         rng, spread = random.Random(whole("Seed", seed)), float(not_negative("Noise", noise))
         return lessons.trial(
-            builds, lambda culprit: lambda b: rng.gauss(30 - 5 * (b >= culprit), spread)
+            builds,
+            lambda culprit: lambda b: rng.gauss(30 - 5 * (b >= culprit), spread),
+            false_alarm,
+            seed,
         )
 
     return Live(
@@ -233,7 +252,12 @@ def noisy_score(*, noise: float = 2.5, builds: int = 1000, seed: int = 1) -> Liv
 
 @explorer
 def race(
-    *, before: float = 0.1, after: float = 0.6, builds: int = 1000, searches: int = 20
+    *,
+    before: float = 0.1,
+    after: float = 0.6,
+    builds: int = 1000,
+    searches: int = 20,
+    false_alarm: float | None = None,
 ) -> Live:
     """Compare the cost and accuracy of the noisy search with those of halving.
 
@@ -250,6 +274,8 @@ def race(
         The number of builds.
     searches : int, default 20
         How many noisy searches to simulate. The seed is fixed, so the answer repeats.
+    false_alarm : float, optional
+        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -263,7 +289,7 @@ def race(
     When failures go from 0% to 90% in 5 builds, the noisy search takes ... runs and is right in
     1 of 1 simulated searches. ...
     """
-    return Live(lambda: lessons.race(before, after, builds, searches))
+    return Live(lambda: lessons.race(before, after, builds, searches, false_alarm))
 
 
 @explorer

@@ -35,6 +35,9 @@ class TakesCommand(click.Command):
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
 @click.option("--confirm", type=Number(), help="Rerun the culprit and its parent so many times.")
 @click.option("--noisy", is_flag=True, help="The test is flaky, or the metric is noisy.")
+@click.option(
+    "--false-alarm", type=Number(), help="Prove the culprit, with at most this chance of error."
+)
 @click.option("--probability", type=Number(), help="When a noisy search stops.  [default: 95%]")
 @click.option("--confidence", type=Number(), hidden=True)  # the older spelling
 @click.option("--max-runs", type=Number(), help="Its budget.  [default: 2,000]")
@@ -46,7 +49,7 @@ class TakesCommand(click.Command):
     help="Run GOOD next to each run, against drift.  [default: for a noisy metric]",
 )
 @click.option("--switch-cost", type=Number(), help="A switch's time, in runs.  [default: timed]")
-@click.option("--seed", type=Number(), help="For the order of interleaved runs.")
+@click.option("--seed", type=Number(), help="For the order of paired runs.")
 @click.option("--every", is_flag=True, help="Find every change, along first parents.")
 @click.option("--survey", type=Number(), help="Commits that --every starts with.  [default: 17]")
 @click.option("--tolerance", type=Number(), help="The largest step that --every ignores.")
@@ -78,7 +81,7 @@ def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: 
     \b
     howsure bisect v1.0 main -- python -m pytest -x tests/test_api.py
     howsure bisect v1.0 main --metric 'make -s && wc -c < app'
-    howsure bisect v1.0 main --noisy --setup make --journal flaky.jsonl ./test
+    howsure bisect v1.0 main --false-alarm 5% --setup make --journal flaky.jsonl ./test
     """
     from howsure import bisection
 

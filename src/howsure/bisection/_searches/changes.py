@@ -12,7 +12,7 @@ from howsure._stats import levels
 from howsure._stats.arrays import Floats
 from howsure._stats.levels import TINY
 from howsure.bisection._searches.halving import middle
-from howsure.bisection._searches.history import History
+from howsure.bisection._searches.history import History, Parent
 from howsure.bisection._searches.sampling import Sampler, best
 from howsure.bisection._searches.steps import Step
 
@@ -32,6 +32,7 @@ class ChangeSearch(Sampler):
         tolerance: float = 0,
         **settings: Any,
     ) -> None:
+        noisy = noisy or settings.get("false_alarm") is not None
         self.noisy, survey = bool(noisy), whole("survey", survey, 2)
         self.tolerance = float(not_negative("tolerance", tolerance))
         if noisy and tolerance:
@@ -62,8 +63,28 @@ class ChangeSearch(Sampler):
 
     def found(self) -> tuple[list[Gap], float]:
         """The gaps that hold a step, and the probability that these do and no others."""
-        steps, sure, _, _ = self._belief
-        return [gap for gap, step in zip(pairwise(self.tested), steps, strict=True) if step], sure
+        gaps = [gap for gap, chance in self.chances().items() if chance > 0.5]
+        return sorted({*gaps, *((new - 1, new) for new in self.proved)}), self._belief[1]
+
+    def chances(self) -> dict[Gap, float]:
+        """For each gap, the probability that it holds a step."""
+        return dict(zip(pairwise(self.tested), map(float, self._belief[0]), strict=True))
+
+    def candidate(self) -> int | None:
+        if self.proof and self._surveying() is None:
+            for (old, new), chance in self.chances().items():
+                likely = chance >= self._enough_to_propose - 1e-12
+                if likely and new == old + 1 and not self.proof.closed(new):
+                    return new
+        return None
+
+    def sides(self, candidate: int) -> tuple[Any, Any]:
+        number = self.found()[0].index((candidate - 1, candidate))
+        before, after = self.stretches()[number : number + 2]
+        return before, after
+
+    def rivals(self, candidate: int) -> list[Parent]:
+        return super().rivals(candidate)[:1]  # The line is that of first parents.
 
     def stretches(self) -> list[Any]:
         """For each stretch between steps, which results belong to it."""
@@ -87,6 +108,8 @@ class ChangeSearch(Sampler):
         """The build to run next if the budget allowed."""
         if (build := self._surveying()) is not None or len(self.tally) < 2:
             return build
+        if (candidate := self.candidate()) is not None:
+            return candidate
         gaps, sure = self.found()
         if sure >= self.confidence:
             if self.noisy and not gaps:
@@ -114,7 +137,7 @@ class ChangeSearch(Sampler):
 
     @cached_property
     def _belief(self) -> tuple[Any, float, Floats, Floats]:
-        """Which gaps hold a step, how sure that is, and each level's mean and variance."""
+        """Each gap's chance of a step, that of the list, and each level's mean and variance."""
         tested, nothing = self.tested, np.zeros(0)
         if len(tested) < 2 or (self.noisy and len(self.results) < 6):
             return [False] * (len(tested) - 1), float(len(tested) < 2), nothing, nothing
@@ -134,14 +157,14 @@ class ChangeSearch(Sampler):
         for i in range(len(odds) - 1, -1, -1):
             later = evidence[i + 1] * backward[i + 1]
             backward[i] = later + odds[i] * (jump @ later)
-        steps = (forward[:-1] * evidence[1:] * backward[1:]).sum(axis=1) < 0.5
+        chances = 1 - (forward[:-1] * evidence[1:] * backward[1:]).sum(axis=1)
         path = forward[0]  # the chains that jump in exactly those gaps
-        for i, step in enumerate(steps):
+        for i, step in enumerate(chances > 0.5):
             path = evidence[i + 1] * (odds[i] * (path @ jump) if step else path)
         posterior = forward * backward
         means = posterior @ grid
         variances = (posterior * (grid - means[:, None]) ** 2).sum(axis=1)
-        return steps, float(path.sum()), means, variances
+        return chances, float(path.sum()), means, variances
 
     def _rate_chain(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The levels, their prior, the chance of each jump, and each tested build's likelihood."""

@@ -62,6 +62,7 @@ class Tester(Measure):
         self._warned: set[str] = set()
         self._unit: str | None = None
         self._holding: dict[bool, int] = {}
+        self._outside = ""  # a commit to check out in place of the build
         self._seconds: dict[bool, list[float]] = {False: [], True: []}  # by whether it switched
 
     def step(self, build: int) -> Step:
@@ -76,6 +77,19 @@ class Tester(Measure):
         if step.outcome is not None and self._time_switches:
             self._seconds[switched].append(time.monotonic() - start)
             self._learn_cost()
+        return step
+
+    def afresh(self, build: int, outside: str) -> Step:
+        """Start from an empty folder, or whichever commit ran last would have a warm start."""
+        self._setups[False].end()
+        self._checkouts[False].git("read-tree", "--empty")
+        self._checkouts[False].git("clean", "--quiet", "-ffdx", allow=1)
+        self._holding.pop(False, None)
+        self._outside = outside
+        step = self.step(build)
+        if outside:
+            self._outside = ""
+            self._holding.pop(False, None)
         return step
 
     def _warn(self, topic: str, warning: str) -> None:
@@ -102,6 +116,7 @@ class Tester(Measure):
 
     def _fill(self, reference: bool, build: int) -> Step | None:
         commit, recipe = self.search.history.builds[build], self._recipe
+        commit = commit if reference else self._outside or commit
         checkout, setup = self._checkouts[reference], self._setups[reference]
         setup.end()
         self._warn("pointers", lfs.warning(checkout.switch(commit)))

@@ -24,8 +24,9 @@ SEARCHES: dict[str, type[Searcher]] = {
     "noisy": NoisySearch,
     "changes": ChangeSearch,
 }
+_ALWAYS = "build", "outcome", "ran", "reference", "note", "output", "unit"
 _STORED = {  # a step's keys in the journal, and its attributes
-    key: key for key in ("build", "outcome", "ran", "reference", "note", "output", "unit", "read")
+    key: key for key in (*_ALWAYS, "read", "wager", "paired", "outside")
 }
 S = TypeVar("S", bound=Searcher)
 
@@ -44,6 +45,24 @@ class Measure:
         history = self.search.history
         value = self._function(history.builds[build])
         return Step(build, outcome_of(history.name(build), value, self.search.example))
+
+    def steps(self, build: int) -> Iterator[Step]:
+        """One step; or a wager and, once it is kept, the build and a parent in a coin's order."""
+        if not ((opening := self.search.opening()) and opening.wager):
+            yield self.step(build)
+            return
+        yield opening
+        coin = random.Random(f"{self.search.settings['seed']} pair {len(self.search.steps)}")
+        order = [opening.build, opening.wager["parent"]]
+        for each in order if coin.random() < 0.5 else reversed(order):
+            place, outside = (0, each) if isinstance(each, str) else (each, "")
+            yield (step := replace(self.afresh(place, outside), paired=True, outside=outside))
+            if step.outcome is None:
+                return
+
+    def afresh(self, build: int, outside: str) -> Step:
+        """A step that keeps nothing from the one before, of this build or else of `outside`."""
+        return self.step(build)
 
     def step(self, build: int) -> Step:
         """One result and, if the search interleaves, the oldest build's, in an order by coin."""
@@ -82,9 +101,10 @@ def drive(
             if not job.bar.disable:
                 doing = f"{search.status()}; testing {search.history.name(build)}"
                 job.bar.set_description(doing, refresh=bool(progress))
-            search.record(source.step(build))
-            keep(job.journal, search.steps[-1])
-            job.bar.update(search.steps[-1].runs)
+            for step in source.steps(build):
+                search.record(step)
+                keep(job.journal, search.steps[-1])
+                job.bar.update(step.runs)
         search.journal = job.finish(done=not (isinstance(search, Sampler) and search.spent))
     return search
 
@@ -122,7 +142,7 @@ def kept(
 def keep(journal: Journal, step: Step | None) -> None:
     """Add a step to the journal; None undoes the last."""
     record = {key: getattr(step, name) for key, name in _STORED.items() if step}
-    journal.append({k: v for k, v in record.items() if v or k != "read"} or {"undo": True})
+    journal.append({k: v for k, v in record.items() if v or k in _ALWAYS} or {"undo": True})
 
 
 def reopened(path: PathLike) -> Searcher:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from howsure._base.words import elided, quoted, shortened
 
 Places = NDArray[np.int64]  # positions in a history, ascending
+Parent = int | str  # a position, or the hash of a commit that is outside the history
 MAX_BUILDS = 10**7
 
 
@@ -47,6 +48,10 @@ class History:
         """The builds just before this one."""
         return [build - 1]
 
+    def true_parents(self, build: int) -> list[Parent]:
+        """As `parents`, with no stand-in for one that is outside the history."""
+        return [build - 1]
+
     def stored(self) -> dict[str, Any]:
         """The history as JSON, for `restored`. Builds that JSON cannot hold become their text."""
         if isinstance(self.builds, range):
@@ -77,7 +82,7 @@ class Graph(History):
     ) -> None:
         super().__init__([good, *bases, *parents])
         self.bases = range(1, 1 + len(bases))
-        self._subjects = subjects
+        self._subjects, self._named = subjects, parents
         place = {commit: i for i, commit in enumerate(self.builds) if commit in parents}
         self._parents = [
             [place[parent] for parent in parents.get(commit, ()) if parent in place]
@@ -101,6 +106,15 @@ class Graph(History):
 
     def parents(self, build: int) -> Sequence[int]:
         return self._parents[build] or [0]  # The good end stands in for a parent that it contains.
+
+    def true_parents(self, build: int) -> list[Parent]:
+        named = dict.fromkeys(self._named[self.builds[build]])
+        return [self.builds.index(each) if each in self.builds else each for each in named] or [0]
+
+    @property
+    def outside(self) -> set[str]:
+        """The parents that are not among the builds."""
+        return {parent for some in self._named.values() for parent in some} - set(self.builds)
 
     def stored(self) -> dict[str, Any]:
         first = 1 + len(self.bases)

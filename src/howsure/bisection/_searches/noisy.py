@@ -105,8 +105,15 @@ class NoisySearch(Sampler):
         return min(self.skipped & {0, self.history.last}, default=None)
 
     def settled(self) -> Places | None:
-        """The places that have the confidence asked, once no run could part them."""
+        """The places that have the confidence asked, once no run could part them.
+
+        With a proof, a lone place is either proved, or one that cannot be.
+        """
+        if self.proved:
+            return np.array(self.proved[:1])
         if self.obstacle() is not None or self._warming() is not None:
+            return None
+        if self.candidate() is not None:
             return None
         weights = self._belief[1].sum(axis=1)
         if weights.max() < self.confidence or self._unproven() is not None:
@@ -124,6 +131,17 @@ class NoisySearch(Sampler):
                 return None
         return np.flatnonzero(members)
 
+    def candidate(self) -> int | None:
+        if not self.proof or self._warming() is not None:
+            return None
+        top = int(self.probabilities.argmax())
+        likely = self.probabilities[top] >= self._enough_to_propose - 1e-12
+        return top if likely and top > len(self._bases) and not self.proof.closed(top) else None
+
+    def sides(self, candidate: int) -> tuple[Any, Any]:
+        after = self.changed_if(candidate)
+        return ~after, after
+
     def _unproven(self) -> int | None:
         """The end to run next, if "nothing changed" has the confidence but too few runs."""
         if self._belief[1][0].sum() < self.confidence:
@@ -133,6 +151,8 @@ class NoisySearch(Sampler):
     def next(self) -> int | None:
         if self.spent or self.obstacle() is not None or self.settled() is not None:
             return None
+        if (candidate := self.candidate()) is not None:
+            return candidate
         if (end := self._warming()) is not None or (end := self._unproven()) is not None:
             return end
         gains = self._gains()

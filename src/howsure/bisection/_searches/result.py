@@ -71,7 +71,8 @@ class Searched(Result, Generic[S]):
     @property
     def tested(self) -> list[Any]:
         """The builds that were run, in the order of their runs, without the reference's."""
-        return [self._history.builds[step.build] for step in self._steps if step.ran]
+        builds = self._history.builds
+        return [step.outside or builds[step.build] for step in self._steps if step.ran]
 
     @property
     def outputs(self) -> list[str]:
@@ -120,7 +121,8 @@ class Searched(Result, Generic[S]):
         reasons: dict[str, dict[str, None]] = {}
         for step in self._steps:
             if step.outcome is None and step.note:
-                reasons.setdefault(step.note, {})[self._history.name(step.build)] = None
+                name = step.outside[:8] or self._history.name(step.build)
+                reasons.setdefault(step.note, {})[name] = None
         return "".join(
             f" No result for {listed(list(names), 3)}: {why}." for why, names in reasons.items()
         )
@@ -162,8 +164,13 @@ class Sampled(Searched[Sampling]):
         return self._search.confidence
 
     @property
+    def false_alarm(self) -> float | None:
+        """The most chance of naming a build that behaves like its parent; None without a proof."""
+        return self._search.settings.get("false_alarm")
+
+    @property
     def seed(self) -> int | None:
-        """The seed of the coin that orders each run and its reference run."""
+        """The seed of the coin that orders each pair of runs."""
         return self._search.settings["seed"]  # type: ignore[no-any-return]
 
     def _worded(self, chosen: Any, other: float | None = None) -> str:
@@ -183,17 +190,31 @@ class Sampled(Searched[Sampling]):
         unit = "" if self._search.ratios else self._unit
         return f"the median score{against} goes from {old} to {new}{unit} there"
 
+    @property
+    @abstractmethod
+    def _answered(self) -> bool:
+        """Whether the search ended by itself."""
+
     def _risk(self) -> str:
+        if self.false_alarm:
+            return (
+                f"A {self._history.noun} that behaves like its parent is named in at most "
+                f"{typed_percent(self.false_alarm)} of searches. That is proved. How often a "
+                "change is missed is only measured, on generated histories."
+            )
+        if not self._answered:
+            return "The search did not reach an answer, so any of its suspects may be wrong."
         wrong = typed_percent(doubt(self.confidence))
         return (
-            f"A search that stops at this probability is wrong about {wrong} of the time. That is "
-            "measured on generated histories, not proved."
+            f"A search that stops at this probability is wrong about {wrong} of the time. That "
+            "rests on a prior, and is measured on generated histories, not proved."
         )
 
     def _section(self) -> Section:
-        return self._reported(
-            self._risk(), "Runs are independent, and the level is steady between changes."
-        )
+        assumed = "Runs are independent, and the level is steady between changes."
+        if self.false_alarm:
+            assumed = f"A coin ordered each pair of the proof. For the rest: {assumed.lower()}"
+        return self._reported(self._risk(), assumed)
 
     def _cost(self) -> str:
         return f"{count(self.runs, 'run')} of {count(len(self._search.tally), self._history.noun)}"

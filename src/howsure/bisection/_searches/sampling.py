@@ -1,5 +1,7 @@
 """What the searches that may run a build many times have in common."""
 
+import math
+from abc import abstractmethod
 from collections import Counter
 from typing import Any
 
@@ -7,7 +9,8 @@ import numpy as np
 
 from howsure._base.arguments import chance, seed_or_new, whole
 from howsure._stats.arrays import Floats
-from howsure.bisection._searches.history import History, Places
+from howsure.bisection._searches.history import History, Parent, Places
+from howsure.bisection._searches.proof import PROPOSE, Proof, expected_stake, expected_step
 from howsure.bisection._searches.steps import Searcher, Step
 
 MAX_RUNS = 2000
@@ -25,6 +28,7 @@ class Sampler(Searcher):
         rarest: float = 0.02,
         interleave: bool = False,
         seed: int | None = None,
+        false_alarm: float | None = None,
         **settings: Any,
     ) -> None:
         self.confidence = float(chance("probability", confidence))
@@ -33,13 +37,18 @@ class Sampler(Searcher):
         self.max_runs = whole("max_runs", max_runs, 2)
         self.rarest = float(chance("rarest", rarest))
         self.interleave = bool(interleave)
+        self.proof: Proof | None = None
+        if false_alarm is not None:
+            self.proof = Proof(float(chance("false_alarm", false_alarm)))
+            settings["false_alarm"] = self.proof.false_alarm
+        self._enough_to_propose = min(PROPOSE, self.confidence)
         super().__init__(
             history,
             confidence=self.confidence,
             max_runs=self.max_runs,
             rarest=self.rarest,
             interleave=self.interleave,
-            seed=None if seed is None and not interleave else seed_or_new(seed),
+            seed=None if seed is None and not (interleave or self.proof) else seed_or_new(seed),
             **settings,
         )
         self.results: list[Step] = []  # the steps that are not skips
@@ -49,14 +58,49 @@ class Sampler(Searcher):
         self._points: tuple[Places, Floats] = np.zeros(0, np.int64), np.zeros(0)
 
     def _take(self, step: Step) -> None:
+        if self.interleave and isinstance(step.outcome, bool):
+            raise ValueError("interleave is for metrics, but the results are pass or fail.")
+        if self.proof:
+            self.proof.take(step)
+        if step.wager or step.outside:
+            return
         if step.outcome is None:
             self.skips[step.build] += 1
             return
-        if self.interleave and isinstance(step.outcome, bool):
-            raise ValueError("interleave is for metrics, but the results are pass or fail.")
         self.results.append(step)
         self.tally[step.build] += 1
         self.fails[step.build] += step.outcome is False
+
+    @abstractmethod
+    def candidate(self) -> int | None:
+        """The build to run beside its parent now, if there is one to prove."""
+
+    @abstractmethod
+    def sides(self, candidate: int) -> tuple[Any, Any]:
+        """Which results are at the level before a candidate, and which at the level from it on."""
+
+    def rivals(self, candidate: int) -> list[Parent]:
+        """The parents from which a candidate must differ."""
+        return self.history.true_parents(candidate)
+
+    def opening(self) -> Step | None:
+        if not self.proof or (candidate := self.candidate()) is None:
+            return None
+        before, after = (self.points()[1][side] for side in self.sides(candidate))
+        if not self.metric:
+            size, noise = expected_stake(before, after), None
+        else:
+            size, noise = expected_step(before, after)
+            # A pair is judged on its own two scores, without their references.
+            size *= (self.results[-1].reference or 0) / 100 if self.ratios else 1
+            noise *= 1 if self.interleave else math.sqrt(2)
+        results = len(before) + len(after)
+        wager = self.proof.wager(candidate, self.rivals(candidate), size, noise, results)
+        return Step(candidate, None, ran=False, wager=wager)
+
+    @property
+    def proved(self) -> list[int]:
+        return self.proof.proved if self.proof else []
 
     @property
     def metric(self) -> bool:
@@ -70,8 +114,8 @@ class Sampler(Searcher):
 
     @property
     def spent(self) -> bool:
-        """Whether one more step would go over the budget."""
-        return self.runs + 1 + self.interleave > self.max_runs
+        """Whether one more step, or in a proof one more pair, would go over the budget."""
+        return self.runs + (1 + self.interleave) * (2 if self.proof else 1) > self.max_runs
 
     def unproven(self, *ends: int) -> int | None:
         """An end that needs more runs before "nothing changed" is said, whatever the prior.

@@ -7,14 +7,24 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 import numpy as np
 
 from howsure._base.words import quoted
-from howsure.bisection._searches.history import History
+from howsure.bisection._searches.history import History, Parent
 
 Outcome = bool | float | None  # passed or failed; a metric; cannot be tested
+
+
+class Wager(TypedDict):
+    """The bet on a pair of runs of a build and a parent. It is kept before the coin is tossed."""
+
+    parents: list[Parent]  # all that the build must differ from
+    parent: Parent  # the one in this pair
+    size: float  # the step expected of a score; or the stake, signed as that of passing would be
+    noise: float | None  # of a pair's scores, as a share of the step; None for pass or fail
+    pairs: int  # how many pairs those estimates are worth
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,9 @@ class Step:
     output: str = ""
     unit: str = ""  # of a score that a command printed
     read: str = ""  # a sentence on where in the output that score was
+    wager: Wager | None = None  # if this is no result, but opens a pair
+    paired: bool = False  # whether it is one of that pair's two results
+    outside: str = ""  # the commit that was run in place of build 0, as a candidate's parent
 
     @property
     def runs(self) -> int:
@@ -83,6 +96,10 @@ class Searcher(ABC):
         for step in steps:
             search.record(step)
         return search
+
+    def opening(self) -> Step | None:
+        """The step that opens a pair, if the next build is to be run beside its parent."""
+        return None
 
     @abstractmethod
     def _take(self, step: Step) -> None: ...

@@ -118,7 +118,7 @@ def to_bisect(named: Named, search: dict[str, Any] | None) -> Iterator[str]:
     failed = [change for change in named.values() if change.worse and not change.only_some_runs]
     if search and failed:
         change = max(failed, key=lambda change: abs(change.change))
-        noisy = ["--noisy", "--probability", "99%"] * any(
+        noisy = ["--noisy", "--false-alarm", "1%"] * any(
             len(set(values)) > 1 for values in change.samples
         )
         value = f"--value={change.name}" if change.name.startswith("-") else ""

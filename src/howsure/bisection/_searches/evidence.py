@@ -1,0 +1,59 @@
+"""What the pairs of a proof show, in words."""
+
+import numpy as np
+
+from howsure._base.words import count, listed, typed_percent
+from howsure.bisection._searches.proof import Duel
+from howsure.bisection._searches.result import written
+from howsure.bisection._searches.sampling import Sampler
+
+PRIOR = (
+    "That probability rests on a prior guess of what is likely, and on {}; for a proof, give "
+    "false_alarm (--false-alarm)."
+)
+
+
+def promise(search: Sampler) -> str:
+    """What a proof guarantees."""
+    assert search.proof
+    return (
+        f"The chance of blaming a {search.history.noun} that behaves like its parent is at most "
+        f"{typed_percent(search.proof.false_alarm)}, however the machine drifts."
+    )
+
+
+def parent_name(search: Sampler, duel: Duel) -> str:
+    return duel.parent[:8] if isinstance(duel.parent, str) else search.history.name(duel.parent)
+
+
+def shown(search: Sampler, candidate: int, unit: str) -> str:
+    """A candidate against each of its parents, from their pairs alone."""
+    duels = search.proof.duels.get(candidate, []) if search.proof else []
+    return listed([_duel(search, duel, unit) for duel in duels if duel.pairs])
+
+
+def _duel(search: Sampler, duel: Duel, unit: str) -> str:
+    old, new = np.array(duel.pairs).T
+    parent, pairs = f"its parent {parent_name(search, duel)}", count(len(old), "pair")
+    if not search.metric:
+        fails, others = int((new == 0).sum()), int((old == 0).sum())
+        return (
+            f"in {pairs} of runs it failed {count(fails, 'time')}, and {parent} failed {others:,}"
+        )
+    before, after = float(np.median(old)), float(np.median(new))
+    step = f"{np.median(new - old):+,.4g}{unit}"
+    if min(old.min(), new.min()) > 0:
+        step = f"{np.median(new / old) - 1:+,.1%}"
+    return (
+        f"in {pairs} of runs it scored {step} against {parent}, as the median went "
+        f"from {written(before, after, 4)} to {written(after, before, 4)}{unit}"
+    )
+
+
+def unproved(search: Sampler, candidate: int, unit: str) -> str:
+    """How far the proof of a candidate has come."""
+    duels = search.proof.duels.get(candidate, []) if search.proof else []
+    so_far = shown(search, candidate, unit)
+    if stuck := [duel for duel in duels if duel.skips > len(duel.pairs)]:
+        return f"not proved, as it or its parent {parent_name(search, stuck[0])} cannot be tested"
+    return f"not proved: {so_far}" if so_far else "not proved"

@@ -1,0 +1,133 @@
+"""Proving that a build differs from its parents. See "The proof" in docs/bisection-methods.md."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from howsure._stats.arrays import Floats
+from howsure._stats.bets import SHIFT_WEIGHTS, Bet, shift_gains, sign_gains, spread
+from howsure.bisection._searches.history import Parent
+from howsure.bisection._searches.steps import Step, Wager
+
+PROPOSE = 0.8  # the probability at which a build becomes a candidate
+FIRST_SHARE = 0.7  # of the false alarms allowed, for the first candidate
+MOST = 0.98  # the highest stake, which leaves something after a loss
+
+
+@dataclass
+class Duel:
+    """The pairs of runs of a candidate and one parent, and the bet that the two differ."""
+
+    parent: Parent
+    bet: Bet
+    start: float  # the log of the wealth before any pair
+    pairs: list[tuple[float, float]] = field(default_factory=list)  # the parent's result first
+    skips: int = 0
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether it cannot be run, or is being lost where the search cannot learn from that."""
+        unseen = isinstance(self.parent, str) and len(self.pairs) >= 20
+        lost = unseen and self.bet.wealth < self.start - math.log(100)
+        return lost or self.skips > 4 * (1 + len(self.pairs))
+
+
+class Proof:
+    """Every candidate's duels. They follow from the steps alone, whatever proposed them."""
+
+    def __init__(self, false_alarm: float) -> None:
+        self.false_alarm = false_alarm
+        self.duels: dict[int, list[Duel]] = {}  # by candidate, in the order proposed
+        self._wagered: tuple[int, Duel, Wager] | None = None
+        self._runs: list[Step] = []
+
+    def take(self, step: Step) -> None:
+        if self._wagered and step.paired:
+            self._runs.append(step)
+            if step.outcome is None or len(self._runs) == 2:
+                self._settle(*self._wagered)
+        elif self._wagered:  # Cut short. Were it forgotten, stopping at a bad start would pay.
+            _, duel, wager = self._wagered
+            duel.bet.record(_gains(wager, -math.inf))
+            self._wagered = None
+        if step.wager:
+            self._open(step.build, step.wager)
+
+    def _share(self) -> float:
+        """The next candidate's part of the false alarms. However many come, these add up to 1."""
+        earlier = len(self.duels)
+        return (1 - FIRST_SHARE) / (earlier * (earlier + 1)) if earlier else FIRST_SHARE
+
+    def _open(self, candidate: int, wager: Wager) -> None:
+        if candidate not in self.duels:
+            share = self._share()
+            weights = np.ones(1) if wager["noise"] is None else SHIFT_WEIGHTS
+            self.duels[candidate] = [
+                Duel(parent, Bet(weights, self.false_alarm, share), math.log(share))
+                for parent in wager["parents"]
+            ]
+        duel = self.duels[candidate][wager["parents"].index(wager["parent"])]
+        self._wagered, self._runs = (candidate, duel, wager), []
+
+    def _settle(self, candidate: int, duel: Duel, wager: Wager) -> None:
+        self._wagered = None
+        runs = sorted(self._runs, key=lambda run: run.build == candidate)
+        results = [float(run.outcome) for run in runs if run.outcome is not None]
+        if len(results) < 2:
+            duel.skips += 1
+            return
+        old, new = results
+        duel.pairs.append((old, new))
+        duel.bet.record(_gains(wager, (new - old) / wager["size"]))
+
+    @property
+    def proved(self) -> list[int]:
+        """The candidates that differ from every parent, oldest first."""
+        return sorted(c for c, duels in self.duels.items() if all(d.bet.won for d in duels))
+
+    def closed(self, candidate: int) -> bool:
+        """Whether more pairs of this build would serve no purpose."""
+        return candidate in self.proved or any(
+            duel.hopeless and not duel.bet.won for duel in self.duels.get(candidate, [])
+        )
+
+    def wager(
+        self, candidate: int, parents: list[Parent], size: float, noise: float | None, results: int
+    ) -> Wager:
+        """The next pair's bet. A merge meets first the parent that it may most be like."""
+        duels = [duel for duel in self.duels.get(candidate, []) if not duel.bet.won]
+        duel = min(duels, key=lambda duel: duel.bet.wealth, default=None)
+        if noise is None:
+            wealth = duel.bet.wealth if duel else math.log(self._share())
+            left = -math.log(self.false_alarm) - wealth
+            size = math.copysign(_fitted(abs(size), left), size)
+        parent = duel.parent if duel else parents[0]
+        return Wager(parents=parents, parent=parent, size=size, noise=noise, pairs=results // 2)
+
+
+def _gains(wager: Wager, x: float) -> Floats:
+    """The log factors, if the candidate's result less the parent's is x times the size bet on."""
+    if wager["noise"] is None:
+        return sign_gains(x, np.array([abs(wager["size"])]))
+    return shift_gains(np.array([x]), 1, wager["noise"], wager["pairs"])
+
+
+def _fitted(stake: float, left: float) -> float:
+    """The nearest stake at which some wins in a row just make up what is left, in logs."""
+    wins = max(math.ceil(left / math.log1p(MOST)), round(left / math.log1p(stake)))
+    return math.expm1(left / wins) + 1e-9
+
+
+def expected_stake(before: Floats, after: Floats) -> float:
+    """The best stake that a candidate passes where its parent fails; below 0 for the reverse."""
+    old, new = ((passes.sum() + 0.5) / (len(passes) + 1) for passes in (before, after))
+    stake = float((new - old) / (new * (1 - old) + old * (1 - new)))
+    return math.copysign(max(abs(stake), 0.01), stake)
+
+
+def expected_step(before: Floats, after: Floats) -> tuple[float, float]:
+    """The step from some scores to others, and the noise of one score as a share of that step."""
+    step = float(np.median(after) - np.median(before) or after.mean() - before.mean() or 1)
+    errors = np.concatenate([side - np.median(side) for side in (before, after)])
+    return step, spread(sorted(errors)) / abs(step)

@@ -1,0 +1,252 @@
+"""The proof of a culprit: that its bets are fair, and that nothing but the commit can win them."""
+
+import itertools
+import json
+import math
+import random
+import shlex
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from howsure import regression
+from howsure.bisection import bisect_git, bisect_noisy, explorers, find_changes, load
+from howsure.bisection._lessons import flaky_test
+from howsure.bisection._searches.proof import Proof
+from howsure.bisection._searches.steps import Step
+from howsure.cli import main
+
+
+def play(turns, coins, noise, *, stop=lambda first: False):
+    """The proof after these pairs of the machine's results. `stop` cuts a pair short."""
+    proof = Proof(0.3)
+    for results, order in zip(turns, coins, strict=True):
+        if not proof.proved:
+            proof.take(Step(1, None, wager=proof.wager(1, [0], -0.8, noise, 20)))
+            for build, result in zip(order, results, strict=True):
+                proof.take(step := Step(build, result, paired=True))
+                if result is None or stop(step):
+                    break
+    proof.take(Step(0, None))
+    return proof
+
+
+@pytest.mark.parametrize(
+    ("turns", "noise"),
+    [
+        ([(True, False), (False, True)] * 3 + [(None, True), (False, None)], None),
+        ([(n, n + 0.8) for n in range(6)] + [(None, 3.0), (9e300, -9e300)], 0.3),
+    ],
+    ids=["pass or fail", "scores"],
+)
+def test_over_every_toss_of_the_coin_the_bets_gain_nothing(turns, noise):
+    def bad_start(step):
+        return bool(step.outcome) == bool(step.build)
+
+    tosses = list(itertools.product([(0, 1), (1, 0)], repeat=len(turns)))
+    fair, cheats = (
+        [play(turns, coins, noise, stop=stop) for coins in tosses]
+        for stop in (lambda step: False, bad_start)
+    )
+    means = [
+        sum(math.exp(proof.duels[1][0].bet.wealth) for proof in proofs) / len(tosses)
+        for proofs in (fair, cheats)
+    ]
+    assert means[0] == pytest.approx(math.exp(fair[0].duels[1][0].start))
+    assert means[1] <= means[0]
+    assert 0 < sum(bool(proof.proved) for proof in fair) <= 0.3 * len(tosses)
+
+
+def test_the_shares_of_any_number_of_candidates_stay_within_the_whole():
+    proof = Proof(0.05)
+    for build in range(1, 500):
+        proof.take(Step(build, None, wager=proof.wager(build, [build - 1], 0.5, None, 9)))
+    assert 0.99 < sum(math.exp(duels[0].start) for duels in proof.duels.values()) <= 1
+
+
+def test_a_machine_that_fails_in_bursts_fools_only_the_search_without_a_proof():
+    def blamed(**options):
+        def search(seed):
+            rng = random.Random(seed)
+            machine = (up for _ in range(99) for up in [rng.random() < 0.5] * rng.randrange(1, 20))
+            return bisect_noisy(range(16), lambda _: next(machine), seed=seed, **options)
+
+        return sum(search(seed).culprit is not None for seed in range(40))
+
+    assert blamed(max_runs=60) > 4 >= blamed(max_runs=60, false_alarm=0.1)
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (0, 0.5), (0.8, 0.1)])
+def test_a_flaky_culprit_is_proved(before, after):
+    for seed in range(4):
+        test = flaky_test(before, after, 40, seed)
+        trace = bisect_noisy(range(64), test, false_alarm=0.01, seed=seed)
+        assert (trace.culprit, trace.suspects, trace.false_alarm) == (40, [40], 0.01)
+        assert sorted(trace.tested[-2:]) == [39, 40]
+    assert "behaves like its parent is at most 1%" in str(trace)
+    assert "That is proved" in trace._section().risk
+
+
+@pytest.mark.parametrize("interleave", [False, True])
+@pytest.mark.parametrize(
+    ("level", "step", "noise"), [(100, 10, 2), (-1e-9, -3e-12, 1e-12), (0, 1, 0)]
+)
+def test_a_score_is_proved(level, step, noise, interleave):
+    rng = random.Random(0)
+    options = {"false_alarm": 0.01, "interleave": interleave, "seed": 0}
+    trace = bisect_noisy(range(64), lambda b: rng.gauss(level + step * (b >= 40), noise), **options)
+    assert (trace.culprit, trace.runs < 120) == (40, True)
+
+
+def test_without_a_proof_the_sentence_names_the_prior():
+    assert "rests on a prior" in str(bisect_noisy(range(9), bool))
+    assert "rests on a prior" in str(find_changes(range(9), bool, noisy=True))
+
+
+def test_no_change_and_no_answer():
+    assert bisect_noisy(range(50), lambda build: True, false_alarm=0.05).unchanged
+    early = bisect_noisy(range(9), lambda build: build < 5, false_alarm=1e-9, max_runs=31)
+    assert (early.culprit, early.suspects, early.probability > 0.99) == (None, [5], True)
+    assert early.runs <= 31
+    assert "5 is not proved: in " in str(early)
+    with pytest.raises(ValueError, match="false_alarm is 5"):
+        bisect_noisy(range(9), bool, false_alarm=5)
+
+
+def test_an_interrupted_pair_is_lost_and_its_coin_is_not_used_again(tmp_path):
+    def search(stop_at, name):
+        calls = itertools.count(1)
+
+        def passes(build):
+            if next(calls) == stop_at:
+                raise KeyboardInterrupt
+            return build < 5
+
+        return bisect_noisy(range(9), passes, false_alarm=0.001, seed=1, journal=tmp_path / name)
+
+    whole = search(0, "whole")
+    for cut in 2, 3:  # in the second run of the last pair but one, and in the first
+        with pytest.raises(KeyboardInterrupt):
+            search(whole.runs - cut, f"cut {cut}")
+        assert load(tmp_path / f"cut {cut}").culprit is None
+        resumed = search(0, f"cut {cut}")
+        assert resumed.culprit == 5
+        assert resumed.runs > whole.runs + 4
+        assert str(load(resumed.journal)) == str(resumed)
+
+
+def test_a_proof_can_be_added_to_a_journal_and_its_bets_stay_as_they_were_made(tmp_path):
+    path, test = tmp_path / "journal", flaky_test(0.1, 0.8, 20, 1)
+    first = bisect_noisy(range(40), test, journal=path)
+    assert "false_alarm" not in path.read_text()
+    proved = bisect_noisy(range(40), test, journal=path, false_alarm=0.05, seed=1)
+    assert (proved.culprit, proved.tested[: first.runs]) == (20, first.tested)
+    again = bisect_noisy(range(40), test, journal=path, false_alarm=0.05, rarest=0.3)
+    assert (again.culprit, again.runs) == (20, proved.runs)
+    stricter = bisect_noisy(range(40), test, journal=path, false_alarm=1e-4, seed=1)
+    assert (stricter.culprit, stricter.runs > proved.runs) == (20, True)
+
+
+def test_each_change_has_its_own_proof_and_size():
+    rng = random.Random(2)
+
+    def seconds(build):
+        return rng.gauss(1, 0.01) * (1.12 if build >= 50 else 1) * (1.4 if build >= 58 else 1)
+
+    found = find_changes(range(128), seconds, false_alarm=0.05, interleave=True, seed=1)
+    assert (found.culprits, found.finished) == ([50, 58], True)
+    sizes = [float(line.split("scored ")[1].split("%")[0]) for line in str(found).split("\n")[1:]]
+    assert sizes == pytest.approx([12, 40], abs=2)
+    assert list(found.to_frame()["proved"]) == [True, True]
+    assert len(found.plot().axes[1].lines) == 3  # the two changes, and the goal
+
+
+def test_a_list_that_is_not_finished_claims_no_error_rate():
+    rng = random.Random(0)
+    found = find_changes(
+        range(500), lambda b: rng.gauss(3 * (b >= 99), 1), noisy=True, max_runs=36, seed=1
+    )
+    assert (found.finished, len(found.suspects)) == (False, 1)
+    assert "5%" not in found._section().risk
+    assert f"probability {found.to_frame()['probability'][0]:.0%}"[:14] in str(found).split("\n")[1]
+
+
+def test_the_figure_shows_the_evidence_reach_its_goal():
+    trace = explorers.flaky(after=0.9, builds=30, false_alarm=0.05).result
+    axes = trace.plot().axes[-1]
+    assert max(max(line.get_ydata()) for line in axes.lines[:-1]) >= 20
+    trace = bisect_noisy(range(9), lambda build: build < 5, false_alarm=0.05)
+    assert all(str(trace._after(steps)) for steps in range(len(trace._steps)))
+
+
+def test_a_merge_must_differ_from_each_parent(repo):
+    good = repo.commit("Start", {"a": "", "b": ""})
+    parents = [repo.commit("Ours", {"a": "1"})]
+    repo.git("switch", "-c", "side", good)
+    parents.append(repo.commit("Theirs", {"b": "1"}))
+    repo.git("switch", "main")
+    repo.git("merge", "side")
+    merge, command = repo.git("rev-parse", "HEAD"), "! test -s a || ! test -s b"
+    trace = bisect_git(repo, good, "main", command, false_alarm=0.2, seed=1)
+    assert trace.culprit == merge
+    assert all(f"its parent {parent[:8]} failed 0" in str(trace) for parent in parents)
+    every = bisect_git(repo, good, "main", command, false_alarm=0.2, every=True, seed=1)
+    assert (every.culprits, parents[1] in every.tested) == ([merge], False)
+
+
+@pytest.mark.parametrize("inherited", [False, True])
+def test_a_parent_outside_the_range_is_run_itself(repo, tmp_path, inherited):
+    """If the side branch only lacks a fix that the good end has, its first commit did nothing."""
+    fork = repo.commit("Start", {"state": "bad" if inherited else "good"})
+    repo.commit("Mend", {"state": "good", "more": ""})
+    good = repo.commit("Go on", {"more": "1"})
+    repo.git("switch", "-c", "side", fork)
+    side = repo.commit("On the side", {"state": "bad", "side": ""})
+    repo.git("merge", "--strategy=ours", "main")
+    options = {"false_alarm": 0.2, "seed": 1, "max_runs": 30, "journal": tmp_path / "journal"}
+    trace = bisect_git(repo, good, "side", "grep -q good state", **options)
+    assert (trace.suspects, trace.culprit) == ([side], None if inherited else side)
+    assert fork in trace.tested
+    assert str(load(trace.journal)) == str(trace)
+
+
+def test_a_parent_that_cannot_be_tested_ends_the_proof(repo):
+    fork = repo.commit("Start", {"test": "exit 125"})
+    good = repo.commit("Mend", {"test": "exit 0"})
+    repo.git("switch", "-c", "side", fork)
+    side = repo.commit("On the side", {"test": "exit 1"})
+    repo.git("merge", "--strategy=ours", "main")
+    trace = bisect_git(repo, good, "side", "sh test", false_alarm=0.05, seed=1)
+    assert (trace.culprit, trace.suspects, trace.runs < 40) == (None, [side], True)
+    assert f"its parent {fork[:8]} cannot be tested" in str(trace)
+
+
+def test_each_run_of_a_pair_has_new_files_and_its_own_set_up(repo, tmp_path):
+    good = repo.commit("Start", {"state": "good", "same": ""})
+    bad = repo.commit("Break", {"state": "bad"})
+    # Each run says if it finds the traces of an earlier one, in a new file or on a committed one.
+    command = (
+        "ls warm; find same -mtime +9; touch warm; touch -t 200001010000 same; grep -q o state"
+    )
+    path = tmp_path / "journal"
+    options = {"false_alarm": 0.05, "setup": "true", "journal": path, "seed": 1}
+    assert bisect_git(repo, good, bad, f"exec 2>/dev/null; {command}", **options).culprit == bad
+    runs = [json.loads(line) for line in path.read_text().splitlines()[1:]]
+    assert {run["output"] for run in runs if run.get("paired")} == {""}
+    assert any(a["build"] == b["build"] for a, b in itertools.pairwise(r for r in runs if r["ran"]))
+
+
+def test_the_command_that_a_comparison_prints_proves_its_culprit(repo, monkeypatch):
+    commits = [repo.commit(f"Step {n}", {"n": "100" if n < 2 else "200"}) for n in range(3)]
+    score = "import random; print(int(open('n').read()) + random.random())"
+    result = regression.compare_revisions(
+        repo, commits[0], command=[sys.executable, "-Sc", score], metric=True, tolerance=0.05,
+        false_alarm=0.01,
+    )  # fmt: skip
+    words = shlex.split(str(result).split("To find the commit, run:\n")[1].splitlines()[0])
+    assert "--false-alarm" in words
+    monkeypatch.chdir(repo.path)
+    run = CliRunner().invoke(main, words[1:])
+    assert (run.exit_code, run.stdout.splitlines()[-1]) == (0, commits[2])
+    assert "behaves like its parent is at most 1%" in " ".join(run.stdout.split())
