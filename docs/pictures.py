@@ -49,7 +49,7 @@ def plain_search() -> Figure:
 def noisy_search() -> Figure:
     rng = random.Random(1)
     return bisection.bisect_noisy(
-        range(1000), lambda build: build < 700 or rng.random() < 0.5
+        range(1000), lambda build: build < 700 or rng.random() < 0.5, false_alarm=0.05, seed=1
     ).plot()
 
 

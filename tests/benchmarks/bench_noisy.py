@@ -1,7 +1,7 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
 Give the names of tables to print only those: nothing, peer, speed, calibration, metrics, drift,
-switches, changes. All of them take about 20 minutes.
+switches, changes, proof, wrong. All of them take about 30 minutes.
 """
 
 import math
@@ -30,35 +30,36 @@ def flaky(before, after):
     return lambda rng, changed: rng.random() >= (after if changed else before)
 
 
-def cases(times, draw):
+def cases(times, draw, builds=BUILDS):
     """Pairs of a culprit and a measure. Every search that is compared gets the same ones."""
     for number in range(times):
         rng = random.Random(f"{SEEDS} {number}")
-        culprit = rng.randrange(1, BUILDS)
+        culprit = rng.randrange(1, builds)
         yield culprit, lambda build, rng=rng, culprit=culprit: draw(rng, build >= culprit)
 
 
-def ours(times, draw, **options):
+def ours(times, draw, builds=BUILDS, **options):
     """The mean runs, the share right, and the searches themselves."""
     traces, right = [], 0
-    for seed, (culprit, measure) in enumerate(cases(times, draw)):
-        traces.append(bisect_noisy(range(BUILDS), measure, seed=seed, **options))
+    for seed, (culprit, measure) in enumerate(cases(times, draw, builds)):
+        traces.append(bisect_noisy(range(builds), measure, seed=seed, **options))
         right += traces[-1].culprit == culprit
     return fmean(trace.runs for trace in traces), right / times, traces
 
 
-def theirs(times, draw):
-    """As `git bayesect run` drives it, at its defaults. It numbers commits from the newest."""
-    runs = right = 0
-    for culprit, measure in cases(times, draw):
-        peer = Bisector(np.ones(BUILDS))
-        with np.errstate(all="ignore"):
-            while peer.distribution.max() < 0.95:
-                index = peer.select()
-                peer.record(index, not measure(BUILDS - 1 - index))
-                runs += 1
-        right += BUILDS - 1 - peer.distribution.argmax() == culprit
-    return runs / times, right / times
+def theirs(times, draw, builds=BUILDS, confidences=(0.95,)):
+    """The mean runs and the share right at each confidence, as `git bayesect run` drives it."""
+    totals = np.zeros((len(confidences), 2))
+    for culprit, measure in cases(times, draw, builds):
+        peer, runs = Bisector(np.ones(builds)), 0
+        for total, confidence in zip(totals, confidences, strict=True):
+            with np.errstate(all="ignore"):
+                while peer.distribution.max() < confidence:
+                    index = peer.select()  # It numbers commits from the newest.
+                    peer.record(index, not measure(builds - 1 - index))
+                    runs += 1
+            total += runs, builds - 1 - peer.distribution.argmax() == culprit
+    return totals / times
 
 
 def limit(before, after):
@@ -86,7 +87,7 @@ def peer():
         (0.05, 0.3, 1000),
     ):
         runs, right, _ = ours(times, flaky(before, after))
-        rivals[after], also = theirs(times, flaky(before, after))
+        [(rivals[after], also)] = theirs(times, flaky(before, after))
         ratios.append(runs / rivals[after]), shares.append(right)
         least = limit(before, after)
         row(
@@ -105,6 +106,57 @@ def peer():
             f"{right:.1%}",
             f"{runs / rivals[after]:.2f}",
         )
+
+
+def proof():
+    columns = "searches", "unproved", "wrong", "proved", "wrong", "git-bayesect", "at", "wrong"
+    header("Runs with a proof at 5%, 256 builds", "failure rate", *columns, "ratio")
+    ladder = 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995, 0.9999
+    for before, after, times in (0, 0.5, 400), (0.1, 0.9, 400), (0.27, 0.81, 300), (0.05, 0.3, 300):
+        draw = flaky(before, after)
+        plain, also, _ = ours(times, draw, 256)
+        runs, right, traces = ours(times, draw, 256, false_alarm=0.05)
+        error = np.std([trace.runs for trace in traces]) / math.sqrt(times)
+        rival = theirs(times, draw, 256, ladder)
+        level = next((i for i, (_, share) in enumerate(rival) if share >= right), -1)
+        row(
+            f"{before} to {after}", times, f"{plain:.0f}", f"{1 - also:.1%}",
+            f"{runs:.1f} ± {error:.1f}", f"{1 - right:.1%}", f"{rival[level, 0]:.1f}",
+            f"{100 * ladder[level]:g}%", f"{1 - rival[level, 1]:.1%}",
+            f"{runs / rival[level, 0]:.2f}",
+        )  # fmt: skip
+
+
+def bursts(before, after):
+    """A machine that fails every run in bursts of about 10, a sixth of the time."""
+    down = {}
+
+    def draw(rng, changed):
+        down[rng] = rng.random() < (0.9 if down.get(rng) else 0.02)
+        return not down[rng] and flaky(before, after)(rng, changed)
+
+    return draw
+
+
+def wrong():
+    columns = "runs", "wrong", "no culprit"
+    title = "Wrong answers without a proof and with one at 5%, 256 builds, 60 searches each"
+    header(title, "results", *columns, *(f"proved: {column}" for column in columns))
+    grid = (0, 0.2), (0.02, 0.5), (0.1, 0.4), (0.3, 0.57), (0.3, 0.9), (0.6, 0.9), (0.6, 0.1)
+    for name, draw, changed in [
+        *((f"{p} to {q}", flaky(p, q), True) for p, q in grid),
+        *((f"{p} to {q}, bursts", bursts(p, q), True) for p, q in [(0, 0.5), (0.1, 0.9)]),
+        ("up 2 sd", lambda rng, changed: rng.gauss(2 * changed, 1), True),
+        *((f"steady at {p}", flaky(p, p), False) for p in (0.05, 0.3)),
+        ("steady at 0, bursts", bursts(0, 0), False),
+        ("steady scores", lambda rng, _: rng.gauss(0, 1), False),
+    ]:
+        cells = []
+        for false_alarm in None, 0.05:
+            runs, right, traces = ours(60, draw, 256, false_alarm=false_alarm, max_runs=1000)
+            named = fmean(trace.culprit is not None for trace in traces)
+            cells += f"{runs:.0f}", f"{named - right * changed:.0%}", f"{1 - named:.0%}"
+        row(name, *cells)
 
 
 def calibration():
@@ -252,6 +304,6 @@ def speed():
         row(name, f"{1000 * seconds:.0f}")
 
 
-for table in nothing, peer, speed, calibration, metrics, drift, switches, changes:
+for table in nothing, peer, speed, calibration, metrics, drift, switches, changes, proof, wrong:
     if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
         table()

@@ -53,16 +53,31 @@ def test_over_every_toss_of_the_coin_the_bets_gain_nothing(turns, noise):
         sum(math.exp(proof.duels[1][0].bet.wealth) for proof in proofs) / len(tosses)
         for proofs in (fair, cheats)
     ]
-    assert means[0] == pytest.approx(math.exp(fair[0].duels[1][0].start))
+    assert means[0] == pytest.approx(0.9)
     assert means[1] <= means[0]
     assert 0 < sum(bool(proof.proved) for proof in fair) <= 0.3 * len(tosses)
 
 
-def test_the_shares_of_any_number_of_candidates_stay_within_the_whole():
+def test_a_true_culprit_passes_on_none_of_its_winnings():
+    """Build 1 always differs from its parent. The others are like theirs, and meet every toss."""
+    totals = []
+    for coins in itertools.product([False, True], repeat=6):
+        proof, tosses = Proof(1e-9), iter(coins)
+        for build in 3, 1, 1, 5, 1, 3, 1, 1, 7, 5, 3:
+            proof.take(Step(build, None, wager=proof.wager(build, [build - 1], -0.6, None, 9)))
+            fails = build == 1 or next(tosses)
+            proof.take(Step(build, not fails, paired=True))
+            proof.take(Step(build - 1, fails, paired=True))
+        totals.append(sum(math.exp(proof.duels[build][0].bet.wealth) for build in (3, 5, 7)))
+    assert 0.5 < sum(totals) / len(totals) <= 1
+
+
+def test_any_number_of_candidates_start_with_no_more_than_the_whole():
     proof = Proof(0.05)
     for build in range(1, 500):
         proof.take(Step(build, None, wager=proof.wager(build, [build - 1], 0.5, None, 9)))
-    assert 0.99 < sum(math.exp(duels[0].start) for duels in proof.duels.values()) <= 1
+        proof.take(Step(build, None, paired=True))
+    assert 0.99 < sum(math.exp(duels[0].bet.wealth) for duels in proof.duels.values()) <= 1
 
 
 def test_a_machine_that_fails_in_bursts_fools_only_the_search_without_a_proof():
@@ -96,7 +111,7 @@ def test_a_score_is_proved(level, step, noise, interleave):
     rng = random.Random(0)
     options = {"false_alarm": 0.01, "interleave": interleave, "seed": 0}
     trace = bisect_noisy(range(64), lambda b: rng.gauss(level + step * (b >= 40), noise), **options)
-    assert (trace.culprit, trace.runs < 120) == (40, True)
+    assert (trace.culprit, trace.tested.count(40) < 20) == (40, True)
 
 
 def test_without_a_proof_the_sentence_names_the_prior():

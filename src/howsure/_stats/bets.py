@@ -36,6 +36,17 @@ class Bet:
         self.evidence.append(self.wealth)
         self.peak = max(self.peak, self.evidence[-1])
 
+    def add(self, amount: float) -> None:
+        """Pay wealth in, or take some out, in proportion to what each way has."""
+        shift = math.log1p(amount * math.exp(min(-self.wealth, 700)))
+        self._wealth += shift
+        self._start += shift
+
+    @property
+    def gain(self) -> float:
+        """The log of the factor by which the pairs have changed the wealth."""
+        return self.wealth - float(np.logaddexp.reduce(self._start))
+
     @property
     def wealth(self) -> float:
         """Its log, as it stands."""

@@ -191,13 +191,11 @@ def _pairs(axes: Axes, search: Sampler) -> None:
     goal, ends = 1 / search.proof.false_alarm, list[tuple[float, float, str, str]]()
     for candidate, duels in search.proof.duels.items():
         color, style = (BAD, "X-") if candidate in search.proved else (GUIDE, ".-")
-        for duel in duels:
-            wealth = np.exp([duel.start, *duel.bet.evidence])
-            axes.plot(wealth, style, color=color, linewidth=1.2, markersize=5)
+        for duel in (duel for duel in duels if duel.bet.evidence):
+            wealth = np.exp(duel.bet.evidence)
+            axes.plot(range(1, len(wealth) + 1), wealth, style, color=color, lw=1.2, markersize=5)
             against = f" against {parent_name(search, duel)}" * (len(duels) > 1)
-            ends.append(
-                (len(wealth) - 1, wealth[-1], tag(search.history, candidate) + against, color)
-            )
+            ends.append((len(wealth), wealth[-1], tag(search.history, candidate) + against, color))
     longest = max([5, *(end[0] for end in ends)])
     axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, 1.2 * longest), ylabel="evidence")
     axes.set_xlabel(f"pairs of runs of a suspect {search.history.noun} and its parent")

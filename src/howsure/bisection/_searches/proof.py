@@ -10,8 +10,9 @@ from howsure._stats.bets import SHIFT_WEIGHTS, Bet, shift_gains, sign_gains, spr
 from howsure.bisection._searches.history import Parent
 from howsure.bisection._searches.steps import Step, Wager
 
-PROPOSE = 0.8  # the probability at which a build becomes a candidate
-FIRST_SHARE = 0.7  # of the false alarms allowed, for the first candidate
+PROPOSE = 0.55  # the probability at which a build becomes a candidate
+FIRST_SHARE = 0.9  # of the reserve, for the first candidate
+PASSED_ON = 0.9  # of what a candidate was lent and still has, when the search turns to another
 MOST = 0.98  # the highest stake, which leaves something after a loss
 
 
@@ -21,7 +22,6 @@ class Duel:
 
     parent: Parent
     bet: Bet
-    start: float  # the log of the wealth before any pair
     pairs: list[tuple[float, float]] = field(default_factory=list)  # the parent's result first
     skips: int = 0
 
@@ -29,7 +29,7 @@ class Duel:
     def hopeless(self) -> bool:
         """Whether it cannot be run, or is being lost where the search cannot learn from that."""
         unseen = isinstance(self.parent, str) and len(self.pairs) >= 20
-        lost = unseen and self.bet.wealth < self.start - math.log(100)
+        lost = unseen and self.bet.gain < -math.log(100)
         return lost or self.skips > 4 * (1 + len(self.pairs))
 
 
@@ -39,6 +39,8 @@ class Proof:
     def __init__(self, false_alarm: float) -> None:
         self.false_alarm = false_alarm
         self.duels: dict[int, list[Duel]] = {}  # by candidate, in the order proposed
+        self._lent: dict[int, float] = {}
+        self._last: int | None = None  # the candidate of the latest pair
         self._wagered: tuple[int, Duel, Wager] | None = None
         self._runs: list[Step] = []
 
@@ -54,21 +56,38 @@ class Proof:
         if step.wager:
             self._open(step.build, step.wager)
 
-    def _share(self) -> float:
-        """The next candidate's part of the false alarms. However many come, these add up to 1."""
-        earlier = len(self.duels)
-        return (1 - FIRST_SHARE) / (earlier * (earlier + 1)) if earlier else FIRST_SHARE
+    def _funds(self, candidate: int) -> tuple[float, float]:
+        """What a candidate gets before its pair: from the last one, and from the reserve.
+
+        Only what was lent is passed on, for a true culprit's winnings are no evidence for another
+        build. However many candidates come, the reserve pays out at most 1.
+        """
+        passed, last, earlier = 0.0, self._last, len(self.duels)
+        if last is not None and last != candidate:
+            left = min(math.exp(min(duel.bet.wealth, 0)) for duel in self.duels[last])
+            passed = PASSED_ON * min(self._lent[last], left)
+        fresh = (1 - FIRST_SHARE) / (earlier * (earlier + 1)) if earlier else FIRST_SHARE
+        return passed, 0 if candidate in self.duels else fresh
 
     def _open(self, candidate: int, wager: Wager) -> None:
-        if candidate not in self.duels:
-            share = self._share()
+        passed, fresh = self._funds(candidate)
+        if self._last is not None:
+            self._lend(self._last, -passed)
+        if candidate in self.duels:
+            self._lend(candidate, passed)
+        else:
             weights = np.ones(1) if wager["noise"] is None else SHIFT_WEIGHTS
+            self._lent[candidate] = share = passed + fresh
             self.duels[candidate] = [
-                Duel(parent, Bet(weights, self.false_alarm, share), math.log(share))
-                for parent in wager["parents"]
+                Duel(parent, Bet(weights, self.false_alarm, share)) for parent in wager["parents"]
             ]
         duel = self.duels[candidate][wager["parents"].index(wager["parent"])]
-        self._wagered, self._runs = (candidate, duel, wager), []
+        self._last, self._wagered, self._runs = candidate, (candidate, duel, wager), []
+
+    def _lend(self, candidate: int, amount: float) -> None:
+        self._lent[candidate] += amount
+        for duel in self.duels[candidate]:
+            duel.bet.add(amount)
 
     def _settle(self, candidate: int, duel: Duel, wager: Wager) -> None:
         self._wagered = None
@@ -99,8 +118,8 @@ class Proof:
         duels = [duel for duel in self.duels.get(candidate, []) if not duel.bet.won]
         duel = min(duels, key=lambda duel: duel.bet.wealth, default=None)
         if noise is None:
-            wealth = duel.bet.wealth if duel else math.log(self._share())
-            left = -math.log(self.false_alarm) - wealth
+            wealth = sum(self._funds(candidate)) + (math.exp(duel.bet.wealth) if duel else 0)
+            left = max(-math.log(self.false_alarm * wealth), 1e-9)
             size = math.copysign(_fitted(abs(size), left), size)
         parent = duel.parent if duel else parents[0]
         return Wager(parents=parents, parent=parent, size=size, noise=noise, pairs=results // 2)
