@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from howsure._base.arguments import detection_wanted
-from howsure.cli.common import NO_ANSWER, REGRESSION, Number, output_file, outputs, show
+from howsure.cli.common import (
+    NO_ANSWER,
+    REGRESSION,
+    Number,
+    max_seconds,
+    output_file,
+    outputs,
+    show,
+)
 
 if TYPE_CHECKING:
     from howsure.sizing import Backtest, Plan
@@ -102,6 +110,20 @@ def _planned(
     return sizing.plan(table, confidence=0.95 if confidence is None else confidence, **options)
 
 
+def _saved(path: str, output: Path | None, options: dict[str, Any], *free: str) -> "Plan":
+    """The plan in a file. Options that would draw another are refused, but for those `free`."""
+    from howsure import sizing
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        name = str(option.name)
+        given = context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT
+        if given and name in {*options, "inventory"} - {*free}:
+            raise click.UsageError(f"--plan settles the checks; leave out {option.opts[0]}.")
+    _spare(output, path)
+    return sizing.read_plan(path)
+
+
 def _spare(output: Path | None, *inputs: str | None) -> None:
     if output and output.resolve() in [Path(path).resolve() for path in inputs if path]:
         raise click.UsageError(f"--output would overwrite {output}; name another file.")
@@ -120,7 +142,8 @@ def _finish(result: "Backtest", output: Path | None) -> None:
 def plan(inventory: str, output: Path | None, **options: Any) -> None:
     """Choose the checks of INVENTORY to backtest.
 
-    The ids go to standard output, one a line, or to --output: as a table if that ends in .csv.
+    The ids go to standard output, one a line, or to --output. If that ends in .csv, it gets the
+    whole plan, for the --plan of backtest and conclude.
 
     \b
     howsure plan checks.csv --seed 7 > ids.txt
@@ -140,7 +163,8 @@ def plan(inventory: str, output: Path | None, **options: Any) -> None:
 @click.option("--new", required=True, help="The same for the new version.")
 @click.option("--reruns", type=Number(), default=2, show_default=True, help="Of a disagreement.")
 @click.option("--timeout", type=Number(), help="Seconds after which a run fails.")
-@click.option("--journal", help="Keep every run in this file, and resume from it.")
+@click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
+@max_seconds
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @_plan_options
 def backtest(
@@ -162,23 +186,17 @@ def backtest(
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
     """
     from howsure import sizing
-    from howsure.sizing._backtest import journal_seed
+    from howsure.sizing._backtest import journal_seed, unfinished_seed
 
     _spare(output, journal)
-    running = {name: options.pop(name) for name in ("reruns", "timeout")}
+    running = {name: options.pop(name) for name in ("reruns", "timeout", "max_seconds")}
     if options["seed"] is None:
-        options["seed"] = journal_seed(journal)
+        options["seed"] = journal_seed(journal) if journal else unfinished_seed(old, new)
     chosen = _planned(inventory, output, **options)
     click.echo(str(chosen), err=True)
     with _executor(dask, chosen.workers) as executor:
         result = sizing.backtest(
-            chosen,
-            old,
-            new,
-            executor=executor,
-            journal=journal,
-            progress=sys.stderr.isatty(),
-            **running,
+            chosen, old, new, executor=executor, journal=journal or True, progress=True, **running
         )
     _finish(result, output)
 
@@ -196,24 +214,31 @@ def _executor(address: str | None, workers: int) -> Any:
 @click.command()
 @click.argument("old")
 @click.argument("new")
-@click.option("--inventory", help="With the plan's --seed and options, this gives the bounds.")
+@click.option("--plan", "saved", metavar="FILE", help="The saved plan, which gives the bounds.")
+@click.option("--inventory", help="Or draw the plan again, with its --seed and options.")
 @_plan_options
 def conclude(
-    old: str, new: str, inventory: str | None, output: Path | None, **options: Any
+    old: str,
+    new: str,
+    saved: str | None,
+    inventory: str | None,
+    output: Path | None,
+    **options: Any,
 ) -> None:
     """Say what the results OLD and NEW prove: JUnit reports, or tables of id and outcome.
 
     Exit codes are those of backtest.
 
     \b
-    howsure conclude old.xml new.xml --inventory checks.csv --seed 7
+    howsure conclude old.xml new.xml --plan plan.csv
     """
     from howsure import sizing
 
+    chosen = _saved(saved, output, options) if saved else None
     if (inventory is None) != (options["seed"] is None):
         raise click.UsageError("Give both --inventory and the plan's --seed, or neither.")
     _spare(output, old, new)
-    chosen = _planned(inventory, output, **options) if inventory else None
+    chosen = _planned(inventory, output, **options) if inventory else chosen
     _finish(sizing.conclude(old, new, plan=chosen), output)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from howsure._base.arguments import whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Control, Slider, TableInput, log_stops
+from howsure._display.controls import Control, Slider, log_stops
 from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, Reference, named, plain
 from howsure.randomness import _lessons as lessons
@@ -19,6 +20,9 @@ from howsure.randomness._moment_bounds import moment_bounds
 
 __all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
 __all__ += ["two_samples"]
+
+
+REFERENCE = "Reference (outcome, weight; or dice such as 2d6)"
 
 
 class _Default(float):
@@ -222,11 +226,11 @@ def own_draws(
     )
     if relative_error is not _RELATIVE or constant_error is not _CONSTANT:
         given |= _margins(relative_error, constant_error)
-    return Live(answer, reference=TableInput("Reference (outcome, weight)", reference), **given)
+    return Live(answer, reference=TableInput(REFERENCE, reference), **given)
 
 
 def _rate(label: str, value: float) -> Slider:
-    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)])
+    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)], odds=True)
 
 
 @explorer
@@ -244,7 +248,8 @@ def cost(
     ----------
     reference : mapping or SciPy distribution
         What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
+        distribution such as ``scipy.stats.norm(0, 1)``. Or give some lines of text, to get a box in
+        which to type outcomes and weights, or dice such as ``2d6``.
     false_alarm : float, default 1e-9
         How often a correct function may fail. The default is once in a billion runs.
     miss : float, default 1e-9
@@ -269,13 +274,19 @@ def cost(
     billion runs.
     """
 
-    def answer(tolerance: float, microseconds: float, **rates: float) -> Lesson:
-        return lessons.cost(
-            design(reference, tolerance=tolerance, **rates), tolerance, microseconds
+    typed = {"reference": TableInput(REFERENCE, reference)} if isinstance(reference, str) else {}
+
+    def answer(
+        tolerance: float, microseconds: float, reference: Any = reference, **rates: float
+    ) -> Lesson:
+        test = design(
+            read_reference(reference) if typed else reference, tolerance=tolerance, **rates
         )
+        return lessons.cost(test, tolerance, microseconds)
 
     return Live(
         answer,
+        **typed,
         false_alarm=_rate("Flake rate", false_alarm),
         miss=_rate("Miss rate", miss),
         tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.result import Drawing, Frame, Result, Section, figure_of, frame, written
-from howsure._base.words import listed, quoted
+from howsure._base.words import how_often, listed, one_in, quoted
 from howsure.regression._comparison import sentences
 from howsure.regression._comparison.change import VERBS, Change, by_name, outcome_of
 from howsure.regression._comparison.rules import Rules, Tolerance
@@ -92,12 +92,21 @@ class Comparison(Result):
         return "\n".join([self._finding(), *self._caveats, *search])
 
     def _section(self) -> Section:
+        plainly = sentences.plainly(self._named)
+        risk = (
+            f"Unchanged code fails {how_often(self.false_alarm_rate, bound=True, of='comparison')}."
+        )
+        if self.outcome == "no regression":
+            risk = f"A change that large passes at most 1 time in {one_in(self.miss or 1)}."
+            risk = risk if self.miss else "No size of slowdown was ruled out."
         return Section(
             f"Is anything worse in {self.new} than in {self.old}?",
-            self._finding(),
+            f"{self._finding()} {plainly}".strip(),
             "\n".join(self._caveats),
             sentences.assumptions(self._rules, live=self.seed is not None),
             "\n\n".join([self.table(), *sentences.to_bisect(self._named, self._bisect)]),
+            answer=plainly or self._finding().partition(". A ")[0].partition("\n")[0],
+            chance=risk,
         )
 
     def table(self) -> str:
