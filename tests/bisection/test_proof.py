@@ -80,16 +80,17 @@ def test_any_number_of_candidates_start_with_no_more_than_the_whole():
     assert 0.99 < sum(math.exp(duels[0].bet.wealth) for duels in proof.duels.values()) <= 1
 
 
-def test_a_machine_that_fails_in_bursts_fools_only_the_search_without_a_proof():
-    def blamed(**options):
-        def search(seed):
-            rng = random.Random(seed)
-            machine = (up for _ in range(99) for up in [rng.random() < 0.5] * rng.randrange(1, 20))
-            return bisect_noisy(range(16), lambda _: next(machine), seed=seed, **options)
+def test_a_machine_that_fails_when_the_suspect_is_due_fools_only_the_search_without_a_proof():
+    """It replays the results of a search that had a culprit, whichever build is really run."""
+    script = [build < 5 for build in bisect_noisy(range(9), lambda build: build < 5).tested]
 
-        return sum(search(seed).culprit is not None for seed in range(40))
+    def blamed(seed, **options):
+        machine = itertools.chain(script, itertools.cycle([False, True]))
+        trace = bisect_noisy(range(9), lambda _: next(machine), seed=seed, max_runs=40, **options)
+        return trace.culprit is not None
 
-    assert blamed(max_runs=60) > 4 >= blamed(max_runs=60, false_alarm=0.1)
+    assert blamed(0)
+    assert sum(blamed(seed, false_alarm=0.1) for seed in range(40)) <= 6
 
 
 @pytest.mark.parametrize(("before", "after"), [(0, 1), (0, 0.5), (0.8, 0.1)])

@@ -148,6 +148,8 @@ class Sampler(Searcher):
     def level(self, chosen: Any) -> float:
         """The failure rate, or the median score, of some results."""
         values = self.points()[1][chosen]
+        if not len(values):  # A culprit can be sure before any older build of the range has run.
+            return 0
         return float(np.median(values) if self.metric else 1 - values.mean())
 
     def counts(self, builds: list[int]) -> tuple[Floats, Floats]:
