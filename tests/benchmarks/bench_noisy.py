@@ -109,18 +109,17 @@ def peer():
 
 
 def proof():
-    columns = "searches", "unproved", "wrong", "proved", "wrong", "git-bayesect", "at", "wrong"
+    columns = "searches", "runs", "wrong", "git-bayesect", "at", "wrong"
     header("Runs with a proof at 5%, 256 builds", "failure rate", *columns, "ratio")
     ladder = 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995, 0.9999
-    for before, after, times in (0, 0.5, 400), (0.1, 0.9, 400), (0.27, 0.81, 300), (0.05, 0.3, 300):
+    for before, after, times in (0, 0.5, 400), (0.1, 0.9, 400), (0.27, 0.81, 200), (0.05, 0.3, 200):
         draw = flaky(before, after)
-        plain, also, _ = ours(times, draw, 256)
         runs, right, traces = ours(times, draw, 256, false_alarm=0.05)
         error = np.std([trace.runs for trace in traces]) / math.sqrt(times)
         rival = theirs(times, draw, 256, ladder)
         level = next((i for i, (_, share) in enumerate(rival) if share >= right), -1)
         row(
-            f"{before} to {after}", times, f"{plain:.0f}", f"{1 - also:.1%}",
+            f"{before} to {after}", times,
             f"{runs:.1f} ± {error:.1f}", f"{1 - right:.1%}", f"{rival[level, 0]:.1f}",
             f"{100 * ladder[level]:g}%", f"{1 - rival[level, 1]:.1%}",
             f"{runs / rival[level, 0]:.2f}",
@@ -142,14 +141,14 @@ def wrong():
     columns = "runs", "wrong", "no culprit"
     title = "Wrong answers without a proof and with one at 5%, 256 builds, 60 searches each"
     header(title, "results", *columns, *(f"proved: {column}" for column in columns))
-    grid = (0, 0.2), (0.02, 0.5), (0.1, 0.4), (0.3, 0.57), (0.3, 0.9), (0.6, 0.9), (0.6, 0.1)
+    grid = (0, 0.2), (0.02, 0.5), (0.1, 0.4), (0.3, 0.57), (0.3, 0.9), (0.6, 0.1)
     for name, draw, changed in [
         *((f"{p} to {q}", flaky(p, q), True) for p, q in grid),
         *((f"{p} to {q}, bursts", bursts(p, q), True) for p, q in [(0, 0.5), (0.1, 0.9)]),
         ("up 2 sd", lambda rng, changed: rng.gauss(2 * changed, 1), True),
-        *((f"steady at {p}", flaky(p, p), False) for p in (0.05, 0.3)),
         ("steady at 0, bursts", bursts(0, 0), False),
         ("steady scores", lambda rng, _: rng.gauss(0, 1), False),
+        ("steady at 0.3", flaky(0.3, 0.3), False),
     ]:
         cells = []
         for false_alarm in None, 0.05:
