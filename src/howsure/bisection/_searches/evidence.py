@@ -40,14 +40,11 @@ def _duel(search: Sampler, duel: Duel, unit: str) -> str:
         return (
             f"in {pairs} of runs it failed {count(fails, 'time')}, and {parent} failed {others:,}"
         )
-    before, after = float(np.median(old)), float(np.median(new))
     step = f"{np.median(new - old):+,.4g}{unit}"
     if min(old.min(), new.min()) > 0:
         step = f"{np.median(new / old) - 1:+,.1%}"
-    return (
-        f"in {pairs} of runs it scored {step} against {parent}, as the median went "
-        f"from {written(before, after, 4)} to {written(after, before, 4)}{unit}"
-    )
+    usual = written(float(np.median(old)), digits=4)
+    return f"in {pairs} of runs it scored {step} against {parent}, whose median was {usual}{unit}"
 
 
 def unproved(search: Sampler, candidate: int, unit: str) -> str:
