@@ -35,6 +35,7 @@ NOISES = {
     "memory 0.5 and spikes": {"memory": 0.5, "spikes": 0.03},
     "skewed": {"shape": "skewed"},
     "skewed, memory 0.5": {"shape": "skewed", "memory": 0.5},
+    "skewed, memory 0.8": {"shape": "skewed", "memory": 0.8},
     "heavy tails": {"shape": "heavy"},
     "rounded to 2 sd": {"grain": 2},
     "rounded to 2 sd, memory 0.5": {"grain": 2, "memory": 0.5},

@@ -1,6 +1,6 @@
 """The scan of a history beside asv and Apache Otava. Name parts to run only those.
 
-The method was tuned on seeds 1 and 2, so these figures use another.
+The method was tuned on other seeds than the one that these figures use.
 """
 
 import json
@@ -23,7 +23,7 @@ sys.path += [str(ROOT / "tests"), str(ROOT / "notebooks")]
 import series  # noqa: E402
 from scratch import Repo  # noqa: E402
 
-SEED = 2718
+SEED = 31415
 HARDER = {
     "three of 1.5 sd": {"steps": [1.5] * 3},
     "2 sd, 5 to 10 builds from the end": {"steps": [2], "at": "end"},
@@ -151,7 +151,7 @@ def speed():
         ("52 of 10,000 builds", "52 of 1,000", lambda: ours(long), lambda: ours(short), 3),
     ]:
         mine, theirs = medians(*both, repeats=repeats)
-        row(job, f"{mine:.2g}", rival, f"{theirs:.2g}", f"{mine / theirs:.2f}")
+        row(job, f"{mine:.1f}", rival, f"{theirs:.1f}", f"{mine / theirs:.2f}")
 
 
 def real(folder=ROOT.parent / "shared/data/histories"):

@@ -16,6 +16,7 @@ from scipy.special import ndtri, stdtrit
 from howsure._stats.arrays import Counts, Floats
 
 SHORTEST = 3  # values at a level; fewer are spikes
+BURST = 25  # the extra price of a brief level in noise that wanders; by simulation
 CLIP = 3  # standard deviations, beyond which a value counts no further
 # Each kind of noise: its memory, and the share of its variance that has that memory.
 NOISES = [(0.0, 0.0)] + [
@@ -101,8 +102,12 @@ def segments(values: Floats, false_alarm: float) -> Segments:
         edges = [0, *cuts, size]
         levels, lengths = _means(values, edges), np.diff(edges)
         misfit, noise = _noise(values - np.repeat(levels, lengths), len(cuts))
-        if best is None or misfit + price * len(cuts) <= best[0]:
-            best = misfit + price * len(cuts), Segments(values, list(cuts), false_alarm, *noise)
+        # Skewed noise that wanders comes in bursts, so a brief level pays extra.
+        _, memory, share = noise
+        brevity = float((1 / lengths[1:-1]).sum())
+        misfit += price * len(cuts) + BURST * memory * share * math.log(size) * brevity
+        if best is None or misfit <= best[0]:
+            best = misfit, Segments(values, list(cuts), false_alarm, *noise)
         if not cuts:
             return best[1]
         weakest = int(np.argmin(np.diff(levels) ** 2 / (1 / lengths[:-1] + 1 / lengths[1:])))
@@ -143,16 +148,18 @@ def _proposed(values: Floats, false_alarm: float) -> list[int]:
     pieces = [(0, len(values))]
     while pieces:
         start, end = pieces.pop()
-        # Only the first cut bears the proof. Later ones may come more easily, and be dropped.
-        found = _standing_out(values[start:end], 2 * false_alarm**0.5 if cuts else false_alarm)
+        # Only the first cut bears the proof. Later ones may come more easily, and be dropped;
+        # but a stretch not much more so, for it may be a few spikes in a row.
+        allowed = (2 * false_alarm**0.5, 4 * false_alarm) if cuts else (false_alarm, false_alarm)
+        found = _standing_out(values[start:end], allowed)
         if found := [start + place for place in found]:
             cuts += found
             pieces += pairwise([start, *found, end])
     return sorted(cuts)
 
 
-def _standing_out(values: Floats, false_alarm: float) -> list[int]:
-    """One cut, or the two around a stretch, if its ranks are beyond chance; or else none."""
+def _standing_out(values: Floats, allowed: tuple[float, float]) -> list[int]:
+    """One cut, or the two around a stretch, if its ranks are beyond the chance allowed for each."""
     size = len(values)
     if size < 2 * SHORTEST:
         return []
@@ -162,7 +169,7 @@ def _standing_out(values: Floats, false_alarm: float) -> list[int]:
     sums = np.concatenate([[0], np.cumsum(scores - scores.mean())])
     harmonic = 1 + math.log(size)  # at least the sum of 1 / length
     options = []
-    for starts, ends in _stretches(size):
+    for (starts, ends), false_alarm in zip(_stretches(size), allowed, strict=False):
         lengths = ends - starts
         strength = (sums[ends] - sums[starts]) ** 2 / (lengths * (size - lengths))
         top = strength.argmax()
@@ -170,9 +177,10 @@ def _standing_out(values: Floats, false_alarm: float) -> list[int]:
         # Every stretch has a share of the chance, and the shares add up to at most 1.
         rivals = size * (end - start) if start else 2 * min(end, size - end)
         chance = rank_tail(size, end - start, ranks[start:end].sum())
-        options.append((chance + math.log(4 * harmonic * rivals), [start, end] if start else [end]))
-    chance, cuts = min(options)
-    return cuts if chance <= math.log(false_alarm) else []
+        chance += math.log(4 * harmonic * rivals)
+        if chance <= math.log(false_alarm):
+            options.append((chance, [start, end] if start else [end]))
+    return min(options)[1] if options else []
 
 
 @functools.lru_cache(maxsize=8)

@@ -168,9 +168,8 @@ class Scan(Result):
         found = f"{count(len(self.changes), 'change')} in {within}"
         if not self.changes:
             found = f"no change was found in {within}"
-        doubts = "; ".join(self._doubts[:3]) + f"; and {len(self._doubts) - 3:,} more" * bool(
-            self._doubts[3:]
-        )
+        more = [f"and {len(self._doubts) - 3:,} more"] * (len(self._doubts) > 3)
+        doubts = "; ".join(self._doubts[:3] + more)
         if standing := len(self._standing):
             stand = f"{count(standing, 'worsening')} still stand{'s' * (standing == 1)}"
             return f"Regression: {stand}, of {found}." + f" Also, {doubts}." * bool(doubts)
