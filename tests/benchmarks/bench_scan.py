@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import header, medians, row
+from timing import header, row
 
 from howsure import bisection
 
@@ -138,19 +138,20 @@ def speed():
         columns = [series.generated(rng, builds, **kinds[i % 13])[0] for i in range(benchmarks)]
         return pd.DataFrame(np.array(columns).T)
 
-    header("Time, on the thirteen kinds", "job", "seconds", "against", "seconds", "ratio")
+    def seconds(method, *inputs):
+        start = time.process_time()
+        for each in inputs:
+            method(each)
+        return time.process_time() - start
+
+    header("Processor time, on the thirteen kinds", "job", "seconds", "against", "seconds", "ratio")
     large, short, long = suite(1000, 1000), suite(52, 1000), suite(52, 10_000)
-    for job, rival, *both, repeats in [
-        (
-            "1,000 benchmarks of 1,000 builds",
-            "asv",
-            lambda: str(bisection.scan(large)),
-            lambda: [asv(large[name].to_numpy()) for name in large],
-            1,
-        ),
-        ("52 of 10,000 builds", "52 of 1,000", lambda: ours(long), lambda: ours(short), 3),
+    turns = [(seconds(ours, long), seconds(ours, short)) for _ in range(3)]
+    against_asv = seconds(ours, large), seconds(asv, *large.to_numpy().T)
+    for job, rival, (mine, theirs) in [
+        ("1,000 benchmarks of 1,000 builds", "asv", against_asv),
+        ("52 of 10,000 builds", "52 of 1,000", np.median(turns, axis=0)),
     ]:
-        mine, theirs = medians(*both, repeats=repeats)
         row(job, f"{mine:.1f}", rival, f"{theirs:.1f}", f"{mine / theirs:.2f}")
 
 
