@@ -29,7 +29,7 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
         A table (CSV, TSV or xlsx) with the columns `outcome` and `weight`; headers such as value,
         probability and count work too. With just those two columns, the outcomes may have any
         header, or there may be none, and they may be parted by colons or spaces. A weight may be
-        written 3, 0.25, 25% or 1/4.
+        written 3, 0.25, 25% or 1/4. The whole text may instead be dice, such as ``2d6``.
 
     Returns
     -------
@@ -44,7 +44,12 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     >>> randomness.read_reference(StringIO("heads: 1/4\\ntails: 75%"))
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
-    table = _weights_table(*read_source(path))
+    name, content = read_source(path)
+    if dice := isinstance(content, str) and re.fullmatch(
+        r"\s*([1-9]\d?)?d([1-9]\d{0,2})\s*", content
+    ):
+        return _dice(int(dice[1] or 1), int(dice[2]))
+    table = _weights_table(name, content)
     texts, weights = table.filled("outcome"), table.filled("weight")
     for row, text in texts[texts.duplicated()].items():
         table.refuse(
@@ -170,6 +175,15 @@ def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]
     if table.unused and not column:
         _refuse_a_tally(table, draws, spread=True)
     return draws
+
+
+def _dice(dice: int, faces: int) -> dict[Hashable, Fraction]:
+    """The ways to roll each total."""
+    ways = np.ones(1, dtype=object)
+    for _ in range(dice):
+        totals = np.append(ways, [0] * (faces - 1)).astype(object).cumsum()
+        ways = totals - np.append([0] * faces, totals)[: len(totals)]
+    return {total: Fraction(number) for total, number in enumerate(ways, dice)}
 
 
 def _weights_table(name: str, content: str | bytes) -> Table:
