@@ -178,7 +178,7 @@ def gaps():
     program = "import time\nstart = time.perf_counter()\n{}\nprint(time.perf_counter() - start)\n"
     repo, commits, planted = Repo(), [], (113, 207)
     for number in range(301):
-        work = f"time.sleep({0.02 * 1.25 ** sum(number >= each for each in planted)})"
+        work = f"time.sleep({0.1 * 1.5 ** sum(number >= each for each in planted)})"
         commits.append(repo.commit(f"Change {number}", {"bench.py": program.format(work)}))
     command, lines = [sys.executable, "-S", "bench.py"], ["commit,seconds"]
     for commit in commits[::10]:
@@ -193,6 +193,7 @@ def gaps():
 
     header("301 commits, timed at every tenth", "planted at", "its command named", "seconds")
     printed = howsure("scan", "history.csv", "--", *command).splitlines()
+    print(*printed[:1], file=sys.stderr)
     for place, line in zip(planted, [x for x in printed if "howsure bisect" in x], strict=True):
         start = time.perf_counter()
         named = howsure(*shlex.split(line)[1:]).splitlines()[-1]

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from howsure._run import interrupts
-from howsure.cli import bisection, flaky, pages, randomness, regression, sizing
+from howsure.cli import bisection, flaky, history, pages, randomness, regression, sizing
 from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION, show
 
 
@@ -92,6 +92,7 @@ def _in_flags(message: str, command: click.Command) -> str:
         *randomness.COMMANDS,
         *regression.COMMANDS,
         *bisection.COMMANDS,
+        *history.COMMANDS,
         *pages.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
