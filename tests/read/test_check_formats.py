@@ -280,3 +280,11 @@ def test_a_first_row_that_only_looks_like_units_is_kept():
     for first in "s", "B", "(root)":
         assert len(sizing.read_inventory(io.StringIO(f"id\n{first}\nother"))) == 2
     assert len(sizing.read_inventory(io.StringIO("| id |\n|:---|\n| a |\n| b |"))) == 2
+
+
+def test_a_platform_whose_reports_are_missing_is_no_pass(tmp_path):
+    for folder in "old/linux", "old/windows", "new/linux":
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "report.xml").write_text(suite(("a", "")))
+    assert sizing.conclude(tmp_path / "old", tmp_path / "new").statuses == {"c.a": "not run"}
+    assert sizing.conclude(tmp_path / "new", tmp_path / "old").passed

@@ -60,8 +60,10 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
                 * bool(plan)
             )
     others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
+    folders = [{path.parent.name for path in side.paths} for side in sides.values()]
     histories = {
-        c: _history(before.get(c, Tries()), after.get(c, Tries())) for c in [*planned, *others]
+        c: _history(before.get(c, Tries()), after.get(c, Tries()), folders[1] < folders[0])
+        for c in [*planned, *others]
     }
     for check in {*others} - {*planned} if plan else ():
         if histories[check].status() == "not run":
@@ -72,7 +74,8 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
     return Backtest(plan, None, histories, faults, _notes=[*filter(None, notes)])
 
 
-def _history(old: Tries, new: Tries) -> History:
-    """If fewer cases have this id than before, one of them was not run."""
-    gone = ["skipped"] * (0 < new.in_a_file < old.in_a_file)
+def _history(old: Tries, new: Tries, folder_lost: bool) -> History:
+    """If fewer cases have this id than before, in one file or as a folder went, one was not run."""
+    fewer = new.in_a_file < old.in_a_file or (folder_lost and new.cases < old.cases)
+    gone = ["skipped"] * bool(new.cases and fewer)
     return History(old.outcomes, new.outcomes + gone, several=new.cases > 1)

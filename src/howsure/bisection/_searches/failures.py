@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from howsure._base.words import shortened
+from howsure._run.git import PREFIX
 from howsure.bisection._searches.steps import Searcher, Step
 
 _TROUBLE = re.compile(
@@ -78,4 +79,5 @@ def other_failure(search: Searcher, builds: Sequence[int], end: int) -> str:
 def _own(reasons: Reasons, others: Reasons) -> str:
     """The line that best sets one failure apart from another."""
     lines = [line for form, line in reasons.items() if form not in others] or [*reasons.values()]
-    return shortened(" ".join(lines[0].split()), 160)
+    line = re.sub(rf"/[^\s'\"(]*/{PREFIX}\w+/checkout/", "", lines[0])
+    return shortened(" ".join(line.split()), 160)
