@@ -1,0 +1,129 @@
+"""A live figure as a page, what is remembered of it, and the letters that it draws."""
+
+import base64
+import io
+import json
+import re
+import shutil
+import warnings
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import howsure
+from howsure import randomness, regression, sizing
+from howsure._display import labels, live, memory, saving, uploads
+from howsure._display.controls import Slider
+from howsure.regression import explorers as speed
+from howsure.sizing import explorers as size
+
+SAMPLE = Path(__file__).parents[1] / "samples/settings-v1.json"
+
+
+def test_a_page_has_fifty_positions_at_most_each_with_its_own_answer():
+    figure = size.size(total=2345)
+    page = figure.to_html()
+    frames = re.findall(r'data-value="([\d,]+)"( hidden)?><img .*?base64,(.*?)"><p>(.*?)</p>', page)
+    assert (45 < len(frames) <= 50, len(page.encode()) < 1_500_000) == (True, True)
+    assert [total for total, hidden, *_ in frames if not hidden] == ["2,345"]
+    assert len({data for *_, data, _ in frames}) == len(frames)
+    for total, _, data, sentence in frames:
+        assert sentence == str(sizing.recommend(int(total.replace(",", "")), share=0.01))
+        assert Image.open(io.BytesIO(base64.b64decode(data))).width == 624
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert figure.result.total == 2345
+
+
+def test_the_slider_is_the_one_last_moved_and_reports_can_hold_it(tmp_path):
+    figure = size.reruns()
+    figure._controls["sensitivity"].box.value = "90%"
+    assert 'aria-label="Broken runs that fail"' in figure.to_html()
+    figure._controls["reruns"].box.value = "1"
+    path = howsure.report(tmp_path / "a.html", figure, sizing.recommend(99, 9), sliders=True)
+    assert path.read_text().count('class="frame"') == 6
+    assert "Broken runs that fail: 90%" in path.read_text()
+    with pytest.raises(ValueError, match="give 'reruns', 'flake_rate'"):
+        figure.to_html(slider="speed")
+    figure._controls["reruns"].box.value = "many"
+    with pytest.raises(ValueError, match="no answer to save"):
+        figure.to_html()
+    assert all(button.disabled for button in figure._savers)
+
+
+def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
+    slower = regression.compare(lambda: {"time": 2}, lambda: {"time": 5018}, tolerance=0.05)
+    coin = randomness.check(["h"] * 900 + ["t"] * 50 + ["e"] * 50, dict.fromkeys("hte", 1))
+    page = howsure.report(tmp_path / "a.html", slower, coin).read_text().replace("&#x27;", "'")
+    assert re.findall("<td>(.*?)</td>", page)[1:] == [
+        "time got 2,500 times slower, from 2 to 5018.",
+        "Unchanged code fails at most once in 10 billion comparisons.",
+        "Is this random function right?",
+        "Failed: 'h' came up 900 times, expected 333.3.",
+        "The test fails a correct function at most once in 1 billion runs.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "explorer", [size.acceptance, size.healthy, size.growth, speed.runs_needed, speed.many_tests]
+)
+def test_a_box_in_percent_gives_its_errors_in_percent(explorer, monkeypatch):
+    monkeypatch.setattr("howsure._display.camera.Camera.png", lambda *_: b"")
+    figure, errors = explorer(), []
+    for slider in (each for each in figure._controls.values() if each.percent):
+        for slider.box.value in "0%", "100%", slider.start:
+            errors += [str(figure)] * (figure.result is None)
+    assert errors
+    assert [
+        text for text in errors if re.search(r"\b(0\.\d+|[01])(?![\d%]|[.,]\d)[;,.]", text)
+    ] == []
+
+
+def test_odds_are_shown_and_typed_in_words():
+    slider = Slider("Rate", 1e-9, [1e-9, 1e-3], odds=True)
+    assert (slider.box.value, slider.read()) == ("1 in 1 billion", 1e-9)
+    for slider.box.value in "1 in 2,000", "5e-4", "0.05%":
+        assert slider.read() == 0.0005
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """As if a notebook were open here."""
+    kept = memory.Memory(tmp_path / "mine.ipynb")
+    for module in live, uploads:
+        monkeypatch.setattr(module, "memory", lambda: kept)
+    kept.folder.mkdir()
+    return kept.folder
+
+
+def test_settings_stored_in_version_1_come_back(folder):
+    shutil.copy(SAMPLE, folder / "mine.json")
+    assert size.size(total=2000).result.total == 5000
+    assert size.size(total=3000).result.total == 3000  # An edit of the cell wins.
+
+
+def test_settings_that_cannot_be_read_are_said_so_and_never_written_over(folder):
+    (folder / "mine.json").write_text(later := SAMPLE.read_text().replace(": 1,", ": 2,"))
+    figure = size.size()
+    figure._controls["total"].box.value = "300"
+    assert (figure.result.total, "from a later release" in figure._note.value) == (300, True)
+    assert (folder / "mine.json").read_text() == later
+
+
+def test_saving_changes_only_our_own_widgets(folder):
+    figure = size.size()
+    figure._controls["total"].box.value = "300"
+    view = {saving.WIDGET: {"model_id": figure._widget.model_id}}
+    outputs = [{"data": view, "metadata": about} for about in ({"howsure": {}}, {})]
+    saving.keep_pictures({"type": "notebook", "content": {"cells": [cell := {"outputs": outputs}]}})
+    picture, words, other = cell["outputs"]
+    assert base64.b64decode(picture["data"]["image/png"]) == figure._image.value
+    assert ("of the 300 checks" in json.dumps(words), other["data"]) == (True, view)
+
+
+def test_cjk_labels_use_an_installed_font():
+    if labels._font("漢") == labels._font("a"):
+        pytest.skip("no installed font has Chinese characters")
+    figure = randomness.margin_bounds({"漢字": 1, "かな": 1}, 100, 0.1, 0).plot()
+    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each missing letter.
+        figure.savefig(io.BytesIO())
