@@ -71,7 +71,8 @@ def test_a_box_in_percent_gives_its_errors_in_percent(explorer, monkeypatch):
     monkeypatch.setattr("howsure._display.camera.Camera.png", lambda *_: b"")
     figure, errors = explorer(), []
     for slider in (each for each in figure._controls.values() if each.percent):
-        for slider.box.value in "0%", "100%", slider.start:
+        for text in "0%", "100%", slider.start:
+            slider.box.value = text
             errors += [str(figure)] * (figure.result is None)
     assert errors
     assert [

@@ -121,14 +121,8 @@ class Scan(Result):
         return f"Scan(outcome={self.outcome!r}, culprits={self.culprits!r})"
 
     def _bisect_command(self, shift: Shift) -> str:
-        words = [
-            "howsure",
-            "bisect",
-            shift.last_good[:12],
-            shift.latest[:12],
-            "--noisy",
-            "--metric",
-        ]
+        ends = shift.last_good[:12], shift.latest[:12]
+        words = ["howsure", "bisect", *ends, "--noisy", "--false-alarm", "1%", "--metric"]
         if len(self._suite.benchmarks) > 1:
             words += ["--value", shift.benchmark]
         if self._suite.repo not in (None, "."):
