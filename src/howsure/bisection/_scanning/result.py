@@ -121,14 +121,8 @@ class Scan(Result):
         return f"Scan(outcome={self.outcome!r}, culprits={self.culprits!r})"
 
     def _bisect_command(self, shift: Shift) -> str:
-        words = [
-            "howsure",
-            "bisect",
-            shift.last_good[:12],
-            shift.latest[:12],
-            "--noisy",
-            "--metric",
-        ]
+        ends = shift.last_good[:12], shift.latest[:12]
+        words = ["howsure", "bisect", *ends, "--noisy", "--false-alarm", "1%", "--metric"]
         if len(self._suite.benchmarks) > 1:
             words += ["--value", shift.benchmark]
         if self._suite.repo not in (None, "."):
@@ -168,9 +162,8 @@ class Scan(Result):
         found = f"{count(len(self.changes), 'change')} in {within}"
         if not self.changes:
             found = f"no change was found in {within}"
-        doubts = "; ".join(self._doubts[:3]) + f"; and {len(self._doubts) - 3:,} more" * bool(
-            self._doubts[3:]
-        )
+        more = [f"and {len(self._doubts) - 3:,} more"] * (len(self._doubts) > 3)
+        doubts = "; ".join(self._doubts[:3] + more)
         if standing := len(self._standing):
             stand = f"{count(standing, 'worsening')} still stand{'s' * (standing == 1)}"
             return f"Regression: {stand}, of {found}." + f" Also, {doubts}." * bool(doubts)
