@@ -228,3 +228,17 @@ def test_a_reference_of_counted_draws_points_to_compare(rng, dice):
         assert_distribution(rng.random, rng.random)
     for known in dice, {1: 5000, 2: 5000}, {"a": 899, "b": 100, "c": 1}, {1: 0.3, 2: 0.7}:
         assert "compare" not in str(design(known, tolerance=0.1))
+
+
+def test_samplers_that_return_nothing_do_not_pass():
+    with pytest.raises(ValueError, match="return its draw"):
+        compare(lambda: random.Random(0).shuffle([1, 2]), [].sort)
+    assert "Every draw was 'usage'." in str(compare(lambda: "usage", lambda: "usage"))
+
+
+def test_numbered_lines_get_no_answer_though_the_sides_share_some(rng):
+    old, new = (
+        [f"{line},{roll}" for line, roll in enumerate(rng.integers(0, faces, 20_000))]
+        for faces in (6, 2)
+    )
+    assert compare(old, new).outcome == "no answer"

@@ -1,10 +1,12 @@
 import contextlib
+from collections import Counter
 from io import StringIO
+from itertools import product
 
 import pytest
 from scipy import stats
 
-from howsure.randomness import read_draws, read_reference
+from howsure.randomness import check, read_draws, read_reference
 
 
 @pytest.mark.parametrize(
@@ -170,3 +172,17 @@ def test_a_row_of_units_is_never_a_draw_or_a_weight(unit):
         assert read_draws(StringIO(f"value\n{unit}\n0.5\n2"), stats.expon()) == [0.5, 2]
     with contextlib.suppress(ValueError):
         assert read_reference(StringIO(f"rarity,weight\n-,{unit}\ncommon,3\nrare,1")) == LOOT
+
+
+@pytest.mark.parametrize(
+    ("text", "dice", "faces"), [("2d6", 2, 6), (" d20\n", 1, 20), ("3D4", 3, 4), ("2d1", 2, 1)]
+)
+def test_dice_are_the_ways_to_roll_each_total(text, dice, faces):
+    rolls = product(range(1, faces + 1), repeat=dice)
+    assert read_reference(StringIO(text)) == Counter(map(sum, rolls))
+
+
+def test_many_dice_are_exact_and_not_taken_for_counts_of_draws():
+    reference = read_reference(StringIO("30d6"))
+    assert sum(reference.values()) == 6**30
+    assert "looks like counts" not in str(check([105] * 100, reference))

@@ -64,3 +64,14 @@ def test_a_scipy_reference_with_few_values_is_its_table_of_chances():
 def test_any_other_scipy_reference_is_refused_plainly(reference, message):
     with pytest.raises(ValueError, match=message):
         randomness.moment_bounds(reference, 100, 1, 1)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="SciPy lacks these")
+def test_the_newer_scipy_distributions_are_taken_as_the_older():
+    ours, theirs = (
+        randomness.moment_bounds(family(n=10, p=0.5), 500, 0.3, 0.3, wrong=family(n=10, p=0.6))
+        for family in (stats.Binomial, stats.binom)
+    )
+    assert str(ours) == str(theirs)
+    with pytest.raises(ValueError, match="cannot prove"):
+        randomness.moment_bounds(stats.Uniform(a=0, b=1), 100, 1, 1)

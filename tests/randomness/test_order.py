@@ -157,7 +157,7 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     triples = np.column_stack([a, b, (a + b) % 6]).ravel() + 1
     said = str(check(triples, DIE, pairs=True))
     assert "a longer pattern may go unnoticed" in said
-    off = float(re.search(r"pair's chance may be off by up to ([\d.]+),", said)[1])
+    off = float(re.search(r"pair's chance may be off by roughly ([\d.]+),", said)[1])
     chances = np.full((6, 6), 1 / 36)
     chances[:2, :2] += [[off, -off], [-off, off]]  # Each face keeps its chance.
     pairs = np.divmod(rng.choice(36, 12_000, p=chances.ravel()), 6)

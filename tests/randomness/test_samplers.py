@@ -2,11 +2,14 @@
 
 import importlib.util
 import io
+import itertools
 import random
 import shlex
 import sys
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import stats
@@ -139,6 +142,12 @@ ROLL = "r.randint(1, 6)"
         (["true", "--scipy", "norm", "--tolerance", "5"], 2, "--tolerance is 5"),
         (["true", "--like", "true", "--pairs"], 2, "--pairs needs"),
         (["true"], 2, "Give one of"),
+        (["true", "--scipy", "rv_continuous"], 2, "--scipy is"),
+        ([prints(f"{ROLL} + {ROLL}"), "--weights", "2d6"], 0, "Passed"),
+        ([prints("r.randint(1, 99)"), "--weights", "d100"], 1, "100: seen 0 times"),
+        ([prints(ROLL, 30_000) + "; echo 7", "--weights", "d6"], 1, "7 came up"),
+        (["echo usage", "--weights", "d6"], 1, "'usage' came up"),
+        ([prints(f"{ROLL}, end=' '"), "--like", prints(ROLL)], 2, "on one line"),
     ],
 )
 def test_the_command_on_programs(words, code, said):
@@ -181,3 +190,26 @@ def test_the_notebooks_command_names_the_extra_if_jupyter_is_absent(found, tmp_p
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: found)
     output = CliRunner().invoke(main, ["notebooks", str(tmp_path)]).output
     assert ("howsure[notebooks]" in output) == (found is None)
+
+
+def test_endless_draws_are_refused_and_the_advice_works(monkeypatch):
+    monkeypatch.setattr("howsure.randomness._samplers.ENDLESS", 60_000)
+    faces = itertools.cycle(DIE)
+    for judge in design(DIE).check, lambda samples: check(samples, DIE):
+        with pytest.raises(ValueError, match="seems endless"):
+            judge(faces)
+    assert check(itertools.islice(faces, 50_000), DIE, pairs=True).outcome == "failed"
+
+
+def test_decimals_are_numbers_and_missing_values_are_impossible():
+    rng = random.Random(0)
+    assert_distribution(lambda: Decimal(rng.random()), stats.uniform())
+    assert "<NA> came up" in str(check(pd.Series([1, None], dtype="Int64"), stats.poisson(3)))
+    assert "Failed: nan came up" in str(check(np.full(9, np.nan), stats.norm()))
+
+
+def test_the_draws_offered_with_pairs_catch_the_absence():
+    reference, rng = {"a": 998, "b": 2}, random.Random(0)
+    said = str(check(rng.choices("ab", [998, 2], k=1000), reference, pairs=True))
+    offered = int(said.partition(" draws would catch")[0].split()[-1].replace(",", ""))
+    assert check(["a"] * offered, reference, pairs=True).outcome == "failed"

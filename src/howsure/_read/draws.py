@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from howsure._stats.intervals import Intervals, reference_of
 OUTCOME = ("outcome", "draw", "value", "result", "sample", "roll", "outcomes", "draws", "values")
 WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "weights", "p")
 COUNT = ("count", "counts", "frequency", "freq", "times", "occurrences", "tally", "seen")
+DICE = re.compile(r"\s*([1-9]\d?)?[dD]([1-9]\d{0,2})\s*")
 
 
 def read_reference(path: Source) -> dict[Hashable, Fraction]:
@@ -45,9 +46,7 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
     name, content = read_source(path)
-    if dice := isinstance(content, str) and re.fullmatch(
-        r"\s*([1-9]\d?)?d([1-9]\d{0,2})\s*", content
-    ):
+    if isinstance(content, str) and (dice := DICE.fullmatch(content)):
         return _dice(int(dice[1] or 1), int(dice[2]))
     table = _weights_table(name, content)
     texts, weights = table.filled("outcome"), table.filled("weight")
@@ -179,10 +178,10 @@ def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]
 
 def _dice(dice: int, faces: int) -> dict[Hashable, Fraction]:
     """The ways to roll each total."""
-    ways = np.ones(1, dtype=object)
-    for _ in range(dice):
-        totals = np.append(ways, [0] * (faces - 1)).astype(object).cumsum()
-        ways = totals - np.append([0] * faces, totals)[: len(totals)]
+    ways = [1]
+    for _ in range(dice):  # A new total comes from any of the `faces` totals before it.
+        up_to = list(accumulate(ways + [0] * (faces - 1)))
+        ways = [high - low for high, low in zip(up_to, [0] * faces + up_to, strict=False)]
     return {total: Fraction(number) for total, number in enumerate(ways, dice)}
 
 

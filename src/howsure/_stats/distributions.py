@@ -83,6 +83,8 @@ def _counted(weights: list[Any]) -> bool:
         return False
     counts = [int(weight) for weight in weights if weight]
     total, chosen = sum(counts), sum(each % 100 == 0 for each in counts)
+    if counts == counts[::-1]:  # Chance is never so even; the ways to roll dice are.
+        return False
     sized = total > 10_000 or (total >= 1000 and total % 100 == 0)
     return sized and total > 100 * math.gcd(*counts) and 3 * chosen < len(counts) < total / 2
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._stats.arrays import Counts, Floats
-from howsure._stats.distributions import Distribution, Reference, plain, shares
+from howsure._stats.distributions import Distribution, Reference, plain, shares, tallied
 from howsure._stats.support import classic, gaps_in, quantiles_of
 
 TAIL = 1e-6  # the chance beyond the outermost cuts
@@ -134,11 +135,11 @@ class Intervals(Reference):
         possible = self._possible(values)
         counts = np.bincount(self.edges.searchsorted(values[possible]), minlength=len(self.edges))
         strays = (plain(samples[i]) for i in np.flatnonzero(~possible)[:1000])
-        return counts, Counter(math.nan if stray != stray else stray for stray in strays)
+        return counts, tallied([math.nan if _is_nan(stray) else stray for stray in strays])
 
     def allows(self, value: Any) -> bool:
         """Only the kind is checked draw by draw; the values are checked together."""
-        return type(value) is float or isinstance(value, Real)
+        return _is_number(value)
 
     def _possible(self, values: Floats) -> NDArray[np.bool_]:
         low, high = self.support
@@ -174,15 +175,20 @@ def _chances(distribution: Any, edges: Floats) -> Floats:
 
 
 def _floats(values: Sequence[Any]) -> Floats:
-    real = (
-        value if type(value) is float or (isinstance(value, Real) and _fits(value)) else math.nan
-        for value in values
-    )
+    """The values as floats, with NaN for what is no number."""
+    real = (value if _is_number(value) else math.nan for value in values)
     return np.fromiter(real, float, len(values))
 
 
-def _fits(number: Any) -> bool:
-    return not isinstance(number, int) or number.bit_length() < 1024
+def _is_number(value: Any) -> bool:
+    """Whether a float can stand for the value."""
+    if isinstance(value, int):
+        return value.bit_length() < 1024
+    return isinstance(value, (float, Real, Decimal))
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)
 
 
 def as_mapping(distribution: Distribution) -> Any:

@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 from howsure._stats.arrays import Floats
 from howsure._stats.distributions import Distribution, Reference
 from howsure._stats.intervals import MOST_VALUES, as_mapping
+from howsure._stats.support import classic
 
 EXPERIMENTS = 4000
 
@@ -26,7 +27,7 @@ class Moments:
 
     @staticmethod
     def of(name: str, distribution: Distribution) -> Moments:
-        weights = as_mapping(distribution)
+        weights = as_mapping(distribution := classic(distribution))
         cells = Reference.of(_listed(name, distribution) if weights is None else weights, name)
         if not cells.ordered or not all(map(math.isfinite, cells.outcomes)):
             raise ValueError(f"{name} has outcomes that are not numbers, so it has no mean.")

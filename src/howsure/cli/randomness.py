@@ -17,7 +17,7 @@ TABLES = ".csv", ".tsv", ".txt", ".xlsx", ".gz"
 
 @click.command()
 @click.argument("draws")
-@click.option("--weights", metavar="TABLE", help="A file of weights, or 'heads: 1, tails: 1'.")
+@click.option("--weights", metavar="TABLE", help="A file, 'heads: 1, tails: 1', or 2d6.")
 @click.option("--scipy", metavar="CALL", help="Or a SciPy distribution, such as 'norm(0, 1)'.")
 @click.option("--like", metavar="OLD", help="Or another command or file of draws.")
 @click.option(
@@ -60,28 +60,27 @@ def random(
     from howsure import randomness
     from howsure.randomness._check import draws_to_check
     from howsure.randomness._compare import rule_for
-    from howsure.randomness._samplers import Stream, command_sampler
+    from howsure.randomness._samplers import command_sampler
 
     if [weights, scipy, like].count(None) != 2:
         raise click.UsageError("Give one of --weights, --scipy and --like.")
     if like is not None and pairs:
         raise click.UsageError("--pairs needs --weights or --scipy.")
 
-    def source(text: str, wanted: int, reference: Any = None) -> Any:
+    def source(text: str, reference: Any = None, least: int = 0) -> Any:
         if text == "-" or _is_file(text):
             file = sys.stdin.buffer if text == "-" else text
             return randomness.read_draws(file, reference, column=column)
-        return command_sampler(text, time_limit("timeout", timeout), reference, wanted)
+        return command_sampler(text, time_limit("timeout", timeout), reference, least)
 
     result: randomness.Comparison | randomness.Verdict
     if like is not None:
-        wanted = rule_for(**rates).enough
-        result = randomness.compare(source(like, wanted), source(draws, wanted), **rates)
+        old, new = (source(text, least=rule_for(**rates).enough) for text in (like, draws))
+        result = randomness.compare(old, new, **rates)
     else:
         reference = _weights(weights) if weights is not None else _distribution(str(scipy))
-        wanted = draws_to_check(reference, pairs=pairs, **rates)
-        if callable(samples := source(draws, wanted, reference)):
-            samples = Stream("The command", samples).take(wanted)
+        if callable(samples := source(draws, reference)):
+            samples = draws_to_check(samples, reference, pairs=pairs, **rates)
         result = randomness.check(samples, reference, pairs=pairs, **rates)
     show(result)
     sys.exit({"failed": REGRESSION, "no answer": NO_ANSWER}.get(result.outcome, 0))
@@ -95,10 +94,10 @@ def _is_file(text: str) -> bool:
 
 
 def _weights(text: str) -> Any:
-    """The weights in a file, or typed with commas between them."""
-    from howsure.randomness import read_reference
+    """The weights in a file, or typed with commas between them, or those of dice."""
+    from howsure._read.draws import DICE, read_reference
 
-    if ":" not in text or os.path.exists(text):
+    if os.path.exists(text) or not (":" in text or DICE.fullmatch(text)):
         return read_reference(text)
     typed = io.StringIO(text.replace(",", "\n"))
     typed.name = "--weights"
@@ -113,7 +112,7 @@ def _distribution(text: str) -> Any:
         node = ast.parse(text.strip(), mode="eval").body
         call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
         family = getattr(stats, ast.unparse(call.func).rpartition(".")[2])
-        if hasattr(family, "cdf"):
+        if isinstance(family, stats.rv_continuous | stats.rv_discrete) or hasattr(family, "iccdf"):
             named = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
             return family(*map(ast.literal_eval, call.args), **named)
     except (SyntaxError, AttributeError, TypeError, ValueError):

@@ -30,8 +30,8 @@ def assert_shuffle(
     """Fail a test unless a shuffle puts each item in each place, and after each other, evenly.
 
     Each of those has a chance of 1 in the number of items. A deck of 52 takes about 130,000
-    shuffles. A pattern among three or more items may go unnoticed, and so may a generator that
-    has too few states to reach every order.
+    shuffles. A pattern among three or more items, or from one shuffle to the next, may go
+    unnoticed. So may a generator that has too few states to reach every order.
 
     Parameters
     ----------
@@ -85,7 +85,7 @@ def assert_shuffle(
         f"Passed: {count(LOOKS * step, 'shuffle')} of {n} items stayed within bounds. {alarm} "
         "Blind spot: an item's chance of any one place, or of coming right after another "
         f"(1 in {n}), may be off by up to {rounded_up(off):g} and go unnoticed, and so may any "
-        "pattern among three or more items."
+        "pattern among three or more items, or from one shuffle to the next."
     )
 
 

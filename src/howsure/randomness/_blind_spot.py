@@ -76,7 +76,10 @@ class BlindSpot:
         which, it = name, "that"
         if len(free) > 1:
             which, it = f"any of {len(free):,} outcomes, such as {name}", "that one"
-        enough, for_all = (self._to_see(p, false_alarm) for p in (chances.max(), chances.min()))
+        enough, for_all = (
+            rounded(rounded_up(draws_to_see(p, len(reference.outcomes), false_alarm)))
+            for p in (chances.max(), chances.min())
+        )
         offer = f"{enough} draws would catch {it}"
         if enough == for_all and len(free) > 1:
             offer = f"{enough} draws would catch any"
@@ -84,7 +87,8 @@ class BlindSpot:
             offer += f", and {for_all} any"
         return f"{words}, and so may the absence of {which}. {offer}{how}."
 
-    def _to_see(self, chance: float, false_alarm: float) -> str:
-        """So many draws show an outcome so surely that fitted bounds can insist on it."""
-        level = 0.99 * false_alarm / (4 * len(self.reference.outcomes))  # two sides, in two tests
-        return rounded(rounded_up(math.log(level) / math.log1p(-np.clip(chance, 1e-300, 1 - 1e-9))))
+
+def draws_to_see(chance: float, outcomes: int, false_alarm: float) -> int:
+    """So many draws show an outcome so surely that fitted bounds can insist on it."""
+    level = 0.99 * false_alarm / (4 * outcomes)  # two sides, in two tests
+    return math.ceil(math.log(level) / math.log1p(-np.clip(chance, 1e-300, 1 - 1e-9)))

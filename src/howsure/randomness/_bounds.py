@@ -16,12 +16,12 @@ from howsure._base.arguments import chance, not_negative, whole
 from howsure._base.result import Frame, Result, Section, frame, written
 from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
 from howsure._stats.arrays import Counts, Floats
-from howsure._stats.distributions import UNNAMED, Distribution, Reference, listed_draws, plain
+from howsure._stats.distributions import UNNAMED, Distribution, Reference, plain
 from howsure._stats.intervals import reference_of
 from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
 from howsure.randomness import _exports as exports
 from howsure.randomness._blind_spot import BlindSpot
-from howsure.randomness._samplers import Sampler, drawer
+from howsure.randomness._samplers import Sampler, drawer, in_hand
 
 MAX_DRAWS = 10**8
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
@@ -206,7 +206,7 @@ class Bounds(Result):
         """
         if callable(samples):
             samples = self._reference.draw(drawer(samples, lambda: self.draws), self.draws)
-        drawn = listed_draws(samples)
+        drawn = in_hand("samples", samples, self.draws)
         counts, impossible = self._reference.count(drawn)
         if len(drawn) != self.draws and not impossible:
             raise ValueError(
@@ -372,7 +372,7 @@ class Verdict(Result):
             flakes, blindness = test._flakes(), test._blindness()
         else:
             flakes = f"fails a correct function {how_often(rate, bound=True)}"
-            blindness = test._spot(test._miss).words(rate, "")
+            blindness = test._spot(test._miss).words(rate / 2 if self._pair_spot else rate, "")
         return f"The test {flakes}." + f" {blindness}{self._pair_spot}" * self.passed + pointer
 
     def _finding(self) -> str:

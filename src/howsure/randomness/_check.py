@@ -1,17 +1,16 @@
 """Judging draws that are already in hand, by bounds fitted to their number."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from howsure._base.words import count
-from howsure._stats.distributions import Distribution, Reference, listed_draws
+from howsure._stats.distributions import Distribution, Reference
+from howsure.randomness._blind_spot import draws_to_see
 from howsure.randomness._bounds import Verdict
-from howsure.randomness._design import cut_for, draws_for, error_rate, fitted
+from howsure.randomness._design import DEFAULT_DRAWS, cut_for, draws_for, error_rate, fitted
 from howsure.randomness._pairs import FOR_PAIRS, with_pairs
+from howsure.randomness._samplers import Stream, in_hand
 
 
 def check(
@@ -70,16 +69,14 @@ def check(
     cells = cut_for(reference, off)
     if callable(samples):
         raise ValueError("samples is a function; give its draws, or use assert_distribution.")
-    drawn = listed_draws(samples)
-    if not drawn:
+    if not (drawn := in_hand("samples", samples)):
         raise ValueError("samples has no draws; give at least one.")
     counts, impossible = cells.count(drawn)
     kinds, share = _kinds(cells, rate, pairs)
     tests = [fitted(cells, len(drawn), kind, share, miss) for kind in kinds]
     if off is None and not impossible and len(counts) > 1 and all(test._box.idle for test in tests):
         # By then, the rarest outcome is too unlikely to come up every time.
-        level = 0.99 * rate / (4 * len(counts))
-        enough = math.ceil(math.log(level) / math.log(np.clip(cells.chances.min(), 1e-300, 0.5)))
+        enough = draws_to_see(1 - cells.chances.min(), len(counts), rate / 2 if pairs else rate)
         raise ValueError(
             f"samples has {count(len(drawn), 'draw')}, so few that any counts would pass. Give "
             f"{enough:,} to catch the grossest fault, or thousands to catch a small one."
@@ -89,18 +86,30 @@ def check(
         return failed[0]
     verdict = with_pairs(verdicts[0], drawn, rate) if pairs else verdicts[0]
     if verdict.outcome != "failed" and off is not None and tests[0]._blind(miss) >= off:
-        more = draws_for(cells, off, share, miss) - len(drawn)
-        return replace(verdict, more_draws=max(1, more, verdict.more_draws))
+        more = draws_for(cells, off, share, miss, len(drawn)) - len(drawn)
+        return replace(verdict, more_draws=max(more, verdict.more_draws))
     return verdict
 
 
 def draws_to_check(
-    reference: Distribution, tolerance: float, false_alarm: float, miss: float, pairs: bool
-) -> int:
-    """The draws with which `check` has an answer."""
+    sampler: Callable[[int], list[Any]],
+    reference: Distribution,
+    tolerance: float,
+    false_alarm: float,
+    miss: float,
+    pairs: bool,
+) -> list[Any]:
+    """A command's draws: enough that `check` has an answer, or up to an impossible one.
+
+    They also show an outcome that never comes up, unless that takes over DEFAULT_DRAWS.
+    """
     cells = cut_for(reference, off := error_rate("tolerance", tolerance))
-    share = _kinds(cells, error_rate("false_alarm", false_alarm), pairs)[1]
-    return max(draws_for(cells, off, share, error_rate("miss", miss)), FOR_PAIRS * pairs)
+    rate = error_rate("false_alarm", false_alarm)
+    rare = draws_to_see(cells.chances.min(), len(cells.outcomes), rate / 2 if pairs else rate)
+    least = max(min(rare, DEFAULT_DRAWS), FOR_PAIRS * pairs)
+    wanted = draws_for(cells, off, _kinds(cells, rate, pairs)[1], error_rate("miss", miss), least)
+    stream = Stream("The command", sampler)
+    return cells.draw(lambda: stream.batch(wanted), wanted)
 
 
 def _kinds(reference: Reference, false_alarm: float, pairs: bool) -> tuple[list[bool], float]:

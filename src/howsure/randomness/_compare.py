@@ -1,22 +1,20 @@
 """Did a rewrite keep the distribution? Two samplers, or two sets of draws, and no reference."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, how_often, percent, quoted, rounded
-from howsure._stats.distributions import listed_draws, plain
+from howsure._stats.distributions import plain
 from howsure._stats.two_samples import Rule, Shares, Tally, partner, size_of
 from howsure.randomness._bounds import MAX_DRAWS
 from howsure.randomness._design import error_rate
-from howsure.randomness._samplers import Sampler, Stream
+from howsure.randomness._samplers import Sampler, Stream, in_hand
 
-ENDLESS = 10**7  # draws from an iterator
 ASSUMES = "Draws are independent, within each side and between them. Their order is not tested."
 
 
@@ -101,8 +99,8 @@ class Comparison(Result):
     @property
     def _never_repeats(self) -> bool:
         """Whether most draws are things like ids, of which any two samplers would pass."""
-        times = np.array([self.old_draws, self.new_draws]) @ self._unordered
-        return bool((times < 1.5).sum() > 0.9 * (self.old_draws + self.new_draws) > 100)
+        times = np.rint(self._unordered * [[self.old_draws], [self.new_draws]])
+        return bool((times == 1).sum() > 0.9 * (self.old_draws + self.new_draws) > 100)
 
     def _draws(self) -> str:
         if self.old_draws == self.new_draws:
@@ -126,13 +124,15 @@ class Comparison(Result):
             if len(self._shares.numbers):
                 what = "the chance of any outcome, or of being below any value"
             real = self.gap >= self._rule.fails_from(self._size)
-            less = f" They do differ, by less: {self._where()}." if real else ""
-            return f"Passed: {draws} rule out a difference of {tolerance} in {what}.{less}"
+            note = f" They do differ, by less: {self._where()}." if real else ""
+            if self._shares.each.shape[1] == 1:
+                note = f" Every draw was {quoted(self._shares.outcome(0))}."
+            return f"Passed: {draws} rule out a difference of {tolerance} in {what}.{note}"
         if self._never_repeats:
             return (
                 f"No answer: nearly every draw, such as {quoted(self._shares.others[0])}, came up "
-                "only once and is no number, so any two such samplers look alike. Compare a number "
-                "or a category worked out from each draw."
+                "only once on its side and is no number, so any two such samplers look alike. "
+                "Compare a number or a category worked out from each draw."
             )
         sides = zip(self.more_draws, ("old", "new"), strict=True)
         more = " and ".join(f"{extra:,} more {side}" for extra, side in sides if extra)
@@ -217,11 +217,11 @@ def compare(
     Failed: the two differ. In ... draws of each, 6 was ... of the old draws and 0% of the new. ...
     """
     sides = _side("old", old), _side("new", new)
-    in_hand = [len(side) for side in sides if isinstance(side, list)]
-    rule = rule_for(tolerance, false_alarm, miss, sequential=not in_hand)
+    held = [len(side) for side in sides if isinstance(side, list)]
+    rule = rule_for(tolerance, false_alarm, miss, sequential=not held)
     looks = rule.looks
-    if in_hand:  # They may be sorted, so no part of them can stand for the whole.
-        looks = [int(min(partner(in_hand[0], rule.enough), 4 * in_hand[0]))]
+    if held:  # They may be sorted, so no part of them can stand for the whole.
+        looks = [int(min(partner(held[0], rule.enough), 4 * held[0]))]
     tallies = Tally(), Tally()
     for draws in looks:
         for side, tally in zip(sides, tallies, strict=True):
@@ -229,6 +229,11 @@ def compare(
         shares = Shares.of(*tallies)
         if rule.outcome(shares.gap, draws) != "no answer":
             break
+    if all(tally.others[None] == tally.size for tally in tallies):
+        raise ValueError(
+            "Every draw of old and new is None; make each sampler return its draw. For a shuffle, "
+            "use assert_shuffle."
+        )
     return Comparison(
         tallies[0].size, tallies[1].size, rule.tolerance, rule.false_alarm, rule.miss, rule, shares
     )
@@ -254,8 +259,6 @@ def _side(name: str, given: Any) -> Stream | list[Any]:
         )
     if callable(given):
         return Stream(name, given)
-    if isinstance(given, Iterator) and len(given := [*islice(given, ENDLESS)]) == ENDLESS:
-        raise ValueError(f"{name} seems endless; give lambda: next({name}) as a sampler.")
-    if not (draws := listed_draws(given, name)):
+    if not (draws := in_hand(name, given)):
         raise ValueError(f"{name} has no draws; give at least one.")
     return list(plain(draws))

@@ -125,14 +125,16 @@ def fitted(
     return goal.bounds(goal.box(draws, cumulative, SEARCH_WORK))
 
 
-def draws_for(reference: Reference, tolerance: float, false_alarm: float, miss: float) -> int:
-    """Draws with which fitted bounds have a blind spot under the tolerance."""
+def draws_for(
+    reference: Reference, tolerance: float, false_alarm: float, miss: float, least: int
+) -> int:
+    """Draws, `least` or more, with which fitted bounds have a blind spot under the tolerance."""
     test = _Goal(reference, {}, tolerance, false_alarm, miss).fewest(reference.spread, MAX_DRAWS)
     if test is None:
         raise ValueError(
             f"tolerance is {tolerance:g}, which takes over {MAX_DRAWS:,} draws; give a larger one."
         )
-    draws = test.draws
+    draws = max(test.draws, least)
     while fitted(reference, draws, reference.spread, false_alarm, miss)._blind(miss) >= tolerance:
         draws += 1 + draws // 500  # Counts are whole, so a bound may fall a little wider.
     return draws

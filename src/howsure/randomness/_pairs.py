@@ -30,7 +30,7 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float) -> Ve
     if len(draws) < FOR_PAIRS and all(half.bounds._box.idle for half in halves):
         return replace(verdict, more_draws=FOR_PAIRS - len(draws))
     spot = max(half.bounds._blind(test._miss) for half in halves)
-    words = f"a pair's chance may be off by up to {rounded_up(spot):g}, and a longer pattern"
+    words = f"a pair's chance may be off by roughly {rounded_up(spot):g}, and a longer pattern"
     if len(test._reference.outcomes) > GROUPS or not test._reference.single.all():
         groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
         words = f"with the outcomes in {groups} groups, {words}, or one inside a group,"

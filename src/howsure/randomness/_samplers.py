@@ -1,8 +1,10 @@
 """Samplers as people write them: a function that draws once, a function of n, or a command."""
 
 import inspect
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from howsure._base.arguments import function_of
@@ -13,6 +15,18 @@ from howsure._stats.distributions import Distribution, listed_draws, plain, tall
 
 Sampler = Callable[[], Any] | Callable[[int], Any]
 BATCH = 100  # With no reference to go by, a shorter list is one draw, such as a hand of cards.
+ENDLESS = 10**7  # draws from an iterator, beyond those that are wanted
+
+
+def in_hand(name: str, given: Any, wanted: int = 0) -> list[Any]:
+    """Draws that are already made, as a list."""
+    most = wanted + ENDLESS
+    if isinstance(given, Iterator) and len(given := [*islice(given, most)]) == most:
+        raise ValueError(
+            f"{name} seems endless; give some of its draws, as itertools.islice({name}, 50_000) "
+            "does."
+        )
+    return listed_draws(given, name)
 
 
 def takes_size(name: str, sampler: Any) -> bool:
@@ -109,12 +123,18 @@ def command_sampler(
     """
 
     def sampler(draws: int) -> list[Any]:
-        words = ["/bin/sh", "-c", command, "sh", str(max(draws, least))]
+        draws = max(draws, least)
+        words = ["/bin/sh", "-c", command, "sh", str(draws)]
         run = commands.run(words, timeout=timeout, kept=2**62)
         if run.failed:
             raise commands.RunError(f"The command {quoted(command)} {run.ending()}.{run.tail(4)}")
         if not (drawn := printed_draws(run.stdout, reference)):
             raise ValueError(f"The command {quoted(command)} printed no draws; print one a line.")
+        if len(drawn) == 1 and len(re.findall(r"[^\s,;]+", run.stdout)) >= draws:
+            raise ValueError(
+                f"The command {quoted(command)} printed all its draws on one line; print one a "
+                "line."
+            )
         return drawn
 
     return sampler
