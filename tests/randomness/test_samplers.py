@@ -209,7 +209,7 @@ def test_decimals_are_numbers_and_missing_values_are_impossible():
 
 
 def test_the_draws_offered_with_pairs_catch_the_absence():
-    reference, rng = {"a": 998, "b": 2}, random.Random(0)
-    said = str(check(rng.choices("ab", [998, 2], k=1000), reference, pairs=True))
+    reference, rng = {1: 500, 2: 497, 3: 3}, random.Random(0)
+    said = str(check(rng.choices([1, 2], k=1000), reference, pairs=True))
     offered = int(said.partition(" draws would catch")[0].split()[-1].replace(",", ""))
-    assert check(["a"] * offered, reference, pairs=True).outcome == "failed"
+    assert check(rng.choices([1, 2], k=offered), reference, pairs=True).outcome == "failed"
