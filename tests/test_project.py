@@ -69,7 +69,9 @@ def test_the_commands_in_the_manual_have_those_options():
         r"(?:`|^|\")howsure ([a-z-]+)([^`\n]*)", "".join(p.read_text() for p in pages), re.MULTILINE
     )
     lines = [
-        (name, rest) for name, rest in lines if name not in ("journal", "comparison", "bounds", "settings")
+        (name, rest)
+        for name, rest in lines
+        if name not in ("journal", "comparison", "bounds", "settings")
     ]
     assert {name for name, _ in lines} == set(main.commands)
     for name, rest in lines:

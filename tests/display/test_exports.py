@@ -13,7 +13,7 @@ from PIL import Image
 
 import howsure
 from howsure import randomness, regression, sizing
-from howsure._display import labels, live, memory, saving, uploads
+from howsure._display import labels, memory, saving, settings, uploads
 from howsure._display.controls import Slider
 from howsure.regression import explorers as speed
 from howsure.sizing import explorers as size
@@ -91,7 +91,7 @@ def test_odds_are_shown_and_typed_in_words():
 def folder(tmp_path, monkeypatch):
     """As if a notebook were open here."""
     kept = memory.Memory(tmp_path / "mine.ipynb")
-    for module in live, uploads:
+    for module in settings, uploads:
         monkeypatch.setattr(module, "memory", lambda: kept)
     kept.folder.mkdir()
     return kept.folder
@@ -107,7 +107,10 @@ def test_settings_that_cannot_be_read_are_said_so_and_never_written_over(folder)
     (folder / "mine.json").write_text(later := SAMPLE.read_text().replace(": 1,", ": 2,"))
     figure = size.size()
     figure._controls["total"].box.value = "300"
-    assert (figure.result.total, "from a later release" in figure._note.value) == (300, True)
+    assert (figure.result.total, "from a later release" in figure._settings.note.value) == (
+        300,
+        True,
+    )
     assert (folder / "mine.json").read_text() == later
 
 

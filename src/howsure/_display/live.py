@@ -1,14 +1,12 @@
 """The one live figure: controls, a result's picture and its sentence."""
 
 import base64
-import contextlib
 import functools
 import inspect
-import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, ParamSpec
 
@@ -21,14 +19,15 @@ from howsure._display.camera import Camera
 from howsure._display.code import Call
 from howsure._display.controls import Control, Slider
 from howsure._display.frames import Frames, frames
-from howsure._display.memory import digest, memory, replace
-from howsure._display.notebook import later, paragraph, presenting, publish, request
+from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
+from howsure._display.settings import Settings
 from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, image_metadata, picture
 from howsure._display.uploads import TableInput
 
 Arguments = ParamSpec("Arguments")
 RESET, UNDO = "Back to the example", "Bring mine back"
 PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, before a redraw
+# A sentence that names a flag, an argument or a command.
 _FOR_CODERS = re.compile(
     r"(?:^|(?<=\. ))(?:(?!\. ).)*(?: --[a-z]|\w=[\w{]|howsure ).*?(?:\. |$)", re.M
 )
@@ -45,29 +44,22 @@ class Live:
     def __init__(self, answer: Callable[..., Result], **controls: Control) -> None:
         self.result: Result | None = None
         self._answer, self._controls, self._camera = answer, controls, Camera()
-        self._call, self._memory = _calling.get(), memory()
+        self._call = _calling.get()
         self._followers: list[Callable[[], None]] = []  # other figures that use this one's result
         self._text, self._moved, self._mixing = "", "", False
-        self._undone: dict[str, Any] = {}
         self._waiting: tuple[Any, float] | None = None  # a redraw's timer, and since when
-        self._build()
         cell = request().get("metadata", {}).get("cellId", "")
-        figure = f"{self._call.key() if self._call else id(self)} {cell}"
-        self._keys = {name: digest(c.shared or f"{figure} {name}") for name, c in controls.items()}
-        self._recall(*controls)
+        self._settings = Settings(
+            controls, f"{self._call.key() if self._call else id(self)} {cell}"
+        )
+        self._build()
         for name, control in controls.items():
             control.watch(functools.partial(self._changed, name))
-        if self._memory:
-            self._memory.listeners[figure] = self._share
-            with contextlib.suppress(OSError):
-                saving.sweep()
         self._redraw()
 
     def _build(self) -> None:
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
-        self._problem, self._sentence, self._link, self._line, self._note = (
-            widgets.HTML() for _ in range(5)
-        )
+        self._problem, self._sentence, self._link, self._line = (widgets.HTML() for _ in range(4))
         self._mix = page.button("Use the one that is there", "check", self._accept_mixing)
         self._reset = page.button(RESET, "undo", self._start_over)
         self._savers: list[Any] = []
@@ -78,9 +70,9 @@ class Live:
         sensor, narrow = page.width_sensor()
         narrow.observe(lambda change: self._resized(change["new"]), "value")
         rows = [control.widget for control in self._controls.values()]
-        below = [self._sentence, self._buttons, self._line, self._note, sensor]
+        below = [self._sentence, self._buttons, self._line, sensor]
         self._widget = widgets.VBox(
-            [*rows, self._problem, self._mix, self._image, *below],
+            [*rows, self._settings.note, self._problem, self._mix, self._image, *below],
             layout={"max_width": f"var(--howsure-width, {PIXELS}px)"},
         ).add_class("howsure")
 
@@ -124,7 +116,7 @@ class Live:
 
     def _changed(self, name: str = "") -> None:
         """Redraw soon. While the page has newer values waiting, only the newest is drawn."""
-        self._moved, self._reset.description = name or self._moved, RESET
+        self._moved, self._settings.undone = name or self._moved, None
         timer, since = self._waiting or (None, time.monotonic())
         if timer is None or time.monotonic() - since < LONGEST_PAUSE:
             if timer:
@@ -137,47 +129,14 @@ class Live:
             self._waiting[0].cancel()
         self._waiting = None
         self._redraw()
-        if self._memory:
-            with self._noting("Your settings and uploads could not be kept for next time"):
-                self._memory.keep({self._keys[n]: c.state() for n, c in self._controls.items()})
-                for listener in {*self._memory.listeners.values()} - {self._share}:
-                    listener()
+        self._settings.keep()
+        self._reset.description = UNDO if self._settings.undone else RESET
         for follower in self._followers:
             follower()
 
-    def _share(self) -> None:
-        """Follow another figure, which may share a control with this one."""
-        self._recall(
-            *(name for name, control in self._controls.items() if control.shared), again=True
-        )
-
-    def _recall(self, *names: str, again: bool = False) -> None:
-        with self._noting("Your earlier settings could not be restored"):
-            states = self._memory.read() if self._memory else {}
-            for name in names:
-                control, state = self._controls[name], states.get(self._keys[name])
-                if state != control.state() and (again or state is not None):
-                    with contextlib.nullcontext() if again else control.unwatched():
-                        control.restore(state)
-
-    @contextlib.contextmanager
-    def _noting(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError) as error:
-            self._note.value = paragraph(
-                f"{what}: {getattr(error, 'strerror', error)}.", _edge(BAD)
-            )
-
     def _start_over(self) -> None:
-        """Go back to the example; or, straight after that, to what was there before."""
-        undoing = self._reset.description == UNDO
-        states = self._undone if undoing else {}
-        self._undone = {name: control.state() for name, control in self._controls.items()}
-        for name, control in self._controls.items():
-            with control.unwatched():
-                control.restore(states.get(name))
-        self._mixing, self._reset.description = False, RESET if undoing else UNDO
+        self._settings.reset()
+        self._mixing = False
         self._settle()
 
     def _accept_mixing(self) -> None:
@@ -205,7 +164,7 @@ class Live:
         shown = _FOR_CODERS.sub("", self._text).strip() if presenting() else self._text
         good = self.result is not None
         self._sentence.value = paragraph(shown) if good else ""
-        self._problem.value = "" if good else paragraph(self._text, _edge(GOOD if waiting else BAD))
+        self._problem.value = "" if good else alarm(self._text, GOOD if waiting else BAD)
         self._image.layout.visibility = "visible" if good else "hidden"  # It keeps its room.
         self._mix.layout.display = None if waiting else "none"
         for button in self._savers:
@@ -213,7 +172,8 @@ class Live:
         if good and not presenting():
             small = f"font:12px/1.4 monospace;color:{GUIDE};max-height:4.2em;overflow:auto"
             self._line.value = paragraph(self._code(), f"{small};max-width:none")
-        self._leave_for_saving()
+        if self._settings.memory:
+            self._leave_for_saving()
 
     def _missing(self) -> str:
         """A prompt, if just one of an old and a new table has been uploaded."""
@@ -237,16 +197,11 @@ class Live:
         return text
 
     def _leave_for_saving(self) -> None:
-        if self._memory:
-            text = {"text/plain": self._text, "text/html": paragraph(self._text)}
-            outputs = [{"data": text, "metadata": {}}]
-            if self.result is not None:
-                png = {"image/png": base64.b64encode(self._image.value).decode()}
-                outputs.insert(0, {"data": png, "metadata": image_metadata(self._text)})
-                text["text/html"] += self._line.value
-            whole = [output | {"output_type": "display_data"} for output in outputs]
-            with self._noting("Saving the notebook will not keep this figure"):
-                replace(saving.place(self._widget.model_id), json.dumps(whole).encode())
+        words = {"text/plain": self._text, "text/html": paragraph(self._text) + self._line.value}
+        png = {"image/png": base64.b64encode(self._image.value).decode()}
+        outputs = [(png, image_metadata(self._text))] * (self.result is not None) + [(words, {})]
+        with self._settings.noting("Saving the notebook will not keep this figure"):
+            saving.leave(self._widget.model_id, outputs)
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
         """Add a button that downloads `make(result)`. A {} in the name stands for the explorer."""
@@ -282,10 +237,6 @@ class Live:
             image = picture(self.result.plot(), caption=self._text)
             data["image/png"] = base64.b64encode(image).decode()
         publish(data, image_metadata(self._text) | {"howsure": {}})
-
-
-def _edge(color: str) -> str:
-    return f"border-left:4px solid {color};padding-left:8px;font-weight:bold"
 
 
 def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:

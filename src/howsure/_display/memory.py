@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._display.notebook import presenting, request
+from howsure._display.saving import replace
 
 FOLDER, FORMAT, VERSION = ".howsure", "howsure settings", 1
 
@@ -49,15 +50,8 @@ class Memory:
         return path
 
     def _write(self, path: Path, content: bytes) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / ".gitignore").write_text("*\n")
+        replace(self.folder / ".gitignore", b"*\n")
         replace(path, content)
-
-
-def replace(path: Path, content: bytes) -> None:
-    """Write a file so that no reader ever sees a part of it."""
-    (part := path.with_name(f".{path.name}.{os.getpid()}")).write_bytes(content)
-    part.replace(path)
 
 
 def digest(content: bytes | str) -> str:

@@ -10,7 +10,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from howsure._base.result import Result
-from howsure._display.style import image_metadata, picture
+from howsure._display.style import BAD, image_metadata, picture
 
 
 def show(result: Result) -> None:
@@ -31,6 +31,11 @@ def paragraph(text: str, style: str = "") -> str:
     body = html.escape(text).replace("$", "<span>$</span>")
     layout = "max-width:51em;font-size:1.15em;line-height:1.45;white-space:pre-wrap;margin:6px 0"
     return f'<p style="{layout};overflow-wrap:anywhere;{style}">{body}</p>'
+
+
+def alarm(text: str, color: str = BAD) -> str:
+    """A paragraph that stands out."""
+    return paragraph(text, f"border-left:4px solid {color};padding-left:8px;font-weight:bold")
 
 
 def shell() -> Any:

@@ -5,7 +5,9 @@ server extension, which puts them in the widget's place whenever a notebook is s
 """
 
 import contextlib
+import functools
 import json
+import os
 import re
 import time
 from pathlib import Path
@@ -17,15 +19,28 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 KEPT = 30 * 86400  # seconds
 
 
-def place(model_id: str) -> Path:
-    """Where the outputs of one widget are."""
+def leave(model_id: str, outputs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
+    """Say what a widget shows now: the data and the metadata of each output."""
+    _sweep(_place(model_id).parent)
+    whole = [{"output_type": "display_data", "data": a, "metadata": b} for a, b in outputs]
+    replace(_place(model_id), json.dumps(whole).encode())
+
+
+def replace(path: Path, content: bytes) -> None:
+    """Write a file so that no reader ever sees a part of it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (part := path.with_name(f".{path.name}.{os.getpid()}")).write_bytes(content)
+    part.replace(path)
+
+
+def _place(model_id: str) -> Path:
     return user_cache_path("howsure") / "on-screen" / re.sub(r"\W", "", model_id)
 
 
-def sweep() -> None:
-    """Make the folder, and empty it of figures that were closed long ago."""
-    (folder := place("any").parent).mkdir(mode=0o700, parents=True, exist_ok=True)
-    for file in folder.iterdir():
+@functools.cache
+def _sweep(folder: Path) -> None:
+    """Once in each kernel, forget the figures that were closed long ago."""
+    for file in folder.glob("*"):
         with contextlib.suppress(OSError):
             if file.stat().st_mtime < time.time() - KEPT:
                 file.unlink()
@@ -42,7 +57,7 @@ def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
     if WIDGET not in output.get("data", {}) or "howsure" not in output.get("metadata", {}):
         return [output]
     with contextlib.suppress(OSError, ValueError):
-        return list(json.loads(place(output["data"][WIDGET]["model_id"]).read_bytes()))
+        return list(json.loads(_place(output["data"][WIDGET]["model_id"]).read_bytes()))
     del output["data"][WIDGET], output["metadata"]["howsure"]  # It is as the cell first showed it.
     return [output]
 
