@@ -109,6 +109,32 @@ def test_each_way_of_not_passing_is_said_and_costs_only_itself():
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
+@pytest.mark.parametrize(
+    ("test", "code", "words"),
+    [
+        (
+            "def test_b(monkeypatch): monkeypatch.setattr(os, 'getpid', int); assert not shop.NEW",
+            1,
+            "regressed: test_b.py::test_b",
+        ),
+        (
+            "def test_b(): shop.used = shop.NEW\ndef test_c(): assert not vars(shop).get('used')",
+            3,
+            "broken by an earlier test: test_b.py::test_c",
+        ),
+        ("import absent", 3, "could not collect test_b.py on either version"),
+        ("shop.NEW and atexit.register(os.abort)", 3, "1 lost in a crash on the new version"),
+    ],
+    ids=["mocked pid", "order", "never collected", "crash at exit"],
+)
+def test_what_fails_bare_pytest_is_no_pass(test, code, words):
+    repo = shop(
+        {"test_a.py": "def test_a(): pass", "test_b.py": f"import atexit, os, shop\n{test}"}
+    )
+    said = howsure(repo, "--pytest", "v1", "v2", "--reruns", "1")
+    assert (said.exit_code, words in said.stdout) == (code, True), said.output
+
+
 def test_the_old_tests_catch_what_a_new_skip_hides(tmp_path):
     hidden = "import pytest\n" + PLAIN.replace("def test_b", "@pytest.mark.skip\ndef test_b")
     repo = shop({"tests/test_a.py": PLAIN}, then={"tests/test_a.py": hidden})

@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import threading
 import time
 from collections import defaultdict
@@ -17,13 +18,14 @@ from typing import Any
 from howsure._run import commands
 from howsure._run.checkouts import audited
 from howsure._run.checks import NO_RESULT, Outcome, by_exit_code
-from howsure._run.commands import Run, RunError
+from howsure._run.commands import Run, RunError, signal_of
 from howsure._run.processes import Family
 from howsure._run.programs import Program
 
 PLUGIN = Path(__file__).with_name("plugin") / "howsure_pytest.py"
 OPTIONS = "-m", "pytest", "-p", PLUGIN.stem, "-q", "--tb=line"
 LEAST_TO_START = 60  # seconds, however short the time allowed for a test
+CRASHES = signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV
 Events = defaultdict[str, dict[str, str]]  # for each kind, a detail by node
 
 
@@ -111,6 +113,9 @@ def run_batch(
         return known
     run, events = start(checks, group)
     found = {check: _outcome(check, events, run) for check in events["start"] if check in checks}
+    if signal_of(run.code) in CRASHES and events["start"].keys() <= events["end"].keys():
+        crash = _not_run("lost in a crash", f"pytest {run.ending()} after its tests")
+        found |= {check: crash for check, outcome in found.items() if outcome.word == "passed"}
     if events["collected"]:
         here = Collection(events["item"], _left_out(events))
         found |= {check: here.absence(check) for check in checks if check not in here.tests}

@@ -304,7 +304,8 @@ def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Back
             values["_groups"] = [Group(*group) for group in values["_groups"]]
             values["_steps"] = [*map(tuple, values["_steps"])]
             plan = Plan(checks, **values)
-        histories = {check: History() for check in checks}
+        batched = "python" in journal.job  # pytest reruns a test without those that ran before it.
+        histories = {check: History(several=batched) for check in checks}
         titles = {version: journal.job[version] for version in VERSIONS}
         faults, notes = (journal.details.get(key, []) for key in ("faults", "notes"))
         result = Backtest(

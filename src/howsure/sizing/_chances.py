@@ -7,7 +7,6 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import digamma, gammainccinv
 
 from howsure._base.arguments import chance, detection_wanted, whole
 from howsure._base.words import beside, typed_percent
@@ -228,6 +227,8 @@ def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0
 
 def _guess(total: int, other: int, allowed: int, confidence: Fraction) -> float:
     """Roughly the sample for `other` broken checks or, by symmetry, the reverse."""
+    from scipy.special import gammainccinv  # slow to import
+
     hits = float(gammainccinv(allowed + 1, float(1 - confidence)))
     return (total - (other - 1) / 2) * -math.expm1(-hits / other)
 
@@ -266,6 +267,8 @@ def chance_healthy(total: int, sample: int, *, prior: float, broken: int | None 
     before = float(chance("prior", prior, one=True))
     if broken is None:
         # The sum over k of miss(k) / k is H(total) - H(sample), in harmonic numbers.
+        from scipy.special import digamma
+
         top = digamma(total + 1)
         miss = float((top - digamma(sample + 1)) / (top - digamma(1)))
     else:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
 from howsure._base.words import quoted
-from howsure._read.inventory import from_frame, read_inventory, step_lists
+from howsure._read.inventory import from_frame, step_lists
+from howsure._read.inventory import read_inventory as read_inventory
 from howsure._read.tables import Source
 
 Checks: TypeAlias = "pd.DataFrame | Source | Iterable[str]"

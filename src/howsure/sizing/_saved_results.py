@@ -2,6 +2,7 @@
 
 from howsure._base.words import listed, quoted
 from howsure._read.checks import Tries, outcomes
+from howsure._read.checks import read_junit as read_junit
 from howsure._read.reading import Sources, account, read, shared
 from howsure._read.tables import Source
 from howsure.sizing._verdict import SAME_PLAN, Backtest, History

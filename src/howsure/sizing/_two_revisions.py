@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
@@ -124,6 +125,8 @@ def backtest_pytest(
             programs[name] = _with_python(programs[name], given, words)
         versions.identity["python"] = [str(each or sys.executable) for each in pythons]
         collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
+        for slow in "scipy.sparse", "scipy.special":  # Planning needs them, and there is time now.
+            importlib.import_module(slow)
         before, after = (each.collection() for each in collectors.values())
         if not before.tests:
             why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]
@@ -307,10 +310,15 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
     """Add what collecting showed about the whole suite, whichever tests are in the sample."""
     unread = [node for node, outcome in old.left_out.items() if outcome.why != "deselected"]
     for node, outcome in new.left_out.items():
-        if outcome.why == "not collected" and node not in unread:
+        if outcome.why == "not collected":
+            both = node in old.left_out and old.left_out[node].why == outcome.why
             if not versions.faults:
-                versions.notes.append(f"For {quoted(node)}, on the new version {outcome.note}")
-            versions.faults.append(f"pytest could not collect {node} on the new version")
+                mend = " Mend that, or give pytest --ignore." * both
+                versions.notes.append(
+                    f"For {quoted(node)}, on the new version {outcome.note}{mend}"
+                )
+            where = "either version" if both else "the new version"
+            versions.faults.append(f"pytest could not collect {node} on {where}")
     gone = [test for test in old.tests.keys() - new.tests if new.absence(test).why == "missing"]
     for text, names in [
         ("The inventory lacks {} that pytest skipped or could not collect on the old side", unread),

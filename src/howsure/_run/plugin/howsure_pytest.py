@@ -20,11 +20,12 @@ _asked = json.loads((_folder / "asked").read_text())
 _events = (_folder / "events").open("a", buffering=1)
 _modules: set[str] = set()
 _began, _cost = time.monotonic(), 0.0
-_clock, _dumps = time.monotonic, json.JSONEncoder().encode  # Tests may replace the originals.
+# Tests may replace the originals.
+_clock, _getpid, _dumps = time.monotonic, os.getpid, json.JSONEncoder().encode
 
 
 def _say(kind: str, node: str = "", detail: Any = "") -> None:
-    if os.getpid() == _pid:  # An id may hold the checkout's path, which no other run shares.
+    if _getpid() == _pid:  # An id may hold the checkout's path, which no other run shares.
         _events.write(_dumps([kind, node.replace(_top, "."), detail]) + "\n")
 
 
