@@ -1,5 +1,6 @@
 """A backtest of a pytest suite, against bare pytest on the same ids in two fresh checkouts."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
 from scratch import Repo
 
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # Plugins would slow both, and hide our share.
+compileall.compile_dir(Path(sizing.__file__).parents[1], quiet=1)  # as installing does
 TEST = "def test_{0}():\n    time.sleep({1})\n    assert shop.price({0}) == {0}\n"
 header(
     "300 generated tests",

@@ -135,6 +135,23 @@ def test_what_fails_bare_pytest_is_no_pass(test, code, words):
     assert (said.exit_code, words in said.stdout) == (code, True), said.output
 
 
+def test_an_argument_that_names_a_lost_test_does_not_make_the_rest_missing():
+    repo = shop({"test_a.py": PLAIN}, then={"test_a.py": "def test_a(): pass"})
+    args = ["test_a.py::test_a", "test_a.py::test_b"]
+    with pytest.raises(ValueError, match=r"(?s)On the new version.*not found: \S*::test_b"):
+        sizing.backtest_pytest("v1", "v2", repo=repo, args=args)
+
+
+def test_a_passing_backtest_does_not_wait_for_scipy():
+    repo = shop({"test_a.py": "def test_a(): pass"})
+    words = [
+        sys.executable,
+        *["-X", "importtime", "-m", "howsure", "backtest", "--pytest", "v1", "v2"],
+    ]
+    run = subprocess.run([*words, "--repo", repo.path], capture_output=True, text=True, check=True)
+    assert ("pandas" in run.stderr, "scipy" in run.stderr) == (True, False)
+
+
 def test_the_old_tests_catch_what_a_new_skip_hides(tmp_path):
     hidden = "import pytest\n" + PLAIN.replace("def test_b", "@pytest.mark.skip\ndef test_b")
     repo = shop({"tests/test_a.py": PLAIN}, then={"tests/test_a.py": hidden})

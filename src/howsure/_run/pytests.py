@@ -24,6 +24,7 @@ from howsure._run.programs import Program
 
 PLUGIN = Path(__file__).with_name("plugin") / "howsure_pytest.py"
 OPTIONS = "-m", "pytest", "-p", PLUGIN.stem, "-q", "--tb=line"
+USAGE_ERROR = 4  # pytest's exit code
 LEAST_TO_START = 60  # seconds, however short the time allowed for a test
 CRASHES = signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV
 Events = defaultdict[str, dict[str, str]]  # for each kind, a detail by node
@@ -93,10 +94,10 @@ class Collector:
             run, events = launch(self._program, [], self._group, [*self._avoid], self._ask)
             if self._collected.done():
                 return run, events
-            if not events["file"] or run.interrupted:
+            if not events["file"] or run.interrupted or run.code == USAGE_ERROR:
                 raise RunError(
                     f"On the {self._name} version, pytest {run.ending()} before it had collected "
-                    f"the tests. If it needs other packages, give python or setup.{run.tail()}"
+                    f"the tests. If it lacks a package, give python or setup.{run.tail()}"
                 )
             reason = f"pytest {run.ending()} as it read the file"
             self._avoid[[*events["file"]][-1]] = _not_run("not collected", reason)

@@ -1,6 +1,8 @@
 """The commands of sizing."""
 
+import atexit
 import contextlib
+import gc
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -198,6 +200,7 @@ def backtest(
     def taken(*names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := options.pop(name)) not in (None, ())}
 
+    atexit.register(gc.freeze)  # Sweeping pandas on the way out is a tenth of a quick job.
     args = click.get_current_context().args
     old, new, command, saved = map(options.pop, ("old", "new", "command", "saved"))
     if pytest:

@@ -227,9 +227,13 @@ def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0
 
 def _guess(total: int, other: int, allowed: int, confidence: Fraction) -> float:
     """Roughly the sample for `other` broken checks or, by symmetry, the reverse."""
-    from scipy.special import gammainccinv  # slow to import
+    miss = float(1 - confidence)
+    if allowed:
+        from scipy.special import gammainccinv  # It takes longer to import than most calls take.
 
-    hits = float(gammainccinv(allowed + 1, float(1 - confidence)))
+        hits = float(gammainccinv(allowed + 1, miss))
+    else:
+        hits = -math.log(miss) if miss else math.inf
     return (total - (other - 1) / 2) * -math.expm1(-hits / other)
 
 

@@ -44,8 +44,6 @@ class Inventory:
     """The checks, their durations (None if none is known), and who uses each step type."""
 
     def __init__(self, checks: Checks, seconds: float | None) -> None:
-        from scipy.sparse import csr_array
-
         if isinstance(checks, str | os.PathLike) or hasattr(checks, "read"):
             table = read_inventory(checks)  # type: ignore[arg-type]
         elif isinstance(checks, pd.DataFrame):
@@ -67,12 +65,8 @@ class Inventory:
         example[self.kind] = np.arange(len(cells))
         self.lists = step_lists([cells[row] for row in example])
         self.steps = sorted({*itertools.chain(*self.lists)})
-        column = {step: place for place, step in enumerate(self.steps)}
-        used = np.array([column[step] for step in itertools.chain(*self.lists)], dtype=np.int32)
-        starts = np.cumsum([0, *map(len, self.lists)], dtype=np.int32)
-        shape = len(self.lists), len(self.steps)
-        self._uses = csr_array((np.ones(len(used), bool), used, starts), shape)
-        self.users: list[int] = np.asarray(self._uses.T @ np.bincount(self.kind)).tolist()
+        self._users = self._rows_by_step()
+        self.users = [len(rows) for rows in self._users]
 
         times = np.array(table["seconds"].astype(float) if "seconds" in table else np.nan)
         times = np.resize(times, len(table))
@@ -92,10 +86,22 @@ class Inventory:
 
     def places(self, order: Rows) -> list[Rows]:
         """For all checks and then for each step type, where in this order its members come."""
-        by_step = self._uses[self.kind[order]].tocsc()
-        by_step.sort_indices()
-        users, spans = by_step.indices.astype(np.intp), itertools.pairwise(by_step.indptr)
-        return [np.arange(len(order)), *(users[start:end] for start, end in spans)]
+        place = np.empty(len(order), np.int32)
+        place[order] = np.arange(len(order))
+        return [np.arange(len(order)), *(np.sort(place[rows]) for rows in self._users)]
+
+    def _rows_by_step(self) -> list[Rows]:
+        """The rows that use each step type, without a loop over the rows."""
+        column = {step: place for place, step in enumerate(self.steps)}
+        columns = [column[step] for step in itertools.chain(*self.lists)]
+        used = np.array(columns, np.min_scalar_type(len(self.steps)))  # Small types sort quickly.
+        lengths = np.array([*map(len, self.lists)])
+        counts = lengths[self.kind]
+        # One entry for each step of each row: a copy of its kind's stretch of `used`.
+        shifts = np.cumsum(lengths)[self.kind] - np.cumsum(counts)
+        steps = used[np.repeat(shifts, counts) + np.arange(counts.sum())]
+        rows = np.repeat(np.arange(len(counts)), counts)[np.argsort(steps, kind="stable")]
+        return np.split(rows, np.cumsum(np.bincount(steps)))[:-1]
 
 
 def joined(places: Sequence[Rows], samples: Sequence[int]) -> Rows:

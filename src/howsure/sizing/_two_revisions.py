@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
@@ -125,8 +124,6 @@ def backtest_pytest(
             programs[name] = _with_python(programs[name], given, words)
         versions.identity["python"] = [str(each or sys.executable) for each in pythons]
         collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
-        for slow in "scipy.sparse", "scipy.special":  # Planning needs them, and there is time now.
-            importlib.import_module(slow)
         before, after = (each.collection() for each in collectors.values())
         if not before.tests:
             why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]

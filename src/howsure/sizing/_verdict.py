@@ -33,7 +33,9 @@ class History:
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     note: str = ""
-    several: bool = False  # whether its new outcomes may be of different cases, or company
+    several: bool = (
+        False  # whether its new runs may be of different cases, or after different tests
+    )
     why: tuple[tuple[str, str], ...] = ()  # each version that skipped it, and the kind of skip
 
     def status(self) -> str:
@@ -59,11 +61,6 @@ class History:
         if "passed" in self.old or not self.old:
             return bool(self.old) or {*self.new} != {"passed"}
         return "failed" not in self.old and not {*self.new} <= {"passed", "skipped"}
-
-    @property
-    def only_at_first(self) -> bool:
-        """Whether it failed on the new version, and then passed."""
-        return self.new[:1] == ["failed"] and "passed" in self.new
 
     def wanted(self, reruns: int) -> list[str]:
         """The versions to run next: both once, then again for as long as they disagree."""
@@ -127,7 +124,8 @@ class Backtest(Result):
 
         def cleared(history: History) -> bool:
             # One of several cases may fail every time, and so may a test that follows another.
-            return "passed" in history.new and not (history.several and "failed" in history.new)
+            broke = not {*history.new} <= {"passed", "skipped"}
+            return "passed" in history.new and not (history.several and broke)
 
         return sorted(
             check
@@ -312,10 +310,11 @@ class Backtest(Result):
             )
         if flaky := [c for c, s in self.statuses.items() if s == "flaky" and c not in unsettled]:
             said.append(f"Flaky, but seen to pass on the new version: {_some(flaky)}.")
-        if self.reruns and (again := [c for c in self.unsettled if histories[c].only_at_first]):
+        mixed = [c for c in self.unsettled if histories[c].several and self.statuses[c] == "flaky"]
+        if self.reruns and mixed:
             said.append(
-                "Failed on the new version but passed when rerun with fewer tests, so either flaky "
-                f"or broken by an earlier test: {_some(again)}."
+                "Changed when rerun with fewer tests, so either flaky or broken by an earlier "
+                f"test: {_some(mixed)}."
             )
         if self.reruns is None and (absent := sum(not h.old + h.new for h in histories.values())):
             said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")

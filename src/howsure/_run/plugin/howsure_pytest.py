@@ -77,6 +77,8 @@ def pytest_deselected(items: Any) -> None:
 def pytest_collection_finish(session: Any) -> None:
     """Keep the tests that are wanted. If none was named yet, wait to be told."""
     global _began, _cost
+    if isinstance(sys.exc_info()[1], pytest.UsageError):  # An argument names what is not there.
+        return
     _cost = _clock() - _began
     for item in session.items:
         _say("item", item.nodeid, [mark.name for mark in item.iter_markers()])
