@@ -1,13 +1,11 @@
 """Rules that hold across the whole project."""
 
-import doctest
 import re
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
-import nbformat
 import pytest
 import yaml
 
@@ -78,35 +76,7 @@ def test_the_commands_in_the_manual_have_those_options():
         assert set(re.findall(r" (--[a-z-]+)", ours)) <= known, rest
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebooks_are_committed_executed_and_clean(path):
-    notebook = nbformat.read(path, as_version=4)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    # nbval passes an unexecuted cell without comparing anything.
-    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    outputs = [output for cell in code for output in cell.outputs]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
-    assert not any(output.get("name") == "stderr" for output in outputs)
-    assert "widgets" not in notebook.metadata
-    assert "widget-view" not in path.read_text()
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS[1:-1], ids=lambda path: path.stem)
-def test_each_lesson_has_its_parts_and_its_solutions_are_right(path):
-    text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
-    for part in "minutes", "**Guess", "## What to remember", "## When this does not apply":
-        assert part in text
-    solutions = re.findall(r"<details>(.*?)</details>", text, re.DOTALL)
-    assert len(solutions) >= 2
-    for solution in solutions:
-        test = doctest.DocTestParser().get_doctest(solution, dict(TOPICS), path.name, None, 0)
-        failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
-        assert tried
-        assert not failed
-
-
-def test_links_lead_somewhere_and_the_start_notebook_leads_everywhere():
+def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *NOTEBOOKS]:
         for target in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
-    assert all(f"]({path.name})" in NOTEBOOKS[0].read_text() for path in NOTEBOOKS[1:])

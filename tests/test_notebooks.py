@@ -1,0 +1,182 @@
+"""The notebooks' own text and cells. nbval runs them, and compares their outputs."""
+
+import re
+import symtable
+from pathlib import Path
+
+import lesson
+import nbformat
+import pytest
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
+LESSONS = sorted(FOLDER.glob("[1-9]*.ipynb"))
+each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+SLIPS = {  # for each lesson, a mistake in its method that the next cell must notice
+    "1": ("heads >= 40", "heads > 40"),
+    "2": ("drawn < broken", "drawn < broken - 2"),
+    "3": ("[:enough]", "[: enough - 1]"),
+    "4": ("dice[:, 1:]", "dice[:, :3]"),
+    "5": ("range(10)", "range(1, 10)"),
+    "6": ("1.05 * old_times", "1.1 * old_times"),
+    "7": ("> fulcrum", "< fulcrum"),
+    "8": ("suspects <= build", "suspects <= build + 1"),
+    "9": ("before & ~after", "~before & after"),
+    "10": ("values.argsort().argsort()", "values.argsort().argsort()[::-1]"),
+    "11": ("< 3", "< 4"),
+    "12": ("shares(b)", "shares(a)"),
+}
+
+
+def cells_of(path):
+    return nbformat.read(path, as_version=4).cells
+
+
+def names(source):
+    """The global names that some code binds, and all those that it uses."""
+    top = symtable.symtable(source, "cell", "exec")
+    bound = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    used, tables = set(), [top]
+    for table in tables:
+        tables += table.get_children()
+        used |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+    return bound, used
+
+
+def namespace_for(source, earlier):
+    """What the earlier cells leave for some code. To save time, only those that it needs run."""
+    wanted, needed = names(source)[1], []
+    for cell in reversed([cell for cell in earlier if cell.cell_type == "code"]):
+        bound, used = names(cell.source)
+        if bound & wanted:
+            needed.insert(0, cell.source)
+            wanted = wanted - bound | used
+    namespace = {}
+    exec("\n".join(needed), namespace)
+    return namespace
+
+
+def reply(source, namespace):
+    """Run a cell, and give the value of its last line."""
+    *body, last = source.splitlines()
+    exec("\n".join(body), namespace)
+    return eval(last, namespace)
+
+
+def wrong_answers(answer):
+    if isinstance(answer, tuple | list):
+        first, second = answer
+        yield from ((wrong, second) for wrong in wrong_answers(first))
+        yield from ((first, wrong) for wrong in wrong_answers(second))
+    elif answer is None or isinstance(answer, str):
+        yield "something else"
+    else:
+        yield from (answer * 2, answer / 3)
+
+
+def on_screen(cells):
+    """The prose and the outputs that a reader sees before opening anything."""
+    texts = [cell.source for cell in cells if cell.cell_type == "markdown"]
+    for output in (output for cell in cells for output in cell.get("outputs", [])):
+        data = output.get("data", {})
+        texts.append(output.get("text") or data.get("text/html") or data.get("text/plain", ""))
+    return re.sub(r"<details>.*?</details>", "", "\n".join(texts), flags=re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_notebooks(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_are_committed_executed_and_clean(path):
+    notebook = nbformat.read(path, as_version=4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # nbval passes an unexecuted cell without comparing anything.
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = [output for cell in code for output in cell.outputs]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not any(output.get("name") == "stderr" for output in outputs)
+    assert "widgets" not in notebook.metadata
+    assert "widget-view" not in path.read_text()
+    assert not re.search(r"(?<![\w.])/(tmp|home|root|work|Users|var)/", on_screen(code))
+
+
+def test_the_start_notebook_leads_everywhere():
+    assert all(f"]({path.name})" in NOTEBOOKS[0].read_text() for path in NOTEBOOKS[1:])
+
+
+@each_lesson
+def test_each_lesson_has_its_parts(path):
+    text = "\n".join(cell.source for cell in cells_of(path))
+    for part in "minutes", "**Guess", "## What to remember", "## When this does not apply":
+        assert part in text
+    assert text.count("<summary>Solution") >= 2
+
+
+@each_lesson
+def test_the_method_by_hand_is_short_and_its_comparison_notices_a_slip(path):
+    cells = cells_of(path)
+    (at,) = [i for i, cell in enumerate(cells) if "by-hand" in cell.metadata.get("tags", [])]
+    method, comparison = cells[at].source, cells[at + 1].source
+    assert len([line for line in method.splitlines() if line]) <= 12
+    assert "lesson.agree(" in comparison
+    both = f"{method}\n{comparison}"
+    exec(both, namespace_for(both, cells[:at]))
+    slipped = method.replace(*SLIPS[path.name.partition("_")[0]])
+    with pytest.raises(AssertionError, match="They differ"):
+        exec(f"{slipped}\n{comparison}", namespace_for(both, cells[:at]))
+
+
+@each_lesson
+def test_each_guess_has_an_answer_whose_bold_words_are_nowhere_on_the_screen(path):
+    cells = cells_of(path)
+    text = "\n".join(cell.source for cell in cells)
+    for question in text.split("**Guess")[1:]:
+        answer = re.search(r"<summary>Answer</summary>(.*?)</details>", question, re.DOTALL)
+        assert answer, question[:80]
+        keys = re.findall(r"\*\*(.*?)\*\*", answer[1])
+        assert keys
+        for key in keys:
+            pattern = rf"(?<![\w.,]){re.escape(key)}(?![.,]?\w)"
+            assert not re.search(pattern, on_screen(cells), re.IGNORECASE), key
+
+
+@each_lesson
+def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(path):
+    cells = cells_of(path)
+    for at, cell in enumerate(cells):
+        if "<summary>Solution" in cell.source:
+            blank, earlier = cells[at - 1].source, cells[: at - 1]
+            (solution,) = re.findall(r"```python\n(.*?)\n```", cell.source, re.DOTALL)
+            check = blank.splitlines()[-1]
+            assert solution.endswith(check)
+            assert reply(blank, namespace_for(blank, earlier)).startswith("Put your answer")
+            namespace = namespace_for(solution, earlier)
+            assert reply(solution, namespace) == "Right!"
+            for wrong in wrong_answers(namespace["answer"]):
+                assert reply(check, namespace | {"answer": wrong}).startswith("Not yet")
+
+
+def test_every_answer_belongs_to_one_exercise():
+    code = [cell.source for path in LESSONS for cell in cells_of(path) if cell.cell_type == "code"]
+    assert sorted(re.findall(r'lesson\.check\("(.*?)"', "".join(code))) == sorted(lesson.ANSWERS)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "answer", "said"),
+    [
+        ("red build", 0.4, "Right!"),
+        ("red build", 0.5, "too high"),
+        ("red build", 0.2, "too low"),
+        ("red build", 39, "such as 0.25 for 25%"),
+        ("red build", "often", "give a number"),
+        ("red build", float("nan"), "give a number"),
+        ("one step type", 11, "give two answers"),
+        ("one step type", (11, ...), "in place of the dots"),
+        ("one step type", (11, 20), "Not yet: for the second, that is too low."),
+        ("two coins", ("No answer", "Failed"), "Right!"),
+    ],
+)
+def test_a_check_nudges(exercise, answer, said):
+    assert said in lesson.check(exercise, answer)
