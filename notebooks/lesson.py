@@ -32,7 +32,9 @@ def agree(by_hand: object, package: object, within: float = 0) -> Reply:
         same, both = by_hand == package, f"{by_hand} by hand, and {package} from the package"
     if not same:
         raise AssertionError(f"They differ: {both}.")
-    return Reply(f"They agree: {both}." if len(both) < 120 else f"They agree on all {len(by_hand)}.")
+    return Reply(
+        f"They agree: {both}." if len(both) < 120 else f"They agree on all {len(by_hand)}."
+    )
 
 
 def check(exercise: str, answer: object) -> Reply:

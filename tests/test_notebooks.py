@@ -20,7 +20,7 @@ SLIPS = {  # for each lesson, a mistake in its method that the next cell must no
     "5": ("range(10)", "range(1, 10)"),
     "6": ("1.05 * old_times", "1.1 * old_times"),
     "7": ("> fulcrum", "< fulcrum"),
-    "8": ("suspects <= build", "suspects <= build + 1"),
+    "8": ("passes(build)", "passes(build + 1)"),
     "9": ("before & ~after", "~before & after"),
     "10": ("values.argsort().argsort()", "values.argsort().argsort()[::-1]"),
     "11": ("< 3", "< 4"),
