@@ -237,6 +237,7 @@ class Backtest(Result):
             "A broken check fails every time, and no check flakes on the old version. Each bound "
             "holds on its own, not all at once.",
             "\n".join([*ran, self.to_frame().to_string(index=False), *[SAMPLE] * bool(self.plan)]),
+            chance=self._proved().partition(" Each ")[0] or "Nothing is ruled out.",
         )
 
     def _drawn(self) -> dict[str, Any]:
