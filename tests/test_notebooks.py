@@ -1,7 +1,10 @@
 """The notebooks' own text and cells. nbval runs them, and compares their outputs."""
 
+import os
 import re
+import subprocess
 import symtable
+import sys
 from pathlib import Path
 
 import lesson
@@ -156,6 +159,27 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
             assert reply(solution, namespace) == "Right!"
             for wrong in wrong_answers(namespace["answer"]):
                 assert reply(check, namespace | {"answer": wrong}).startswith("Not yet")
+
+
+@pytest.mark.parametrize("number", [3, 6, 7, 8])
+def test_the_next_cell_finds_the_journal_of_the_terminal_command(number, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    cells = cells_of(next(FOLDER.glob(f"{number}_*.ipynb")))
+    (job,) = [i for i, cell in enumerate(cells) if "journal=True" in cell.source]
+    (at,) = [i for i, cell in enumerate(cells) if "```sh" in cell.source]
+    assert cells[job].cell_type == "code"
+    assert "progress=" not in cells[job].source
+    name = re.search(r"repo=(\w+)", cells[job].source)[1]
+    repo = namespace_for(name, cells[:job])[name]
+    command = re.search(r"```sh\n(.*?)```", cells[at].source, re.DOTALL)[1]
+    command = command.replace("howsure compare", "howsure compare --max-runs 4")  # to save time
+    ran = subprocess.run(command, shell=True, cwd=repo, capture_output=True, text=True)
+
+    reopen, shown = cells[at + 1].source.replace("= False", "= True"), []
+    exec(reopen, namespace_for(reopen, cells[:at]) | {"display": shown.append})
+    (answer,) = shown
+    assert str(getattr(answer, "result", answer)).splitlines()[0] in ran.stdout
 
 
 def test_every_answer_belongs_to_one_exercise():
