@@ -25,16 +25,13 @@ def folded(answer: object) -> None:
 
 def agree(by_hand: object, package: object, within: float = 0) -> Reply:
     """Say that two answers agree, or raise an error. Numbers may differ by `within`."""
-    if isinstance(by_hand, Real):
-        same = abs(by_hand - package) <= within
-        both = f"{by_hand:.4g} by hand, and {package:.4g} from the package"
-    else:
-        same, both = by_hand == package, f"{by_hand} by hand, and {package} from the package"
-    if not same:
-        raise AssertionError(f"They differ: {both}.")
-    return Reply(
-        f"They agree: {both}." if len(both) < 120 else f"They agree on all {len(by_hand)}."
-    )
+    number = isinstance(by_hand, Real)
+    if not (abs(by_hand - package) <= within if number else by_hand == package):
+        raise AssertionError(f"They differ: {by_hand} by hand, and {package} from the package.")
+    if number:
+        return Reply(f"They agree: {by_hand:.4g} by hand, and {package:.4g} from the package.")
+    shown = f"the same {len(by_hand)}" if isinstance(by_hand, set) else by_hand
+    return Reply(f"They agree: both give {shown}.")
 
 
 def check(exercise: str, answer: object) -> Reply:
