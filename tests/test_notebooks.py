@@ -102,7 +102,8 @@ def test_notebooks_are_committed_executed_and_clean(path):
     assert not any(output.get("name") == "stderr" for output in outputs)
     assert "widgets" not in notebook.metadata
     assert "widget-view" not in path.read_text()
-    assert not re.search(r"(?<![\w.])/(tmp|home|root|work|Users|var)/", on_screen(code))
+    texts = [output.get("text") or output["data"].get("text/plain", "") for output in outputs]
+    assert not re.search(r"/(tmp|home|root|work|Users|var)/|\.jsonl", "\n".join(texts))
 
 
 def test_the_start_notebook_leads_everywhere():
