@@ -165,6 +165,7 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
 @pytest.mark.parametrize("number", [3, 6, 7, 8])
 def test_the_next_cell_finds_the_journal_of_the_terminal_command(number, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # Ours are slow to load.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     cells = cells_of(next(FOLDER.glob(f"{number}_*.ipynb")))
     (job,) = [i for i, cell in enumerate(cells) if "journal=True" in cell.source]
