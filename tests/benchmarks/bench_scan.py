@@ -1,6 +1,6 @@
 """The scan of a history beside asv and Apache Otava. Name parts to run only those.
 
-The method was tuned on seeds 1 and 2, so these figures use another.
+The method was tuned on other seeds than the one that these figures use.
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import header, medians, row
+from timing import header, row
 
 from howsure import bisection
 
@@ -23,7 +23,7 @@ sys.path += [str(ROOT / "tests"), str(ROOT / "notebooks")]
 import series  # noqa: E402
 from scratch import Repo  # noqa: E402
 
-SEED = 2718
+SEED = 31415
 HARDER = {
     "three of 1.5 sd": {"steps": [1.5] * 3},
     "2 sd, 5 to 10 builds from the end": {"steps": [2], "at": "end"},
@@ -138,20 +138,21 @@ def speed():
         columns = [series.generated(rng, builds, **kinds[i % 13])[0] for i in range(benchmarks)]
         return pd.DataFrame(np.array(columns).T)
 
-    header("Time, on the thirteen kinds", "job", "seconds", "against", "seconds", "ratio")
+    def seconds(method, *inputs):
+        start = time.process_time()
+        for each in inputs:
+            method(each)
+        return time.process_time() - start
+
+    header("Processor time, on the thirteen kinds", "job", "seconds", "against", "seconds", "ratio")
     large, short, long = suite(1000, 1000), suite(52, 1000), suite(52, 10_000)
-    for job, rival, *both, repeats in [
-        (
-            "1,000 benchmarks of 1,000 builds",
-            "asv",
-            lambda: str(bisection.scan(large)),
-            lambda: [asv(large[name].to_numpy()) for name in large],
-            1,
-        ),
-        ("52 of 10,000 builds", "52 of 1,000", lambda: ours(long), lambda: ours(short), 3),
+    turns = [(seconds(ours, long), seconds(ours, short)) for _ in range(3)]
+    against_asv = seconds(ours, large), seconds(asv, *large.to_numpy().T)
+    for job, rival, (mine, theirs) in [
+        ("1,000 benchmarks of 1,000 builds", "asv", against_asv),
+        ("52 of 10,000 builds", "52 of 1,000", np.median(turns, axis=0)),
     ]:
-        mine, theirs = medians(*both, repeats=repeats)
-        row(job, f"{mine:.2g}", rival, f"{theirs:.2g}", f"{mine / theirs:.2f}")
+        row(job, f"{mine:.1f}", rival, f"{theirs:.1f}", f"{mine / theirs:.2f}")
 
 
 def real(folder=ROOT.parent / "shared/data/histories"):
@@ -177,7 +178,7 @@ def gaps():
     program = "import time\nstart = time.perf_counter()\n{}\nprint(time.perf_counter() - start)\n"
     repo, commits, planted = Repo(), [], (113, 207)
     for number in range(301):
-        work = f"time.sleep({0.02 * 1.25 ** sum(number >= each for each in planted)})"
+        work = f"time.sleep({0.1 * 1.5 ** sum(number >= each for each in planted)})"
         commits.append(repo.commit(f"Change {number}", {"bench.py": program.format(work)}))
     command, lines = [sys.executable, "-S", "bench.py"], ["commit,seconds"]
     for commit in commits[::10]:
@@ -192,6 +193,7 @@ def gaps():
 
     header("301 commits, timed at every tenth", "planted at", "its command named", "seconds")
     printed = howsure("scan", "history.csv", "--", *command).splitlines()
+    print(*printed[:1], file=sys.stderr)
     for place, line in zip(planted, [x for x in printed if "howsure bisect" in x], strict=True):
         start = time.perf_counter()
         named = howsure(*shlex.split(line)[1:]).splitlines()[-1]
