@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from matplotlib import font_manager
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Annotation, Text
@@ -16,40 +17,50 @@ from matplotlib.transforms import Bbox, BboxBase
 @contextlib.contextmanager
 def tidied(figure: Figure, renderer: Any) -> Iterator[None]:
     """While the figure is drawn, crowded ticks are thinned and labels step aside."""
-    rows = [axis.get_ticklabels() for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
-    ticks = [tick for row in rows for tick in row]
+    rows = {
+        axis: axis.get_ticklabels() for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)
+    }
+    ticks = [tick for row in rows.values() for tick in row]
     legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
-    texts = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
-    others = [text for legend in legends for text in legend.get_texts()]
-    for axes in figure.axes:
-        others += [axes.xaxis.label, axes.yaxis.label]
-        texts += [each for each in axes.get_children() if type(each) is Text and each not in texts]
-    for text in [*texts, *ticks, *others]:
+    parts = (part for holder in (figure, *figure.axes) for part in holder.get_children())
+    texts = [part for part in parts if isinstance(part, Text) and part.get_text()]
+    keys = [text for legend in legends for text in legend.get_texts()]
+    for text in [*texts, *ticks, *keys, *(axis.label for axis in rows)]:
         if not text.get_text().isascii():
             text.set_fontfamily([*dict.fromkeys(map(_font, " " + text.get_text()))])
     labels = [t for t in texts if isinstance(t, Annotation) and t.anncoords == "offset points"]
+    boxes = [label.get_window_extent(renderer) for label in labels]
+    # Measuring text is slow, so the ticks are left out unless a label strays among them.
+    strays = not all(any(_within(box, axes.bbox) for axes in figure.axes) for box in boxes)
     with contextlib.ExitStack() as undo:
-        for tick in (tick for row in rows for tick in _crowded(row, renderer)):
+        for tick in (tick for axis, row in rows.items() for tick in _crowded(axis, row, renderer)):
             tick.set_visible(False)
             undo.callback(tick.set_visible, True)
-        fixed = [*legends, *(text for text in [*texts, *ticks] if text not in labels)]
+        fixed = [*legends, *(text for text in texts if text not in labels), *ticks * strays]
         taken = [
             each.get_window_extent(renderer) for each in fixed if labels and each.get_visible()
         ]
-        for label in labels:
-            box = label.get_window_extent(renderer)
+        for label, box in zip(labels, boxes, strict=True):
             dx, dy = _way_out(box, taken, figure.bbox)
             taken.append(box.translated(dx, dy))
             undo.callback(setattr, label, "xyann", label.xyann)
-            label.xyann = (
-                label.xyann[0] + 72 * dx / figure.dpi,
-                label.xyann[1] + 72 * dy / figure.dpi,
-            )
+            x, y = label.xyann
+            label.xyann = x + 72 * dx / figure.dpi, y + 72 * dy / figure.dpi
         yield
 
 
-def _crowded(ticks: list[Text], renderer: Any) -> list[Text]:
+def _within(box: Bbox, area: BboxBase) -> bool:
+    """Whether a label is clear of the left and lower edges, where the ticks are."""
+    return bool(area.contains(box.x0, box.y0))
+
+
+def _crowded(axis: Axis, ticks: list[Text], renderer: Any) -> list[Text]:
     """The ticks to leave out, at even steps, so that the others do not touch."""
+    across = isinstance(axis, XAxis)
+    places = sorted(t.get_transform().transform(t.get_position())[1 - across] for t in ticks)
+    letters = max((len(tick.get_text()) for tick in ticks), default=0) if across else 1.5
+    if all(b - a > renderer.points_to_pixels(9 * letters) for a, b in pairwise(places)):
+        return []
     boxes = [tick.get_window_extent(renderer).padded(1, -1) for tick in ticks]
     steps = range(1, len(boxes) + 2)
     step = next(n for n in steps if not any(a.overlaps(b) for a, b in pairwise(boxes[::n])))
