@@ -29,7 +29,8 @@ for name, live, control in [
     ("bisection trace", replay(trace), "step"),
 ]:
     slider = live._controls[control]
-    places = [slider.handle.value - 1, slider.handle.value]
+    # A drag over as many as sixteen stops, so that each redraw has a title not seen just before.
+    places = [*range(slider.handle.value, -1, -1)][:16][::-1]
 
     def draw(place):
         values = {key: each.read() for key, each in live._controls.items()}
@@ -39,7 +40,7 @@ for name, live, control in [
         print(result)
         plt.show()
 
-    peer = ipywidgets.interact(draw, place=ipywidgets.IntSlider(places[1], max=999)).widget
+    peer = ipywidgets.interact(draw, place=ipywidgets.IntSlider(places[-1], max=999)).widget
     ours, theirs = cycle(places), cycle(places)
     results.append((name, *medians(
         lambda: setattr(slider.handle, "value", next(ours)),
