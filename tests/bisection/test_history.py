@@ -44,6 +44,8 @@ def howsure(*words):
             "commit,sort (1),sort (2),author\na,1,2,Kim",
             [["a", "sort (1)", 1], ["a", "sort (2)", 2]],
         ),
+        ("commit,x,y\n,ms,s\na,500,2", [["a", "x (ms)", 0.5], ["a", "y (s)", 2]]),
+        ("commit,x,x (2)\na,1,2", [["a", "x", 1], ["a", "x (2)", 2]]),
         ("commit,date,x,y\na,2024-01-01,1,2", [["a", "x", 1], ["a", "y", 2]]),
         ("commit,benchmark,p50,p99\na,x,1,2", [["a", "x p50", 1], ["a", "x p99", 2]]),
         ("commit,benchmark,time (ms)\na,x,500", [["a", "x", 0.5]]),
@@ -76,6 +78,7 @@ def test_units_and_names_say_which_way_is_better():
     [
         ("name,value\nx,1", "has no commit column.*A date will do too"),
         ("commit,value\na,1\nb,fast", "row 3: the value is 'fast'"),
+        ("commit,x,y\na,1,5 ms", "row 2: the y is '5 ms'"),
         ("commit,value\na,1\n,2", "row 3: the commit is empty"),
         ("date,value\n01/02/2024,1", "row 2: the date is '01/02/2024'"),
         ("commit,author\na,Kim", "no column of numbers"),

@@ -1,5 +1,6 @@
 """Scans of generated histories: the statistics, the verdict and the figures."""
 
+import hashlib
 import itertools
 import math
 from collections import Counter
@@ -117,6 +118,8 @@ def test_which_worsenings_still_stand(levels, kinds, outcome, noise, offset):
         ([*timings((100, 50)), None], "no value in the newest build"),
         ([*timings((100, 50)), math.inf], "no value in the newest build"),
         (timings((100, 50), (150, 2)), "a spike, or a step too new to tell"),
+        ([5] * 50 + [6] * 2, "worse in the newest build"),
+        (timings((100, 30), (400, 1), (100, 60), (300, 2)), "worse in the newest build"),
         (np.random.default_rng(0).choice([1, 40], 100), "so noisy"),
     ],
 )
@@ -125,6 +128,46 @@ def test_a_pass_must_be_earned(values, reason):
     assert (found.outcome, found.culprits) == ("inconclusive", [])
     assert reason in str(found)
     assert picture(found.plot())
+
+
+def test_plain_noise_and_its_spikes_mostly_pass():
+    for kind in {}, {"spikes": 0.03}, {"memory": 0.5}:
+        outcomes = [bisection.scan(v).outcome for v, _ in series.many(50, 5, 100, **kind)]
+        assert outcomes.count("no regression") >= 44
+
+
+@pytest.mark.parametrize("seed", [0, 20, 31, 32, 50])
+@pytest.mark.parametrize("levels", [(120, 140), (150, 104), (140, 120)])
+def test_a_huge_step_is_blamed_on_its_very_build(seed, levels):
+    for length in 4, 5, 8:
+        values = timings((100, 40), (levels[0], length), (levels[1], 55), seed=seed)
+        large = [each for each in bisection.scan(values).changes if abs(each.change) > 0.1]
+        assert [each.culprit for each in large] == [40, 40 + length]
+
+
+def test_dates_that_come_newest_first_are_put_in_order():
+    days, values = pd.date_range("2024-01-01", periods=60), timings((100, 30), (120, 30))
+    table = pd.DataFrame({"commit": range(60), "date": days.astype(str), "value": values})
+    for given, culprit in [
+        (pd.Series(values, days), days[30]),
+        (pd.Series(values, days.date), days[30].date()),
+        (table, 30),
+        (table.rename(columns={"value": "load"}), 30),
+        (table.drop(columns="commit"), "2024-01-31"),
+    ]:
+        found = bisection.scan(given[::-1])
+        assert (found.culprits, found.outcome) == ([culprit], "regression")
+
+
+def test_hashes_in_the_order_of_their_names_earn_no_pass(tmp_path):
+    hashes = [hashlib.sha256(bytes([build])).hexdigest()[:12] for build in range(60)]
+    values = pd.Series(timings((100, 30), (110, 30)), hashes)
+    assert bisection.scan(values).culprits == [hashes[30]]
+    for commit, value in values.items():
+        (tmp_path / f"{commit}.csv").write_text(f"name,value\nload,{value}")
+    for given in values.sort_index(), bisection.read_history(tmp_path):
+        assert bisection.scan(given).outcome == "inconclusive"
+        assert "alphabetical order" in str(bisection.scan(given))
 
 
 def test_a_slow_slide_never_passes():
@@ -186,6 +229,26 @@ def test_a_renamed_benchmark_is_joined_only_at_the_same_level():
     assert "Perhaps renamed" in str(found)
 
 
+def test_a_rename_does_not_hide_a_worsening():
+    values = pd.Series(timings((100, 30), (200, 30)))
+    renamed = long(load=values[:30], load_all=values[30:])
+    assert bisection.scan(renamed).outcome == "inconclusive"
+    assert "'load_all' is worse than 'load'" in str(bisection.scan(renamed))
+    assert bisection.scan(renamed, higher_is_better=True).outcome == "no regression"
+    assert bisection.scan(long(load=values[:30], fetch=values[30:])).outcome == "no regression"
+
+
+def test_a_benchmark_that_runs_seldom_still_counts():
+    often, seldom = pd.Series(timings((100, 600))), pd.Series(timings((100, 300), (120, 300)))
+    assert bisection.scan(long(often=often, seldom=seldom[::20])).outcome == "regression"
+    assert "10 measured builds" in str(bisection.scan(long(often=often, seldom=often[19::20])))
+
+
+def test_a_doubt_that_benchmarks_share_is_said_once():
+    found = bisection.scan(pd.DataFrame({name: timings((100, 11)) for name in "abcde"}))
+    assert "but each of 'a', 'b' and 3 more has only 11 builds" in str(found)
+
+
 @pytest.fixture
 def suite():
     return pd.DataFrame(
@@ -235,6 +298,7 @@ def test_a_worsening_that_stands_is_listed_among_many_larger_improvements():
         (["fast", "slow"], {}, "give numbers, oldest first"),
         (np.ones((30, 2)), {}, "give numbers, oldest first"),
         ("history.csv", {}, "read_history"),
+        (pd.DataFrame({"commit": [1, 2], "value": 1, "unit": ["ms", "s"]}), {}, "several units"),
         ([1, 2], {"false_alarm": 5}, "For 5%, write 0.05"),
         ([1, 2], {"higher_is_better": ["speed"]}, "'speed' is no benchmark"),
     ],

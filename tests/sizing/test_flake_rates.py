@@ -146,6 +146,13 @@ def test_the_rates_feed_the_rule_and_the_backtest():
         found.reruns(false_alarm=0.001)
 
 
+def test_a_mistyped_test_is_not_taken_as_fixed():
+    rates = sizing.flake_rates(pd.DataFrame({"id": ["login"], "runs": [40], "failures": [3]}))
+    assert rates.red_rate(fixed="login") == 0
+    with pytest.raises(ValueError, match="'logn', which is no test"):
+        rates.red_rate(fixed=["logn"])
+
+
 def test_no_flake_seen_is_no_claim_that_there_is_none():
     assert "in under 13.9% of runs could go unseen" in str(
         sizing.flake_rates(table({"a": "." * 20}))

@@ -14,10 +14,10 @@ from howsure._base.vocabulary import unit_in, unit_of
 from howsure._base.words import listed, quoted
 from howsure._read.benchmarks import Measure, direction, measure
 from howsure._read.builds import UNKNOWN
-from howsure._read.reading import Part, Reading, read
+from howsure._read.reading import Part, Reading, natural, read
 from howsure._read.results import File
 from howsure._read.tables import NoResults, Source, Table, folded, parse_table, read_source
-from howsure._read.tools.table import BENCHMARKS, HARMLESS, _failed
+from howsure._read.tools.table import BENCHMARKS, HARMLESS, failed_rows
 
 COLUMNS = ["commit", "date", "benchmark", "value", "unit", "higher_is_better", "guessed"]
 HEADERS = {
@@ -73,7 +73,7 @@ def _table(file: File) -> pd.DataFrame:
         else:
             unused.append(quoted(header))
     rows = pd.DataFrame({"commit": commits, "date": _dates(table), "unit": cells.get("unit", "")})
-    failed = cells.index.isin(list(_failed(table)))
+    failed = cells.index.isin(list(failed_rows(table)))
     parts = []
     for column in measured:
         header = table.headers[column]
@@ -95,7 +95,9 @@ def _all_columns(file: File) -> tuple[Table, list[str]]:
 
     def only(header: str) -> str | Callable[[str], bool]:
         # As a name, "sort (10)" would stand for "sort (20)" too. A test must be short.
-        return (lambda cell: cell.strip() == header) if len(header) < 50 else header
+        bare = header.rpartition(" (")[0]  # Its unit may have come from a row of units.
+        spelt = [header] if bare in ("", *table.headers.values(), *table.unused) else [header, bare]
+        return (lambda cell: cell.strip() in spelt) if len(header) < 50 else header
 
     try:
         table = parsed(HEADERS, required := "commit")
@@ -113,9 +115,10 @@ def _all_columns(file: File) -> tuple[Table, list[str]]:
 
 
 def _numeric(cells: "pd.Series[str]") -> bool:
-    """Whether most of a column is numbers. An empty one is a benchmark that never ran."""
+    """Whether most of a column is numbers, with a unit or not. An empty one never ran."""
     filled = cells[~cells.str.lower().isin(MISSING)].head(100)
-    return bool(2 * filled.str.fullmatch(r"[-+]?[\d.,\s]+(?:[eE][-+]?\d+)?%?").sum() >= len(filled))
+    ends = filled.str.extract(r"^[-+]?[\d.,\s]+(?:[eE][-+]?\d+)?(\D*)$")[0].dropna()
+    return 2 * sum(end in ("", "%") or bool(unit_in(f"({end})")) for end in ends) >= len(filled)
 
 
 def _dates(table: Table) -> "pd.Series[pd.Timestamp]":
@@ -176,12 +179,9 @@ def _saved(reading: Reading) -> pd.DataFrame:
         found = re.search(r"(?<![^\W_])(?=\d*[a-f])[0-9a-f]{7,40}(?![^\W_])", str(inside))
         return found[0] if found else inside.parts[0] if inside.parts[1:] else inside.stem
 
-    def natural(part: Part) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.name)
-
     rows: list[Row] = []
     unread = []
-    for part in sorted(reading.parts, key=natural):
+    for part in sorted(reading.parts, key=lambda part: natural(part.name)):
         own, (date, machine) = Reading([part]), _about(part)
         named = [
             commit for commit in own.remarks("commit") if commit not in ("unversioned", "unknown")

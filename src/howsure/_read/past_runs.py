@@ -13,7 +13,7 @@ from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.checks import Tries, outcomes
 from howsure._read.formats import TABLE, format_of
-from howsure._read.reading import Part, Reading, Sources, read
+from howsure._read.reading import Part, Reading, Sources, natural, read
 from howsure._read.results import Case, File
 from howsure._read.tables import NoResults, Table, folded, parse_table, read_source
 from howsure._read.tools.table import ID, OUTCOME
@@ -70,16 +70,11 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
     return Past(runs, notes=notes)
 
 
-def _natural(name: str) -> list[str]:
-    """A key that puts run-9 before run-10."""
-    return [re.sub(r"\d+", lambda n: n[0].zfill(30), part) for part in Path(name).parts]
-
-
 def _grouped(parts: list[Part]) -> tuple[list[tuple[str, list[Part]]], str]:
     """Each run's name and files. A run ends with its folder, or where its tests come again."""
     names, order = [part.name for part in parts], "in the order given"
     if names in (sorted(names), sorted(names, key=Path), sorted(names, key=str.casefold)):
-        parts, order = sorted(parts, key=lambda p: _natural(p.name)), "in the order of their names"
+        parts, order = sorted(parts, key=lambda p: natural(p.name)), "in the order of their names"
     top = os.path.commonpath([os.path.dirname(os.path.abspath(name)) for name in names])
     groups: list[tuple[str, list[Part]]] = []
     seen, last = set[str](), None
@@ -137,7 +132,7 @@ def _from_rows(table: Table) -> Past:
     for run, test, text in zip(*(column.tolist() for column in columns), strict=True):
         found[run][test].outcomes.append(words[folded(text)])
     numbered = len({re.sub(r"\d+", "0", name) for name in found}) == 1
-    names = sorted(found, key=_natural) if numbered else found
+    names = sorted(found, key=natural) if numbered else found
     runs = [
         run
         for name in names

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -199,3 +200,8 @@ def _under(path: str, seen: set[str]) -> Iterator[str]:
             yield from _under(os.path.join(path, name), seen)
     elif os.path.isfile(path):
         yield path
+
+
+def natural(name: str) -> list[str]:
+    """A key that puts run-9 before run-10."""
+    return [re.sub(r"\d+", lambda n: n[0].zfill(30), part) for part in Path(name).parts]

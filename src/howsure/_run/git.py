@@ -109,6 +109,12 @@ class Repository:
             * shallow
         )
 
+    def main_branch(self) -> str:
+        """The first of its usual names that exists here, or else "main"."""
+        names = "main", "master", "origin/main", "origin/master"
+        known = (name for name in names if self.git("rev-parse", "--verify", "-q", name, allow=1))
+        return next(known, "main")
+
     @contextlib.contextmanager
     def private_checkout(self) -> Iterator["Repository"]:
         """A temporary clone that borrows this repository's objects. `switch` fills its tree."""

@@ -6,7 +6,7 @@ better than wander does. docs/history.md has the proof and the model.
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -94,11 +94,22 @@ def segments(values: Floats, false_alarm: float) -> Segments:
     limit = _reach(values, cuts)
     for step in range(len(cuts)):
         _settle(values, cuts, step, limit)
-    medians = _medians(values, cuts)
-    values = medians + np.clip(values - medians, -limit, limit)
+    fit = _pruned(_clipped(values, cuts, limit), cuts, limit, false_alarm)
+    # Beside a cut that was dropped, a value may have been clipped towards the wrong level.
+    cuts = list(fit.cuts)
+    for step in range(len(cuts)):
+        _settle(values, cuts, step, limit)
+    if cuts == fit.cuts:
+        return fit
+    return replace(fit, values=_clipped(values, cuts, limit), cuts=cuts)
+
+
+def _pruned(values: Floats, cuts: list[int], limit: float, false_alarm: float) -> Segments:
+    """Drop the weakest step, again and again, and keep the best model on the way."""
+    size = len(values)
     price = _price(size, false_alarm)
     best: tuple[float, Segments] | None = None
-    while True:  # Drop the weakest step, again and again, and keep the best model on the way.
+    while True:
         edges = [0, *cuts, size]
         levels, lengths = _means(values, edges), np.diff(edges)
         misfit, noise = _noise(values - np.repeat(levels, lengths), len(cuts))
@@ -223,6 +234,11 @@ def _medians(values: Floats, cuts: list[int]) -> Floats:
     return np.concatenate([np.full(len(part), np.median(part)) for part in np.split(values, cuts)])
 
 
+def _clipped(values: Floats, cuts: list[int], limit: float) -> Floats:
+    medians = _medians(values, cuts)
+    return medians + np.clip(values - medians, -limit, limit)
+
+
 def _reach(values: Floats, cuts: list[int]) -> float:
     """How far noise takes a value from its level, short of a spike. Rounding is noise too."""
     sd = np.quantile(np.abs(values - _medians(values, cuts)), 0.75) / ndtri(0.875)
@@ -235,7 +251,9 @@ def _settle(values: Floats, cuts: list[int], step: int, limit: float) -> None:
     start, cut, end = [0, *cuts, len(values)][step : step + 3]
     old, new = np.median(values[start:cut]), np.median(values[cut:end])
     part = values[start : end - SHORTEST]
-    misfit = np.minimum(abs(part - old), limit) ** 2 - np.minimum(abs(part - new), limit) ** 2
+    to_old, to_new = abs(part - old), abs(part - new)
+    misfit = np.minimum(to_old, limit) ** 2 - np.minimum(to_new, limit) ** 2
+    misfit += 1e-6 * limit * (to_old - to_new)  # A value far from both goes with the nearer.
     if old != new:
         cuts[step] = start + SHORTEST + int(np.cumsum(misfit)[SHORTEST - 1 :].argmin())
 

@@ -14,8 +14,8 @@ from howsure._read.histories import read_past
 from howsure._read.tables import Source
 from howsure._run.git import Repository
 from howsure._run.journal import PathLike
-from howsure.bisection._scanning.result import HASH, Scan, short
-from howsure.bisection._scanning.suite import Directions, suite_of
+from howsure.bisection._scanning.result import Scan, short
+from howsure.bisection._scanning.suite import HASH, Directions, suite_of
 from howsure.bisection._scanning.track import Track
 
 
@@ -108,11 +108,12 @@ def scan(
     ----------
     values : sequence, Series or DataFrame
         One benchmark's values, oldest first; what `read_history` returns; or a frame with a column
-        for each benchmark. An index labels the builds. Missing values are left out, and a build
-        that is repeated counts once, by its median.
+        for each benchmark. An index labels the builds, and dates put them in order. Missing values
+        are left out, and a build that is repeated counts once, by its median.
     false_alarm : float, default 0.05
         How often a change may be reported, in any benchmark, when there is none. That is proved
-        for independent noise of any shape, and measured for noise that wanders.
+        for noise of any shape that is independent and alike in every build, and measured for noise
+        that wanders.
     higher_is_better : bool, list of str or mapping, optional
         Whether higher values are better; or the names or units for which they are; or a mapping
         from those to True or False. In a name, ``*`` stands for anything. By default units and

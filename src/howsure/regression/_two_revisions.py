@@ -27,8 +27,6 @@ from howsure.regression._comparison.rules import MISS, Directions, Tolerance
 from howsure.regression._trial.driver import Options, drive
 from howsure.regression._trial.versions import run_one
 
-MAIN = "main", "master", "origin/main", "origin/master"
-
 
 def compare_revisions(
     repo: PathLike,
@@ -106,11 +104,8 @@ def compare_revisions(
     if command is None and (chosen.meter.results or chosen.meter.metric_pattern):
         raise ValueError("results and metric_pattern are for a command; give one too.")
     repository = Repository.at(repo)
-    if old == MAIN[0]:
-        known = (
-            name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1)
-        )
-        old = next(known, old)
+    if old == "main":
+        old = repository.main_branch()
     commits = {"old": repository.commit("old", old)}
     prepare = None if setup is None else commands.checked("setup", setup)
     with contextlib.ExitStack() as stack:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from howsure._base.arguments import chance, whole
-from howsure._base.result import Drawing, Frame, Result, Section, frame
+from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling, smallest
 from howsure.sizing._chances import spread
@@ -213,9 +213,8 @@ class FixCheck(Result):
         luck = [Sampling(old + n, failures, n).chances()[0] for n in streaks] if old else known
         return frame({"passes": streaks, "by_luck": luck, "if_rate_known": known})
 
-    def plot(self) -> Drawing:
-        """How often luck alone gives each streak, as a matplotlib Figure."""
-        return importlib.import_module("howsure.sizing._flake_plots").streak(self, self._miss)  # type: ignore[no-any-return]
+    def _drawn(self) -> dict[str, Any]:
+        return {"miss": self._miss}
 
     def _section(self) -> Section:
         risk = (

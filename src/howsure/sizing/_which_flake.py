@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
 import math
 import os
@@ -16,8 +15,8 @@ import pandas as pd
 from scipy.special import betainccinv, betaincinv
 
 from howsure._base.arguments import chance, whole
-from howsure._base.result import Drawing, Frame, Result, Section, frame, written
-from howsure._base.words import count, doubt, elided, listed, percent, typed_percent
+from howsure._base.result import Frame, Result, Section, frame, written
+from howsure._base.words import count, doubt, elided, listed, percent, quoted, typed_percent
 from howsure._read.past_runs import Past, read_past
 from howsure._read.reading import Sources
 from howsure._read.tables import csv_text
@@ -72,7 +71,10 @@ class FlakeRates(Result):
     def red_rate(self, *, retries: int = 0, fixed: Collection[str] = ()) -> float:
         """The share of runs that flakes turn red, with retries of each failure or tests fixed."""
         retries = whole("retries", retries)
-        left = self._table.drop([fixed] if isinstance(fixed, str) else [*fixed], errors="ignore")
+        fixed = [fixed] if isinstance(fixed, str) else [*fixed]
+        for test in (test for test in fixed if test not in self._table.index):
+            raise ValueError(f"fixed has {quoted(test)}, which is no test here; see to_frame().")
+        left = self._table.drop(fixed)
         left = left[left["flake_rate"] > 0]
         stays = left["again"] ** retries
         if self.runs is None:
@@ -149,10 +151,6 @@ class FlakeRates(Result):
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """The table as CSV text, which is also saved if a path is given."""
         return written(csv_text(self.to_frame()), path)
-
-    def plot(self) -> Drawing:
-        """The worst tests' rates, and what retries would do, as a matplotlib Figure."""
-        return importlib.import_module("howsure.sizing._flake_plots").rates(self)  # type: ignore[no-any-return]
 
     def _section(self) -> Section:
         risk = (

@@ -65,7 +65,7 @@ def benchmarks(file: File) -> Iterator[Found]:
         if folded(other) not in HARMLESS:
             _refuse_if_it_matters(file, table, other)
             yield Remark("unread", f"the column {quoted(other)}")
-    failed = _failed(table)
+    failed = failed_rows(table)
     numbers = table.numbers(replace(table, cells=table.cells.drop(index=[*failed])).filled("value"))
     header = table.headers["value"]
     given = re.findall(r"[(\[]([^()\[\]]*)[)\]]", header)
@@ -116,7 +116,7 @@ def _is_failure(header: str, cell: str) -> bool:
     return word in ("fail", "failed", "failure", "error", "timeout", "timedout")
 
 
-def _failed(table: Table) -> set[Any]:
+def failed_rows(table: Table) -> set[Any]:
     """The rows whose status or exit code says that they are no timing."""
     rows: set[Any] = set()
     if "exit code" in table.cells:

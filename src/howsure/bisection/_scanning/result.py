@@ -1,6 +1,5 @@
 """The answer of a scan: changes grouped by commit, the verdict, and the commands for the gaps."""
 
-import importlib
 import math
 import re
 import shlex
@@ -11,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.result import Drawing, Frame, Result, Section, frame
+from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, how_often, listed, quoted
-from howsure.bisection._scanning.suite import Suite
+from howsure.bisection._scanning.suite import HASH, Suite
 from howsure.bisection._scanning.track import LASTING, Shift, Track, signed
 
 SHOWN = 10  # commits, in the sentence
-HASH = re.compile(r"[0-9a-f]{7,64}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,10 +108,6 @@ class Scan(Result):
         rows = [asdict(shift) for shifts in self.ranked.values() for shift in shifts]
         return frame({field.name: [row[field.name] for row in rows] for field in fields(Shift)})
 
-    def plot(self) -> Drawing:
-        importlib.import_module("howsure.bisection._scan_plots")
-        return super().plot()
-
     def __str__(self) -> str:
         return "\n".join([self._decision(), *self._lines(SHOWN), *self._notes(), self._risk()])
 
@@ -150,8 +144,11 @@ class Scan(Result):
     @cached_property
     def _doubts(self) -> list[str]:
         """What stands between these results and a pass."""
-        found = [f"{self._called(t)} {t.doubt}" for t in self._current if t.doubt]
-        return found + self._suite.unread + ["it is no longer measured"] * (not self._current)
+        names: dict[str, list[str]] = {}
+        for track in (track for track in self._current if track.doubt):
+            names.setdefault(track.doubt, []).append(self._called(track))
+        found = [f"{'each of ' * (len(n) > 1)}{listed(n, 2)} {why}" for why, n in names.items()]
+        return self._suite.doubts + found + ["it is no longer measured"] * (not self._current)
 
     def _suspects(self, shift: Shift) -> int:
         """How many commits a change may lie at; without a repository, how many builds."""
@@ -176,7 +173,8 @@ class Scan(Result):
         if doubts:
             return f"No answer: {found}, but {doubts}."
         worst = max(self._current, key=lambda track: track.visible)
-        lasted = f"that has lasted {LASTING} builds would have shown"
+        gaps = any(np.ptp(t.benchmark.places[-LASTING:]) >= LASTING for t in self._current)
+        lasted = f"that has lasted {LASTING} {'measured ' * gaps}builds would have shown"
         shown = f"A worsening of {worst.amount(worst.visible)} {lasted} about 9 times in 10"
         if worst.visible < 1e-8:
             shown = f"Any worsening {lasted}"
@@ -231,7 +229,7 @@ class Scan(Result):
         return (
             f"If nothing changed, a change is reported "
             f"{how_often(self.false_alarm, bound=True, of='scan')}. That is proved for noise that "
-            "is independent from build to build, and only measured for noise that wanders."
+            "is independent and alike in every build, and only measured for noise that wanders."
         )
 
     def _section(self) -> Section:

@@ -3,6 +3,7 @@
 import graphlib
 import heapq
 import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -17,6 +18,7 @@ from howsure._base.words import count, listed, quoted
 from howsure._read.benchmarks import direction
 from howsure._stats.arrays import Counts, Floats
 
+HASH = re.compile(r"[0-9a-f]{7,64}")
 Directions = bool | Collection[str] | Mapping[str, bool] | None
 
 
@@ -40,14 +42,14 @@ class Suite:
     builds: list[Any]
     benchmarks: list[Benchmark]
     notes: list[str]
-    unread: list[str]
+    doubts: list[str]  # each forbids a pass
     positions: list[int] | None  # of the builds among a repository's commits
     repo: str | None
 
 
 def suite_of(values: Any, higher: Directions) -> Suite:
     """Repeats become their median, missing values are left out, and renamed benchmarks joined."""
-    rows = _rows(values)
+    rows = _by_date(_rows(values))
     places, builds = _order(rows)
     numbers = rows["value"].where(np.isfinite(rows["value"]))
     medians = numbers.groupby([rows["benchmark"].to_numpy(), places]).median()
@@ -61,19 +63,20 @@ def suite_of(values: Any, higher: Directions) -> Suite:
             way = bool(about["higher_is_better"]), bool(about.get("guessed"))
         measured = series.index.to_numpy(), series.to_numpy(), int(tried.index[-1])
         benchmarks.append(Benchmark(name, *measured, unit, *way))
-    notes = list(rows.attrs.get("notes", []))
+    notes, doubts = list(rows.attrs.get("notes", [])), list(rows.attrs.get("unread", []))
+    if _alphabetical(builds):
+        doubts.append("the commits come in alphabetical order, so give their dates or repository")
     if repeats := len(rows) - len(medians):
         notes.append(
             f"{count(repeats, 'value')} repeated a build; each build counts once, by its median."
         )
-    benchmarks = _directed(_joined(benchmarks, notes), higher)
+    benchmarks = _joined(_directed(benchmarks, higher), notes, doubts)
     spans = [each.last_tried + 1 - each.places[0] for each in benchmarks if len(each.places)]
     if missing := int(sum(spans)) - sum(len(each.places) for each in benchmarks):
         notes.append(f"Left out {count(missing, 'missing value')}.")
     repo = rows.attrs.get("repo") if "position" in rows else None
     positions = rows["position"].groupby(places).first().tolist() if repo else None
-    unread = list(rows.attrs.get("unread", []))
-    return Suite(builds, benchmarks, notes, unread, positions, repo)
+    return Suite(builds, benchmarks, notes, doubts, positions, repo)
 
 
 def _rows(values: Any) -> pd.DataFrame:
@@ -92,7 +95,9 @@ def _rows(values: Any) -> pd.DataFrame:
         elif "benchmark" in table:
             raise ValueError("a long table needs the columns commit, benchmark and value")
         else:
-            table = table.set_index(label).drop(columns="date", errors="ignore") if label else table
+            if label:
+                table = _by_date(table.assign(commit=table[label])).set_index("commit")
+                table = table.drop(columns="date", errors="ignore")
             rows = pd.DataFrame({
                 "commit": table.index.to_flat_index().repeat(table.shape[1]),
                 "benchmark": np.tile(table.columns.map(str), len(table)),
@@ -106,7 +111,32 @@ def _rows(values: Any) -> pd.DataFrame:
         ) from None
     if rows.empty or rows[["commit", "benchmark"]].isna().any(axis=None):
         raise ValueError("values is empty, or has a row with no build or no benchmark; fill it in.")
+    if "unit" in rows:
+        units = rows.dropna(subset="value").groupby("benchmark")["unit"].nunique()
+        for name in units.index[units > 1]:
+            raise ValueError(f"{quoted(name)} has values in several units; convert them to one.")
     return rows
+
+
+def _by_date(rows: pd.DataFrame) -> pd.DataFrame:
+    """Oldest build first, if every row has a date and no repository has ordered them."""
+    labels = rows["date" if "date" in rows else "commit"]
+    if "position" in rows or rows.empty or not re.match(r"\d{4}-\d\d-\d\d", str(labels.iloc[0])):
+        return rows
+    dates = pd.to_datetime(labels, format="ISO8601", utc=True, errors="coerce")
+    if dates.isna().any():
+        return rows
+    first = dates.groupby(pd.factorize(rows["commit"])[0]).transform("min")
+    return rows.iloc[first.argsort(kind="stable")]
+
+
+def _alphabetical(builds: list[Any]) -> bool:
+    """Whether hashes were sorted by name, as files are, or by a pivot. Digits may go by number."""
+    names = [*map(str, builds)]
+    if len(names) < 20 or not all(map(HASH.fullmatch, names)):
+        return False
+    initials = [max(name[0], "9") for name in names]
+    return len({*initials}) > 2 and initials == sorted(initials)
 
 
 def _order(rows: pd.DataFrame) -> tuple[Counts, list[Any]]:
@@ -135,7 +165,7 @@ def _order(rows: pd.DataFrame) -> tuple[Counts, list[Any]]:
     return np.argsort(order)[codes], labels[order].tolist()
 
 
-def _joined(benchmarks: list[Benchmark], notes: list[str]) -> list[Benchmark]:
+def _joined(benchmarks: list[Benchmark], notes: list[str], doubts: list[str]) -> list[Benchmark]:
     """One that starts where another ends is the same one, if it goes on at the same level."""
     kept = {each.name: each for each in benchmarks}
     ends: dict[tuple[int, str], list[str]] = {}
@@ -145,11 +175,15 @@ def _joined(benchmarks: list[Benchmark], notes: list[str]) -> list[Benchmark]:
     for new in sorted((each for each in benchmarks if len(each.places)), key=lambda b: b.places[0]):
         if not (names := ends.get((new.places[0], new.unit))):
             continue
-        old = kept[max(names, key=lambda name: SequenceMatcher(None, name, new.name).ratio())]
+        likeness = {name: SequenceMatcher(None, name, new.name).ratio() for name in names}
+        old = kept[max(names, key=likeness.__getitem__)]
         before, after = old.values[-20:], new.values[:5]
         pair = f"{quoted(old.name)} to {quoted(new.name)}"
         if not before.min() <= np.median(after) <= before.max():
             apart.append(pair)
+            worse = (np.median(after) > before.max()) != new.higher_is_better
+            if worse and likeness[old.name] >= 0.6:
+                doubts.append(f"{quoted(new.name)} is worse than {quoted(old.name)} was")
             continue
         joined.append(pair)
         names.remove(old.name)

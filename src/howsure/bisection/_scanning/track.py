@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from howsure._base.words import count
 from howsure._stats.arrays import Floats
@@ -64,7 +65,8 @@ class Track:
         self._logs = bool((values > 0).all())
         self._scale = float(np.abs(values).max(initial=0)) or 1.0
         self._sign = -1 if benchmark.higher_is_better else 1
-        self.retired = benchmark.last_tried < len(builds) - LASTING
+        pause = 2 * int(np.median(np.diff(benchmark.places))) if len(values) > 1 else 0
+        self.retired = benchmark.last_tried < len(builds) - max(LASTING, pause)
         self.shifts: list[Shift] = []
         self.levels: list[float] = []
         self.visible = math.inf  # the worsening that would have shown, as a share
@@ -130,7 +132,7 @@ class Track:
         creep = float(np.median(present[-LASTING:]) - np.median(present[:LASTING]))
         if self.benchmark.places[-1] < len(self._builds) - 1:
             self.doubt = "has no value in the newest build"
-        elif residuals[-1] > max(rise, 1.5 * residuals[:-LASTING].max()):
+        elif _ends_high(residuals, rise, fit.beyond_chance):
             worse = self.amount(self._share(level, residuals[-1]))
             self.doubt = f"is {worse} worse in the newest build: a spike, or a step too new to tell"
         elif self._logs and rise > math.log(2):
@@ -138,6 +140,17 @@ class Track:
         elif creep > min(rise, fit.beyond_chance * np.diff(residuals).std()):
             worse = self.amount(self._share(level, creep))
             self.doubt = f"has crept {worse} worse, with no step to blame"
+
+
+def _ends_high(residuals: Floats, rise: float, beyond_chance: float) -> bool:
+    """Whether the newest few values are all far above any earlier spike that lasted as long."""
+    earlier = residuals[:-LASTING]
+    noise = min(rise, beyond_chance * earlier.std()) + 1e-12
+    for length in range(1, LASTING):
+        spike = sliding_window_view(earlier, length).min(axis=1).max()
+        if residuals[-length:].min() > max(noise, 1.5 * spike):
+            return True
+    return False
 
 
 def signed(share: float) -> str:
