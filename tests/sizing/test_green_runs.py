@@ -171,6 +171,11 @@ def test_a_command_that_cannot_fail_is_refused(script):
     assert "exits with 0 even if" in result.output
 
 
+def test_an_inner_shell_does_not_hide_that():
+    with pytest.raises(ValueError, match="exits with 0 even if"):
+        sizing.check_fix(["sh", "-c", "false | cat"], 3, 40, journal=False)
+
+
 def test_ctrl_c_and_a_spent_budget_both_resume(tmp_path):
     calls = itertools.count(1)
 

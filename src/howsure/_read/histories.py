@@ -37,7 +37,7 @@ def read_past(source: Source) -> pd.DataFrame:
     """The measurements, oldest commit first. `attrs` has notes, and what went unread."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if path and not path.is_file():
-        history = _saved(read("path", source, "benchmarks"))
+        history = _saved(read("path", source, "benchmarks", alike=True))
     else:
         file = File(*read_source(source))
         history = _action(file) if DATA_JS.match(file.text) else _table(file)

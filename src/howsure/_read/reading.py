@@ -86,8 +86,11 @@ def uncollected() -> Iterator[None]:
 
 
 @uncollected()
-def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
-    """A file that is named must hold results. One that a folder or a pattern brings need not."""
+def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False) -> Reading:
+    """A file that is named must hold results. One that a folder or a pattern brings need not.
+
+    No two runs time alike, so a file with the content of another is a copy, unless `alike` is set.
+    """
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
         raise ValueError(f"{side} is an empty list; give at least one file.")
@@ -114,7 +117,7 @@ def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
             continue
         for format, part in zip(formats, found, strict=True):
             run = part.tool, (searched and format.run(file)) or object()
-            if searched and kind == "benchmarks" and part.tool != TABLE:  # No two runs time alike.
+            if searched and kind == "benchmarks" and part.tool != TABLE and not alike:
                 run = originals.setdefault((hash(file.content), *part.found[:1]), run)
             if run in runs:  # Of two exports of one run, the fuller counts.
                 rival, part = sorted([part, runs[run]], key=lambda each: each.results)

@@ -69,7 +69,10 @@ def _doubt(name: str, command: str | list[str], words: list[str], placed: bool =
 
 def hidden_failure(name: str, command: str | list[str]) -> str:
     """A warning, if the exit code of shell text is not that of the program that does the work."""
-    if isinstance(command, list) or not (found := _HIDING.search(_bare(command))):
+    if isinstance(command, list):
+        inner = command[2:] and os.path.basename(command[0]) in _SHELLS and command[1] == "-c"
+        command = command[2] if inner else ""
+    if not (found := _HIDING.search(_bare(command))):
         return ""
     before = _bare(command)[: found.start()]
     if re.match(r"\|[^|]", found[0]) and "pipefail" in before:
