@@ -46,6 +46,7 @@ def howsure(*words):
         ),
         ("commit,x,y\n,ms,s\na,500,2", [["a", "x (ms)", 0.5], ["a", "y (s)", 2]]),
         ("commit,x,x (2)\na,1,2", [["a", "x", 1], ["a", "x (2)", 2]]),
+        ("commit,sort (big) (ms)\na,500", [["a", "sort (big) (ms)", 0.5]]),
         ("commit,date,x,y\na,2024-01-01,1,2", [["a", "x", 1], ["a", "y", 2]]),
         ("commit,benchmark,p50,p99\na,x,1,2", [["a", "x p50", 1], ["a", "x p99", 2]]),
         ("commit,benchmark,time (ms)\na,x,500", [["a", "x", 0.5]]),

@@ -136,7 +136,7 @@ def _dates(table: Table) -> "pd.Series[pd.Timestamp]":
 
 def _in_base_units(rows: pd.DataFrame, header: str) -> pd.DataFrame:
     """Rows of one column, each with its direction. A row's own unit wins over the header's."""
-    bracketed = re.search(r"[(\[](\D*)[)\]]$", header)
+    bracketed = re.search(r"[(\[]([^\d(\[]*)[)\]]$", header)
     units = rows["unit"].replace("", bracketed[1] if bracketed else unit_in(header))
     codes, kinds = pd.MultiIndex.from_arrays([rows["benchmark"], units]).factorize()
     facts = pd.DataFrame(
