@@ -90,7 +90,7 @@ def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, n
 
 def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, notebook, copy):
     path, plan, budget, results = notebook(
-        "mine = size.plan(checks)\nmine",
+        "mine = size.plan(checks, seed=1, reseed=True)\nmine",
         "size.budget(checks)",
         'size.own_results("id,result\\na,pass", "id,result\\na,pass", plan=mine)',
     )

@@ -20,7 +20,7 @@ class Stamps(RendererAgg):
     """Draws each text once, and from then on copies it. Most stay the same as a slider moves."""
 
     def __init__(self, width: float, height: float, dpi: float) -> None:
-        super().__init__(width, height, dpi)
+        super().__init__(width, height, dpi)  # type: ignore[no-untyped-call]
         self._stamp = functools.lru_cache(maxsize=200)(self._drawn)
 
     def draw_text(
@@ -35,7 +35,7 @@ class Stamps(RendererAgg):
         mtext: Any = None,
     ) -> None:
         if ismath or angle not in (0, 90):
-            super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
+            super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)  # type: ignore[no-untyped-call]
         else:
             pixels, left, below = self._stamp(s, prop.copy(), angle, gc.get_rgb())
             self.draw_image(gc, round(x) - left, round(self.height - y) - below, pixels)

@@ -172,7 +172,7 @@ class Live:
         if good and not presenting():
             small = f"font:12px/1.4 monospace;color:{GUIDE};max-height:4.2em;overflow:auto"
             self._line.value = paragraph(self._code(), f"{small};max-width:none")
-        if self._settings.memory:
+        if self._settings.memory and self._settings.memory.lasting:
             self._leave_for_saving()
 
     def _missing(self) -> str:

@@ -1,9 +1,12 @@
 """What the user did in a notebook's live figures, kept in a folder beside it. See docs/files.md."""
 
+import atexit
 import functools
 import hashlib
 import json
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,8 +20,8 @@ FOLDER, FORMAT, VERSION = ".howsure", "howsure settings", 1
 class Memory:
     """Each control's state by its key. Controls with the same key share one state."""
 
-    def __init__(self, notebook: Path) -> None:
-        self.folder = notebook.parent / FOLDER
+    def __init__(self, notebook: Path, *, lasting: bool = True) -> None:
+        self.folder, self.lasting = notebook.parent / FOLDER, lasting
         self.listeners: dict[str, Callable[[], None]] = {}  # by figure, so that a rerun replaces
         self._file = self.folder / f"{notebook.stem}.json"
 
@@ -60,11 +63,15 @@ def digest(content: bytes | str) -> str:
 
 
 def memory() -> Memory | None:
-    """That of the notebook that someone has open. A script or a test has none."""
-    name = "meeting" if presenting() else os.environ.get("JPY_SESSION_NAME")
-    return _of(name) if name and request() else None
+    """That of the notebook in this kernel. A script has none."""
+    name = "meeting" if presenting() else os.environ.get("JPY_SESSION_NAME", "")
+    return _of(name) if request() else None
 
 
 @functools.cache
 def _of(name: str) -> Memory:
-    return Memory(Path(name).absolute())
+    """If nobody says which notebook this is, its figures still share, until the kernel ends."""
+    if name:
+        return Memory(Path(name).absolute())
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(), ignore_errors=True)
+    return Memory(Path(folder, "notebook"), lasting=False)

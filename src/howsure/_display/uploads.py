@@ -72,7 +72,9 @@ class TableInput(Control):
         """Its text, or the files' paths."""
         if self.area.value or (self._text and not self.uploads):
             return str(self.area.value) + "\n" * ("\n" not in self.area.value)
-        names = [file.kept or file.name for file in self.uploads] or [*map(str, self._paths)]
+        lasting = (kept := memory()) and kept.lasting
+        names = [(lasting and file.kept) or file.name for file in self.uploads]
+        names = names or [*map(str, self._paths)]
         return names if len(names) > 1 else next(iter(names), None)
 
     def state(self) -> dict[str, Any] | None:

@@ -89,7 +89,7 @@ def uncollected() -> Iterator[None]:
 def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False) -> Reading:
     """A file that is named must hold results. One that a folder or a pattern brings need not.
 
-    No two runs time alike, so a file with the content of another is a copy, unless `alike` is set.
+    A file with the name and the content of another is a copy of that run, unless `alike` is set.
     """
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
@@ -118,7 +118,8 @@ def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False)
         for format, part in zip(formats, found, strict=True):
             run = part.tool, (searched and format.run(file)) or object()
             if searched and kind == "benchmarks" and part.tool != TABLE and not alike:
-                run = originals.setdefault((hash(file.content), *part.found[:1]), run)
+                same = Path(file.name).name, hash(file.content), *part.found[:1]
+                run = originals.setdefault(same, run)
             if run in runs:  # Of two exports of one run, the fuller counts.
                 rival, part = sorted([part, runs[run]], key=lambda each: each.results)
                 others[rival.name] = None

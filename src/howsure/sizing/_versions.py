@@ -27,7 +27,6 @@ from howsure._run.shell import hidden_failure
 from howsure._run.snapshot import edits, jupyters_files
 
 Test = Callable[[], bool | None]
-MAIN = "main", "master", "origin/main", "origin/master"
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,7 @@ def versions(
     if not (measure or new or repo or setup):
         return _in_place(command, timeout)
     repository = Repository.at(repo or ".")
-    known = (name for name in MAIN if repository.git("rev-parse", "--verify", "-q", name, allow=1))
-    revisions = ({"old": old or next(known, MAIN[0])} if measure else {}) | {"new": new}
+    revisions = ({"old": old or repository.main_branch()} if measure else {}) | {"new": new}
     prepare = None if setup is None else commands.checked("setup", setup)
     trees, titles = checked_out(stack, repository, revisions, ignore)
     hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}

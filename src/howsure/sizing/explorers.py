@@ -369,14 +369,16 @@ def _planner(
     step_share: float,
     workers: int,
     seed: int | None,
+    reseed: bool,
     **goal: Slider,
 ) -> Live:
     table, shuffle = (
         TableInput("Inventory", inventory),
         Slider("Seed", seed_or_new(seed, 10**6), range(21)),
     )
-    if seed is None:  # Each inventory gets a sample of its own, which is remembered with it.
-        shuffle.start = ""
+    if seed is None:
+        shuffle.start = ""  # No example has this seed, so it is remembered with the other settings.
+    if seed is None or reseed:
         table.watch(lambda: shuffle.restore(f"{seed_or_new(None, 10**6):,}"))
     live = Live(
         answer,
@@ -403,6 +405,7 @@ def plan(
     confidence: float = 0.95,
     workers: int = 8,
     seed: int | None = None,
+    reseed: bool = False,
 ) -> Live:
     """Tune a plan for your own inventory, and download it.
 
@@ -423,6 +426,8 @@ def plan(
         The number of runs that can be under way at once.
     seed : int, optional
         The same seed picks the same checks. By default a new seed is drawn.
+    reseed : bool, default False
+        Whether `seed` is only for the first inventory, so that one you upload gets a new seed.
 
     Returns
     -------
@@ -440,7 +445,14 @@ def plan(
     """
     confidence = detection_wanted(miss, confidence)
     return _planner(
-        sizing.plan, inventory, share, step_share, workers, seed, confidence=_confidence(confidence)
+        sizing.plan,
+        inventory,
+        share,
+        step_share,
+        workers,
+        seed,
+        reseed,
+        confidence=_confidence(confidence),
     )
 
 
@@ -453,6 +465,7 @@ def budget(
     share: float = 0.01,
     step_share: float = 0.25,
     seed: int | None = None,
+    reseed: bool = False,
 ) -> Live:
     """Explore how often a bug is caught by the checks that fit in your time.
 
@@ -471,6 +484,8 @@ def budget(
         It must also catch a bug that breaks this share of the checks that use any one step type.
     seed : int, optional
         The same seed picks the same checks. By default a new seed is drawn.
+    reseed : bool, default False
+        Whether `seed` is only for the first inventory, so that one you upload gets a new seed.
 
     Returns
     -------
@@ -488,7 +503,9 @@ def budget(
     names no step types. The seed is 1.
     """
     time = Slider("Minutes", minutes, log_stops(5, 600))
-    return _planner(sizing.plan_within, inventory, share, step_share, workers, seed, minutes=time)
+    return _planner(
+        sizing.plan_within, inventory, share, step_share, workers, seed, reseed, minutes=time
+    )
 
 
 def _flakes(flake_rate: float, sensitivity: float) -> dict[str, Slider]:
