@@ -4,6 +4,7 @@ import contextlib
 import gc
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,8 +86,11 @@ def uncollected() -> Iterator[None]:
 
 
 @uncollected()
-def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
-    """A file that is named must hold results. One that a folder or a pattern brings need not."""
+def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False) -> Reading:
+    """A file that is named must hold results. One that a folder or a pattern brings need not.
+
+    A file with the name and the content of another is a copy of that run, unless `alike` is set.
+    """
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
         raise ValueError(f"{side} is an empty list; give at least one file.")
@@ -113,8 +117,9 @@ def read(side: str, sources: Sources | File, kind: Kind) -> Reading:
             continue
         for format, part in zip(formats, found, strict=True):
             run = part.tool, (searched and format.run(file)) or object()
-            if searched and kind == "benchmarks" and part.tool != TABLE:  # No two runs time alike.
-                run = originals.setdefault((hash(file.content), *part.found[:1]), run)
+            if searched and kind == "benchmarks" and part.tool != TABLE and not alike:
+                same = Path(file.name).name, hash(file.content), *part.found[:1]
+                run = originals.setdefault(same, run)
             if run in runs:  # Of two exports of one run, the fuller counts.
                 rival, part = sorted([part, runs[run]], key=lambda each: each.results)
                 others[rival.name] = None
@@ -199,3 +204,8 @@ def _under(path: str, seen: set[str]) -> Iterator[str]:
             yield from _under(os.path.join(path, name), seen)
     elif os.path.isfile(path):
         yield path
+
+
+def natural(name: str) -> list[str]:
+    """A key that puts run-9 before run-10."""
+    return [re.sub(r"\d+", lambda n: n[0].zfill(30), part) for part in Path(name).parts]
