@@ -86,7 +86,7 @@ class Inventory:
 
     def places(self, order: Rows) -> list[Rows]:
         """For all checks and then for each step type, where in this order its members come."""
-        place = np.empty(len(order), np.int32)
+        place = np.empty_like(order)
         place[order] = np.arange(len(order))
         return [np.arange(len(order)), *(np.sort(place[rows]) for rows in self._users)]
 
