@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import random
+import re
 import shlex
 import sys
 
@@ -188,6 +189,39 @@ def test_a_list_that_is_not_finished_claims_no_error_rate():
     assert f"probability {found.to_frame()['probability'][0]:.0%}"[:14] in str(found).split("\n")[1]
 
 
+@pytest.mark.parametrize("interleave", [False, True])
+def test_a_search_that_is_stopped_at_any_point_never_says_that_nothing_changed(interleave):
+    rng = random.Random(0)
+
+    def seconds(build):
+        return rng.gauss(100, 0.1) * (1.7 if build >= 29 else 1)
+
+    options = {"false_alarm": 0.05, "interleave": interleave, "seed": 1}
+    found = find_changes(range(41), seconds, **options)
+    stops = [found._after(steps) for steps in range(len(found._steps))]
+    assert not any("No change" in str(stop) or "at most" in str(stop) for stop in stops)
+    assert any("0 changes proved and 1 suspected from" in str(stop) for stop in stops)
+    assert "between 0 and 40, the median score" in str(stops[5])
+    assert "which may be noise: between 2 and 40, " in str(stops[5])
+    newest = float(re.search(r"goes from \S+ to ([+\d.]+)", str(stops[5]))[1])
+    assert newest == pytest.approx(70 if interleave else 170, abs=1)
+    early = bisect_noisy(range(41), seconds, **options)._after(4)
+    assert "too early to name a suspect. So far, between 0 and 40, the median" in str(early)
+
+
+def test_builds_that_stop_giving_results_end_in_no_answer():
+    results = {0: [True], 1: [False]}
+    found = find_changes(range(2), lambda b: results[b].pop() if results[b] else None, noisy=True)
+    assert not found.finished
+    assert str(found) == "No answer: too few builds can be tested."
+
+
+def test_a_stopped_search_of_a_flaky_test_gives_its_ends():
+    found = find_changes(range(41), lambda build: build < 29, noisy=True, max_runs=4)
+    assert "So far, 0 of 2 runs and 2 of 2 failed at 0 and 40." in str(found)
+    assert "No change" not in "".join(text.get_text() for text in found.plot().texts)
+
+
 def test_the_figure_shows_the_evidence_reach_its_goal():
     trace = explorers.flaky(after=0.9, builds=30, false_alarm=0.05).result
     axes = trace.plot().axes[-1]
@@ -225,6 +259,43 @@ def test_a_parent_outside_the_range_is_run_itself(repo, tmp_path, inherited):
     assert (trace.suspects, trace.culprit) == ([side], None if inherited else side)
     assert fork in trace.tested
     assert str(load(trace.journal)) == str(trace)
+
+
+@pytest.mark.parametrize(("parent", "closed"), [("a commit outside", True), (0, False)])
+def test_endless_ties_end_a_proof_only_if_the_search_cannot_see_them(parent, closed):
+    proof = Proof(0.05)
+    for _ in range(100):
+        assert not proof.closed(1)
+        proof.take(Step(1, None, wager=proof.wager(1, [parent], -0.9, None, 9)))
+        for build in 0, 1:
+            proof.take(Step(build, False, paired=True))
+    assert proof.closed(1) == closed
+
+
+def test_a_proof_can_be_added_to_a_journal_with_a_patch_and_a_parent_outside(repo, tmp_path):
+    fork = repo.commit("Start", {"state": "good"})
+    good = repo.commit("Go on", {"more": ""})
+    fix = repo.commit("Fix", {"fix": ""})
+    repo.git("switch", "-c", "side", fork)
+    side = repo.commit("On the side", {"state": "bad"})
+    repo.git("merge", "--strategy=ours", good)
+    job = repo, good, "side", "grep -q good state"
+    options = {"patches": [fix], "journal": tmp_path / "journal"}
+    bisect_git(*job, noisy=True, max_runs=2, **options)
+    assert bisect_git(*job, false_alarm=0.3, seed=1, **options).culprit == side
+
+
+def test_a_measure_is_not_taken_to_repeat_unless_an_option_says_so(repo):
+    job = repo, repo.commit("Start", {"n": "0"}), repo.commit("Go on", {"n": "1"}), "true"
+    assert bisect_git(*job, measure="time", max_runs=2).culprit is None
+    assert bisect_git(*job, measure="time", every=True, tolerance=1e9).runs == 2
+
+
+def test_every_change_of_a_command_that_only_fails_shows_its_output(repo):
+    job = repo, repo.commit("Start", {"n": "0"}), repo.commit("Go on", {"n": "1"}), "cat absent"
+    said = str(bisect_git(*job, every=True))
+    assert "Every run failed." in said
+    assert "cat: absent" in said
 
 
 def test_a_parent_that_cannot_be_tested_ends_the_proof(repo):

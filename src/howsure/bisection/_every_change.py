@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ class Changes(Sampled[ChangeSearch]):
     @property
     def finished(self) -> bool:
         """Whether the search ended by itself, with results on which to base an answer."""
-        return self._search.wanted() is None and len(self._search.tally) > 1
+        said = bool(self._gaps) or self.probability >= self.confidence
+        return self._search.wanted() is None and len(self._search.tally) > 1 and said
 
     @property
     def _answered(self) -> bool:
@@ -77,10 +79,12 @@ class Changes(Sampled[ChangeSearch]):
     def _finding(self) -> str:
         history, search = self._history, self._search
         name, tested = history.name, search.tested
-        if len(tested) < 2:
-            if search.wanted() is not None:
-                return self._unfinished()
+        if search.wanted() is None and not self.finished:
             return f"No answer: too few {history.noun}s can be tested.{self._printed()}"
+        if len(tested) < 2:
+            return self._unfinished()
+        if search.noisy and not (self.finished or self._gaps):
+            return self._leads()
         steps = []
         for old, new in self._gaps:
             before, after = (search.points()[0] == build for build in (old, new))
@@ -101,14 +105,31 @@ class Changes(Sampled[ChangeSearch]):
         )
         if self._like_noise:
             blind += " So many look like noise: use the noisy search, or give a tolerance."
-        if search.noisy and steps:
-            prior = evidence.PRIOR.format("independent runs")
-            blind += f" {evidence.promise(search) if search.proof else prior}"
+        if search.proved:
+            blind += f" {evidence.promise(search)}"
+        elif sure and steps:
+            blind += f" {evidence.PRIOR.format('independent runs')}"
+        if len(search.results) == search.fails.total():
+            blind += f" Every run failed.{self._printed()}"
         found = f"{count(len(steps), 'change') if steps else 'No change'} found"
+        if search.proof and (open_ := len(steps) - len(search.proved)):
+            found = f"{count(len(search.proved), 'change')} proved and {open_:,} suspected"
         return (
             f"{'' if self.finished else self._unfinished() + ' So far: '}{found} from "
             f"{name(tested[0])} to {name(tested[-1])}{sure if steps else ''} ({self._cost()})."
             f"{blind}{self._skips()}{''.join(steps)}"
+        )
+
+    def _leads(self) -> str:
+        """What a search has seen, when it is stopped before any one step is likely."""
+        search, tested = self._search, self._search.tested
+        level = {build: search.level(search.points()[0] == build) for build in tested}
+        old, new = max(pairwise(tested), key=lambda gap: abs(level[gap[1]] - level[gap[0]]))
+        largest = f" The largest step, which may be noise: {self._between(old, new)}."
+        return (
+            f"{self._unfinished()} It is too early to place a change or rule one out "
+            f"({self._cost()}). So far, {self._between(tested[0], tested[-1])}."
+            f"{largest * (len(tested) > 2 and level[old] != level[new])}{self._skips()}"
         )
 
     def _evidence(self, gap: Gap, before: Any, after: Any) -> str:

@@ -291,7 +291,8 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
     where = listed(
         [history.name(new) if new == old + 1 else "a hidden one" for old, new in gaps], 3
     )
-    title = f"{count(len(gaps), 'change')}: {where}" if gaps else "No change found"
+    none = "No change found" if result.finished else "Too early to place a change"
+    title = f"{count(len(gaps), 'change')}: {where}" if gaps else none
     if search.proof and gaps:
         title += f" ({len(search.proved):,} proved)"
     title = title if result.finished else f"Not finished. {title}"

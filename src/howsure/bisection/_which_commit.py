@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from howsure._base.arguments import either, time_limit
@@ -103,7 +104,8 @@ def bisect_git(
         A file to which the command writes its benchmark results.
     measure : {"time", "cpu", "memory"}, optional
         Judge a command's wall time, its CPU time or its peak memory. The last two cover the
-        children that it waits for, and the peak is that of the largest one process.
+        children that it waits for, and the peak is that of the largest one process. These vary
+        from run to run, so it implies `noisy`, unless you give `fulcrum`, `confirm` or `tolerance`.
     value : str, optional
         The name of the score, among those that `howsure.regression.compare_revisions` would see: a
         value that is tracked, printed or written to `results`, or else ``"time"``. With this or
@@ -204,7 +206,8 @@ def bisect_git(
     if command is None and not as_compared:
         raise ValueError("Give a command to run at each commit, or a benchmark's script.")
     metric = meter.metric or as_compared
-    noisy = noisy or false_alarm is not None
+    repeats = bool(options.keys() & {"fulcrum", "confirm", "tolerance"})
+    noisy = noisy or false_alarm is not None or (measure is not None and not repeats)
     name, allowed = OPTIONS[bool(noisy), bool(every)]
     if wrong := sorted(options.keys() - allowed):
         raise ValueError(
@@ -261,7 +264,10 @@ def bisect_git(
         "command": words,
         **meter.job(),
         "setup": recipe.setup,
-        "patches": [patch.fingerprint() for patch in recipe.patches],
+        "patches": [  # The same with a proof or without, so that one can be added to a journal.
+            replace(patch, commits=patch.commits - history.outside).fingerprint()
+            for patch in recipe.patches
+        ],
         "timeout": recipe.timeout,
         "setup_timeout": recipe.setup_timeout,
         "on_timeout": on_timeout,

@@ -115,6 +115,9 @@ class NoisyTrace(Sampled[NoisySearch]):
             )
         if not search.results:
             return self._unfinished()
+        if search.warming() is not None:  # The probabilities are still the prior's.
+            seen = f" So far, {self._between(0, history.last)}." if search.tally[0] else ""
+            return f"{self._unfinished()} It is too early to name a suspect.{seen}{self._skips()}"
         nothing = percent(search.probabilities[0], certain=False)
         return (
             f"{self._unfinished()} After {count(self.runs, 'run')} the likeliest "

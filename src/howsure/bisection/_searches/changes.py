@@ -123,6 +123,8 @@ class ChangeSearch(Sampler):
             *(None if b in skipped else b for b in tested),
             *map(self.inside, pairwise(tested)),
         ]
+        if not len(means):  # Skips have left too few results for a fit.
+            return next((build for build in builds if build is not None), None)
         doubts = np.append(
             variances, (variances[1:] + variances[:-1] + np.diff(means) ** 2 / 2) / 2
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from howsure._base.words import count, listed, typed_percent
+from howsure._base.words import count, typed_percent
 from howsure.bisection._searches.proof import Duel
 from howsure.bisection._searches.result import written
 from howsure.bisection._searches.sampling import Sampler
@@ -29,7 +29,7 @@ def parent_name(search: Sampler, duel: Duel) -> str:
 def shown(search: Sampler, candidate: int, unit: str) -> str:
     """A candidate against each of its parents, from their pairs alone."""
     duels = search.proof.duels.get(candidate, []) if search.proof else []
-    return listed([_duel(search, duel, unit) for duel in duels if duel.pairs])
+    return "; ".join(_duel(search, duel, unit) for duel in duels if duel.pairs)
 
 
 def _duel(search: Sampler, duel: Duel, unit: str) -> str:

@@ -66,7 +66,7 @@ class NoisySearch(Sampler):
             self._group_prior = np.bincount(self._group, self._prior)
             self._changed = np.column_stack([self._changed[kept // 2], kept % 2 == 1])
 
-    def _warming(self) -> int | None:
+    def warming(self) -> int | None:
         """The end that must be run before anything can be said."""
         if not self.metric:
             return None if self.results else self.history.last
@@ -86,7 +86,7 @@ class NoisySearch(Sampler):
     @cached_property
     def probabilities(self) -> Floats:
         """The posterior of each place."""
-        if self._warming() is not None:
+        if self.warming() is not None:
             return self._prior
         return self._prior * (self._belief[1].sum(axis=1) / self._group_prior)[self._group]  # type: ignore[no-any-return]
 
@@ -111,7 +111,7 @@ class NoisySearch(Sampler):
         """
         if self.proved:
             return np.array(self.proved[:1])
-        if self.obstacle() is not None or self._warming() is not None:
+        if self.obstacle() is not None or self.warming() is not None:
             return None
         if self.candidate() is not None:
             return None
@@ -132,7 +132,7 @@ class NoisySearch(Sampler):
         return np.flatnonzero(members)
 
     def candidate(self) -> int | None:
-        if not self.proof or self._warming() is not None:
+        if not self.proof or self.warming() is not None:
             return None
         top = int(self.probabilities.argmax())
         likely = self.probabilities[top] >= self._enough_to_propose - 1e-12
@@ -153,7 +153,7 @@ class NoisySearch(Sampler):
             return None
         if (candidate := self.candidate()) is not None:
             return candidate
-        if (end := self._warming()) is not None or (end := self._unproven()) is not None:
+        if (end := self.warming()) is not None or (end := self._unproven()) is not None:
             return end
         gains = self._gains()
         if skipped := self.skipped:  # Untestable builds come in stretches: keep away from them.

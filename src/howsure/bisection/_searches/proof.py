@@ -27,10 +27,11 @@ class Duel:
 
     @property
     def hopeless(self) -> bool:
-        """Whether it cannot be run, or is being lost where the search cannot learn from that."""
-        unseen = isinstance(self.parent, str) and len(self.pairs) >= 20
-        lost = unseen and self.bet.gain < -math.log(100)
-        return lost or self.skips > 4 * (1 + len(self.pairs))
+        """Whether it cannot be run, or is not being won where the search cannot learn from that."""
+        unseen = len(self.pairs) if isinstance(self.parent, str) else 0
+        lost = unseen >= 20 and self.bet.gain < -math.log(100)
+        stalled = unseen >= 100 and self.bet.gain < 1e-9  # Ties lose nothing.
+        return lost or stalled or self.skips > 4 * (1 + len(self.pairs))
 
 
 class Proof:

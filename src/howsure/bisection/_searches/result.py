@@ -190,6 +190,15 @@ class Sampled(Searched[Sampling]):
         unit = "" if self._search.ratios else self._unit
         return f"the median score{against} goes from {old} to {new}{unit} there"
 
+    def _between(self, old: int, new: int) -> str:
+        """How the results of two tested builds compare, with no claim that they differ."""
+        before, after = (self._search.points()[0] == build for build in (old, new))
+        ends = f"{self._history.name(old)} and {self._history.name(new)}"
+        if not self._search.metric:
+            return f"{self._worded(before)} runs and {self._worded(after)} failed at {ends}"
+        size = self._step(before, after).removesuffix(" there")
+        return f"between {ends}, {size} ({before.sum():,} and {count(int(after.sum()), 'run')})"
+
     @property
     @abstractmethod
     def _answered(self) -> bool:
@@ -198,9 +207,10 @@ class Sampled(Searched[Sampling]):
     def _risk(self) -> str:
         if self.false_alarm:
             return (
-                f"A {self._history.noun} that behaves like its parent is named in at most "
-                f"{typed_percent(self.false_alarm)} of searches. That is proved. How often a "
-                "change is missed is only measured, on generated histories."
+                f"A {self._history.noun} that behaves like its parent is named as a culprit in at "
+                f"most {typed_percent(self.false_alarm)} of searches. That is proved, but says "
+                "nothing of a mere suspect. How often a change is missed is only measured, on "
+                "generated histories."
             )
         if not self._answered:
             return "The search did not reach an answer, so any of its suspects may be wrong."
