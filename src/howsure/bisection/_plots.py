@@ -304,7 +304,7 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
     builds, stretches = search.points()[0], search.stretches()
     _samples(axes, search, ~stretches[0])
     axes.margins(y=0.2)
-    for chosen in stretches[:50] if len(builds) else []:
+    for chosen in stretches[:50] if gaps or result.finished else []:  # No level is known yet.
         level = search.level(chosen) if search.metric else 1 - search.level(chosen)
         axes.plot([builds[chosen].min(), builds[chosen].max()], [level] * 2, color=SEEN, lw=1.2)
         if search.noisy and not search.metric and np.ptp(builds[chosen]) > history.last / 8:
