@@ -195,7 +195,9 @@ def _markdown(title: str, parts: list[Part], file: Path) -> str:
         fence = "`" * max(3, 1 + max(map(len, re.findall("`*", section.details))))
         blocks += [
             section.question and f"## {_escaped(section.question)}",
-            f"**{_escaped(section.decision)}**",
+            "  \n".join(
+                f"**{_escaped(line)}**" for line in section.decision.split("\n") if line.strip()
+            ),
             f"![{_escaped(alt)}]({quote(name)})",
             section.risk and f"**How often is this wrong?** {_escaped(section.risk)}",
             f"<details><summary>{FOLDED}</summary>",
