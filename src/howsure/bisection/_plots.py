@@ -292,7 +292,8 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
     where = listed(
         [history.name(new) if new == old + 1 else "a hidden one" for old, new in gaps], 3
     )
-    title = f"{count(len(gaps), 'change')}: {where}" if gaps else "No change found"
+    none = "No change found" if result.finished else "Too early to place a change"
+    title = f"{count(len(gaps), 'change')}: {where}" if gaps else none
     if search.proof and gaps:
         title += f" ({len(search.proved):,} proved)"
     title = title if result.finished else f"Not finished. {title}"
@@ -304,7 +305,7 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
     builds, stretches = search.points()[0], search.stretches()
     _samples(axes, search, ~stretches[0])
     axes.margins(y=0.2)
-    for chosen in stretches[:50] if len(builds) else []:
+    for chosen in stretches[:50] if gaps or result.finished else []:  # No level is known yet.
         level = search.level(chosen) if search.metric else 1 - search.level(chosen)
         axes.plot([builds[chosen].min(), builds[chosen].max()], [level] * 2, color=SEEN, lw=1.2)
         if search.noisy and not search.metric and np.ptp(builds[chosen]) > history.last / 8:
