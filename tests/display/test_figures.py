@@ -371,7 +371,9 @@ def test_the_probability_piles_up_on_the_planted_flaky_build():
     def measure_for(culprit):
         return bisection_lessons.flaky_test(0, 0.8, culprit, seed=1)
 
-    runs, _, whole, near = bisection_lessons.trial(30, measure_for).plot().axes  # planted at 21
+    runs, _, whole, near = (
+        bisection_lessons.trial(30, measure_for, None, 1).plot().axes
+    )  # planted at 21
     chances = whole.patches[-1].get_data().values
     assert (chances.argmax(), chances.sum()) == approx((21, 1), abs=0.01)
     left, right, _, top = max(boxes(near, SEEN), key=lambda box: box[3])
@@ -407,7 +409,7 @@ def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
 
 
 def test_the_race_shows_plain_halving_at_its_exact_chance_of_being_right():
-    lesson = bisection_lessons.race(0.1, 0.8, 5, 2)
+    lesson = bisection_lessons.race(0.1, 0.8, 5, 2, None)
     (axes,) = lesson.plot().axes
     # Two halvings must both be right: a good build passes 0.9, and a bad one fails 0.8.
     right = np.mean([a * b for a, b in itertools.product([0.9, 0.8], repeat=2)])

@@ -76,6 +76,7 @@ def panels(
         top, bottom, height = top + 0.15, bottom + 0.17, height + 0.5
         if len(rows) < len(columns):
             rows, columns, height, gap = [1] * len(columns), (1,), 1.6 * height, 0.42
+            left = max(left, 0.85)
     sides = {"left": left / width, "right": 1 - right / width, "hspace": gap, "wspace": gap}
 
     def build() -> tuple[Figure, list[Axes]]:
