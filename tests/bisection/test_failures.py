@@ -79,7 +79,7 @@ def test_a_search_for_a_fix_compares_the_last_failure_with_the_first(repo):
     [
         ("Mon 09:59:58.1 ERROR lost 3 rows in 950ms", "Tue 10:00:01.2 ERROR lost 14 rows in 2s", 1),
         ("2031-01-05T10:00:01Z error: x", "2031-01-06T23:59:00Z error: x", 1),
-        ("error: no /tmp/run-qwe/ab.db", "error: no /tmp/run-zxc/cd.db", 1),
+        ("error: no /var/folders/T/run-qwe/ab.db", "error: no /var/folders/T/run-zxc/cd.db", 1),
         (
             "cart.c:10:2: error: at 0x7ffa in 3fa9c01de",
             "cart.c:98:14: error: at 0xbc in abcdef01",

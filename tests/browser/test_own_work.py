@@ -55,6 +55,8 @@ def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, n
     path, size, draws = notebook("size.size()", 'chance.own_draws("a\\nb\\n" * 50, "a,1\\nb,1")')
     expect(draws).to_contain_text("Passed")
     before = saved(page, path)
+    unsaved = "window.jupyterapp.shell.currentWidget.context.model.dirty"
+    page.wait_for_function(f"!{unsaved}")
     type_in(size, "54,321")
     upload(draws, "mine.csv", "x\n" * 900 + "y\n" * 100, 1)
     draws.locator("textarea").first.fill("x,1\ny,1")
@@ -65,6 +67,7 @@ def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, n
         expect(draws).to_contain_text("'x': seen 900 times")
 
     shows_mine()
+    page.wait_for_function(unsaved)
     after = saved(page, path)
     assert "54,321" in str(after[0])
     assert ("Passed" in str(after[1]), "Failed" in str(after[1])) == (False, True)
@@ -80,6 +83,7 @@ def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, n
     shows_mine()
     draws.get_by_text("Back to the example").click()
     expect(draws).to_contain_text("Passed: 100 draws")
+    restart_and_run_all(page)
     draws.get_by_text("Bring mine back").click()
     shows_mine()
     size.get_by_text("Back to the example").click()
@@ -88,7 +92,7 @@ def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, n
     expect(size).to_contain_text("of the 2,000 checks")
 
 
-def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, notebook, copy):
+def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, lab, notebook, copy):
     path, plan, budget, results = notebook(
         "mine = size.plan(checks, seed=1, reseed=True)\nmine",
         "size.budget(checks)",
@@ -115,7 +119,8 @@ def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, no
     upload(results, "new.csv", passing.replace("pass", "fail", 1), 1)
     expect(results).to_contain_text(f"1 check regressed: {chosen.checks[0]}")
 
-    restart_and_run_all(page)
+    path.rename(path := path.with_name(f"renamed-{path.name}"))
+    run_all(page, lab(path.name))
     expect(plan).to_contain_text(f"The seed is {chosen.seed}.")
     plan.get_by_text("Back to the example").click()
     expect(budget).to_contain_text("of the 2,000 checks")

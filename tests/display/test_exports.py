@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import json
 import re
 import shutil
@@ -112,6 +113,31 @@ def test_settings_that_cannot_be_read_are_said_so_and_never_written_over(folder)
         True,
     )
     assert (folder / "mine.json").read_text() == later
+
+
+def upload(figure, name, content):
+    figure._controls[name]._take([uploads._kept(uploads.Upload("mine.csv", content))])
+
+
+def test_an_inventory_keeps_its_seed_and_the_line_of_code_makes_its_plan(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    drawn = itertools.count(7)
+    monkeypatch.setattr("secrets.randbelow", lambda _: next(drawn))
+    figure, seeds = size.plan("id\na\nb", miss=0.05, seed=1, reseed=True), []
+    figure._controls["confidence"].box.value = "99%"
+    for ids in b"id\nx\ny", b"id\nz", b"id\nx\ny":
+        upload(figure, "inventory", ids)
+        seeds.append(figure.result.seed)
+    assert (seeds[0] == seeds[2], len({1, *seeds})) == (True, 3)
+    assert "/mine.csv'" in figure._code()
+    assert eval(figure._code().partition("; ")[2], {"explorers": size}).result == figure.result
+
+
+def test_an_upload_that_has_gone_is_asked_for_and_not_replaced_by_the_example(folder):
+    upload(size.plan("id\na\nb"), "inventory", b"id\nx")
+    shutil.rmtree(folder / "uploads")
+    figure = size.plan("id\na\nb")
+    assert (figure.result, "Your mine.csv is no longer kept" in str(figure)) == (None, True)
 
 
 def test_saving_changes_only_our_own_widgets(folder):

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,8 +20,11 @@ class Call(NamedTuple):
 
     def line(self, settings: dict[str, Any]) -> str:
         """The call with these settings. What cannot be written out goes by its variable's name."""
-        arguments = (self.given | {k: v for k, v in settings.items() if v is not None}).items()
-        words = [f"{key}={_literal(value) or _name(value) or key}" for key, value in arguments]
+        texts = {key: _literal(value) or _name(value) or key for key, value in self.given.items()}
+        texts |= {key: _literal(v, math.inf) for key, v in settings.items() if v is not None}
+        if "confidence" in settings:  # Its slider stands for either spelling.
+            texts.pop("miss", None)
+        words = [f"{key}={text or key}" for key, text in texts.items()]
         package, _, last = self.module.rpartition(".")
         return f"from {package} import {last}; {last}.{self.function}({', '.join(words)})"
 
@@ -29,7 +33,7 @@ class Call(NamedTuple):
         return f"{self.module}.{self.function}{[*map(_literal, self.given.values())]}"
 
 
-def _literal(value: Any) -> str:
+def _literal(value: Any, longest: float = LONGEST) -> str:
     """The value as Python, if that is short and reads back the same."""
 
     def bare(value: Any) -> Any:
@@ -38,8 +42,8 @@ def _literal(value: Any) -> str:
         return str(value) if isinstance(value, Path) else value
 
     with contextlib.suppress(ValueError, SyntaxError):
-        if len(text := repr(bare(value))) <= LONGEST:
-            ast.literal_eval(text)
+        if len(text := repr(bare(value))) <= longest:
+            ast.literal_eval(text.removeprefix("range") if type(value) is range else text)
             return text
     return ""
 

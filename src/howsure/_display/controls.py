@@ -35,7 +35,7 @@ class Control(ABC):
         """Go back to a state."""
 
     def setting(self) -> Any:
-        """Its value as an argument of the explorer."""
+        """Its value as an argument of the explorer; or `...`, if no argument can hold it."""
         return self.read()
 
     def positions(self) -> Mapping[str, Any]:

@@ -31,6 +31,7 @@ PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, bef
 _FOR_CODERS = re.compile(
     r"(?:^|(?<=\. ))(?:(?!\. ).)*(?: --[a-z]|\w=[\w{]|howsure ).*?(?:\. |$)", re.M
 )
+_followers: dict[str, dict[str, Callable[["Live"], None]]] = {}  # by the place of each figure
 _calling: ContextVar[Call | None] = ContextVar("calling", default=None)
 
 
@@ -45,22 +46,24 @@ class Live:
         self.result: Result | None = None
         self._answer, self._controls, self._camera = answer, controls, Camera()
         self._call = _calling.get()
-        self._followers: list[Callable[[], None]] = []  # other figures that use this one's result
         self._text, self._moved, self._mixing = "", "", False
         self._waiting: tuple[Any, float] | None = None  # a redraw's timer, and since when
         cell = request().get("metadata", {}).get("cellId", "")
-        self._settings = Settings(
-            controls, f"{self._call.key() if self._call else id(self)} {cell}"
-        )
+        self._settings = Settings(controls, self._call.key() if self._call else str(id(self)), cell)
+        self._place = f"{cell} {self._call.function}" if cell and self._call else str(id(self))
+        self._marker: Any = None
         self._build()
         for name, control in controls.items():
             control.watch(functools.partial(self._changed, name))
         self._redraw()
+        self._tell_followers()
 
     def _build(self) -> None:
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
         self._problem, self._sentence, self._link, self._line = (widgets.HTML() for _ in range(4))
-        self._mix = page.button("Use the one that is there", "check", self._accept_mixing)
+        self._mix = page.button(
+            "Compare with the one that is named above", "check", self._accept_mixing
+        )
         self._reset = page.button(RESET, "undo", self._start_over)
         self._savers: list[Any] = []
         self._buttons = widgets.HBox(layout={"flex_flow": "row wrap"})
@@ -116,7 +119,8 @@ class Live:
 
     def _changed(self, name: str = "") -> None:
         """Redraw soon. While the page has newer values waiting, only the newest is drawn."""
-        self._moved, self._settings.undone = name or self._moved, None
+        self._moved = name or self._moved
+        self._settings.undone, self._settings.lost = None, ""
         timer, since = self._waiting or (None, time.monotonic())
         if timer is None or time.monotonic() - since < LONGEST_PAUSE:
             if timer:
@@ -130,9 +134,23 @@ class Live:
         self._waiting = None
         self._redraw()
         self._settings.keep()
-        self._reset.description = UNDO if self._settings.undone else RESET
-        for follower in self._followers:
-            follower()
+        self._tell_followers()
+        if self._marker:  # An output that changes makes Jupyter save, or ask before it closes.
+            data, about = saving.marker()
+            self._marker.update(data, metadata=about, raw=True)
+
+    def _follow(self, other: "Live", taker: Callable[["Live"], None]) -> None:
+        """Redraw with whatever another figure shows, even after its cell is run again."""
+
+        def follower(figure: Live) -> None:
+            taker(figure)
+            self._settle()
+
+        _followers.setdefault(other._place, {})[self._place] = follower
+
+    def _tell_followers(self) -> None:
+        for follower in _followers.get(self._place, {}).values():
+            follower(self)
 
     def _start_over(self) -> None:
         self._settings.reset()
@@ -152,7 +170,7 @@ class Live:
 
     def _redraw(self) -> None:
         self._link.value = self._line.value = ""
-        self.result, waiting = None, self._missing()
+        self.result, waiting = None, self._settings.lost or self._missing()
         try:
             if not waiting:
                 result = self._answer(**self._values())
@@ -166,7 +184,8 @@ class Live:
         self._sentence.value = paragraph(shown) if good else ""
         self._problem.value = "" if good else alarm(self._text, GOOD if waiting else BAD)
         self._image.layout.visibility = "visible" if good else "hidden"  # It keeps its room.
-        self._mix.layout.display = None if waiting else "none"
+        self._mix.layout.display = None if self._missing() else "none"
+        self._reset.description = UNDO if self._settings.undone else RESET
         for button in self._savers:
             button.disabled = not good
         if good and not presenting():
@@ -209,6 +228,7 @@ class Live:
         def download() -> None:
             if self._waiting:
                 self._settle()
+            self._link.value = "Working…"
             try:
                 if self.result is not None:
                     stem = self._call.function if self._call else "figure"
@@ -226,7 +246,7 @@ class Live:
     def _code(self) -> str:
         """The line that makes this figure as it stands."""
         settings = {name: control.setting() for name, control in self._controls.items()}
-        return self._call.line(settings) if self._call else ""
+        return self._call.line(settings) if self._call and ... not in settings.values() else ""
 
     def __str__(self) -> str:
         return self._text
@@ -237,6 +257,9 @@ class Live:
             image = picture(self.result.plot(), caption=self._text)
             data["image/png"] = base64.b64encode(image).decode()
         publish(data, image_metadata(self._text) | {"howsure": {}})
+        if self._settings.memory and self._settings.memory.lasting and not presenting():
+            data, about = saving.marker()
+            self._marker = publish(data, about, display_id=True)
 
 
 def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:

@@ -1,6 +1,7 @@
 """What the user did in a notebook's live figures, kept in a folder beside it. See docs/files.md."""
 
 import atexit
+import contextlib
 import functools
 import hashlib
 import json
@@ -24,6 +25,16 @@ class Memory:
         self.folder, self.lasting = notebook.parent / FOLDER, lasting
         self.listeners: dict[str, Callable[[], None]] = {}  # by figure, so that a rerun replaces
         self._file = self.folder / f"{notebook.stem}.json"
+        self._cells: set[str] = set()
+
+    def meet(self, cell: str) -> None:
+        """Note one of the notebook's cells. If it was renamed, that finds its settings."""
+        self._cells |= {cell} - {""}
+        for file in [] if self._file.exists() or not cell else self.folder.glob("*.json"):
+            with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+                gone = not (self.folder.parent / f"{file.stem}.ipynb").exists()
+                if gone and cell in json.loads(file.read_bytes())["cells"]:
+                    file.rename(self._file)
 
     def read(self) -> dict[str, Any]:
         try:
@@ -41,10 +52,8 @@ class Memory:
         known = self.read()
         controls = {key: state for key, state in (known | {**states}).items() if state is not None}
         if controls != known:
-            text = json.dumps(
-                {"format": FORMAT, "version": VERSION, "controls": controls}, indent=1
-            )
-            self._write(self._file, text.encode())
+            head = {"format": FORMAT, "version": VERSION, "cells": sorted(self._cells)}
+            self._write(self._file, json.dumps(head | {"controls": controls}, indent=1).encode())
 
     def upload(self, name: str, content: bytes) -> Path:
         """Keep a file under its own name, in a folder that is named after its content."""

@@ -21,9 +21,9 @@ def show(result: Result) -> None:
     publish({"text/plain": "<Figure>", "image/png": image}, image_metadata(sentence))
 
 
-def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+def publish(data: dict[str, Any], metadata: dict[str, Any] | None = None, **more: Any) -> Any:
     """Add one output to the notebook cell that is running."""
-    display(data, raw=True, metadata=metadata)  # type: ignore[no-untyped-call]
+    return display(data, raw=True, metadata=metadata, **more)  # type: ignore[no-untyped-call]
 
 
 def paragraph(text: str, style: str = "") -> str:

@@ -1,7 +1,8 @@
 """A saved notebook shows what was on the screen, and holds no widget that would reopen as an error.
 
 The kernel leaves each live figure's latest outputs in the cache. This module is also a Jupyter
-server extension, which puts them in the widget's place whenever a notebook is saved.
+server extension, which puts them in the widget's place whenever a notebook is saved. It also
+lets large uploads through.
 """
 
 import contextlib
@@ -24,6 +25,11 @@ def leave(model_id: str, outputs: list[tuple[dict[str, Any], dict[str, Any]]]) -
     _sweep(_place(model_id).parent)
     whole = [{"output_type": "display_data", "data": a, "metadata": b} for a, b in outputs]
     replace(_place(model_id), json.dumps(whole).encode())
+
+
+def marker() -> tuple[dict[str, str], dict[str, Any]]:
+    """Data and metadata of an output that shows nothing, differs each time, and is not saved."""
+    return {"text/html": "<span></span>"}, {"howsure": {"changed": time.time()}}
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -54,6 +60,8 @@ def keep_pictures(model: dict[str, Any], **_: Any) -> None:
 
 
 def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
+    if "changed" in output.get("metadata", {}).get("howsure", {}):
+        return []
     if WIDGET not in output.get("data", {}) or "howsure" not in output.get("metadata", {}):
         return [output]
     with contextlib.suppress(OSError, ValueError):
@@ -64,3 +72,5 @@ def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     server.contents_manager.register_pre_save_hook(keep_pictures)
+    # An upload is one message, and Jupyter silently drops any over 10 MB.
+    server.web_app.settings.setdefault("websocket_max_message_size", 2**30)

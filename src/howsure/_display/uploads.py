@@ -13,11 +13,11 @@ import pandas as pd
 
 from howsure._base.words import listed
 from howsure._display.controls import Control, row
-from howsure._display.memory import memory
+from howsure._display.memory import digest, memory
 from howsure._read.tables import read_source
 
 PathLike = str | os.PathLike[str]
-LIMIT = "Jupyter takes up to 10 MB, or 1 GB with the notebooks' jupyter_config.py"
+LIMIT = "Up to 1 GB, or 10 MB if howsure is not installed beside the Jupyter server"
 EDITABLE = 100_000  # bytes
 
 
@@ -70,7 +70,7 @@ class TableInput(Control):
 
     def setting(self) -> str | list[str] | None:
         """Its text, or the files' paths."""
-        if self.area.value or (self._text and not self.uploads):
+        if self._text and not self.uploads:
             return str(self.area.value) + "\n" * ("\n" not in self.area.value)
         lasting = (kept := memory()) and kept.lasting
         names = [(lasting and file.kept) or file.name for file in self.uploads]
@@ -79,7 +79,7 @@ class TableInput(Control):
 
     def state(self) -> dict[str, Any] | None:
         if self.uploads:
-            return {"files": [file.kept for file in self.uploads]}
+            return {"files": [file.kept or digest(file.content) for file in self.uploads]}
         return None if self.area.value == self._text else {"text": self.area.value}
 
     def restore(self, state: dict[str, Any] | None) -> None:

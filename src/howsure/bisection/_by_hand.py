@@ -63,11 +63,11 @@ class Verdicts(Control):
             self._search = self._start.replayed([*self._start.steps, *steps])
             self.changed()
 
-    def setting(self) -> dict[Any, Outcome]:
-        """The results so far, as `known`: the last one for each build."""
-        return {
-            self._search.history.builds[step.build]: step.outcome for step in self._search.steps
-        }
+    def setting(self) -> Any:
+        """The results so far as `known`, which holds one for each build."""
+        steps = self._search.steps
+        known = {self._search.history.builds[step.build]: step.outcome for step in steps}
+        return known if len(known) == len(steps) else ...
 
     def _rest(self, resting: bool) -> None:
         self._resting, over = resting, self._search.next() is None

@@ -1,6 +1,6 @@
 """Live figures for sizing. Arguments are where the sliders start."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -363,7 +363,7 @@ def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken:
 
 
 def _planner(
-    answer: Any,
+    answer: Callable[..., sizing.Plan],
     inventory: str | Path,
     share: float,
     step_share: float,
@@ -378,10 +378,18 @@ def _planner(
     )
     if seed is None:
         shuffle.start = ""  # No example has this seed, so it is remembered with the other settings.
+    seeds = {"None": shuffle.box.value}  # by inventory, so that one which comes back has its plan
+
+    def planned(**settings: Any) -> sizing.Plan:
+        seeds[str(table.state())] = shuffle.box.value
+        return answer(**settings)
+
     if seed is None or reseed:
-        table.watch(lambda: shuffle.restore(f"{seed_or_new(None, 10**6):,}"))
+        table.watch(
+            lambda: shuffle.restore(seeds.get(str(table.state()), f"{seed_or_new(None, 10**6):,}"))
+        )
     live = Live(
-        answer,
+        planned,
         inventory=table,
         **goal,
         share=_share(share),
@@ -659,6 +667,8 @@ def own_results(
     def answer(old: Any, new: Any, plan: Any) -> sizing.Backtest:
         if plan is None and isinstance(other, Live):
             own = all(table.state() for table in [other._controls["inventory"], *tables])
+            if own and other.result is None:
+                raise ValueError("The plan above has no answer; mend it, or upload a plan here.")
             plan = other.result if own else None
             file.say("The plan above" if plan else "None yet")
         elif plan is None and other is not None:
@@ -666,7 +676,11 @@ def own_results(
             file.say("The one that this cell gives")
         return sizing.conclude(old, new, plan=plan)
 
+    def take(figure: Live) -> None:
+        nonlocal other
+        other = figure
+
     live = Live(answer, old=tables[0], new=tables[1], plan=file)
     if isinstance(other, Live):
-        other._followers.append(live._settle)
+        live._follow(other, take)
     return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())
