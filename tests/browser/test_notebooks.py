@@ -11,7 +11,8 @@ NOTEBOOKS = sorted(path.name for path in Path(__file__).parents[2].glob("noteboo
 def test_every_figure_is_live_in_jupyterlab(page, lab, name):
     run_all(page, lab(name))
     if "case_study" in name:  # It has answers, but nothing to drag.
-        expect(page.locator(".jp-OutputArea-output").last).to_contain_text("release-report.html")
+        outputs = page.locator(".jp-OutputArea-output")
+        expect(outputs.filter(has_text="release-report.html")).to_have_count(1)
     else:
         expect(page.locator(FIGURE).first).to_be_attached()
         assert any([*map(move_a_slider, page.locator(f"{FIGURE}:has(.noUi-handle)").all())])
