@@ -17,10 +17,31 @@ Value = TypeVar("Value")
 IN_FLIGHT = 2000  # enough to keep a large cluster busy, and few enough to cancel at once
 
 
+class _Dask:
+    """Dask's own executor takes a value for an error if its worker dies as it is fetched."""
+
+    def __init__(self, client: Any, options: dict[str, Any]) -> None:
+        self.client = client
+        self.options = options | {"pure": False}  # or a rerun would be merged with its first run
+
+    def submit(self, call: Callable[[], Value]) -> Future[Value]:
+        import asyncio  # slow to load, and only Dask needs it
+
+        async def value() -> Any:
+            return await task
+
+        task = self.client.submit(call, **self.options)
+        future = asyncio.run_coroutine_threadsafe(value(), self.client.loop.asyncio_loop)
+        future.add_done_callback(lambda _: task.release())
+        return future
+
+
 def checked(executor: Any) -> Any:
-    """An executor, or None. Dask would merge a rerun with its first run unless told not to."""
+    """An executor, or None."""
     if hasattr(executor, "get_executor"):
-        return executor.get_executor(pure=False)
+        return _Dask(executor, {})
+    if hasattr(getattr(executor, "_client", None), "get_executor"):
+        return _Dask(executor._client, executor._kwargs)
     if executor is None or (hasattr(executor, "submit") and not isinstance(executor, type)):
         return executor
     raise ValueError(
@@ -52,7 +73,7 @@ def work(
         while (tasks or pending) and time.monotonic() < deadline:
             try:
                 if tasks and len(pending) < IN_FLIGHT and finished.empty():
-                    future = executor.submit(_invoke, call(tasks[0]), repr(tasks[0]) + group)
+                    future = executor.submit(call(tasks[0]))
                     pending[future] = tasks.popleft()
                     future.add_done_callback(finished.put)
                     continue
@@ -74,17 +95,12 @@ def work(
 
 def _stop(executor: Any, pending: list[Future[Value]], group: str) -> None:
     """Cancel the tasks that wait, and end the commands of those that have started."""
-    if client := getattr(executor, "_client", None):  # Dask cancels a task but lets it run on.
+    if isinstance(executor, _Dask):  # Dask cancels a task but lets it run on.
         with contextlib.suppress(Exception):  # The cluster may be gone.
-            client.run(end_group, group, on_error="ignore", callback_timeout=10)
+            executor.client.run(end_group, group, on_error="ignore", callback_timeout=10)
     running = [future for future in pending if not future.cancel()]
     end_group(group)
     # A process pool goes on to a few tasks that it cannot cancel, and tries again what was killed.
     quiet = 0
     while quiet < 10 and wait(running, 0.1).not_done:
         quiet = 0 if end_group(group) else quiet + 1
-
-
-def _invoke(call: Callable[[], Value], unique: str) -> Value:
-    """`unique` keeps calls apart on an executor that merges identical ones, as Dask's does."""
-    return call()
