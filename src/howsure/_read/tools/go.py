@@ -29,6 +29,7 @@ _NO_RESULT = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
 _PASSED = re.compile(r"PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))")
 _FAILED = re.compile(r"FAIL\s+(\S+)(?: \[(build|setup) failed\]|\s+[\d.]+s)")
 _CAUSE = re.compile(r"(?:^|\s)(panic: .*|fatal error: .*|signal: .*|exit status \d+|--- FAIL: \S+)")
+_OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _TAIL = 2000  # characters; what stands before them in a line was printed by the benchmark
 
 
@@ -117,38 +118,46 @@ def _fault(failed: re.Match[str], cause: str = "") -> Remark:
 
 
 def tests(file: File) -> Iterator[Found]:
-    packages = defaultdict(list)
+    packages: dict[str, _Package] = defaultdict(_Package)
     for event in _events(file):
         if (failed := _FAILED.match(event.get("Output", ""))) and failed[2] and "Test" not in event:
             yield _fault(failed)
-        packages[event.get("Package")].append(event)
-    for package, events in packages.items():
-        if package and "FailedBuild" not in events[-1]:
-            yield from _package(package, events)
+        if name := event.get("Package"):
+            packages[name].take(event)
+    for name, package in packages.items():
+        if "FailedBuild" not in package.last:
+            yield from package.found(name)
 
 
-def _package(package: str, events: list[dict[str, Any]]) -> Iterator[Found]:
+class _Package:
     """A test that is run again, as with -count, is one case with several outcomes."""
-    words = {"pass": "passed", "fail": "failed", "skip": "skipped"}
-    outcomes: dict[str, list[str]] = defaultdict(list)
-    seconds, under_way = dict[str, float](), set[str]()
-    for event in events:
-        action, test = event["Action"], event.get("Test", "")
+
+    def __init__(self) -> None:
+        self.outcomes: dict[str, list[str]] = defaultdict(list)
+        self.seconds: dict[str, float] = {}
+        self.under_way: set[str] = set()
+        self.last: dict[str, Any] = {}
+
+    def take(self, event: dict[str, Any]) -> None:
+        action, test, self.last = event["Action"], event.get("Test", ""), event
         if action in ("run", "cont") and not re.match(NAME, test):
-            under_way.add(test)
-        elif action in words:  # A test that exits or hangs has no last line but its package's.
-            for name in [test] if test else sorted(under_way):
-                outcomes[name].append(words[action])
-                seconds[name] = event.get("Elapsed", math.nan)
-                under_way.discard(name)
+            self.under_way.add(test)
+        elif action in _OUTCOMES:  # A test that exits or hangs has no last line but its package's.
+            for name in [test] if test else sorted(self.under_way):
+                self.outcomes[name].append(_OUTCOMES[action])
+                self.seconds[name] = event.get("Elapsed", math.nan)
+                self.under_way.discard(name)
         elif action == "pause":
-            under_way.discard(test)
-    for name, tries in outcomes.items():
-        yield Case(f"{package}.{name}", tuple(tries), seconds[name], name)
-    if test or action not in words:
-        yield Remark("fault", f"the output is cut off in the package {package}")
-    elif action == "fail" and not any("failed" in tries for tries in outcomes.values()):
-        yield Remark("fault", f"the package {package} failed outside its tests")
+            self.under_way.discard(test)
+
+    def found(self, name: str) -> Iterator[Found]:
+        for test, tries in self.outcomes.items():
+            yield Case(f"{name}.{test}", tuple(tries), self.seconds[test], test)
+        action = self.last["Action"]
+        if self.last.get("Test") or action not in _OUTCOMES:
+            yield Remark("fault", f"the output is cut off in the package {name}")
+        elif action == "fail" and not any("failed" in tries for tries in self.outcomes.values()):
+            yield Remark("fault", f"the package {name} failed outside its tests")
 
 
 def _events(file: File) -> Iterator[dict[str, Any]]:
