@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from timing import header, row
 
@@ -78,7 +79,8 @@ with tempfile.TemporaryDirectory() as folder:
             # The small file is read ten times, so that both meet as much of the machine's noise.
             rounds = [
                 (sum(seconds(paths[0], kind) for _ in range(10)) / 10, seconds(paths[1], kind))
-                for _ in range(3)
+                for _ in range(7)
             ]
-            small, large = map(min, zip(*rounds, strict=True))
-            row(kind, name, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}")
+            small, large = map(median, zip(*rounds, strict=True))
+            ratio = median(many / few for few, many in rounds)
+            row(kind, name, f"{small:.2f}", f"{large:.2f}", f"{ratio:.1f}")

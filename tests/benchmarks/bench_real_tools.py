@@ -38,7 +38,10 @@ def go(slow):
     }
 
 
-PYTEST = f"{sys.executable} -m pytest -q --benchmark-max-time=0.02 --benchmark-json=out.json"
+PYTEST = (  # without the other plugins here, which are slow to load
+    f"env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p benchmark "
+    "--benchmark-max-time=0.02 --benchmark-json=out.json"
+)
 TOOLS = {
     "pytest-benchmark": (python, ["--results", "out.json", "--command", PYTEST]),
     "go test": (go, ["--metric", "--command", "go test -bench . -benchmem -benchtime 20ms"]),
