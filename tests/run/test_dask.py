@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -51,6 +52,22 @@ def test_the_options_of_an_executor_reach_dask(client):
     checks = [*map(str, range(8))]
     result = sizing.backtest(checks, bool, lambda _: os.getpid() == process, executor=executor)
     assert [*result.statuses.values()] == ["same"] * 8
+
+
+def test_reruns_are_real_through_a_wrapper_that_hides_dask(client, tmp_path):
+    def new(log, check):
+        with log.open("a") as file:
+            file.write(check)
+        return False
+
+    def submit(*call):
+        held.append(client.submit(*call))  # Dask merges a call with an identical one that is held.
+        return executor.submit(*call)
+
+    executor, held = client.get_executor(), []
+    wrapper = SimpleNamespace(submit=submit)
+    sizing.backtest(["a"], bool, partial(new, tmp_path / "log"), executor=wrapper, reruns=2)
+    assert (tmp_path / "log").read_text() == "aaa"
 
 
 def test_a_client_that_closes_ends_the_job_with_an_error(client, tmp_path):

@@ -22,24 +22,25 @@ class _Dask:
 
     def __init__(self, client: Any, options: dict[str, Any]) -> None:
         self.client = client
-        self.options = options | {"pure": False}  # or a rerun would be merged with its first run
+        self.options = options
 
-    def submit(self, call: Callable[[], Value]) -> Future[Value]:
+    def submit(self, function: Callable[..., Value], *args: Any) -> Future[Value]:
         import asyncio  # slow to load, and only Dask needs it
+
+        task = self.client.submit(function, *args, **self.options)
 
         async def value() -> Any:
             return await task
 
-        task = self.client.submit(call, **self.options)
         future = asyncio.run_coroutine_threadsafe(value(), self.client.loop.asyncio_loop)
         future.add_done_callback(lambda _: task.release())
         return future
 
 
 def checked(executor: Any) -> Any:
-    """An executor, or None."""
+    """An executor, or None. Dask would merge a rerun with its first run unless told not to."""
     if hasattr(executor, "get_executor"):
-        return _Dask(executor, {})
+        return _Dask(executor, {"pure": False})
     if hasattr(getattr(executor, "_client", None), "get_executor"):
         return _Dask(executor._client, executor._kwargs)
     if executor is None or (hasattr(executor, "submit") and not isinstance(executor, type)):
@@ -73,7 +74,7 @@ def work(
         while (tasks or pending) and time.monotonic() < deadline:
             try:
                 if tasks and len(pending) < IN_FLIGHT and finished.empty():
-                    future = executor.submit(call(tasks[0]))
+                    future = executor.submit(_invoke, call(tasks[0]), repr(tasks[0]) + group)
                     pending[future] = tasks.popleft()
                     future.add_done_callback(finished.put)
                     continue
@@ -104,3 +105,8 @@ def _stop(executor: Any, pending: list[Future[Value]], group: str) -> None:
     quiet = 0
     while quiet < 10 and wait(running, 0.1).not_done:
         quiet = 0 if end_group(group) else quiet + 1
+
+
+def _invoke(call: Callable[[], Value], unique: str) -> Value:
+    """`unique` keeps calls apart on an executor that merges identical ones, as Dask's does."""
+    return call()
