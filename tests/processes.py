@@ -13,3 +13,11 @@ def ended(process):
             return True
         time.sleep(0.02)
     return False
+
+
+def dask_cluster(workers, **options):
+    """Worker processes of one thread each, on loopback."""
+    from distributed import LocalCluster
+
+    options |= {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, **options)

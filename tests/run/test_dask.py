@@ -8,6 +8,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from processes import dask_cluster
 
 from howsure import sizing
 from howsure._run.commands import RunError
@@ -15,11 +16,7 @@ from howsure._run.commands import RunError
 
 @pytest.fixture(scope="module")
 def cluster():
-    from distributed import LocalCluster
-
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    options |= {"scheduler_kwargs": {"allowed_failures": 0}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with dask_cluster(2, scheduler_kwargs={"allowed_failures": 0}) as cluster:
         yield cluster
 
 

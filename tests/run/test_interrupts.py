@@ -11,7 +11,7 @@ from multiprocessing import get_context
 
 import psutil
 import pytest
-from processes import ended
+from processes import dask_cluster, ended
 
 from howsure import bisection, regression, sizing
 
@@ -144,13 +144,9 @@ def test_an_interrupt_ends_the_commands_in_a_process_pool(tmp_path):
 
 
 def test_an_interrupt_ends_the_commands_on_dask_workers(tmp_path, monkeypatch):
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     # As if the worker were on another machine, where the client cannot see its processes.
     monkeypatch.setattr("howsure._run.processes.Family.end", lambda family: False)
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with dask_cluster(1) as cluster, Client(cluster) as client:
         interrupted(client, tmp_path)

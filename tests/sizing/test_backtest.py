@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 from click.testing import CliRunner
-from processes import ended
+from processes import dask_cluster, ended
 
 import howsure
 from howsure import sizing
@@ -259,7 +259,7 @@ def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
 
 
 def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     def version(folder, name, check):  # Local, so that it is sent to the workers by value.
         with (folder / "log").open("a") as log:
@@ -270,11 +270,7 @@ def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
         return name == "old" or check != "7"
 
     old, new = (partial(version, tmp_path, name) for name in ("old", "new"))
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with dask_cluster(2) as cluster, Client(cluster) as client:
         # As it comes, this executor merges identical calls.
         executor = client.get_executor()
         result = sizing.backtest(
