@@ -22,7 +22,12 @@ Drawing: TypeAlias = "Figure"
 
 @dataclass(frozen=True)
 class Section:
-    """A result's words in a report."""
+    """A result's words in a report.
+
+    Pages get shared, and commands and their output hold tokens. So only `verbatim` may hold a
+    command line, what a run printed or raised, or an absolute path, and a page leaves it out unless
+    asked. Figures never hold those.
+    """
 
     question: str
     decision: str
@@ -31,6 +36,7 @@ class Section:
     details: str = ""  # lines of plain text, such as a table
     answer: str = ""  # for a table of several: the decision, if its first sentence will not do
     chance: str = ""  # and the risk
+    verbatim: str = ""  # lines of plain text
 
 
 class Result(ABC):

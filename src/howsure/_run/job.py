@@ -134,6 +134,7 @@ def started(
     progress: bool | None = False,
     executor: Any = None,
     measured: Iterable[Any] = (),
+    pinned: bool = True,
     files: Mapping[str, str] | None = None,
     budget: int | None = None,
     max_seconds: float | None = None,
