@@ -1,10 +1,15 @@
+import contextlib
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import psutil
+import pytest
 import scratch
+from processes import ended
 
 from howsure._run.git import Repository
 from howsure.bisection import bisect_git
@@ -60,3 +65,36 @@ def test_read_only_folders_do_not_stop_a_user_who_is_not_root():
 def test_a_carriage_return_in_a_subject(repo):
     commits = [repo.commit(f"Set\rit to {n}\r", {"n": str(n)}) for n in range(3)]
     assert "(“Set it to 1”)" in str(bisect_git(repo, commits[0], "main", "grep -q 0 n"))
+
+
+SERVING = """
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from howsure import sizing
+pool = ProcessPoolExecutor(1) if sys.argv[2] == "pool" else None
+hang = 'test -e pids || { sleep 600 & echo $! $PPID > next; mv next pids; wait; }; : "$1"'
+assert sizing.backtest(["a"], "true", hang, journal=sys.argv[1], executor=pool).passed
+"""
+
+
+@pytest.mark.parametrize("where", ["alone", "pool"])
+def test_a_resume_ends_the_processes_of_a_killed_job(where, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(temporary := tmp_path / "tmp"))
+    temporary.mkdir()
+    words = [sys.executable, "-c", SERVING, "journal", where]
+    with subprocess.Popen(words) as job:
+        while not Path("pids").exists():
+            assert job.poll() is None
+            time.sleep(0.02)
+        server, parent = (psutil.Process(int(pid)) for pid in Path("pids").read_text().split())
+        job.kill()
+    try:
+        assert server.is_running()
+        subprocess.run(words, check=True)
+        assert ended(server)
+        assert not list(temporary.iterdir())
+    finally:
+        for process in server, parent:
+            with contextlib.suppress(psutil.Error):
+                process.kill()

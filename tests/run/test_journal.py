@@ -1,8 +1,13 @@
+import errno
+import io
+import os
+import stat
 import subprocess
 import sys
 
 import pytest
 
+from howsure import bisection, sizing
 from howsure._run import journal
 
 
@@ -30,7 +35,7 @@ def test_a_journal_cut_anywhere_resumes_with_its_whole_records(tmp_path):
         (lambda text: "my notes", "not a howsure journal"),
         (lambda text: text.replace('"b"', '"c"'), "another job: they differ in 'ids'"),
         (lambda text: text.replace("trial", "search"), "journal of a search"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade howsure"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade howsure"),
         (lambda text: text.replace('{"run"', "{"), "line 2: the record is damaged"),
     ],
 )
@@ -50,3 +55,69 @@ def test_two_jobs_cannot_share_a_journal(tmp_path):
             [sys.executable, "-c", code, tmp_path / "journal"], capture_output=True
         )
     assert b"Another job is writing" in other.stderr
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_only_its_owner_can_read_a_journal(tmp_path, cache):
+    cache.mkdir(parents=True, exist_ok=True)
+    cache.chmod(0o755)
+    (tmp_path / "made").touch()
+    before = os.umask(0)
+    try:
+        unnamed = bisection.bisect(range(4), lambda build: build < 2, journal=True).journal
+        write(tmp_path / "new/journal")
+        write(tmp_path / "made")
+    finally:
+        os.umask(before)
+    assert {mode(cache), mode(tmp_path / "new")} == {0o700}
+    assert {mode(unnamed), mode(tmp_path / "new/journal"), mode(tmp_path / "made")} == {0o600}
+
+
+class SmallDisk(io.FileIO):
+    """A file on a disk that is full until another file gives up its room."""
+
+    room, other = 1000, None
+
+    def write(self, data):
+        left = self.room + (journal.RESERVE if self.other.closed else 0) - self.seek(0, os.SEEK_END)
+        if left <= 0:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return super().write(data[:left])
+
+
+def test_a_full_disk_is_a_clear_error_and_loses_no_finished_run(tmp_path, monkeypatch):
+    path, ran, checks = tmp_path / "journal", [], [*"abcdefghijklmnopqrstuvwxyz"]
+
+    def check(name):
+        ran.append(name)
+        return True
+
+    def reserve(**_):
+        SmallDisk.other = io.BytesIO()
+        return SmallDisk.other
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "_private", lambda path: SmallDisk(path, "a+"))
+        patch.setattr(journal.tempfile, "TemporaryFile", reserve)
+        with pytest.raises(ValueError, match=r"no room to write to .*journal.* resumes"):
+            sizing.backtest(checks, check, check, journal=path)
+    assert 0 < len(ran) == len(journal.read(path).records) < 52
+    assert sizing.backtest(checks, check, check, journal=path).passed
+    assert len(ran) == 52
+
+
+NO_ROOM = """
+import resource, sys
+from howsure import sizing
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+sizing.backtest(["a"], "true", 'head -c 30000 /dev/zero; test $? = 0 -a "$1"', journal=sys.argv[1])
+"""
+
+
+def test_a_run_whose_output_found_no_room_is_no_result(tmp_path):
+    words = [sys.executable, "-c", NO_ROOM, tmp_path / "journal"]
+    assert "no room to write" in subprocess.run(words, capture_output=True, text=True).stderr
+    assert [each["version"] for each in journal.read(tmp_path / "journal").records] == ["old"]

@@ -45,24 +45,46 @@ def test_a_command_that_gets_the_id_is_left_in_peace(command):
 
 
 @pytest.mark.parametrize(
-    ("command", "warning"),
+    ("command", "reason"),
     [
-        ('true "{}"', "goes through as it is"),
-        ("true '--id=$1'", "goes through as it is"),
-        (["true", "tests::{id}"], "goes through as it is"),
-        (f"{TEST} 2>&1 | tee /dev/null", "exits with 0 even if"),
+        ('true "{}"', "not be replaced by the id"),
+        ("true '--id=$1'", "not be replaced by the id"),
+        (["true", "tests::{id}"], "not be replaced by the id"),
         (f"{TEST} || true", "exits with 0 even if"),
         (f"{TEST}; echo done", "exits with 0 even if"),
         (f"{TEST} &", "exits with 0 even if"),
+        (["sh", "-c", f"{TEST} || true", "sh"], "exits with 0 even if"),
+        (["sh", "-c", f"{TEST} | tee /dev/null", "sh"], "hides a failure"),
+        (f"bash -ec '{TEST} 2>&1 | tail -1' sh", "hides a failure"),
     ],
 )
-def test_a_command_that_may_pass_everything_gets_a_warning(command, warning):
-    with pytest.warns(UserWarning, match=f"^new .*{warning}"):
-        assert warning in str(sizing.backtest(["a", "b"], "true", command))
+def test_a_command_that_may_pass_everything_is_refused(command, reason):
+    with pytest.raises(ValueError, match=f"^new .*{reason}"):
+        sizing.backtest(["a", "b"], "true", command)
 
 
-def test_a_timed_command_whose_crash_would_look_quick_gets_a_warning(repo):
-    repo.commit("Start")
-    said = str(regression.compare_revisions(repo, command="false | tail -1", max_runs=2))
-    assert "ends with '| tail', so it exits with 0" in said
-    assert "exits with 0" in str(regression.compare("true", "false || true", max_runs=2))
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{TEST} 2>&1 | tee /dev/null",
+        f"{TEST} | awk 1 | cat",
+        f"({TEST} | cat) && true",
+        f"{TEST} || test $? = 2",
+        ["bash", "-o", "pipefail", "-c", f"{TEST} | cat", "sh"],
+    ],
+)
+def test_a_pipe_fails_if_any_part_of_it_does(command):
+    assert sizing.backtest(["a", "b"], "true", command).regressed == ["a"]
+
+
+@pytest.mark.parametrize("measure", [None, "cpu"])
+def test_a_crash_in_a_timed_command_never_looks_quick(measure):
+    with pytest.raises(ValueError, match="exited with code 1"):
+        regression.compare("true", "false | tail -1", measure=measure)
+    with pytest.raises(ValueError, match="exits with 0"):
+        regression.compare("true", "false || true", measure=measure)
+
+
+def test_a_pipe_that_its_reader_cut_off_is_explained():
+    with pytest.raises(ValueError, match="stopped reading"):
+        regression.compare("true", "yes | head -1")

@@ -14,15 +14,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
+from howsure._base.private import cache_file, cache_folder
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+FOLDER = "on-screen"
 KEPT = 30 * 86400  # seconds
 
 
 def leave(model_id: str, outputs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
     """Say what a widget shows now: the data and the metadata of each output."""
-    _sweep(_place(model_id).parent)
+    _sweep(cache_file(FOLDER))
     whole = [{"output_type": "display_data", "data": a, "metadata": b} for a, b in outputs]
     replace(_place(model_id), json.dumps(whole).encode())
 
@@ -40,7 +41,7 @@ def replace(path: Path, content: bytes) -> None:
 
 
 def _place(model_id: str) -> Path:
-    return user_cache_path("howsure") / "on-screen" / re.sub(r"\W", "", model_id)
+    return cache_folder() / FOLDER / re.sub(r"\W", "", model_id)
 
 
 @functools.cache

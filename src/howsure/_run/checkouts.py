@@ -1,7 +1,6 @@
 """Revisions in private checkouts, and a run in one that is shown to import its own code."""
 
 import contextlib
-import tempfile
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from howsure._run.git import Repository
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
 from howsure._run.snapshot import snapshot
+from howsure._run.workspaces import workspace
 
 
 def checked_out(
@@ -39,9 +39,9 @@ def audited(program: Program) -> Iterator[tuple[Path, dict[str, str]]]:
 
     A check that fails on both versions is cleared, so a failure must be of the right code too.
     """
-    with tempfile.TemporaryDirectory(prefix="howsure-") as folder:
+    with workspace() as folder:
         Path(folder, "settled").write_text("[]")  # for a test that calls regression.needed
         (imports := Path(folder, "imports")).touch()
-        yield Path(folder), {**program.env, RUN: folder}
+        yield folder, {**program.env, RUN: str(folder)}
         assert program.checkout
         program.checkout.audit(imports.read_bytes())

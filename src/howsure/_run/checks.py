@@ -18,7 +18,7 @@ from howsure._run import commands
 from howsure._run.commands import SKIP, Command, Run
 from howsure._run.fingerprints import fingerprint
 from howsure._run.interrupts import SIGNALS, signalled
-from howsure._run.shell import hidden_failure, taking_id
+from howsure._run.shell import must_show_failure, taking_id
 
 Function = Callable[[str], bool | None]
 NO_RESULT, _KILLED = "interrupted", "killed"
@@ -40,19 +40,17 @@ class Outcome(NamedTuple):
 Runner = Callable[[Sequence[str], str], dict[str, Outcome]]
 
 
-def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str, list[str]]:
-    """The function, or the words that the id follows; its name in a journal; and any warnings."""
+def prepared(name: str, version: Function | Command) -> tuple[Function | list[str], str]:
+    """The function, or the words that the id follows; and its name in a journal."""
     if callable(version):
         function_of(name, version, "a check's id")
         inner = version.func if isinstance(version, functools.partial) else version
-        return (
-            version,
-            f"{getattr(inner, '__name__', type(inner).__name__)}() {fingerprint(version)}",
-            [],
-        )
+        title = getattr(inner, "__name__", type(inner).__name__)
+        return version, f"{title}() {fingerprint(version)}"
     command = commands.checked(name, version)
-    words, doubt = taking_id(name, command)
-    return words, commands.as_text(command), [*filter(None, [doubt, hidden_failure(name, command)])]
+    words = taking_id(name, command)
+    must_show_failure(name, command)
+    return words, commands.as_text(command)
 
 
 def run_check(

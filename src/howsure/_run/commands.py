@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -21,6 +22,7 @@ from howsure._run.processes import Family
 Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
 
 SKIP = 125  # the exit code that skips, as in `git bisect run`
+CUT_OFF = 128 + signal.SIGPIPE
 KEPT_BYTES = 2**20  # of the end of each stream
 GRACE = 0.25  # seconds that we wait for our own signal, after one has ended a run
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -56,6 +58,11 @@ class Run:
         """How it ended, as the predicate of a sentence."""
         if self.timed_out:
             return "ran out of time"
+        if self.code == CUT_OFF:
+            return (
+                f"exited with code {CUT_OFF}: a part of a pipe was cut off, because the next "
+                "stopped reading, as head and grep -q do"
+            )
         if (number := signal_of(self.code)) in signal.valid_signals():
             return f"was ended by signal {number} ({signal.strsignal(number)})"
         meaning = {126: " (not executable)", 127: " (not found)"}.get(self.code, "")
@@ -84,6 +91,19 @@ def as_text(command: str | list[str]) -> str:
     return command if isinstance(command, str) else shlex.join(command)
 
 
+def words_for(command: str | list[str], *arguments: str) -> list[str]:
+    """The words that run a command. Shell text gets the arguments as "$1" and so on.
+
+    A pipe in it fails if any part does. Debian's sh cannot do that, so the shell is bash.
+    """
+    if isinstance(command, list):
+        return [*command, *arguments]
+    bash = shutil.which("bash") or shutil.which("bash", path=os.defpath)
+    if not bash:
+        raise RunError("bash is not on the PATH; install it, or give commands as lists of words.")
+    return [bash, "--posix", "-o", "pipefail", "-c", command, "sh", *arguments]
+
+
 def run(
     command: str | list[str],
     *,
@@ -98,6 +118,7 @@ def run(
 
     With `spare`, what a command that succeeds leaves running is that family, for its owner to end.
     """
+    words = words_for(command)
     late, family = threading.Event(), spare or Family()
     env = family.marking(os.environ if env is None else env, group)
 
@@ -124,8 +145,7 @@ def run(
                 start = time.perf_counter()
                 try:
                     process = subprocess.Popen(
-                        command,
-                        shell=isinstance(command, str),
+                        words,
                         cwd=cwd,
                         env=env,
                         stdin=subprocess.DEVNULL,
@@ -143,6 +163,7 @@ def run(
                 process.wait()
             seconds = time.perf_counter() - start
         printed = _end_of(stdout, kept), _end_of(stderr, KEPT_BYTES)
+        _check_room(stdout)
     done = Run(process.returncode, *printed, late.is_set(), seconds)
     if done.interrupted and group not in _ended:
         time.sleep(GRACE)
@@ -158,6 +179,15 @@ def end_group(group: str) -> bool:
 def signal_of(code: int) -> int:
     """The signal that an exit code would stand for, from Python or as a shell reports it."""
     return -code if code < 0 else code - 128
+
+
+def _check_room(output: IO[bytes]) -> None:
+    """On a full disk a run fails or loses its output through no fault of its own: no result."""
+    try:
+        for _ in range(2):  # The first write may only be cut short.
+            os.write(output.fileno(), bytes(4096))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from None
 
 
 def _end_of(file: IO[bytes], kept: int) -> str:

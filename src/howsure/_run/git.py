@@ -1,21 +1,17 @@
 """Reading a user's repository, and private checkouts that never write to it."""
 
 import contextlib
-import fcntl
 import functools
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._base.words import quoted
-from howsure._run import interrupts, lfs
+from howsure._run import interrupts, lfs, workspaces
 from howsure._run.commands import RunError
-
-PREFIX = "howsure-checkout-"
 
 
 @functools.cache
@@ -34,28 +30,6 @@ def environment() -> dict[str, str]:
     """
     unwanted = _repository_variables() | {"PYTHONPYCACHEPREFIX"}
     return {key: value for key, value in os.environ.items() if key not in unwanted}
-
-
-def _remove_abandoned() -> None:
-    """Remove our private checkouts that kill -9 left. A live one is locked before it is filled."""
-    for checkout in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/checkout"):
-        with contextlib.suppress(OSError):
-            if checkout.parent.lstat().st_uid == os.getuid():
-                with checkout.with_name("lock").open("r+") as lock:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    _unlock(checkout)
-                    shutil.rmtree(checkout.parent)
-
-
-def _unlock(folder: str | Path) -> None:
-    """Make every folder in a private checkout ours to empty, whatever a run did to its mode."""
-    folders = [os.fspath(folder)]
-    while folders:
-        with contextlib.suppress(OSError):
-            if (mode := os.lstat(path := folders.pop()).st_mode) & 0o700 != 0o700:
-                os.chmod(path, mode | 0o700)
-            with os.scandir(path) as entries:
-                folders += [each.path for each in entries if each.is_dir(follow_symlinks=False)]
 
 
 @dataclass(frozen=True)
@@ -118,17 +92,9 @@ class Repository:
     @contextlib.contextmanager
     def private_checkout(self) -> Iterator["Repository"]:
         """A temporary clone that borrows this repository's objects. `switch` fills its tree."""
-        _remove_abandoned()
-        with (
-            interrupts.orderly(),
-            tempfile.TemporaryDirectory(prefix=PREFIX) as folder,
-            Path(folder, "lock").open("w") as lock,
-        ):
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            try:
-                yield self._lend(Path(folder).resolve() / "checkout")
-            finally:
-                _unlock(folder)
+        workspaces.clear_abandoned()
+        with interrupts.orderly(), workspaces.workspace() as folder:
+            yield self._lend(folder.resolve() / "checkout")
 
     def _lend(self, path: Path) -> "Repository":
         """A clone with no files yet, which borrows this repository's objects."""
@@ -156,7 +122,7 @@ class Repository:
         Submodules follow, but for those that are left empty in the user's own tree. Return the
         files for which Git LFS gave only a pointer.
         """
-        _unlock(self.path)
+        workspaces.make_removable(self.path)
         for path in self._submodules():
             shutil.rmtree(self.path / path, ignore_errors=True)
         self.git("checkout", "--quiet", "--force", "--detach", commit)

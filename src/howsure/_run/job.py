@@ -1,7 +1,7 @@
 """The shell of every long job: its journal, its progress bar, its workers and its interrupt."""
 
 import contextlib
-import hashlib
+import errno
 import json
 import math
 import os
@@ -10,26 +10,27 @@ import secrets
 import shutil
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from howsure._base.arguments import time_limit
 from howsure._base.result import Result
 from howsure._base.words import count, quoted
-from howsure._run import cache, executors, interrupts
+from howsure._run import cache, executors, interrupts, workspaces
 from howsure._run import journal as journals
+from howsure._run.commands import RunError
 from howsure._run.executors import Task, Value
-from howsure._run.fingerprints import fingerprint
+from howsure._run.fingerprints import Measured, Watch, fingerprint, inputs
 from howsure._run.journal import Journal, PathLike
 from howsure._run.progress import IN_NOTEBOOKS, say, shown
 
 JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 ALIKE = 4  # first runs that fail in one way, before that is shown
 
 
@@ -42,6 +43,7 @@ class Job:
     bar: "tqdm[NoReturn]"
     executor: Any
     unnamed: bool
+    pinned: bool
     group: str  # marks its commands, so that an interrupt can end them
     deadline: float
     quiet: bool
@@ -82,11 +84,16 @@ class Job:
 
     def way_on(self) -> str:
         """How to go on with a job that was stopped."""
+        if not self.path:
+            return "To be able to resume a job, give it a journal."
         if self.unnamed and self.broken:
             return "A command failed in all its runs, so the same call starts afresh."
-        if self.path:
-            return f"The runs so far are in {self.path}; the same call resumes."
-        return "To be able to resume a job, give it journal=True."
+        if self.unnamed and not self.pinned:
+            return (
+                f"The runs so far are in {self.path}. The same call starts afresh; to go on "
+                "instead, change nothing that it runs, and give that file as its journal."
+            )
+        return f"The runs so far are in {self.path}; the same call resumes."
 
     def resume(self, done: int, total: int | None = None) -> None:
         """Start the bar at the runs that are already made."""
@@ -111,16 +118,16 @@ class Job:
     def finish(self, *, done: bool) -> Path | None:
         """Where the runs are kept, once the job has ended without an error.
 
-        A journal that nobody named gets a name of its own. If the job is done, the same call then
-        starts afresh; if only its budget is spent, a larger one goes on from a copy.
+        A journal that the same call would find gets a name of its own. If the job is done, that
+        call then starts afresh; if only its budget is spent, a larger one goes on from a copy.
         """
         if self.spent() and not done:
             self.say(f"The time is up, so this is the answer so far. {self.way_on()}")
-        if not (self.unnamed and self.path):
+        if not (self.unnamed and self.pinned and self.path):
             return self.path
-        name = f"{self.journal.kind}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.jsonl"
-        (os.rename if done or self.broken else shutil.copy2)(self.path, self.path.with_name(name))
-        return self.path.with_name(name)
+        own = cache.new_path(self.journal.kind)
+        (os.rename if done or self.broken else shutil.copy2)(self.path, own)
+        return own
 
 
 @contextlib.contextmanager
@@ -133,48 +140,59 @@ def started(
     journal: JournalOption,
     progress: bool | None = False,
     executor: Any = None,
-    measured: Iterable[Any] = (),
-    pinned: bool = True,
+    measured: Sequence[Measured] = (),
+    pinned: bool = False,
     files: Mapping[str, str] | None = None,
     budget: int | None = None,
     max_seconds: float | None = None,
 ) -> Iterator[Job]:
     """Start or resume a job. `identity` is what must be the same for earlier runs to count.
 
-    A journal that nobody named is resumed only while the `measured` functions and commands are
-    unchanged too, and not if its records have spent this very `budget`. With `progress=None` the
-    bar appears once the job proves slow. `files` are the working tree's edits, to explain a fresh
-    start, and `answer` gives the result in a journal, to show after an interrupt.
+    No journal is resumed once the `measured` functions and commands are seen to have changed. Not
+    every change can be seen, so one that nobody named is resumed only if the job is `pinned`: its
+    versions are fixed by content, or it reruns what its answer rests on. Nor is it resumed if its
+    records have spent this very `budget`.
+
+    With `progress=None` the bar appears once the job proves slow. `files` are the working tree's
+    edits, to explain a fresh start, and `answer` gives the result in a journal, to show after an
+    interrupt.
     """
     executor = executors.checked(executor)
     deadline = time.monotonic() + (time_limit("max_seconds", max_seconds) or math.inf)
     quiet = not progress and progress is not None and progress is not IN_NOTEBOOKS
-    path: Path | None
-    origin, earlier = None, None
-    if journal is True:
-        code = [*map(fingerprint, measured)]
-        origin = {"folder": os.getcwd(), "code": code, "files": files or {}}
-        whose = json.dumps([identity, os.getcwd(), *code], sort_keys=True)
-        name = f"{cache.UNFINISHED}{hashlib.sha256(whose.encode()).hexdigest()[:16]}.jsonl"
-        path, earlier = user_cache_path("howsure") / name, None if quiet else cache.unfinished(kind)
-        if path.exists() and path.read_bytes().count(b"\n") - 1 == budget:
-            path.unlink()
-    elif journal and not isinstance(journal, str | os.PathLike):
+    if journal and journal is not True and not isinstance(journal, str | os.PathLike):
         raise ValueError(f"journal is {quoted(journal)}; give a file's path, or True.")
-    else:
-        path = Path(journal) if journal else None
+    workspaces.clear_abandoned()
+    path, watch, earlier = None, None, None
+    origin: dict[str, Any] = {}
+    if journal:
+        watch = Watch(partial(inputs, measured, in_checkout=pinned))
+        origin = {"folder": os.getcwd(), "inputs": watch.first, "files": files or {}}
+    if journal is True and pinned:
+        earlier = None if quiet else cache.unfinished(kind)
+        now = Journal(kind, json.loads(json.dumps(identity)), {}, origin=origin)
+        functions = [fingerprint(each) for each in measured if callable(each)]
+        path = cache.standing_path(now, functions, budget)
+    elif journal is True:
+        path = cache.new_path(kind)
+    elif journal:
+        path = Path(journal)
+    group = secrets.token_hex(8)
     with (
+        _room_on_disk(),
         interrupts.orderly(),
-        journals.opened(path, kind, identity, details, origin) as kept,
+        workspaces.workspace(group),
+        journals.opened(path, kind, identity, details, origin, watch) as kept,
         shown(progress) as bar,
     ):
-        group, resumed = secrets.token_hex(8), bool(kept.records)
-        job = Job(kept, path, bar, executor, journal is True, group, deadline, quiet, resumed)
+        unnamed, resumed = journal is True, bool(kept.records)
+        job = Job(kept, path, bar, executor, unnamed, pinned, group, deadline, quiet, resumed)
         if earlier and earlier.records and not resumed:
             why = cache.difference(earlier, kept)
             job.say(f"Starting afresh, though the last {kind} here is unfinished: {why}.")
         try:
-            yield job
+            with _room_on_disk(job.way_on):
+                yield job
         except BaseException as error:
             # A run that catches the signal may exit with any code, and do so before we get ours.
             if when := interrupts.signalled(error):
@@ -184,3 +202,17 @@ def started(
                 path = job.finish(done=True) if job.broken else path
                 vars(error)["_answer"] = partial(answer, kept, path) if kept.records else None
             raise
+
+
+@contextlib.contextmanager
+def _room_on_disk(way_on: Callable[[], str] = str) -> Iterator[None]:
+    """Say in plain words that a disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise RunError(
+            f"There is no room to write to {error.filename or 'the disk'}: {error.strerror}. "
+            f"Free some space. {way_on()}".strip()
+        ) from None

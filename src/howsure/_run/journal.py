@@ -1,9 +1,10 @@
 """The journal: the one file in which a job keeps its finished runs. See docs/files.md."""
 
 import contextlib
-import fcntl
 import json
 import os
+import stat
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,8 +12,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from howsure._base.words import listed, quoted
+from howsure._run import locks
+from howsure._run.fingerprints import Watch, changed, name_in
 
-FORMAT, VERSION = "howsure journal", 1
+FORMAT, VERSION = "howsure journal", 2
+RESERVE = 2**18  # bytes that are set aside on the disk, for the run that finds it full
 PathLike = str | os.PathLike[str]
 
 
@@ -24,28 +28,88 @@ class Journal:
     job: dict[str, Any]
     details: dict[str, Any]
     records: list[dict[str, Any]] = field(default_factory=list)
-    file: IO[bytes] | None = None
-    origin: dict[str, Any] = field(default_factory=dict)  # where one that nobody named was begun
+    origin: dict[str, Any] = field(default_factory=dict)  # where it began, and with which inputs
+    outputs: set[str] = field(default_factory=set)  # the inputs that its own runs write to
+    file: "_File | None" = None
+    watch: Watch | None = None
     _added: list[tuple[float, int, int]] = field(default_factory=list)  # when, which byte and row
 
     def append(self, record: dict[str, Any]) -> None:
         """Keep a record. Once this returns, kill -9 cannot lose it."""
-        place = self.file.seek(0, os.SEEK_END) if self.file else 0
+        place = self.file.end() if self.file else 0
         self._added.append((time.monotonic(), place, len(self.records)))
-        _write(self.file, record)
+        if self.file:
+            self.file.write(record)
         self.records.append(record)
+        if self.watch:
+            self.watch.count()
+            self.note_outputs()
+
+    def note_outputs(self) -> None:
+        """Write down what the runs were newly seen to change, which is no sign of stale runs."""
+        if self.file and self.watch and not self.watch.outputs <= self.outputs:
+            self.outputs |= self.watch.outputs
+            self.file.write({"outputs": sorted(self.outputs)})
 
     def retract(self, since: float) -> None:
         """Take back what was added since this time, on the monotonic clock."""
         if late := [(place, row) for when, place, row in self._added if when >= since]:
             del self.records[late[0][1] :]
+            self.outputs = set()  # Their line may go too, and is then written again.
             if self.file:
-                self.file.truncate(late[0][0])
+                self.file.cut(late[0][0])
 
     def differences(self, other: "Journal") -> list[str]:
         """The keys in which two jobs differ."""
         keys = sorted({*self.job, *other.job})
         return [key for key in keys if self.job.get(key) != other.job.get(key)]
+
+    def staleness(self, now: "Journal") -> str:
+        """Why these runs may not be those that the job would make now, if there is a reason."""
+        inputs = now.origin.get("inputs")
+        if not inputs and not self.origin.get("inputs"):
+            return ""
+        if "inputs" not in self.origin:
+            return "an earlier release wrote it, and did not note what code it ran"
+        keys = changed(self.origin["inputs"], inputs or {}) - self.outputs
+        names = sorted({quoted(name_in(key)) for key in keys})
+        return f"{listed(names, 3)} changed" if names else ""
+
+
+class _File:
+    """A journal's file, which holds only whole lines even if the disk fills."""
+
+    def __init__(self, file: IO[bytes], reserve: IO[bytes] | None) -> None:
+        self._file = file
+        self._reserve = reserve
+
+    def end(self) -> int:
+        return self._file.seek(0, os.SEEK_END)
+
+    def cut(self, place: int) -> None:
+        if place < self.end():
+            self._file.truncate(place)
+
+    def write(self, record: Mapping[str, Any]) -> None:
+        line = json.dumps(record, allow_nan=False).encode() + b"\n"
+        try:
+            self._whole(line)
+        except OSError as error:
+            error.filename = self._file.name
+            if self._reserve:
+                self._reserve.close()
+                with contextlib.suppress(OSError):
+                    self._whole(line)
+            raise
+
+    def _whole(self, line: bytes) -> None:
+        place = self.end()
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError:
+            self.cut(place)
+            raise
 
 
 @contextlib.contextmanager
@@ -55,41 +119,83 @@ def opened(
     job: Mapping[str, Any],
     details: Mapping[str, Any],
     origin: Mapping[str, Any] | None = None,
+    watch: Watch | None = None,
 ) -> Iterator[Journal]:
     """Start a journal, or resume this job's with its first details. None keeps it in memory."""
     journal = Journal(kind, json.loads(json.dumps(job)), dict(details), origin=dict(origin or {}))
     if path is None:
         yield journal
         return
-    try:
-        Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
-        file = Path(path).expanduser().open("a+b")
-    except OSError as error:
-        raise ValueError(f"Cannot write the journal {path}: {error.strerror}.") from None
-    with file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            raise ValueError(f"Another job is writing the journal {path}; wait for it.") from None
-        file.seek(0)
-        if content := file.read():
-            earlier, whole = _parse(path, content, kind)
-            if others := earlier.differences(journal):
-                raise ValueError(
-                    f"The journal {path} is from another job: they differ in "
-                    f"{listed([*map(quoted, others)])}. Name a new journal, or delete that one."
-                )
+    where = Path(path).expanduser()
+    with _private(where) as file, _reserved(where.parent) as reserve:
+        if not locks.taken(file):
+            raise ValueError(f"Another job is writing the journal {path}; wait for it.")
+        writer = _File(file, reserve)
+        content = where.read_bytes() if writer.end() else b""
+        earlier, whole = _parse(path, content, kind) if content else (None, 0)
+        if earlier and _resumable(path, earlier, journal):
             journal = earlier
-            if whole < len(content):
-                file.truncate(whole)
+            writer.cut(whole)
             if not content[:whole].endswith(b"\n"):
                 file.write(b"\n")
         else:
+            writer.cut(0)
             first = {"kind": kind, "job": journal.job, "details": journal.details}
-            first |= {"origin": journal.origin} if origin else {}
-            _write(file, {"format": FORMAT, "version": VERSION, **first})
-        journal.file = file
-        yield journal
+            writer.write({"format": FORMAT, "version": VERSION, **first, "origin": journal.origin})
+        journal.file, journal.watch = writer, watch
+        try:
+            yield journal
+        finally:
+            if watch:
+                with contextlib.suppress(OSError):
+                    watch.look()
+                    journal.note_outputs()
+
+
+def _resumable(path: PathLike, earlier: Journal, now: Journal) -> bool:
+    """Whether to go on with a journal. One with runs that would not count is refused."""
+    if others := earlier.differences(now):
+        raise ValueError(
+            f"The journal {path} is from another job: they differ in "
+            f"{listed([*map(quoted, others)])}. Name a new journal, or delete that one."
+        )
+    why = earlier.staleness(now)
+    if why and earlier.records:
+        raise ValueError(
+            f"The runs in the journal {path} may be stale: {why}. It still opens with load, or "
+            "with howsure report. To run the job, name a new journal, or delete that one."
+        )
+    return not why
+
+
+def _private(path: Path) -> IO[bytes]:
+    """The file, open for adding to. Only its owner can read it, or enter a folder made for it."""
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags, 0o600)
+
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file = open(path, "a+b", buffering=0, opener=opener)  # noqa: SIM115
+    except OSError as error:
+        raise ValueError(f"Cannot write the journal {path}: {error.strerror}.") from None
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and not status.st_size:  # It may have been made for us.
+        with contextlib.suppress(OSError):  # Some file systems have no modes.
+            os.fchmod(file.fileno(), 0o600)
+    return file
+
+
+@contextlib.contextmanager
+def _reserved(folder: Path) -> Iterator[IO[bytes] | None]:
+    """A nameless file that takes up room in this folder until it is closed, if one can be made."""
+    with contextlib.ExitStack() as stack:
+        try:
+            reserve = stack.enter_context(tempfile.TemporaryFile(dir=folder, buffering=0))
+            reserve.write(os.urandom(RESERVE))  # A disk may compress anything else.
+        except OSError:
+            reserve = None
+        yield reserve
 
 
 def read(path: PathLike, kind: str | None = None) -> Journal:
@@ -106,12 +212,6 @@ def head(path: Path) -> Journal:
         return _parse(path, file.readline(), None)[0]
 
 
-def _write(file: IO[bytes] | None, record: Mapping[str, Any]) -> None:
-    if file:
-        file.write(json.dumps(record, allow_nan=False).encode() + b"\n")
-        file.flush()
-
-
 def _parse(path: PathLike, content: bytes, kind: str | None) -> tuple[Journal, int]:
     """The journal, and how many bytes of it are whole: a kill can tear its last line."""
     lines = content.split(b"\n")
@@ -119,7 +219,7 @@ def _parse(path: PathLike, content: bytes, kind: str | None) -> tuple[Journal, i
     head = rows[0] or {}
     if head.get("format") != FORMAT or not {"kind", "job", "details"} <= set(head):
         raise ValueError(f"{path} is not a howsure journal; name another file.")
-    if head.get("version") != VERSION:
+    if head.get("version") not in range(1, VERSION + 1):
         raise ValueError(
             f"{path} is in version {head.get('version')} of the format; upgrade howsure."
         )
@@ -128,10 +228,13 @@ def _parse(path: PathLike, content: bytes, kind: str | None) -> tuple[Journal, i
     for number, (line, row) in enumerate(zip(lines[:-1], rows, strict=False), 1):
         if row is None and line.strip():
             raise ValueError(f"{path}, line {number}: the record is damaged; delete that line.")
-    records = [row for row in rows[1:] if row is not None]
+    found = Journal(head["kind"], head["job"], head["details"], origin=head.get("origin", {}))
+    for row in rows[1:]:
+        if row is not None and row.keys() == {"outputs"}:
+            found.outputs.update(row["outputs"])
+        elif row is not None:
+            found.records.append(row)
     torn = len(lines[-1]) if rows[-1] is None else 0
-    found = Journal(head["kind"], head["job"], head["details"], records)
-    found.origin = head.get("origin", {})
     return found, len(content) - torn
 
 

@@ -1,6 +1,7 @@
 """Finding and ending all that a command started, in whichever process group or session."""
 
 import contextlib
+import functools
 import os
 import secrets
 import signal
@@ -10,6 +11,15 @@ from collections.abc import Iterable, Mapping
 import psutil
 
 MARKS = "HOWSURE_STARTED_BY"  # a variable that children inherit, even once they are orphans
+
+
+@functools.cache
+def own_mark() -> str:
+    """The mark on every command that this process starts."""
+    return secrets.token_hex(8)
+
+
+os.register_at_fork(after_in_child=own_mark.cache_clear)
 
 
 class Family:
@@ -23,8 +33,8 @@ class Family:
         self._older, self._since = set(psutil.pids()), 0 if mark else time.monotonic()
 
     def marking(self, env: Mapping[str, str], group: str) -> dict[str, str]:
-        """An environment with this mark and its job's, after any of an outer job."""
-        return {**env, MARKS: f"{env.get(MARKS, '')} {group} {self.mark}".strip()}
+        """An environment with this mark, its job's and our own, after any of an outer job."""
+        return {**env, MARKS: f"{env.get(MARKS, '')} {own_mark()} {group} {self.mark}".strip()}
 
     def members(self) -> set[psutil.Process]:
         """Those that are alive."""

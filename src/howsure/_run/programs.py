@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from howsure._run.imports import AUDIT, Checkout, own_modules
 from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
 from howsure._run.snapshot import jupyters_files
+from howsure._run.workspaces import workspace
 
 SCRIPT = "bench/benchmarks.py"
 FOLDERS = "bench", "benches", "benchmark", "benchmarks"
@@ -52,14 +52,14 @@ class Program:
     ) -> tuple[Run, list[Measure]]:
         """One run and, unless it failed, its values."""
         where = self.checkout.path if self.checkout else Path.cwd()
-        with tempfile.TemporaryDirectory(prefix="howsure-") as folder, self.meter.watching(where):
+        with workspace() as folder, self.meter.watching(where):
             skip, values, imports = (
                 Path(folder, name) for name in ("settled", "values", "imports")
             )
             skip.write_text(json.dumps(settled))
             values.touch()
             imports.touch()
-            env = {**self.env, RUN: folder, "PYTHONHASHSEED": str(hash_seed)}
+            env = {**self.env, RUN: str(folder), "PYTHONHASHSEED": str(hash_seed)}
             run = commands.run(
                 self.meter.launching(self.command, usage := Path(folder, "usage")),
                 cwd=where,

@@ -124,7 +124,7 @@ def command_sampler(
 
     def sampler(draws: int) -> list[Any]:
         draws = max(draws, least)
-        words = ["/bin/sh", "-c", command, "sh", str(draws)]
+        words = commands.words_for(command, str(draws))
         run = commands.run(words, timeout=timeout, kept=2**62)
         if run.failed:
             raise commands.RunError(f"The command {quoted(command)} {run.ending()}.{run.tail(4)}")

@@ -19,7 +19,7 @@ from howsure._run.journal import PathLike
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.setups import SHARED, Setup, end_if_shared
-from howsure._run.shell import hidden_failure
+from howsure._run.shell import must_show_failure
 from howsure._run.snapshot import edits, snapshot
 from howsure.regression._comparison.change import VERBS
 from howsure.regression._comparison.result import Comparison
@@ -145,7 +145,7 @@ def compare_revisions(
                 "Name what should differ by a relative path."
             )
         if not chosen.meter.metric:
-            doubts.append(hidden_failure("The command", benchmark.command))
+            must_show_failure("The command", benchmark.command)
         if any(doubts):
             details["warning"] = " ".join(filter(None, doubts))
         return drive(versions, job, details, chosen, files=None if new else edits(trees["new"]))

@@ -11,7 +11,7 @@ from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
 from howsure._run.progress import IN_NOTEBOOKS
-from howsure._run.shell import hidden_failure
+from howsure._run.shell import must_show_failure
 from howsure.regression._comparison.result import Comparison
 from howsure.regression._comparison.rules import MISS, Directions, Tolerance
 from howsure.regression._trial.driver import KIND, Options, drive, reopened
@@ -119,8 +119,8 @@ def compare(
             versions[name] = Program(words, dict(os.environ), chosen.timeout, chosen.meter)
             job[name] = commands.as_text(words)
             measured.append(words)
-            if not chosen.meter.metric and (doubt := hidden_failure(f"The {name} command", words)):
-                details["warning"] = doubt
+            if not chosen.meter.metric:
+                must_show_failure(f"The {name} command", words)
     return drive(versions, job, details | {"names": dict(job)}, chosen, measured)
 
 

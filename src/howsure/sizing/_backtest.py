@@ -118,10 +118,9 @@ def backtest(
     """
     versions, limit = Versions({}, {}), time_limit("timeout", timeout)
     for name, version in ("old", old), ("new", new):
-        run, versions.titles[name], doubts = prepared(name, version)
+        run, versions.titles[name] = prepared(name, version)
         versions.runs[name] = partial(one_by_one, run, limit)
         versions.measured.append(run)
-        versions.doubts += doubts
     return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)
 
 

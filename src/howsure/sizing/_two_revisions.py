@@ -29,7 +29,7 @@ from howsure._run.metrics import Meter
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.runners import run_command
 from howsure._run.setups import SHARED, Setup, end_if_shared
-from howsure._run.shell import hidden_failure, taking_id
+from howsure._run.shell import must_show_failure, taking_id
 from howsure._run.snapshot import edits
 from howsure.sizing._backtest import Versions, drive, seed_to_resume
 from howsure.sizing._verdict import VERSIONS, Backtest
@@ -215,13 +215,12 @@ def backtest_revisions(
     ['search']
     """
     command, report = commands.checked("command", command), os.fspath(results or "")
-    words, doubt = taking_id("command", command)
+    words = taking_id("command", command)
+    if not report:
+        must_show_failure("command", command)
     with contextlib.ExitStack() as stack:
         programs, versions = _prepared(stack, locals(), command)
         versions.identity["results"] = report
-        versions.doubts += filter(
-            None, [doubt, "" if report else hidden_failure("command", command)]
-        )
         for name, program in programs.items():
             versions.runs[name] = partial(run_command, replace(program, command=words), report)
         return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)

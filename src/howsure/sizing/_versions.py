@@ -23,7 +23,7 @@ from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
 from howsure._run.programs import Benchmark
 from howsure._run.setups import Setup
-from howsure._run.shell import hidden_failure
+from howsure._run.shell import must_show_failure
 from howsure._run.snapshot import edits, jupyters_files
 
 Test = Callable[[], bool | None]
@@ -65,8 +65,7 @@ def versions(
     command = commands.checked("test", test)
     if callable(old):
         raise ValueError("old is a function; with a command, give a revision.")
-    if hidden := hidden_failure("The command", command):
-        raise ValueError(hidden)
+    must_show_failure("The command", command)
     if not (measure or new or repo or setup):
         return _in_place(command, timeout)
     repository = Repository.at(repo or ".")

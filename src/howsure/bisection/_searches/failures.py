@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from howsure._base.words import shortened
-from howsure._run.git import PREFIX
+from howsure._run.workspaces import PREFIX
 from howsure.bisection._searches.steps import Searcher, Step
 
 _TROUBLE = re.compile(
