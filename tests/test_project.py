@@ -1,9 +1,12 @@
 """Rules that hold across the whole project."""
 
+import importlib
+import inspect
 import re
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,6 +23,10 @@ TOPICS = {
     "regression": regression,
     "bisection": bisection,
 }
+MODULES = [
+    "howsure",
+    *(f"howsure.{topic}{part}" for topic in TOPICS for part in ("", ".explorers")),
+]
 
 
 def test_conda_and_pip_install_the_same_things():
@@ -82,3 +89,40 @@ def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *NOTEBOOKS]:
         for target in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_public_function_documents_each_parameter_and_has_an_example(module):
+    things = map(partial(getattr, module := importlib.import_module(module)), module.__all__)
+    for function in (thing for thing in things if not isinstance(thing, type)):
+        text, wanted = inspect.getdoc(function), inspect.signature(function).parameters
+        section = text.partition("Parameters\n---")[2].partition("\n\n")[0]
+        named = re.findall(r"\w+", " ".join(re.findall(r"^(\S.*?)(?: :|$)", section, re.MULTILINE)))
+        assert sorted(named) == sorted(wanted), function.__name__
+        assert all(each.kind != each.VAR_KEYWORD for each in wanted.values())
+        assert ">>> " in text.partition("Examples\n---")[2], function.__name__
+
+
+LIMITS = """
+import csv, importlib, pkgutil, sys
+from unittest.mock import Mock
+import matplotlib, numpy, PIL.Image
+
+def limits():
+    of_python = csv.field_size_limit(), sys.getrecursionlimit(), sys.get_int_max_str_digits()
+    return of_python, PIL.Image.MAX_IMAGE_PIXELS, numpy.geterr(), repr(matplotlib.rcParams)
+
+before = limits()
+import howsure
+for module in pkgutil.walk_packages(howsure.__path__, "howsure."):
+    if module.name != "howsure.__main__":
+        importlib.import_module(module.name)
+assert limits() == before
+server = Mock(**{"web_app.settings": {}})
+sys.modules["howsure._display.saving"]._load_jupyter_server_extension(server)
+assert server.web_app.settings == {}
+"""
+
+
+def test_howsure_changes_no_limit_of_another_library():
+    subprocess.run([sys.executable, "-c", LIMITS], check=True)

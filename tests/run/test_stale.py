@@ -37,7 +37,7 @@ def test_a_named_journal_is_refused_once_a_file_has_changed(name, deleted):
         Path(name).unlink()
     else:
         Path(name).write_text(Path(name).read_text() + "# edited\n")
-    with pytest.raises(ValueError, match=f"stale: .*{name}"):
+    with pytest.raises(ValueError, match="may be stale"):
         backtest()
     assert Path("journal").read_bytes() == kept
     assert sizing.load("journal").passed

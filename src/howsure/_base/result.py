@@ -61,6 +61,11 @@ class Result(ABC):
     def _section(self) -> Section:
         return Section("", str(self))
 
+    def _shareable(self) -> str:
+        """The answer in words that may go on a page or under a picture."""
+        section = self._section()
+        return f"{section.decision} {section.risk}".strip() if section.verbatim else str(self)
+
     def _ipython_display_(self) -> None:
         importlib.import_module("howsure._display.notebook").show(self)
 

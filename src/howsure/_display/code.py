@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import math
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,18 @@ class Call(NamedTuple):
     def key(self) -> str:
         """Text that is the same for the same call in another kernel."""
         return f"{self.module}.{self.function}{[*map(_literal, self.given.values())]}"
+
+
+def without_folders(value: Any) -> Any:
+    """The value, with each absolute path in it cut down to what lies below the current folder."""
+    if type(value) is dict:
+        return {key: without_folders(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(without_folders, value))
+    if not isinstance(value, str | Path) or not os.path.isabs(value) or "\n" in str(value):
+        return value
+    path, here = Path(value), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else path.name
 
 
 def _literal(value: Any, longest: float = LONGEST) -> str:

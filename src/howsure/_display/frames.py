@@ -78,7 +78,7 @@ def frames(
     for place in range(last + 1) if last < MOST else sorted(even | {now}):
         with contextlib.suppress(ValueError):
             result = answer(positions[place][1])
-            found[place] = Frame(positions[place][0], str(result), camera.shot(result.plot))
+            found[place] = Frame(positions[place][0], result._shareable(), camera.shot(result.plot))
     return Frames(control.label, [*found.values()], [*found].index(now), others)
 
 

@@ -16,7 +16,7 @@ from howsure._base.result import Result, written
 from howsure._base.words import listed, quoted
 from howsure._display import page, report, saving
 from howsure._display.camera import Camera
-from howsure._display.code import Call
+from howsure._display.code import Call, without_folders
 from howsure._display.controls import Control, Slider
 from howsure._display.frames import Frames, frames
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
@@ -241,12 +241,18 @@ class Live:
         return self
 
     def _saved(self, kind: str, result: Result) -> bytes:
-        return picture(result.plot(), kind, caption=f"{result}\n\n{self._code()}".strip())
+        caption = f"{result._shareable()}\n\n{self._code(shared=True)}"
+        return picture(result.plot(), kind, caption=caption.strip())
 
-    def _code(self) -> str:
-        """The line that makes this figure as it stands."""
+    def _code(self, *, shared: bool = False) -> str:
+        """The line that makes this figure as it stands. One to be shared has no absolute path."""
         settings = {name: control.setting() for name, control in self._controls.items()}
-        return self._call.line(settings) if self._call and ... not in settings.values() else ""
+        if not self._call or ... in settings.values():
+            return ""
+        if shared:
+            call = self._call._replace(given=without_folders(self._call.given))
+            return call.line(without_folders(settings))
+        return self._call.line(settings)
 
     def __str__(self) -> str:
         return self._text
@@ -254,7 +260,7 @@ class Live:
     def _ipython_display_(self) -> None:
         data: dict[str, Any] = {**self._widget._repr_mimebundle_(), "text/plain": self._text}
         if self.result is not None:
-            image = picture(self.result.plot(), caption=self._text)
+            image = picture(self.result.plot(), caption=self.result._shareable())
             data["image/png"] = base64.b64encode(image).decode()
         publish(data, image_metadata(self._text) | {"howsure": {}})
         if self._settings.memory and self._settings.memory.lasting and not presenting():

@@ -44,6 +44,7 @@ def report(
     *results: Result | tuple[str, Result],
     title: str = "How sure are we?",
     sliders: bool = False,
+    verbatim: bool = False,
 ) -> Path:
     """Write results as one page for maintainers, in HTML or Markdown.
 
@@ -65,6 +66,9 @@ def report(
     sliders : bool, default False
         Whether each live figure keeps a working slider, in HTML. That adds a small script, and up
         to 1.5 MB for each.
+    verbatim : bool, default False
+        Whether to put in the commands, what they printed, and full paths. Those can hold tokens
+        and passwords, so read the page before you share it.
 
     Returns
     -------
@@ -94,7 +98,7 @@ def report(
                 f"A result is {quoted(result)}; give answers that have a sentence and a plot."
             )
     parts = [
-        part(result, question, live._frames() if sliders and live is not result else None)
+        part(result, question, live._frames() if sliders and live is not result else None, verbatim)
         for (question, live), result in zip(asked, shown, strict=True)
     ]
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -114,9 +118,17 @@ class Part(NamedTuple):
     frames: "Frames | None"
 
 
-def part(result: Result, question: str = "", frames: "Frames | None" = None) -> Part:
+def part(
+    result: Result, question: str = "", frames: "Frames | None" = None, verbatim: bool = False
+) -> Part:
     section = result._section()
-    section = replace(section, question=str(question) or section.question)
+    details = [section.details, section.verbatim] if verbatim else [section.details]
+    section = replace(
+        section,
+        question=str(question) or section.question,
+        details="\n\n".join(filter(None, details)),
+        verbatim="",
+    )
     return Part(section, result.plot, _provenance(result), frames)
 
 

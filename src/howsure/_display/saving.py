@@ -1,8 +1,7 @@
 """A saved notebook shows what was on the screen, and holds no widget that would reopen as an error.
 
 The kernel leaves each live figure's latest outputs in the cache. This module is also a Jupyter
-server extension, which puts them in the widget's place whenever a notebook is saved. It also
-lets large uploads through.
+server extension, which puts them in the widget's place whenever a notebook is saved.
 """
 
 import contextlib
@@ -73,5 +72,3 @@ def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     server.contents_manager.register_pre_save_hook(keep_pictures)
-    # An upload is one message, and Jupyter silently drops any over 10 MB.
-    server.web_app.settings.setdefault("websocket_max_message_size", 2**30)

@@ -17,7 +17,7 @@ from howsure._display.memory import digest, memory
 from howsure._read.tables import read_source
 
 PathLike = str | os.PathLike[str]
-LIMIT = "Up to 1 GB, or 10 MB if howsure is not installed beside the Jupyter server"
+LIMIT = "Up to 1 GB, or 10 MB if Jupyter was started without the notebooks' jupyter_config.py"
 EDITABLE = 100_000  # bytes
 
 

@@ -31,10 +31,7 @@ def inputs(measured: Iterable[Measured], *, in_checkout: bool) -> Inputs:
     """
     found: Inputs = {}
     for place, each in enumerate(measured):
-        if callable(each):
-            parts = dict(_read_by(each, set()))
-        else:
-            parts = _named_by(each, in_checkout)
+        parts = dict(_read_by(each, set())) if callable(each) else _named_by(each, in_checkout)
         found |= {f"{place} {name}": digest for name, digest in parts.items()}
     return found
 

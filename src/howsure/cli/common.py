@@ -12,6 +12,7 @@ from howsure._base.words import listed
 from howsure._display.report import SUFFIXES, report
 
 REGRESSION, ERROR, NO_ANSWER, INTERRUPTED = 1, 2, 3, 130
+VERBATIM = "Put commands, their output and full paths in the page. They may hold secrets."
 
 
 class Number(click.ParamType):  # type: ignore[type-arg]  # generic only in newer click
@@ -42,7 +43,14 @@ def output_file(*suffixes: str) -> dict[str, Any]:
 
 
 def outputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --plot and --report, which `show` obeys."""
+    """Adds --plot, --report and --verbatim, which `show` obeys."""
+
+    def remember(ctx: click.Context, param: click.Parameter, value: bool) -> None:
+        ctx.meta["howsure.verbatim"] = value
+
+    command = click.option(
+        "--verbatim", is_flag=True, expose_value=False, callback=remember, help=VERBATIM
+    )(command)
     for flag, suffixes, words in [
         ("--report", SUFFIXES, "Write a page for maintainers: .html or .md."),
         ("--plot", (".png", ".svg", ".pdf"), "Save the figure: .png, .svg or .pdf."),
@@ -54,7 +62,7 @@ def outputs(command: Callable[..., None]) -> Callable[..., None]:
 
 
 max_seconds = click.option(
-    "--max-seconds", type=Number(), help="Then give the answer so far. The same command goes on."
+    "--max-seconds", type=Number(), help="Then give the answer so far, and say how to go on."
 )
 
 
@@ -96,4 +104,4 @@ def show(result: Result, text: str = "") -> None:
 
         save(result.plot(), asked["howsure.plot"])
     if "howsure.report" in asked:
-        report(asked["howsure.report"], result)
+        report(asked["howsure.report"], result, verbatim=asked["howsure.verbatim"])

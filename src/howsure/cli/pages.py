@@ -10,7 +10,7 @@ import click
 from howsure._base.words import count, listed
 from howsure._display import report as pages
 from howsure._run import journal
-from howsure.cli.common import output_file
+from howsure.cli.common import VERBATIM, output_file
 
 TOPICS = {
     "backtest": "sizing",
@@ -26,14 +26,15 @@ TOPICS = {
     "-o", "--output", default="report.html", show_default=True, **output_file(*pages.SUFFIXES)
 )
 @click.option("--title", default="How sure are we?", show_default=True)
-def report(journals: tuple[str, ...], output: Path, title: str) -> None:
+@click.option("--verbatim", is_flag=True, help=VERBATIM)
+def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) -> None:
     """Write a page for maintainers, as HTML or Markdown, from the JOURNALS of earlier jobs."""
     results = []
     for path in journals:
         if (kind := journal.read(path).kind) not in TOPICS:
             raise ValueError(f"{path} is the journal of a {kind}; upgrade howsure to read it.")
         results.append(importlib.import_module(f"howsure.{TOPICS[kind]}").load(path))
-    click.echo(f"Wrote {pages.report(output, *results, title=title)}")
+    click.echo(f"Wrote {pages.report(output, *results, title=title, verbatim=verbatim)}")
 
 
 @click.command()
