@@ -4,16 +4,19 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - anywidget>=0.9
   - click>=8.2
   - defusedxml>=0.7
   - distributed>=2024.8
   - hypothesis>=6.100
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - mistune>=3.0
   - mpmath>=1.3
+  - natsort>=8.4
   - nbval>=0.11
   - numpy>=2.0
   - openpyxl>=3.1

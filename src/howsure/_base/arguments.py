@@ -15,6 +15,43 @@ _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?|[-+]?\d+/0*[1-9]\d*")
 
 
+class BadArgument(ValueError):
+    """An argument with a value that will not do. Each surface names it in its own way.
+
+    In `mend`, each {} stands for one of the `numbers`, which are in the argument's own unit, so
+    that a slider in percent can show them in percent. `hint` is only for those who typed a number.
+
+    >>> str(BadArgument("share", 2, "give a number above {} and below {}", 0, 1))
+    'share is 2; give a number above 0 and below 1.'
+    """
+
+    def __init__(
+        self, argument: str, value: Any, mend: str, *numbers: float, hint: str = ""
+    ) -> None:
+        super().__init__(argument, value, mend, *numbers)
+        self.argument = argument
+        self.value = value
+        self.mend = mend
+        self.numbers = numbers
+        self.hint = hint
+
+    def said(self, name: str, number: Callable[[Any], str] | None = None) -> str:
+        """The message, with this name for the argument, and this way to write its numbers."""
+        write = number or _plain_number
+        is_number = isinstance(self.value, Real) and not isinstance(self.value, bool)
+        value = write(self.value) if is_number else quoted(self.value)
+        mend = self.mend.format(*map(write, self.numbers)) if self.numbers else self.mend
+        message = f"{name} is {value}; {mend}."
+        return f"{message} {self.hint}" if self.hint and not number else message
+
+    def __str__(self) -> str:
+        return self.said(self.argument)
+
+
+def _plain_number(number: Any) -> str:
+    return f"{number:,}" if isinstance(number, Integral) else f"{float(number):.15g}"
+
+
 def exact(name: str, value: Any) -> Fraction:
     """The number as the user typed it: 0.29 is 29/100, not the float just below it.
 
@@ -26,7 +63,7 @@ def exact(name: str, value: Any) -> Fraction:
             return Fraction(str(value))
         except ValueError:
             pass  # NaN or infinity
-    raise ValueError(f"{name} is {quoted(value)}; give a finite number.")
+    raise BadArgument(name, value, "give a finite number")
 
 
 def whole(name: str, value: Any, low: int = 0, high: int | None = None, *, limit: str = "") -> int:
@@ -34,12 +71,12 @@ def whole(name: str, value: Any, low: int = 0, high: int | None = None, *, limit
     is_int = isinstance(value, Integral) and not isinstance(value, bool)
     number = int(value) if is_int else exact(name, value)
     if number != int(number):
-        raise ValueError(f"{name} is {value}; give a whole number.")
+        raise BadArgument(name, value, "give a whole number")
     if number < low:
-        raise ValueError(f"{name} is {int(number):,}; give at least {low:,}.")
+        raise BadArgument(name, int(number), f"give at least {low:,}")
     if high is not None and number > high:
         reason = f" ({limit})" if limit else ""
-        raise ValueError(f"{name} is {int(number):,}; give at most {high:,}{reason}.")
+        raise BadArgument(name, int(number), f"give at most {high:,}{reason}")
     return int(number)
 
 
@@ -48,9 +85,11 @@ def chance(name: str, value: Any, *, zero: bool = False, one: bool = False) -> F
     number = exact(name, value)
     if 0 < number < 1 or (zero and number == 0) or (one and number == 1):
         return number
-    span = f"{'at least' if zero else 'above'} 0 and {'at most' if one else 'below'} 1"
-    hint = f" For {float(number):g}%, write {float(number / 100):g}." if 1 < number < 100 else ""
-    raise ValueError(f"{name} is {float(number):g}; give a number {span}.{hint}")
+    low = "at least {}" if zero else "above {}"
+    high = "at most {}" if one else "below {}"
+    mend = f"give a number {low} and {high}"
+    hint = f"For {float(number):g}%, write {float(number / 100):g}." if 1 < number < 100 else ""
+    raise BadArgument(name, float(number), mend, 0, 1, hint=hint)
 
 
 def detection_wanted(miss: Any, confidence: Any) -> Any:
@@ -74,14 +113,14 @@ def not_negative(name: str, value: Any) -> Fraction:
     """A number that is zero or more."""
     number = exact(name, value)
     if number < 0:
-        raise ValueError(f"{name} is {float(number):g}; give 0 or more.")
+        raise BadArgument(name, float(number), "give {} or more", 0)
     return number
 
 
 def time_limit(name: str, value: Any) -> float | None:
     """Seconds, or None for no limit."""
     if value is not None and not 0 < exact(name, value) <= 10**9:
-        raise ValueError(f"{name} is {value}; give seconds above 0, up to a billion, or no limit.")
+        raise BadArgument(name, value, "give seconds above 0, up to a billion, or no limit")
     return None if value is None else float(value)
 
 
@@ -92,9 +131,8 @@ def function_of(name: str, value: Any, *takes: str) -> Callable[..., Any]:
     except TypeError:
         wanted = takes[0] if takes else "no arguments"
         if not callable(value):
-            raise ValueError(
-                f"{name} is {quoted(value)}; give a function that takes {wanted}, not a call of it."
-            ) from None
+            mend = f"give a function that takes {wanted}, not a call of it"
+            raise BadArgument(name, value, mend) from None
         raise ValueError(f"{name} has the wrong arguments; it must take {wanted}.") from None
     except ValueError:
         pass  # Some built-in functions have no signature.

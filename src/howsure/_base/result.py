@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from howsure._base.answer import Answer
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
@@ -42,9 +44,21 @@ class Section:
 class Result(ABC):
     """An answer. In a notebook it shows as its sentence above its figure."""
 
-    @abstractmethod
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: the decision, the risk, any notes, and the next steps."""
+        old = self._section()  # TRANSITIONAL: becomes abstract once every result has its own.
+        return Answer(
+            old.decision,
+            old.risk,
+            question=old.question,
+            details=old.details,
+            assumptions=old.assumptions,
+            verbatim=old.verbatim,
+        )
+
     def __str__(self) -> str:
-        """The answer in plain words."""
+        return self.answer.text()
 
     @abstractmethod
     def to_frame(self) -> Frame:
@@ -61,10 +75,9 @@ class Result(ABC):
     def _section(self) -> Section:
         return Section("", str(self))
 
-    def _shareable(self) -> str:
-        """The answer in words that may go on a page or under a picture."""
-        section = self._section()
-        return f"{section.decision} {section.risk}".strip() if section.verbatim else str(self)
+    def _for_a_page(self) -> Answer:
+        """What a page says of it."""
+        return self.answer
 
     def _ipython_display_(self) -> None:
         importlib.import_module("howsure._display.notebook").show(self)
@@ -87,13 +100,14 @@ def figure_of(result: Result, **parts: Any) -> Drawing:
 class Lesson(Result):
     """A result that only teaches. One that is `about` another result is reported as that one."""
 
-    sentence: str
+    sentence: str | Answer
     table: Callable[[], Any]  # gives a DataFrame, or its columns or rows
     draw: Callable[[], Drawing]
     about: Result | None = None
 
-    def __str__(self) -> str:
-        return self.sentence
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.sentence) if isinstance(self.sentence, str) else self.sentence
 
     def to_frame(self) -> Frame:
         return frame(self.table())
@@ -105,8 +119,8 @@ class Lesson(Result):
     def seed(self) -> int | None:
         return getattr(self.about, "seed", None)
 
-    def _section(self) -> Section:
-        return self.about._section() if self.about is not None else super()._section()
+    def _for_a_page(self) -> Answer:
+        return self.answer if self.about is None else self.about.answer
 
 
 def frame(columns: Any, dtype: Any = None) -> Frame:

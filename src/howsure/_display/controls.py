@@ -8,7 +8,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from howsure._base.arguments import typed_number
+from howsure._base.arguments import BadArgument, typed_number
 from howsure._base.words import one_in, typed_percent
 
 SCALES = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -41,6 +41,14 @@ class Control(ABC):
     def positions(self) -> Mapping[str, Any]:
         """The values that a page without Python can offer, in order, each by its text."""
         return {}
+
+    def complaint(self, error: BadArgument) -> str:
+        """Why its value will not do, in the words of the page."""
+        return error.said(self.label)
+
+    def named(self, value: Any) -> str:
+        """What a next step calls it, with the value to set it to."""
+        return f"“{self.label}”" if value is ... else f"“{self.label}” the value {value}"
 
     def watch(self, changed: Callable[[], None]) -> None:
         """Call `changed` whenever the value may have changed."""
@@ -141,13 +149,11 @@ class Slider(Control):
     def positions(self) -> dict[str, float]:
         return {self._text(stop): stop for stop in sorted({*self.stops, self.read()})}
 
-    def in_its_units(self, message: str) -> str:
-        """A message about its value, in percent if that is what its box shows."""
-        if not self.percent or "whichever you mean" in message:
-            return message
-        message = re.sub(r" For \S+%, write \S+$|, such as [\d.]+ for \S+%(?=\.)", "", message)
-        share = r"(?<![\w.,])(?:[01](?:\.\d+)?|[\d.]+e-\d+)(?![\w%]|[.,]\d)"
-        return re.sub(share, lambda found: typed_percent(float(found[0])), message)
+    def complaint(self, error: BadArgument) -> str:
+        return error.said(self.label, typed_percent if self.percent else None)
+
+    def named(self, value: Any) -> str:
+        return super().named(value if value in (..., None) else self._text(value))
 
     def _text(self, value: float) -> str:
         if self.odds and 0 < value < 1 and float(f"{1 / value:.2g}") == round(1 / value):

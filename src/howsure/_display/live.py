@@ -4,7 +4,6 @@ import base64
 import functools
 import inspect
 import os
-import re
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -12,6 +11,8 @@ from typing import Any, ParamSpec
 
 import ipywidgets as widgets
 
+from howsure._base.answer import in_python
+from howsure._base.arguments import BadArgument
 from howsure._base.result import Result, written
 from howsure._base.words import listed, quoted
 from howsure._display import page, report, saving
@@ -27,10 +28,6 @@ from howsure._display.uploads import TableInput
 Arguments = ParamSpec("Arguments")
 RESET, UNDO = "Back to the example", "Bring mine back"
 PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, before a redraw
-# A sentence that names a flag, an argument or a command.
-_FOR_CODERS = re.compile(
-    r"(?:^|(?<=\. ))(?:(?!\. ).)*(?: --[a-z]|\w=[\w{]|howsure ).*?(?:\. |$)", re.M
-)
 _followers: dict[str, dict[str, Callable[["Live"], None]]] = {}  # by the place of each figure
 _calling: ContextVar[Call | None] = ContextVar("calling", default=None)
 
@@ -60,7 +57,7 @@ class Live:
 
     def _build(self) -> None:
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
-        self._problem, self._sentence, self._link, self._line = (widgets.HTML() for _ in range(4))
+        self._problem, self._sentence, self._status, self._line = (widgets.HTML() for _ in range(4))
         self._mix = page.button(
             "Compare with the one that is named above", "check", self._accept_mixing
         )
@@ -70,10 +67,10 @@ class Live:
         self._offer("Save PNG", "{}.png", functools.partial(self._saved, "png"))
         self._offer("Save SVG", "{}.svg", functools.partial(self._saved, "svg"))
         self._offer("Save HTML", "{}.html", lambda _: self.to_html())
-        sensor, narrow = page.width_sensor()
-        narrow.observe(lambda change: self._resized(change["new"]), "value")
+        self._browser = page.Browser()
+        self._browser.observe(lambda change: self._resized(change["new"]), "narrow")
         rows = [control.widget for control in self._controls.values()]
-        below = [self._sentence, self._buttons, self._line, sensor]
+        below = [self._sentence, self._buttons, self._line, self._browser]
         self._widget = widgets.VBox(
             [*rows, self._settings.note, self._problem, self._mix, self._image, *below],
             layout={"max_width": f"var(--howsure-width, {PIXELS}px)"},
@@ -91,8 +88,8 @@ class Live:
         """
         if self.result is None:
             raise ValueError(f"The figure has no answer to save. {self._text}")
-        part = report.part(self.result, frames=self._frames(slider))
-        return written(report.as_html(part.section.question or "How sure are we?", [part]), path)
+        part = report.Part(self.result, slider=self._frames(slider))
+        return written(report.as_html(part.answer.question or report.TITLE, [part]), path)
 
     def _frames(self, name: str = "") -> Frames | None:
         """The answer at each position of one control, with the others as they are."""
@@ -169,19 +166,19 @@ class Live:
     # What the user sees
 
     def _redraw(self) -> None:
-        self._link.value = self._line.value = ""
+        self._status.value = self._line.value = ""
         self.result, waiting = None, self._settings.lost or self._missing()
         try:
             if not waiting:
                 result = self._answer(**self._values())
-                self._text, self._image.value = str(result), self._camera.png(result.plot)
+                self._image.value = self._camera.png(result.plot)
+                self._text = self._words(result)
                 self.result = result
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
             self._text = self._explained(error)
         self._text = waiting or self._text
-        shown = _FOR_CODERS.sub("", self._text).strip() if presenting() else self._text
         good = self.result is not None
-        self._sentence.value = paragraph(shown) if good else ""
+        self._sentence.value = paragraph(self._text) if good else ""
         self._problem.value = "" if good else alarm(self._text, GOOD if waiting else BAD)
         self._image.layout.visibility = "visible" if good else "hidden"  # It keeps its room.
         self._mix.layout.display = None if self._missing() else "none"
@@ -205,20 +202,29 @@ class Live:
             return f"Got the {given[0].label.lower()}. Now upload the {others[0].label.lower()}."
         return ""
 
+    def _words(self, result: Result) -> str:
+        """The answer as this page puts it. A meeting sees no commands."""
+        answer = result.answer
+        return answer.shareable(self._naming) if presenting() else answer.text(self._naming)
+
+    def _naming(self, argument: str, value: Any) -> str | None:
+        """An argument by its control. One that has none needs code, which a meeting cannot type."""
+        if argument in self._controls:
+            return self._controls[argument].named(value)
+        return None if presenting() else in_python(argument, value)
+
     def _explained(self, error: Exception) -> str:
         """The message in the words of the page."""
-        text = str(error) if isinstance(error, ValueError) else repr(error)
-        name, is_, rest = text.partition(" is ")
-        control = next((c for k, c in self._controls.items() if name in (k, c.label)), None)
-        if control:
-            rest = control.in_its_units(rest) if isinstance(control, Slider) else rest
-            return control.label + is_ + rest
-        return text
+        if isinstance(error, BadArgument) and error.argument in self._controls:
+            return self._controls[error.argument].complaint(error)
+        return str(error) if isinstance(error, ValueError) else repr(error)
 
     def _leave_for_saving(self) -> None:
         words = {"text/plain": self._text, "text/html": paragraph(self._text) + self._line.value}
-        png = {"image/png": base64.b64encode(self._image.value).decode()}
-        outputs = [(png, image_metadata(self._text))] * (self.result is not None) + [(words, {})]
+        outputs: list[tuple[dict[str, Any], dict[str, Any]]] = [(words, {})]
+        if self.result is not None:
+            png = {"image/png": base64.b64encode(self._image.value).decode()}
+            outputs.insert(0, (png, image_metadata(self._text)))
         with self._settings.noting("Saving the notebook will not keep this figure"):
             saving.leave(self._widget.model_id, outputs)
 
@@ -228,20 +234,21 @@ class Live:
         def download() -> None:
             if self._waiting:
                 self._settle()
-            self._link.value = "Working…"
+            self._status.value = "Working…"
             try:
                 if self.result is not None:
                     stem = self._call.function if self._call else "figure"
-                    self._link.value = page.download(name.format(stem), make(self.result))
+                    self._browser.download(name.format(stem), make(self.result))
+                self._status.value = ""
             except ValueError as error:
-                self._link.value = paragraph(str(error))
+                self._status.value = paragraph(str(error))
 
         self._savers.append(page.button(label, "download", download))
-        self._buttons.children = [*self._savers, self._reset, self._link]
+        self._buttons.children = [*self._savers, self._reset, self._status]
         return self
 
     def _saved(self, kind: str, result: Result) -> bytes:
-        caption = f"{result._shareable()}\n\n{self._code(shared=True)}"
+        caption = f"{result.answer.shareable()}\n\n{self._code(shared=True)}"
         return picture(result.plot(), kind, caption=caption.strip())
 
     def _code(self, *, shared: bool = False) -> str:
@@ -260,7 +267,7 @@ class Live:
     def _ipython_display_(self) -> None:
         data: dict[str, Any] = {**self._widget._repr_mimebundle_(), "text/plain": self._text}
         if self.result is not None:
-            image = picture(self.result.plot(), caption=self.result._shareable())
+            image = picture(self.result.plot(), caption=self.result.answer.shareable())
             data["image/png"] = base64.b64encode(image).decode()
         publish(data, image_metadata(self._text) | {"howsure": {}})
         if self._settings.memory and self._settings.memory.lasting and not presenting():

@@ -1,48 +1,35 @@
 """One or more results as a page for maintainers: offline HTML, or Markdown for a pull request."""
 
 import base64
-import html
 import os
 import platform
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Any
 
-from howsure._base.result import Drawing, Result, Section
+import jinja2
+from markupsafe import Markup
+
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument
+from howsure._base.result import Drawing, Result
 from howsure._base.words import quoted
+from howsure._display.camera import Camera
+from howsure._display.style import picture
 
 if TYPE_CHECKING:
     from howsure._display.frames import Frames
 
-HEADS = "Question", "Answer", "How often is it wrong?"
-SUFFIXES = ".html", ".md"
-FOLDED = "Details, assumptions, seed and versions"
-STYLE = """
-body { font: 17px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 760px;
-  margin: 0 auto; padding: 16px; overflow-wrap: anywhere }
-h1 { font-size: 1.6em } h2 { font-size: 1.1em; color: #555; margin: 2em 0 0.3em }
-.decision { font-size: 1.15em; font-weight: 600; margin-top: 0 } p { white-space: pre-line }
-img { width: 100%; height: auto } pre { overflow-x: auto; font-size: 13px }
-details { color: #555; font-size: 0.9em } summary { cursor: pointer }
-table { border-collapse: collapse; table-layout: fixed; width: 100%; font-size: 0.9em }
-th, td { text-align: left; vertical-align: top; padding: 6px 12px 6px 0 }
-tr { border-bottom: 1px solid #ddd } td:nth-child(2), dt { font-weight: 600 }
-.moving img { max-width: 600px }
-.moving input { display: block; width: 100%; height: 44px; margin: 0 }
-output { font-weight: 600 } .fixed { color: #555; font-size: 0.9em }
-@media (max-width: 520px) { body { padding: 8px } th { display: none }
-  tr, td { display: block; width: auto; padding: 3px 0 } }
-"""
+TITLE = "How sure are we?"
 
 
 def report(
     path: str | os.PathLike[str],
     *results: Result | tuple[str, Result],
-    title: str = "How sure are we?",
+    title: str = TITLE,
     sliders: bool = False,
     verbatim: bool = False,
 ) -> Path:
@@ -84,144 +71,117 @@ def report(
     'plan.html'
     """
     file = Path(path).expanduser()
-    if file.suffix.lower() not in SUFFIXES:
-        raise ValueError(f"path is {quoted(str(path))}; end it in .html or .md.")
-    if sliders and file.suffix.lower() != ".html":
+    is_html = file.suffix.lower() == ".html"
+    if not is_html and file.suffix.lower() != ".md":
+        raise BadArgument("path", str(path), "end it in .html or .md")
+    if sliders and not is_html:
         raise ValueError("sliders work only in HTML; end the path in .html.")
-    asked: list[Any] = [
-        each if isinstance(each, tuple) and len(each) == 2 else ("", each) for each in results
-    ]
-    shown = [getattr(result, "result", result) for _, result in asked]
-    for result in shown or [None]:
-        if not isinstance(result, Result):
-            raise ValueError(
-                f"A result is {quoted(result)}; give answers that have a sentence and a plot."
-            )
-    parts = [
-        part(result, question, live._frames() if sliders and live is not result else None, verbatim)
-        for (question, live), result in zip(asked, shown, strict=True)
-    ]
+    parts = [_part(each, sliders, verbatim) for each in results or [None]]
     file.parent.mkdir(parents=True, exist_ok=True)
-    text = (
-        as_html(title, parts) if file.suffix.lower() == ".html" else _markdown(title, parts, file)
-    )
+    text = as_html(title, parts) if is_html else _as_markdown(title, parts, file)
     file.write_text(text, encoding="utf-8", errors="replace")
     return file
 
 
-class Part(NamedTuple):
-    """One result on a page."""
-
-    section: Section
-    plot: Callable[[], Drawing]
-    provenance: str
-    frames: "Frames | None"
-
-
-def part(
-    result: Result, question: str = "", frames: "Frames | None" = None, verbatim: bool = False
-) -> Part:
-    section = result._section()
-    details = [section.details, section.verbatim] if verbatim else [section.details]
-    section = replace(
-        section,
-        question=str(question) or section.question,
-        details="\n\n".join(filter(None, details)),
-        verbatim="",
-    )
-    return Part(section, result.plot, _provenance(result), frames)
+def _part(given: Any, sliders: bool, verbatim: bool) -> "Part":
+    question, shown = given if isinstance(given, tuple) and len(given) == 2 else ("", given)
+    result = getattr(shown, "result", shown)
+    if not isinstance(result, Result):
+        raise ValueError(
+            f"A result is {quoted(result)}; give answers that have a sentence and a plot."
+        )
+    slider = shown._frames() if sliders and shown is not result else None
+    return Part(result, str(question), slider, verbatim)
 
 
-def _pictured(part: Part) -> tuple[bytes, str]:
-    """The figure, and the words that stand for it."""
-    from howsure._display.style import picture
+@dataclass(frozen=True)
+class Part:
+    """One result, as the templates in `web` want it."""
 
-    figure = part.plot()
-    return picture(figure), "Figure: " + " ".join(figure.get_suptitle().replace(r"\$", "$").split())
+    result: Result
+    question: str = ""  # the user's own, in place of the result's
+    slider: "Frames | None" = None
+    verbatim: bool = False
 
+    @cached_property
+    def answer(self) -> Answer:
+        answer = self.result._for_a_page()
+        return replace(answer, question=self.question or answer.question)
 
-def _provenance(result: Result) -> str:
-    seed = getattr(result, "seed", None)
-    versions = ", ".join(f"{name} {version(name)}" for name in ("howsure", "numpy", "scipy"))
-    used = "No seed recorded" if seed is None else f"Seed {seed}"
-    return f"{used}. Written with {versions} and Python {platform.python_version()}."
+    @property
+    def remarks(self) -> str:
+        return self.answer.remarks()
 
+    @property
+    def details(self) -> str:
+        blocks = [self.answer.listing, self.answer.details]
+        if self.verbatim:
+            blocks += [self.answer.verbatim, self.answer.commands()]
+        return "\n\n".join(block for block in blocks if block)
 
-def _summary(section: Section) -> tuple[str, str, str]:
-    """A row of the opening table. By default it has the first sentence of each part."""
-    answer, risk = (re.split(r"(?<=\.)\s", text)[0] for text in (section.decision, section.risk))
-    return section.question, section.answer or answer, section.chance or risk
+    @cached_property
+    def _figure(self) -> Drawing:
+        return self.result.plot()
+
+    @property
+    def png(self) -> bytes:
+        return picture(self._figure)
+
+    def narrow_png(self) -> bytes:
+        return Camera(narrow=True).png(self.result.plot)
+
+    @property
+    def alt(self) -> str:
+        """The words that stand for the figure."""
+        return "Figure: " + " ".join(self._figure.get_suptitle().replace(r"\$", "$").split())
+
+    @property
+    def provenance(self) -> str:
+        seed = getattr(self.result, "seed", None)
+        versions = ", ".join(f"{name} {version(name)}" for name in ("howsure", "numpy", "scipy"))
+        used = "No seed recorded" if seed is None else f"Seed {seed}"
+        return f"{used}. Written with {versions} and Python {platform.python_version()}."
 
 
 def as_html(title: str, parts: list[Part]) -> str:
-    from howsure._display.camera import Camera
-    from howsure._display.frames import SCRIPT
-
-    def tag(name: str, text: str, attributes: str = "") -> str:
-        return f"<{name}{attributes}>{html.escape(text)}</{name}>" if text else ""
-
-    def still(part: Part) -> str:
-        (wide, alt), narrow = _pictured(part), Camera(narrow=True).png(part.plot)
-        urls = [f"data:image/png;base64,{base64.b64encode(png).decode()}" for png in (narrow, wide)]
-        return (
-            f'<picture><source media="(max-width: 520px)" srcset="{urls[0]}">'
-            f'<img alt="{html.escape(alt)}" src="{urls[1]}"></picture>'
-        )
-
-    lines = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"{tag('title', title)}<style>{STYLE}</style><main>{tag('h1', title)}",
-    ]
-    if len(parts) > 1:
-        rows = ("".join(tag("td", cell or " ") for cell in _summary(p.section)) for p in parts)
-        head = "".join(tag("th", text) for text in HEADS)
-        lines += ["<table>", *(f"<tr>{row}</tr>" for row in (head, *rows)), "</table>"]
-    for each in parts:
-        section = each.section
-        # A slider moves on from the settings that the decision and its risk are for.
-        risk = f"<p><b>How often is this wrong?</b> {html.escape(section.risk)}</p>" * bool(
-            section.risk
-        )
-        alone = each.frames and len(parts) == 1
-        lines += [
-            f"<section>{tag('h2', section.question * (section.question != title))}",
-            "" if alone else tag("p", section.decision, ' class="decision"'),
-            risk * (not alone) + each.frames.as_html() if each.frames else still(each) + risk,
-            f"<details><summary>{FOLDED}</summary>{tag('p', section.assumptions)}",
-            tag("pre", section.details * (not alone)),
-            f"{tag('p', each.provenance)}</details></section>",
-        ]
-    script = f"<script>{SCRIPT}</script>" * any(each.frames for each in parts)
-    return "\n".join([*lines, f"</main>{script}</html>\n"])
+    return _template("page.html", autoescape=True).render(title=title, parts=parts)
 
 
-def _markdown(title: str, parts: list[Part], file: Path) -> str:
-    blocks = [f"# {_escaped(title)}"]
-    if len(parts) > 1:
-        rows = [HEADS, ["---"] * 3, *(map(_escaped, _summary(each.section)) for each in parts)]
-        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    for number, each in enumerate(parts, 1):
-        section, (image, alt), name = each.section, _pictured(each), f"{file.stem}-{number}.png"
-        file.with_name(name).write_bytes(image)
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`*", section.details))))
-        blocks += [
-            section.question and f"## {_escaped(section.question)}",
-            "  \n".join(
-                f"**{_escaped(line)}**" for line in section.decision.split("\n") if line.strip()
-            ),
-            f"![{_escaped(alt)}]({quote(name)})",
-            section.risk and f"**How often is this wrong?** {_escaped(section.risk)}",
-            f"<details><summary>{FOLDED}</summary>",
-            _escaped(section.assumptions),
-            section.details and f"{fence}text\n{section.details}\n{fence}",
-            each.provenance,
-            "</details>",
-        ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def _as_markdown(title: str, parts: list[Part], file: Path) -> str:
+    images = [f"{file.stem}-{number}.png" for number in range(1, len(parts) + 1)]
+    for name, part in zip(images, parts, strict=True):
+        file.with_name(name).write_bytes(part.png)
+    return _template("page.md", finalize=_escaped).render(title=title, parts=parts, images=images)
+
+
+def _template(name: str, **escaping: Any) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("howsure._display", "web"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **escaping,
+    )
+    environment.filters.update(data_url=_data_url, fenced=_fenced)
+    return environment.get_template(name)
+
+
+def _data_url(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def _fenced(text: str) -> Markup:
+    """A block of code in Markdown, whose fence is longer than any backticks in it."""
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return Markup(f"{fence}text\n{text}\n{fence}")
 
 
 def _escaped(text: str) -> str:
-    """One line in which nothing is markup, mathematics, a mention or a link to an issue."""
-    line = re.sub(r"[\\`*_\[\]<>|~$&#!]", r"\\\g<0>", " ".join(text.split()))
+    """One line of Markdown with no markup, mathematics, mention or link to an issue."""
+    if isinstance(text, Markup):
+        return text
+    line = re.sub(r"[\\`*_\[\]<>|~$&#!]", r"\\\g<0>", " ".join(str(text).split()))
     return re.sub(r"(@|#(?=\d))", r"\1&#8203;", line)

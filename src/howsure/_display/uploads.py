@@ -14,7 +14,7 @@ import pandas as pd
 from howsure._base.words import listed
 from howsure._display.controls import Control, row
 from howsure._display.memory import digest, memory
-from howsure._read.tables import read_source
+from howsure._read.sources import read_source
 
 PathLike = str | os.PathLike[str]
 LIMIT = "Up to 1 GB, or 10 MB if Jupyter was started without the notebooks' jupyter_config.py"
@@ -64,14 +64,15 @@ class TableInput(Control):
         self._describe()
 
     def read(self) -> Any:
-        typed = [Upload(self.label, self.area.value.encode())] * bool(self._text)
+        typed = [Upload(self.label, self.area.value.encode())] if self._text else []
         sources = [file.opened() for file in self.uploads or typed] or self._paths
         return sources if self._several else next(iter(sources), None)
 
     def setting(self) -> str | list[str] | None:
         """Its text, or the files' paths."""
         if self._text and not self.uploads:
-            return str(self.area.value) + "\n" * ("\n" not in self.area.value)
+            text = str(self.area.value)
+            return text if "\n" in text else text + "\n"  # One line would be taken for a path.
         lasting = (kept := memory()) and kept.lasting
         names = [(lasting and file.kept) or file.name for file in self.uploads]
         names = names or [*map(str, self._paths)]

@@ -29,7 +29,7 @@ Kind = Literal["benchmarks", "tests"]
 
 
 def _stem(file: File) -> object:
-    return file.path and re.sub(r"\.(?:json|csv|txt)$", "", str(file.path))
+    return re.sub(r"\.(?:json|csv|txt)$", "", str(file.path))
 
 
 @dataclass(frozen=True)
@@ -154,16 +154,16 @@ def printed(text: str) -> list[tuple[File, Format]]:
     """The benchmarks' results among all else that a command printed."""
     name, formats, documents = "its output", FORMATS["benchmarks"], []
     if go.EVENT.search(text):
-        documents = [text] * ("/op" in text)
+        documents = [text] if "/op" in text else []
     elif '"' in text:
         for start in re.finditer(r'^(?:\[\s*)?\{\s*"', text, re.MULTILINE):
             with contextlib.suppress(ValueError, RecursionError):
                 end = json.JSONDecoder().raw_decode(text, start.start())[1]
                 documents.append(text[start.start() : end])
     found = []
-    for file in (File(name, each) for each in documents):
+    for file in (File.holding(name, each) for each in documents):
         found += [(file, each) for each in formats[:-1] if each.fits(file)][:1]
-    whole, tools = File(name, text), {each.tool for _, each in found}
+    whole, tools = File.holding(name, text), {each.tool for _, each in found}
     found += [(whole, each) for each in TEXTS if each.tool not in tools and each.fits(whole)]
     return found or _printed_table(name, text)
 
@@ -173,6 +173,7 @@ def _printed_table(name: str, text: str) -> list[tuple[File, Format]]:
         cells = [cell.strip(' "') for cell in re.split(f"[{SEPARATORS}]", line)]
         if known(cells, {key: table.BENCHMARKS[key] for key in ("name", "value")}) == 2:
             separator = max(SEPARATORS, key=line.count)
-            file = File(name, "\n".join(row * (separator in row) for row in text.split("\n")))
+            rows = [row if separator in row else "" for row in text.split("\n")]
+            file = File.holding(name, "\n".join(rows))
             return [(file, format_of(file, "benchmarks"))]
     return []

@@ -16,7 +16,8 @@ from howsure._read.benchmarks import Measure, direction, measure
 from howsure._read.builds import UNKNOWN
 from howsure._read.reading import Part, Reading, natural, read
 from howsure._read.results import File
-from howsure._read.tables import NoResults, Source, Table, folded, parse_table, read_source
+from howsure._read.sources import Inputs
+from howsure._read.tables import NoResults, Source, Table, folded, parse_table
 from howsure._read.tools.table import BENCHMARKS, HARMLESS, failed_rows
 
 COLUMNS = ["commit", "date", "benchmark", "value", "unit", "higher_is_better", "guessed"]
@@ -35,12 +36,12 @@ Row = tuple[str, Any, Measure]  # a commit, its date if that is known, and what 
 
 def read_past(source: Source) -> pd.DataFrame:
     """The measurements, oldest commit first. `attrs` has notes, and what went unread."""
-    path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
-    if path and not path.is_file():
-        history = _saved(read("path", source, "benchmarks", alike=True))
-    else:
-        file = File(*read_source(source))
+    given = Inputs.of(source)
+    if given.named:
+        file = File(given.named)
         history = _action(file) if DATA_JS.match(file.text) else _table(file)
+    else:
+        history = _saved(read("path", given, "benchmarks", alike=True))
     # As in a comparison, a benchmark's further units are added to its name.
     units = history["unit"].where(history["value"].notna())
     further = history[
@@ -160,7 +161,7 @@ def _action(file: File) -> pd.DataFrame:
                     each = measure(bench["name"], bench["value"], unit, suite, better.get(tool, ""))
                     yield entry["commit"]["id"], entry["date"], each
 
-    data = File(file.name, file.text.partition("=")[2].strip().removesuffix(";")).json
+    data = File.holding(file.name, file.text.partition("=")[2].strip().removesuffix(";")).json
     try:
         return _frame(file.name, list(rows(data["entries"])))
     except (AttributeError, LookupError, TypeError) as error:
@@ -209,7 +210,7 @@ def _about(part: Part) -> tuple[Any, str]:
     """The date and the machine, where a tool's file has them."""
     if part.tool not in ("asv", "pytest-benchmark", "Google Benchmark"):
         return None, ""
-    data = File(*read_source(part.name)).json
+    data = File(part.source).json
     if part.tool == "asv":
         return data.get("date"), data.get("params", {}).get("machine", "")
     if part.tool == "pytest-benchmark":

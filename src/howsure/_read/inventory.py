@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,6 +19,7 @@ from howsure._read.checks import frame_of
 from howsure._read.formats import FORMATS
 from howsure._read.reading import Reading, read
 from howsure._read.results import File
+from howsure._read.sources import Inputs
 from howsure._read.tables import (
     Columns,
     NoResults,
@@ -28,7 +28,6 @@ from howsure._read.tables import (
     column_places,
     folded,
     parse_table,
-    read_source,
 )
 from howsure._read.tools.table import ID
 
@@ -102,14 +101,13 @@ def read_inventory(
     0  007  (fetch, parse)     0.25
     """
     given = {"id": id, "step_types": step_types, "seconds": seconds}
-    file = None if _is_folder(path) else File(*read_source(path))
+    source = Inputs.of(path)
+    file = File(source.named) if source.named else None
     tool = file and next((each for each in FORMATS["tests"][:-1] if each.fits(file)), None)
     if file is None or tool:
         if any(given.values()):
-            raise ValueError(
-                f"{file.name if file else path} is no table; it has no columns to name."
-            )
-        return _from_results(read("path", file or path, "tests"))
+            raise ValueError(f"{source.name} is no table; it has no columns to name.")
+        return _from_results(read("path", source, "tests"))
     if not any(given.values()) and (collected := id_lists.of_pytest(file)) is not None:
         return collected
     try:
@@ -126,7 +124,7 @@ def read_inventory(
     if "part" in map(folded, table.unused):
         parts = parse_table(file.name, file.content, {"part": ["part"]}).cells["part"]
         _refuse_plan(table.name, parts)
-    del file
+    del file, source
     cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
     codes, texts = cells.factorize()
     lists = np.fromiter(step_lists(texts.tolist()), object, len(texts))
@@ -140,10 +138,6 @@ def read_inventory(
     rows = (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
     rows.attrs["notes"] = [*_notes(table)]
     return rows
-
-
-def _is_folder(path: Source) -> bool:
-    return isinstance(path, str | os.PathLike) and os.path.isdir(os.path.expanduser(path))
 
 
 def _from_results(reading: Reading) -> pd.DataFrame:

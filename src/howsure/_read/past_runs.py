@@ -1,6 +1,6 @@
 """The results of many runs of a test suite, oldest first. See docs/flaky-tests.md."""
 
-import contextlib
+import io
 import os
 import re
 from collections import defaultdict
@@ -13,9 +13,10 @@ from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.checks import Tries, outcomes
 from howsure._read.formats import TABLE, format_of
-from howsure._read.reading import Part, Reading, Sources, natural, read
+from howsure._read.reading import Part, Reading, Sources, listed_sources, natural, read
 from howsure._read.results import Case, File
-from howsure._read.tables import NoResults, Table, folded, parse_table, read_source
+from howsure._read.sources import Inputs
+from howsure._read.tables import NoResults, Table, folded, parse_table
 from howsure._read.tools.table import ID, OUTCOME
 
 Run = dict[str, list[bool]]  # whether each try at each test failed; a skip is no try
@@ -27,7 +28,7 @@ COLUMNS = {
     "passes": ("passes", "NumPassingRuns"),
     "runs": ("runs",),
 }
-_STARTED = re.compile(rb'(?:\btimestamp=|"Time": ?)"([^"]+)"')  # in JUnit, and in Go's events
+_STARTED = re.compile(r'(?:\btimestamp=|"Time": ?)"([^"]+)"')  # in JUnit, and in Go's events
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,11 @@ class Past:
 
 def read_past(reports: Sources | pd.DataFrame) -> Past:
     """Read one table of all the runs, or else the reports of each."""
-    given: list[object] = [*reports] if isinstance(reports, list | tuple) else [reports]
     if isinstance(reports, pd.DataFrame):
-        given = [File("The table", reports.to_csv(index=False))]
-    elif len(given) == 1 and (hasattr(given[0], "read") or os.path.isfile(str(given[0]))):
-        given = [File(*read_source(given[0]))]  # type: ignore[arg-type]
-    if given and isinstance(file := given[0], File) and format_of(file, "tests").tool == TABLE:
+        reports = io.StringIO(reports.to_csv(index=False))
+    given = [Inputs.of(source) for source in listed_sources("reports", reports)]
+    file = File(given[0].named) if given[0].named and len(given) == 1 else None
+    if file and format_of(file, "tests").tool == TABLE:
         table = parse_table(file.name, file.content, COLUMNS, optional=[*COLUMNS][1:])
         if {"run", "outcome"} <= {*table.cells}:
             return _from_rows(table)
@@ -56,7 +56,7 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
             f"{file.name} is no history; give it the columns run, id and outcome, or id, runs "
             "and failures, or give a file for each run."
         )
-    reading = read("reports", given, "tests")  # type: ignore[arg-type]
+    reading = read("reports", given, "tests")
     groups, order = _grouped(reading.parts)
     tries = outcomes([Reading(parts) for _, parts in groups] or [reading], [])
     runs = [
@@ -96,10 +96,8 @@ def _grouped(parts: list[Part]) -> tuple[list[tuple[str, list[Part]]], str]:
 
 
 def _started(part: Part) -> str:
-    with contextlib.suppress(OSError), open(part.path or "", "rb") as file:
-        if found := _STARTED.search(file.read(4096)):
-            return found[1].decode(errors="replace")
-    return ""
+    found = _STARTED.search(File(part.source).text[:4096])
+    return found[1] if found else ""
 
 
 def _rounds(name: str, found: dict[str, Tries]) -> list[tuple[str, Run]]:
@@ -116,7 +114,8 @@ def _rounds(name: str, found: dict[str, Tries]) -> list[tuple[str, Run]]:
             for n in range(max(map(len, run.values())))
         ]
     # Cases that share an id may be different tests, so one's pass does not clear another.
-    return [(name, {t: [any(run[t])] if found[t].cases > 1 else run[t] for t in run})] * bool(run)
+    run = {test: [any(tries)] if found[test].cases > 1 else tries for test, tries in run.items()}
+    return [(name, run)] if run else []
 
 
 def _from_rows(table: Table) -> Past:

@@ -2,33 +2,34 @@
 
 import contextlib
 import gc
-import glob
-import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from natsort import natsort_keygen, ns
 
 from howsure._base.words import count, listed, shortened
 from howsure._read.benchmarks import Measure
 from howsure._read.formats import TABLE, Format, Kind, formats_of, parsed, printed
 from howsure._read.results import Case, File, Found, Remark
-from howsure._read.sources import Blank, NoResults, Source, read_source
+from howsure._read.sources import Blank, Input, Inputs, NoResults, Source, inputs, name_of
 
 Sources = Source | Sequence[Source]
-COPIES = {".git", ".ipynb_checkpoints"}  # folders that hold no results of their own
 USUAL_ENDING = {"benchmarks": ".json", "tests": ".xml"}
 
 
 class Part(NamedTuple):
     """What one file holds."""
 
-    name: str
+    source: Input
     tool: str
     found: list[Found]
-    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.source.name
 
     @property
     def results(self) -> int:
@@ -49,15 +50,19 @@ class Reading:
 
     @property
     def files(self) -> list[str]:
-        return [*{part.path or id(part): part.name for part in self.parts}.values()]
+        return [*{part.source.identity: part.name for part in self.parts}.values()]
 
     @property
     def tools(self) -> set[str]:
         return {part.tool for part in self.parts}
 
     @property
-    def paths(self) -> set[Path]:
-        return {part.path for part in self.parts if part.path}
+    def paths(self) -> set[PurePath]:
+        return {part.source.path for part in self.parts}
+
+    @property
+    def identities(self) -> set[Hashable]:
+        return {part.source.identity for part in self.parts}
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -86,34 +91,34 @@ def uncollected() -> Iterator[None]:
 
 
 @uncollected()
-def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False) -> Reading:
+def read(
+    side: str, sources: Sources | Inputs | list[Inputs], kind: Kind, *, alike: bool = False
+) -> Reading:
     """A file that is named must hold results. One that a folder or a pattern brings need not.
 
     A file with the name and the content of another is a copy of that run, unless `alike` is set.
     """
-    given = list(sources) if isinstance(sources, list | tuple) else [sources]
-    if not given:
-        raise ValueError(f"{side} is an empty list; give at least one file.")
-    files = [pair for source in given for pair in _files(source)]  # type: ignore[arg-type]
-    paths = [_path(source) for source, _ in files]
-    if len(beside := {*filter(None, paths)}) < sum(map(bool, paths)):
+    given = listed_sources(side, sources)
+    files = [file for source in given for file in inputs(source)]
+    if len({file.identity for file in files}) < len(files):
         raise ValueError(f"{side} lists a file twice, which would count its runs twice.")
+    beside = {file.path: file for file in files}
     runs: dict[object, Part] = {}
     originals: dict[object, tuple[str, object]] = {}
     others: dict[str, ValueError | None] = {}  # passed over, and why, unless it is a copy
-    for (source, searched), path in zip(files, paths, strict=True):
+    for source in files:
+        file, searched = File(source, beside), source.searched
         formats: list[Format] = []
         try:
-            file = source if isinstance(source, File) else File(*read_source(source), path, beside)
             if not file.content.strip():
                 raise Blank(f"{file.name} is empty.")
             formats = formats_of(file, kind)
-            found = [Part(file.name, each.tool, parsed(file, each), path) for each in formats]
+            found = [Part(source, each.tool, parsed(file, each)) for each in formats]
         except ValueError as error:
             tools_own = formats and formats[0].tool != TABLE and not isinstance(error, NoResults)
             if tools_own or not searched:
                 raise
-            others[str(source)] = error
+            others[source.name] = error
             continue
         for format, part in zip(formats, found, strict=True):
             run = part.tool, (searched and format.run(file)) or object()
@@ -127,11 +132,20 @@ def read(side: str, sources: Sources | File, kind: Kind, *, alike: bool = False)
     parts = list(runs.values())
     lost = _lost(others, parts, kind)
     if not parts:
-        some = f" It has {listed([Path(name).name for name in others], 3)}." * bool(others)
-        some = f" {next(iter(others.values()))}" if len(others) == 1 else some
-        raise ValueError(f"{given[0]} holds no results of {kind} in a known format.{some}")
+        message = f"{name_of(given[0])} holds no results of {kind} in a known format."
+        if len(others) == 1:
+            raise ValueError(f"{message} {next(iter(others.values()))}")
+        raise ValueError(f"{message} It has {listed([Path(name).name for name in others], 3)}.")
     parts[0].found.extend(Remark("fault", f"{name} is empty") for name in lost)
-    return Reading(parts, list(others), any(searched for _, searched in files))
+    return Reading(parts, list(others), any(file.searched for file in files))
+
+
+def listed_sources(side: str, sources: Sources | Inputs | list[Inputs]) -> list[Any]:
+    """One source or several, as a list."""
+    given = list(sources) if isinstance(sources, list | tuple) else [sources]
+    if not given:
+        raise ValueError(f"{side} is an empty list; give at least one file.")
+    return given
 
 
 def _lost(others: dict[str, ValueError | None], parts: list[Part], kind: Kind) -> list[str]:
@@ -154,12 +168,14 @@ def _ending(name: str) -> str:
 
 def read_printed(text: str) -> Reading:
     """The results in what a command printed; no parts if no format fits."""
-    return Reading([Part(file.name, each.tool, parsed(file, each)) for file, each in printed(text)])
+    return Reading(
+        [Part(file.source, each.tool, parsed(file, each)) for file, each in printed(text)]
+    )
 
 
 def account(old: Reading, new: Reading) -> str:
     """A sentence on which files were read, unless that is plain."""
-    if old is not new and old.paths and old.paths == new.paths:
+    if old is not new and old.identities == new.identities:
         return "Both sides are the same results, so no change was tested."
     if not (old.searched or new.searched):
         return ""
@@ -174,38 +190,10 @@ def account(old: Reading, new: Reading) -> str:
 
 def shared(old: Reading, new: Reading) -> list[str]:
     """The fault of two sides that overlap, as when one folder is inside the other."""
-    both = old.paths & new.paths if old.paths != new.paths else set()
-    return [f"{part.name} is on both sides" for part in new.parts if part.path in both][:1]
+    both = old.identities & new.identities if old.identities != new.identities else set()
+    return [f"{part.name} is on both sides" for part in new.parts if part.source.identity in both][
+        :1
+    ]
 
 
-def _path(source: Source | File) -> Path | None:
-    return Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else None
-
-
-def _files(source: Source | File) -> Iterator[tuple[Source | File, bool]]:
-    """Each file, and whether it was searched for."""
-    name = os.path.expanduser(source) if isinstance(source, str | os.PathLike) else None
-    if name is None or (os.path.exists(name) and not os.path.isdir(name)):
-        yield source, False
-    elif not (tops := [name] if os.path.isdir(name) else sorted(glob.glob(name, recursive=True))):
-        yield source, False  # Reading it says that it is not there.
-    else:
-        seen: set[str] = set()
-        yield from ((file, True) for top in tops for file in _under(top, seen))
-
-
-def _under(path: str, seen: set[str]) -> Iterator[str]:
-    """The files at any depth, each once however many links lead to it."""
-    if (real := os.path.realpath(path)) in seen:
-        return
-    seen.add(real)
-    if os.path.isdir(path):
-        for name in sorted({*os.listdir(path)} - COPIES):
-            yield from _under(os.path.join(path, name), seen)
-    elif os.path.isfile(path):
-        yield path
-
-
-def natural(name: str) -> list[str]:
-    """A key that puts run-9 before run-10."""
-    return [re.sub(r"\d+", lambda n: n[0].zfill(30), part) for part in Path(name).parts]
+natural = natsort_keygen(alg=ns.PATH)  # a key that puts run-9 before run-10

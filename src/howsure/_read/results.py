@@ -2,15 +2,17 @@
 
 import csv
 import json
+import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple
 
 from howsure._read.benchmarks import Measure
+from howsure._read.sources import Input, one_input
 from howsure._read.tables import HEADER_WITHIN, SEPARATORS, folded
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z "
@@ -18,12 +20,33 @@ _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z "
 
 @dataclass(frozen=True)
 class File:
-    """A file of results. `beside` holds the paths of all that are being read with it."""
+    """An input, read. `beside` holds all that are being read with it, by their paths."""
 
-    name: str
-    content: str | bytes
-    path: Path | None = None
-    beside: Collection[Path] = ()
+    source: Input
+    beside: Mapping[PurePath, Input] = field(default_factory=dict)
+
+    @classmethod
+    def holding(cls, name: str, text: str) -> "File":
+        return cls(Input.holding(name, text))
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def path(self) -> PurePath:
+        return self.source.path
+
+    def sibling(self, name: str) -> "File | None":
+        """The file of this name in its folder, if there is one."""
+        path = self.path.with_name(name)
+        if path in self.beside:
+            return File(self.beside[path])
+        return File(one_input(path)) if isinstance(path, Path) and os.path.isfile(path) else None
+
+    @cached_property
+    def content(self) -> str | bytes:
+        return self.source.content()
 
     @cached_property
     def text(self) -> str:
@@ -42,11 +65,10 @@ class File:
         except RecursionError:
             raise ValueError(f"{self.name} is nested too deeply to be a tool's results.") from None
         except json.JSONDecodeError as error:
-            cut = error.pos >= len(self.text.rstrip()) or "Unterminated" in error.msg
-            raise ValueError(
-                f"{self.name}, line {error.lineno}: not valid JSON ({error.msg})."
-                + " It is cut off, so its run did not finish; run it again." * cut
-            ) from None
+            message = f"{self.name}, line {error.lineno}: not valid JSON ({error.msg})."
+            if error.pos >= len(self.text.rstrip()) or "Unterminated" in error.msg:
+                message += " It is cut off, so its run did not finish; run it again."
+            raise ValueError(message) from None
 
     def has(self, *keys: str) -> bool:
         """Whether its JSON has these keys, each inside the last. Any item of a list will do."""

@@ -1,7 +1,6 @@
 """Any test runner in a checkout, judged by its exit code or by the report that it writes."""
 
 import contextlib
-import fcntl
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from howsure._base.words import listed
 from howsure._read.checks import Tries, outcomes
 from howsure._read.reading import read
-from howsure._run import commands
+from howsure._run import commands, locks
 from howsure._run.checkouts import audited
 from howsure._run.checks import Outcome, by_exit_code
 from howsure._run.commands import Run
@@ -22,9 +21,9 @@ def run_command(
     """Run the first of the checks. `results` is the report's place in the checkout."""
     assert program.checkout
     check, top = checks[0], program.checkout.path
-    with audited(program) as (_, env), (top / ".git/howsure-report").open("w") as lock:
+    with audited(program) as (_, env), (top / ".git/howsure-report").open("wb", 0) as lock:
         if results:  # There is one such place, so runs take turns.
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            locks.taken(lock, wait=True)
             _remove(top, results)
         words = [*program.command, check]
         run = commands.run(words, cwd=top, env=env, timeout=program.timeout, group=group)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import signal
 import sys
 import traceback
@@ -11,9 +10,10 @@ from typing import Any
 
 import click
 
+from howsure._base.arguments import BadArgument
 from howsure._run import interrupts
 from howsure.cli import bisection, flaky, history, pages, randomness, regression, sizing
-from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION, show
+from howsure.cli.common import ERROR, INTERRUPTED, REGRESSION, flag_of, show
 
 
 class Commands(click.Group):
@@ -46,7 +46,7 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (ValueError, OSError) as error:
             command = self.commands[ctx.invoked_subcommand or ""]
-            click.echo(f"Error: {_in_flags(str(error), command)}", err=True)
+            click.echo(f"Error: {_explained(error, command)}", err=True)
             ctx.exit(ERROR)
         except SystemExit as end:
             self._regressed = end.code == REGRESSION
@@ -56,7 +56,7 @@ class Commands(click.Group):
         except KeyboardInterrupt as interrupt:
             try:
                 if (answer := interrupts.best_answer(interrupt)) is not None:
-                    show(answer)
+                    show(answer, command=self.commands[ctx.invoked_subcommand or ""])
             except (ValueError, OSError) as error:
                 click.echo(f"Error: {error}", err=True)
             finally:  # even after a second interrupt
@@ -73,15 +73,12 @@ def _flush() -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _in_flags(message: str, command: click.Command) -> str:
-    """The message, with the package's arguments called by the command's flags for them."""
-    flags = {p.name: p.opts[-1] for p in command.params if isinstance(p, click.Option)}
-    name, is_, rest = message.partition(" is ")
-    if name not in flags:
-        return message
-    if " an option of " in rest:  # It goes on to list the others.
-        rest = re.sub(r"(?<=takes )\w+|(?<=, )\w+", lambda word: flags.get(word[0], word[0]), rest)
-    return flags[name] + is_ + rest
+def _explained(error: Exception, command: click.Command) -> str:
+    """The message, with an argument of the package called by the command's flag for it."""
+    if isinstance(error, BadArgument):
+        option = flag_of(command, error.argument)
+        return error.said(option.opts[-1] if option else error.argument)
+    return str(error)
 
 
 @click.group(

@@ -1,6 +1,8 @@
 """What the commands share: exit codes, options, and showing a result."""
 
+import shlex
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,9 @@ import click
 from howsure._base.arguments import typed_number
 from howsure._base.result import Result
 from howsure._base.words import listed
-from howsure._display.report import SUFFIXES, report
 
 REGRESSION, ERROR, NO_ANSWER, INTERRUPTED = 1, 2, 3, 130
+PAGES = ".html", ".md"
 VERBATIM = "Put commands, their output and full paths in the page. They may hold secrets."
 
 
@@ -52,7 +54,7 @@ def outputs(command: Callable[..., None]) -> Callable[..., None]:
         "--verbatim", is_flag=True, expose_value=False, callback=remember, help=VERBATIM
     )(command)
     for flag, suffixes, words in [
-        ("--report", SUFFIXES, "Write a page for maintainers: .html or .md."),
+        ("--report", PAGES, "Write a page for maintainers: .html or .md."),
         ("--plot", (".png", ".svg", ".pdf"), "Save the figure: .png, .svg or .pdf."),
     ]:
         command = click.option(flag, help=words, expose_value=False, **output_file(*suffixes))(
@@ -95,13 +97,32 @@ def metrics(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def show(result: Result, text: str = "") -> None:
+def flag_of(command: click.Command, argument: str) -> click.Option | None:
+    """The option that stands for one of the package's arguments."""
+    options = (each for each in command.params if isinstance(each, click.Option))
+    return next((each for each in options if each.name == argument), None)
+
+
+def in_flags(command: click.Command, argument: str, value: Any) -> str | None:
+    """An argument and its value, as this command takes them; None if it does not."""
+    option = flag_of(command, argument)
+    if option is None:
+        return None
+    if value is ... or option.is_flag:
+        return option.opts[-1]
+    return f"{option.opts[-1]} {shlex.quote('none' if value is None else str(value))}"
+
+
+def show(result: Result, text: str = "", command: click.Command | None = None) -> None:
     """Print the result, or this text about it, and write the files that were asked for."""
-    click.echo(text or str(result))
+    naming = partial(in_flags, command or click.get_current_context().command)
+    click.echo(text or result.answer.text(naming))
     asked = click.get_current_context().meta
     if "howsure.plot" in asked:
         from howsure._display.style import save
 
         save(result.plot(), asked["howsure.plot"])
     if "howsure.report" in asked:
+        from howsure._display.report import report
+
         report(asked["howsure.report"], result, verbatim=asked["howsure.verbatim"])

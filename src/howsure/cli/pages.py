@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+import howsure
 from howsure._base.words import count, listed
-from howsure._display import report as pages
 from howsure._run import journal
-from howsure.cli.common import VERBATIM, output_file
+from howsure.cli.common import PAGES, VERBATIM, output_file
 
 TOPICS = {
     "backtest": "sizing",
@@ -22,9 +22,7 @@ TOPICS = {
 
 @click.command()
 @click.argument("journals", nargs=-1, required=True)
-@click.option(
-    "-o", "--output", default="report.html", show_default=True, **output_file(*pages.SUFFIXES)
-)
+@click.option("-o", "--output", default="report.html", show_default=True, **output_file(*PAGES))
 @click.option("--title", default="How sure are we?", show_default=True)
 @click.option("--verbatim", is_flag=True, help=VERBATIM)
 def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) -> None:
@@ -34,7 +32,7 @@ def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) 
         if (kind := journal.read(path).kind) not in TOPICS:
             raise ValueError(f"{path} is the journal of a {kind}; upgrade howsure to read it.")
         results.append(importlib.import_module(f"howsure.{TOPICS[kind]}").load(path))
-    click.echo(f"Wrote {pages.report(output, *results, title=title, verbatim=verbatim)}")
+    click.echo(f"Wrote {howsure.report(output, *results, title=title, verbatim=verbatim)}")
 
 
 @click.command()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from howsure._read.benchmarks import measure
 from howsure._read.results import File, Found, Remark
-from howsure._read.tables import NoResults, parse_table, read_source
+from howsure._read.tables import NoResults, parse_table
 
 HEADERS = "group", "function", "value", "sample_measured_value", "unit", "iteration_count"
 # A long name has a line to itself. The middle of the three times is the estimate.
@@ -15,11 +15,12 @@ TIME = re.compile(r"^(\S(?:.*?\S)?)\s+time: +\[\S+ \w+ ([\d.]+) (\w+) \S+ \w+\]"
 
 def from_json(file: File) -> Iterator[Found]:
     _refuse_earlier(file)
-    if file.path is None or not (about := file.path.with_name("benchmark.json")).is_file():
+    about = file.sibling("benchmark.json")
+    if about is None:
         raise ValueError("benchmark.json, which names it, is not beside it; give the whole folder")
     rounds = zip(file.json["times"], file.json["iters"], strict=True)
     time = statistics.median(total / iterations for total, iterations in rounds)
-    yield measure(File(*read_source(about)).json["full_id"], time, "ns")
+    yield measure(about.json["full_id"], time, "ns")
 
 
 def from_csv(file: File) -> Iterator[Found]:
@@ -41,11 +42,11 @@ def from_text(file: File) -> Iterator[Found]:
 
 def folder(file: File) -> object:
     """The two files in a folder are one run."""
-    return file.path and file.path.parent
+    return file.path.parent
 
 
 def _refuse_earlier(file: File) -> None:
     """Beside its latest run, in `new`, Criterion keeps a copy of it and any saved baselines."""
-    latest = file.path and file.path.parent.with_name("new") / file.path.name
-    if latest != file.path and latest in file.beside:
+    latest = file.path.parent.with_name("new") / file.path.name
+    if latest != latest in file.beside:
         raise NoResults(f"{file.name} is not the latest run.")

@@ -25,8 +25,4 @@ def from_json(file: File) -> Iterator[Found]:
 
 def title(file: File) -> object:
     """The exports of one run share a title, which holds its time."""
-    return file.path and (
-        file.path.parent,
-        file.path.name.partition("-report")[0],
-        file.json.get("Title"),
-    )
+    return (file.path.parent, file.path.name.partition("-report")[0], file.json.get("Title"))
