@@ -79,7 +79,10 @@ def test_a_history_of_saved_results(way, tmp_path):
         f"build-{n}/out.txt": f"BenchmarkSort 1 {(100 if n < 12 else 200) + n % 3} ns/op\n"
         for n in range(24)
     }
-    assert bisection.scan(way(write(tmp_path / "all", files))).outcome == "regression"
+    assert (
+        bisection.scan(bisection.read_history(way(write(tmp_path / "all", files)))).outcome
+        == "regression"
+    )
 
 
 def test_a_table_alone_in_a_folder(way, tmp_path):

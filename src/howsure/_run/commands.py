@@ -54,6 +54,11 @@ class Run:
         """Whether something told it to stop. A crash, such as SIGSEGV, is its own doing."""
         return not self.timed_out and signal_of(self.code) in (*interrupts.SIGNALS, signal.SIGKILL)
 
+    @property
+    def shell_code(self) -> int:
+        """The exit code as a shell gives it: 128 more than any signal that ended the run."""
+        return 128 - self.code if self.code < 0 else self.code
+
     def ending(self) -> str:
         """How it ended, as the predicate of a sentence."""
         if self.timed_out:

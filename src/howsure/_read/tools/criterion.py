@@ -48,5 +48,5 @@ def folder(file: File) -> object:
 def _refuse_earlier(file: File) -> None:
     """Beside its latest run, in `new`, Criterion keeps a copy of it and any saved baselines."""
     latest = file.path.parent.with_name("new") / file.path.name
-    if latest != latest in file.beside:
+    if latest != file.path and latest in file.beside:
         raise NoResults(f"{file.name} is not the latest run.")

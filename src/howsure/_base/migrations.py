@@ -1,0 +1,23 @@
+"""The one door for what earlier releases stored. Behind it, every file is in today's version.
+
+A format's migrations are functions from one version to the next, and each has a sample file in
+tests/samples. They work on plain JSON, so they do not change when the code behind the door does.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
+    """The first line and the records of a journal, as this release would have written them."""
+    if head["version"] == 1:
+        head = head | {"version": 2}
+        migrate = _FROM_VERSION_1.get(head["kind"])
+        if migrate:
+            head, records = migrate(head, records)
+    return head, records
+
+
+_FROM_VERSION_1: dict[str, Callable[[Json, list[Json]], tuple[Json, list[Json]]]] = {}
