@@ -1,7 +1,7 @@
 """An answer as data. A terminal, a notebook, a meeting, a page and JSON each lay its fields out."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -94,17 +94,17 @@ class Answer:
         return _joined("\n", self.shareable(naming), self.verbatim, self.commands())
 
     def to_dict(self) -> dict[str, Any]:
-        """The decision, the risk, the notes and the steps, for JSON."""
+        """Its fields, for JSON. A step has no `value` where there is no one right value."""
         steps = [
-            {key: value for key, value in asdict(step).items() if value not in ("", ...)}
+            {key: value for key, value in vars(step).items() if value is not ...}
             for step in self.steps
         ]
-        return {
-            "decision": self.decision,
-            "risk": self.risk,
-            "notes": [*self.notes],
-            "steps": steps,
-        }
+        return vars(self) | {"notes": list(self.notes), "steps": steps}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Answer":
+        steps = tuple(Step(**step) for step in fields["steps"])
+        return cls(**fields | {"notes": tuple(fields["notes"]), "steps": steps})
 
 
 def _sentence(step: Step, naming: Naming) -> str:

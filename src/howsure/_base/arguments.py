@@ -167,7 +167,8 @@ def parse_number(text: str, decimal: str = ".") -> Fraction | None:
 
 def typed_number(name: str, text: str) -> int | float:
     """A number typed into a box or on the command line, such as 2,000 or 95% or 1e9."""
-    if re.fullmatch(r"[1-9]\d{0,2}\.000", text := text.strip()):
+    text = text.strip()
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
         whichever = f"{text[:-4]} or {text.replace('.', '')}, whichever you mean"
         raise ValueError(f"{name} is {text}; type {whichever}.")
     number = parse_number(text)

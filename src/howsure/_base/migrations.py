@@ -11,13 +11,16 @@ Json = dict[str, Any]
 
 
 def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
-    """The first line and the records of a journal, as this release would have written them."""
+    """The first line and the records of a journal, as this release would have written them.
+
+    A release that goes on with an older journal first adds a line with only its own `version`.
+    """
     if head["version"] == 1:
-        head = head | {"version": 2}
+        end = records.index({"version": 2}) if {"version": 2} in records else len(records)
         migrate = _FROM_VERSION_1.get(head["kind"])
-        if migrate:
-            head, records = migrate(head, records)
-    return head, records
+        head, earlier = migrate(head, records[:end]) if migrate else (head, records[:end])
+        records = earlier + records[end + 1 :]
+    return head | {"version": 2}, records
 
 
 _FROM_VERSION_1: dict[str, Callable[[Json, list[Json]], tuple[Json, list[Json]]]] = {}

@@ -75,6 +75,10 @@ class Result(ABC):
     def _section(self) -> Section:
         return Section("", str(self))
 
+    def _verdict(self) -> dict[str, Any]:
+        """For a job's result, the public fields that are its verdict, as JSON would give them."""
+        return {}
+
     def _for_a_page(self) -> Answer:
         """What a page says of it."""
         return self.answer
@@ -85,15 +89,25 @@ class Result(ABC):
 
 @functools.singledispatch
 def drawing(result: Result, **parts: Any) -> Drawing:
-    """Each topic's `_plots` registers a function here for each of its results."""
+    """The `drawing` module of each room registers a function here for each of its results."""
     raise NotImplementedError(type(result))
 
 
 def figure_of(result: Result, **parts: Any) -> Drawing:
-    """A result's figure. The drawing code is looked up only now, so that no result imports it."""
+    """A result's figure. Its room's drawing is loaded only now, so that no result imports it."""
     home = next(k.__module__ for k in type(result).__mro__ if k.__module__.startswith("howsure."))
-    importlib.import_module(f"howsure.{home.split('.')[1]}._plots")
+    package, topic, room = home.split(".")[:3]
+    try:
+        importlib.import_module(f"{package}.{topic}.{room}.drawing")
+    except ModuleNotFoundError:  # TRANSITIONAL
+        importlib.import_module(f"{package}.{topic}._plots")
     return drawing(result, **parts)
+
+
+def words_alone(text: str) -> Drawing:
+    """A figure for an answer that has no numbers to plot."""
+    figure: Drawing = importlib.import_module("howsure._display.style").notice(text)
+    return figure
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,9 +42,12 @@ def seconds_in(text: str) -> float | None:
     >>> [seconds_in(text) for text in ("0:01:30", "1:02.5", "1h 2m3s", "1:30", "soon")]
     [90.0, 62.5, 3723.0, None, None]
     """
-    if clock := re.fullmatch(r"(?:(\d{1,6}):|(?=.*\.))(\d+):(\d\d(?:\.\d+)?)", text):
+    clock = re.fullmatch(r"(?:(\d{1,6}):|(?=.*\.))(\d+):(\d\d(?:\.\d+)?)", text)
+    if clock:
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
-    parts = re.findall(amount := r"(\d+(?:\.\d*)?) ?([^\W\d]+) ?", text := text.lower())
+    amount = r"(\d+(?:\.\d*)?) ?([^\W\d]+) ?"
+    text = text.lower()
+    parts = re.findall(amount, text)
     if not parts or re.sub(amount, "", text) or any(unit not in TIME_UNITS for _, unit in parts):
         return None
     return sum(float(number) * TIME_UNITS[unit] for number, unit in parts)

@@ -119,7 +119,8 @@ def duration(minutes: float) -> str:
     size, unit = (
         (1 / 60, "second") if minutes < 1.5 else (1, "minute") if minutes < 100 else (60, "hour")
     )
-    return f"{(number := rounded(minutes / size))} {unit}{'s' * (number != '1')}"
+    number = rounded(minutes / size)
+    return f"{number} {unit}" if number == "1" else f"{number} {unit}s"
 
 
 def count(number: int, noun: str) -> str:
@@ -181,7 +182,9 @@ def _own_letters(names: Sequence[str]) -> list[str]:
     """Each name without the start and the end that all of them have."""
     start = len(os.path.commonprefix(names))  # noqa: RUF071
     end = len(os.path.commonprefix([name[start:][::-1] for name in names]))  # noqa: RUF071
-    return ["…" * (start > 0) + name[start : len(name) - end] + "…" * (end > 0) for name in names]
+    before = "…" if start else ""
+    after = "…" if end else ""
+    return [before + name[start : len(name) - end] + after for name in names]
 
 
 def quoted(value: object) -> str:

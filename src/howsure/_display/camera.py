@@ -48,7 +48,8 @@ class Stamps(RendererAgg):
         if angle:
             size, start = (2 * line, length), (2 * line - line // 2, line // 2)
         sheet = RendererAgg(*size, self.dpi)
-        (pen := sheet.new_gc()).set_foreground(color, isRGBA=True)
+        pen = sheet.new_gc()
+        pen.set_foreground(color, isRGBA=True)
         sheet.draw_text(pen, start[0], size[1] - start[1], text, font, angle)
         return np.asarray(sheet.buffer_rgba())[::-1].copy(), *start
 
@@ -88,7 +89,8 @@ class Camera:
     ) -> tuple[Figure, list[Axes]]:
         kept = self._kept.get(layout)
         if kept is None or not all(map(_wiped, kept[0].axes)):
-            self._kept = {layout: (kept := build())}
+            kept = build()
+            self._kept = {layout: kept}
         return kept
 
 
@@ -96,7 +98,8 @@ def packed(image: Image.Image, colors: int = 256, **options: int) -> bytes:
     """A PNG with a palette, which is a third of the size and quicker to write."""
     few = image.quantize(colors, Image.Quantize.FASTOCTREE)
     few.putpalette([255 if part > 252 else part for part in few.getpalette() or []])  # pure white
-    few.save(file := io.BytesIO(), "png", **options)
+    file = io.BytesIO()
+    few.save(file, "png", **options)
     return file.getvalue()
 
 

@@ -55,7 +55,8 @@ def _literal(value: Any, longest: float = LONGEST) -> str:
         return str(value) if isinstance(value, Path) else value
 
     with contextlib.suppress(ValueError, SyntaxError):
-        if len(text := repr(bare(value))) <= longest:
+        text = repr(bare(value))
+        if len(text) <= longest:
             ast.literal_eval(text.removeprefix("range") if type(value) is range else text)
             return text
     return ""

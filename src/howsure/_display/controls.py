@@ -124,8 +124,10 @@ class Slider(Control):
 
     def read(self) -> float:
         text = self.box.value.strip()
-        if odds := re.fullmatch(rf"1 in (.*?) ?({'|'.join(SCALES)})?", text):
-            if (times := typed_number(self.label, odds[1]) * SCALES.get(odds[2], 1)) <= 1:
+        odds = re.fullmatch(rf"1 in (.*?) ?({'|'.join(SCALES)})?", text)
+        if odds:
+            times = typed_number(self.label, odds[1]) * SCALES.get(odds[2], 1)
+            if times <= 1:
                 raise ValueError(f"{self.label} is {text}; type a rate such as 1 in 1,000.")
             return 1 / times
         number = typed_number(self.label, text)

@@ -85,7 +85,8 @@ def _font(letter: str) -> str:
     usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
     for path in [] if letter.isspace() or usual.get_char_index(ord(letter)) else _installed():
         with contextlib.suppress(OSError, RuntimeError, NotImplementedError):  # It may be broken.
-            if (font := FT2Font(path)).scalable and font.get_char_index(ord(letter)):
+            font = FT2Font(path)
+            if font.scalable and font.get_char_index(ord(letter)):
                 font_manager.fontManager.addfont(path)
                 return font_manager.ttfFontProperty(font).name
     return usual.family_name

@@ -82,5 +82,6 @@ def _of(name: str) -> Memory:
     """If nobody says which notebook this is, its figures still share, until the kernel ends."""
     if name:
         return Memory(Path(name).absolute())
-    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(), ignore_errors=True)
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Memory(Path(folder, "notebook"), lasting=False)

@@ -35,7 +35,8 @@ def marker() -> tuple[dict[str, str], dict[str, Any]]:
 def replace(path: Path, content: bytes) -> None:
     """Write a file so that no reader ever sees a part of it."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (part := path.with_name(f".{path.name}.{os.getpid()}")).write_bytes(content)
+    part = path.with_name(f".{path.name}.{os.getpid()}")
+    part.write_bytes(content)
     part.replace(path)
 
 

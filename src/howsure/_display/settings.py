@@ -25,7 +25,8 @@ class Settings:
             self.memory.listeners[figure] = self._follow
             self.memory.meet(cell)
             with self.noting("Your earlier settings could not be restored"):
-                self._restore(states := self.memory.read())
+                states = self.memory.read()
+                self._restore(states)
                 self.undone = states.get(self._key)
 
     def keep(self) -> None:

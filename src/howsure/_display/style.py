@@ -197,6 +197,13 @@ def drawing_quickly() -> Iterator[None]:
         yield
 
 
+def notice(text: str) -> Figure:
+    """A figure that has only words."""
+    figure, (axes,) = panels(text, height=1.4)
+    axes.set_axis_off()
+    return figure
+
+
 def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
     """The figure as a PNG or SVG file, with a caption below if given."""
     lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 94) or [""]]

@@ -73,7 +73,8 @@ class TableInput(Control):
         if self._text and not self.uploads:
             text = str(self.area.value)
             return text if "\n" in text else text + "\n"  # One line would be taken for a path.
-        lasting = (kept := memory()) and kept.lasting
+        kept = memory()
+        lasting = kept and kept.lasting
         names = [(lasting and file.kept) or file.name for file in self.uploads]
         names = names or [*map(str, self._paths)]
         return names if len(names) > 1 else next(iter(names), None)
@@ -116,7 +117,8 @@ class TableInput(Control):
         self.changed()
 
     def _uploaded(self, _: object) -> None:
-        if files := self.upload.value:
+        files = self.upload.value
+        if files:
             self.upload.value = ()  # Or the page would not send a changed file of the same name.
             self._take([_kept(Upload(file["name"], bytes(file["content"]))) for file in files])
 
@@ -132,7 +134,8 @@ def listing(start: PathLike | Sequence[PathLike]) -> list[PathLike]:
 
 
 def _kept(upload: Upload) -> Upload:
-    if kept := memory():
+    kept = memory()
+    if kept:
         with contextlib.suppress(OSError):  # The live figure says that nothing can be kept.
             path = kept.upload(upload.name, upload.content)
             return upload._replace(kept=str(path.relative_to(kept.folder.parent)))

@@ -65,7 +65,8 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
     owners = Counter(name for name, _ in {(c.name, id_of(c)) for side in sides for c in side.cases})
 
     def check_of(case: Case) -> str:
-        if (check := id_of(case)) in wanted or not wanted:
+        check = id_of(case)
+        if check in wanted or not wanted:
             return check
         if case.id in wanted:  # The plan does not tell the suites apart.
             return case.id
@@ -78,7 +79,8 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
         for part in side.parts:
             here = Counter[str]()
             for case in (each for each in part.found if isinstance(each, Case)):
-                tries = checks[check := check_of(case)]
+                check = check_of(case)
+                tries = checks[check]
                 here[check] += 1
                 tries.outcomes += [OUTCOME_WORDS[word.replace(" ", "")] for word in case.outcomes]
                 tries.cases, tries.in_a_file = tries.cases + 1, max(tries.in_a_file, here[check])
@@ -90,8 +92,9 @@ def _ids(sides: list[Reading]) -> Callable[[Case], str]:
     shared: set[str] = set()
     for side in sides:
         if not side.cases:
+            message = f"{side.parts[0].name} has no test cases"
             why = listed(side.remarks("fault"), 3)
-            raise ValueError(f"{side.parts[0].name} has no test cases{': ' * bool(why)}{why}.")
+            raise ValueError(f"{message}: {why}." if why else f"{message}.")
         first = {case.id: case.suite for case in side.cases}
         shared.update(case.id for case in side.cases if case.suite != first[case.id])
     return lambda case: f"{case.suite} > {case.id}" if case.id in shared and case.suite else case.id

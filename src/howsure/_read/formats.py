@@ -119,7 +119,8 @@ def format_of(file: File, kind: Kind) -> Format:
         if kind == "tests" and go.TEXT_OF_TESTS.search(file.text):
             raise NoResults(f"{file.name} is the text of go test; for tests, run go test -json.")
         other: Kind = "tests" if kind == "benchmarks" else "benchmarks"
-        if tool := next((each.tool for each in FORMATS[other][:-1] if each.fits(file)), None):
+        tool = next((each.tool for each in FORMATS[other][:-1] if each.fits(file)), None)
+        if tool:
             command = {"tests": "conclude", "benchmarks": "compare"}[other]
             raise NoResults(
                 f"{file.name} has {tool}'s results of {other}, not of {kind}; give it to howsure "

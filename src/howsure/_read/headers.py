@@ -30,7 +30,8 @@ def _places(cells: Sequence[str], names: Names) -> list[int]:
     words = [folded(cell) for cell in cells]
     plain = [folded(name) for name in names if isinstance(name, str)]
     for wanted in plain[:1], plain:
-        if found := [place for place, word in enumerate(words) if word in wanted]:
+        found = [place for place, word in enumerate(words) if word in wanted]
+        if found:
             return found
     tests = [name for name in names if callable(name)]
     return [

@@ -82,7 +82,7 @@ def _table(file: File) -> pd.DataFrame:
         own = (names + f" {header}").str.strip() if len(measured) > 1 else names.replace("", header)
         parts.append(_in_base_units(rows.assign(benchmark=own, value=values), header))
     history = pd.concat(parts).sort_index(kind="stable", ignore_index=True)[COLUMNS]
-    history.attrs["notes"] = [f"Not used: the column {listed(unused)}."] * bool(unused)
+    history.attrs["notes"] = [f"Not used: the column {listed(unused)}."] if unused else []
     return history
 
 
@@ -101,10 +101,12 @@ def _all_columns(file: File) -> tuple[Table, list[str]]:
         return (lambda cell: cell.strip() in spelt) if len(header) < 50 else header
 
     try:
-        table = parsed(HEADERS, required := "commit")
+        required = "commit"
+        table = parsed(HEADERS, required)
     except NoResults as error:
         try:
-            table = parsed(HEADERS, required := "date")
+            required = "date"
+            table = parsed(HEADERS, required)
         except NoResults:
             raise ValueError(f"{error} A date will do too; or give a folder of results.") from None
     others = [header for header in table.unused if folded(header) not in HARMLESS]
@@ -202,7 +204,8 @@ def _saved(reading: Reading) -> pd.DataFrame:
     history = _frame(top, rows)
     passed = [*dict.fromkeys(path.name for path in others if path not in lost)]
     passed += reading.remarks("unread")
-    history.attrs = {"unread": unread, "notes": [f"Not used: {listed(passed)}."] * bool(passed)}
+    notes = [f"Not used: {listed(passed)}."] if passed else []
+    history.attrs = {"unread": unread, "notes": notes}
     return history
 
 

@@ -141,7 +141,8 @@ def read_inventory(
 
 
 def _from_results(reading: Reading) -> pd.DataFrame:
-    if faults := reading.remarks("fault"):
+    faults = reading.remarks("fault")
+    if faults:
         note = f"The inventory may lack some checks, for {listed(faults, 2)}."
     times = frame_of(reading).groupby("id", sort=False)["seconds"].sum(min_count=1)
     rows = pd.DataFrame(
@@ -153,16 +154,16 @@ def _from_results(reading: Reading) -> pd.DataFrame:
 
 def _notes(table: Table) -> Iterator[str]:
     """Sentences on how a table was read, where its owner might have meant otherwise."""
-    if folded(header := table.headers.get("step_types", "")) in TAGS:
+    header = table.headers.get("step_types", "")
+    if folded(header) in TAGS:
         yield f"The step types are from the column {quoted(header)}."
     if "seconds" in table.cells and (clock := _clock(table)):
         yield f"Durations such as {clock[0]} were read as {clock[1]}."
-    if table.unused and (
-        absent := [how for key, how in OPTIONAL.items() if key not in table.cells]
-    ):
-        which = "one" if len(table.unused) > 1 else "it"
+    absent = [how for key, how in OPTIONAL.items() if key not in table.cells]
+    if table.unused and absent:
+        noun, which = ("columns", "one") if len(table.unused) > 1 else ("column", "it")
         yield (
-            f"Not read: the column{'s' * (which == 'one')} {listed([*map(quoted, table.unused)])}; "
+            f"Not read: the {noun} {listed([*map(quoted, table.unused)])}; "
             f"to use {which}, name it with {listed(absent, last='or')}."
         )
 
@@ -174,12 +175,14 @@ def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     places = column_places("inventory", 1, names, COLUMNS, [*OPTIONAL])
     headers = {column: names[place] for column, place in places.items()}
     rows = pd.DataFrame({column: given.iloc[:, place].array for column, place in places.items()})
-    if (header := headers.get("step_types", "step_types")) != "step_types":
+    header = headers.get("step_types", "step_types")
+    if header != "step_types":
         _refuse_numbers("inventory", header, step_lists(rows["step_types"].tolist()))
     unused = [name for name in names if name not in headers.values()]
     table = Table("inventory", rows, None, True, unused, headers)
     if "seconds" in rows:
-        if (times := rows["seconds"]).dtype.kind == "m":
+        times = rows["seconds"]
+        if times.dtype.kind == "m":
             rows["seconds"] = times.dt.total_seconds()
         elif headers["seconds"] != "seconds" or times.dtype.kind not in "iuf":
             table = replace(table, cells=rows.assign(seconds=[*map(str, times)]))
@@ -281,9 +284,11 @@ def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
     scale = np.full(len(cells), TIME_UNITS.get(unit, 1.0))
     maybe_clock = not named and header.lower() == "time"
     hours = (_clock(table) or ("", ""))[1].startswith("hours")
-    if re.search(r"[^\d.,]", "".join(texts := cells.tolist())):
+    texts = cells.tolist()
+    if re.search(r"[^\d.,]", "".join(texts)):
         for row, text in enumerate(texts):
-            if end := re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower()):
+            end = re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower())
+            if end:
                 if end[2] in TIME_UNITS:  # One amount, whose decimal mark is the table's.
                     texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
                 continue
@@ -296,6 +301,7 @@ def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
                 texts[row], scale[row] = "1", whole
         cells = type(cells)(texts, cells.index, name=cells.name)
     seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
-    if len(wrong := seconds[~seconds.between(0, 1e12)]):
+    wrong = seconds[~seconds.between(0, 1e12)]
+    if len(wrong):
         table.refuse(wrong.index[0], f"the duration is {wrong.iloc[0]:g} s; write 0 to 1e12.")
     return seconds.reindex(table.cells.index)

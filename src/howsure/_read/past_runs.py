@@ -63,9 +63,11 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
         run for (name, _), each in zip(groups, tries, strict=True) for run in _rounds(name, each)
     ]
     notes = [f"Read {count(len(reading.parts), 'file')} as {count(len(runs), 'run')}, {order}."]
-    if others := [shortened(Path(name).name) for name in reading.passed_over]:
+    others = [shortened(Path(name).name) for name in reading.passed_over]
+    if others:
         notes.append(f"Passed over {listed(others, 3)}, as copies or in no known format.")
-    if faults := reading.remarks("fault"):
+    faults = reading.remarks("fault")
+    if faults:
         notes.append(f"Faults outside any test are not counted: {listed(faults, 3)}.")
     return Past(runs, notes=notes)
 
@@ -79,7 +81,8 @@ def _grouped(parts: list[Part]) -> tuple[list[tuple[str, list[Part]]], str]:
     groups: list[tuple[str, list[Part]]] = []
     seen, last = set[str](), None
     for part in parts:
-        if not (ids := {each.id for each in part.found if isinstance(each, Case)}):
+        ids = {each.id for each in part.found if isinstance(each, Case)}
+        if not ids:
             continue
         *folders, name = Path(os.path.relpath(part.name, top)).parts
         if folders[:1] != last or 2 * len(ids & seen) > len(ids):

@@ -180,7 +180,8 @@ def account(old: Reading, new: Reading) -> str:
     if not (old.searched or new.searched):
         return ""
     text = f"Read {count(len(old.files), 'old file')} and {count(len(new.files), 'new file')}."
-    if others := [Path(name).name for name in (*new.passed_over, *old.passed_over)]:
+    others = [Path(name).name for name in (*new.passed_over, *old.passed_over)]
+    if others:
         names = listed([*map(shortened, dict.fromkeys(others))], 5)
         text += (
             f" Passed over {count(len(others), 'file')}, as copies or in no known format: {names}."

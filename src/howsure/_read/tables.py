@@ -83,7 +83,8 @@ class Table:
     def unique(self, column: str) -> "pd.Series[str]":
         """A column of ids: filled, and different in every row."""
         cells = self.filled(column)
-        if len(again := cells[cells.duplicated()]):
+        again = cells[cells.duplicated()]
+        if len(again):
             first = (cells == again.iloc[0]).idxmax()
             self.refuse(
                 again.index[0],
@@ -122,7 +123,8 @@ class Table:
         """What `numbers` reads, for each cell; plain decimals, even millions, are read at once."""
         if self.separator != ";" and re.fullmatch(r"[0-9.]*", "".join(cells.tolist())):
             with contextlib.suppress(ValueError):
-                if (values := cells.astype(float)).max() < 1e300:
+                values = cells.astype(float)
+                if values.max() < 1e300:
                     return values
         numbers = self.numbers(cells, expected)
         for text in (text for text, number in numbers.items() if abs(number) > 1e300):
@@ -168,7 +170,8 @@ def parse_table(
         places = column_places(name, header, top[header], columns, optional)
         # Files joined end to end repeat their header.
         grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
-        if units := _units(grid):
+        units = _units(grid)
+        if units:
             grid = grid.iloc[1:]
             top[header] = [
                 f"{a} ({b})" if b else a for a, b in zip(top[header], units, strict=True)
@@ -253,7 +256,8 @@ def _read_text(
         cause = _TOO_WIDE if "fields" in str(error) else "a quote is never closed."
         raise ValueError(f"{name}, row {row}: {cause}") from None
     grid.index += start
-    if len(extra := [row for row, cell in grid[width][grid[width] != ""].items() if cell.strip()]):
+    extra = [row for row, cell in grid[width][grid[width] != ""].items() if cell.strip()]
+    if len(extra):
         raise ValueError(f"{name}, row {extra[0]}: {_TOO_WIDE}")
     return grid.drop(columns=width), separator
 
@@ -271,7 +275,8 @@ def _layout(
             row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             for row, line in enumerate(lines, 1)
         }
-        if header := find_header(top, columns, optional):
+        header = find_header(top, columns, optional)
+        if header:
             score = (True, known(top[header], columns), separator in lines[header - 1])
             layouts.append((score, separator, header, len(top[header])))
         else:

@@ -47,7 +47,8 @@ def _latest(*kinds: str) -> Iterator[tuple[Path, Journal]]:
             dated.append((path.stat().st_mtime_ns, path))
     for _, path in sorted(dated, reverse=True):
         with contextlib.suppress(OSError, ValueError):
-            if (head := journals.head(path)).kind in kinds:
+            head = journals.head(path)
+            if head.kind in kinds:
                 yield path, head
 
 
@@ -76,7 +77,8 @@ def unfinished(kind: str) -> Journal | None:
     """The last job of this kind from the current folder, if it did not finish."""
     here = (path for path, head in _latest(kind) if head.origin.get("folder") == os.getcwd())
     with contextlib.suppress(StopIteration, ValueError):
-        if (path := next(here)).name.startswith(UNFINISHED):
+        path = next(here)
+        if path.name.startswith(UNFINISHED):
             return journals.read(path)
     return None
 

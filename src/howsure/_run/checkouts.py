@@ -27,7 +27,8 @@ def checked_out(
         commit = (
             repository.commit(name, revision) if revision else snapshot(repository, tree, ignore)
         )
-        if doubt := lfs.warning(tree.switch(commit)):
+        doubt = lfs.warning(tree.switch(commit))
+        if doubt:
             warnings.warn(doubt, stacklevel=4)
         titles[name] = f"{revision} ({commit[:8]})" if revision else "working tree"
     return trees, titles
@@ -41,7 +42,8 @@ def audited(program: Program) -> Iterator[tuple[Path, dict[str, str]]]:
     """
     with workspace() as folder:
         Path(folder, "settled").write_text("[]")  # for a test that calls regression.needed
-        (imports := Path(folder, "imports")).touch()
+        imports = Path(folder, "imports")
+        imports.touch()
         yield folder, {**program.env, RUN: str(folder)}
         assert program.checkout
         program.checkout.audit(imports.read_bytes())

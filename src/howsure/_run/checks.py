@@ -75,7 +75,8 @@ def run_checks(runner: Runner, checks: Sequence[str], group: str) -> dict[str, O
     """
     for _ in range(TRIES):
         found = runner(checks, group)
-        if ended := {c: o for c, o in found.items() if o.word not in (NO_RESULT, _KILLED)}:
+        ended = {c: o for c, o in found.items() if o.word not in (NO_RESULT, _KILLED)}
+        if ended:
             return ended
     return {c: o._replace(word="failed") if o.word == _KILLED else o for c, o in found.items()}
 

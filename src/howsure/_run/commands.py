@@ -68,7 +68,8 @@ class Run:
                 f"exited with code {CUT_OFF}: a part of a pipe was cut off, because the next "
                 "stopped reading, as head and grep -q do"
             )
-        if (number := signal_of(self.code)) in signal.valid_signals():
+        number = signal_of(self.code)
+        if number in signal.valid_signals():
             return f"was ended by signal {number} ({signal.strsignal(number)})"
         meaning = {126: " (not executable)", 127: " (not found)"}.get(self.code, "")
         return f"exited with code {self.code}{meaning}"

@@ -75,13 +75,13 @@ class Repository:
                 return self.git("rev-parse", "--verify", f"{found}^{{commit}}")
         except RunError:
             pass
-        shallow = self.git("rev-parse", "--is-shallow-repository") == "true"
-        raise ValueError(
+        message = (
             f"{name} is {quoted(revision)}, which names no one commit in {self.path.name}; "
             "give a hash, a branch or a tag."
-            + " This clone is shallow, so you may have to fetch it first."
-            * shallow
         )
+        if self.git("rev-parse", "--is-shallow-repository") == "true":
+            message += " This clone is shallow, so you may have to fetch it first."
+        raise ValueError(message)
 
     def main_branch(self) -> str:
         """The first of its usual names that exists here, or else "main"."""
@@ -166,7 +166,8 @@ class Repository:
         url = self.origin.git("config", f"submodule.{name}.url", allow=1)
         if url:
             self.git("config", f"submodule.{name}.url", url)
-        settings = (config := self.path / ".git/config").read_bytes()
+        config = self.path / ".git/config"
+        settings = config.read_bytes()
         self.git("config", "--replace-all", "remote.origin.url", remote)
         try:
             update = "submodule update --quiet --init --recursive --force --checkout --"

@@ -58,14 +58,16 @@ def orderly() -> Iterator[None]:
     fatal: list[int] = []
 
     def handle(number: int, frame: FrameType | None) -> None:
-        if not callable(handler := _replaced.get(number)):
+        handler = _replaced.get(number)
+        if not callable(handler):
             fatal.append(number)
             handler = signal.default_int_handler
         try:
             handler(number, frame)
         except BaseException as error:
             # Ctrl-C reaches no run, for each is in a session of its own.
-            vars(error)["_signalled"] = time.monotonic() - LEAD * (number != signal.SIGINT)
+            lead = 0 if number == signal.SIGINT else LEAD
+            vars(error)["_signalled"] = time.monotonic() - lead
             if isinstance(error, KeyboardInterrupt) and notebook():
                 # IPython shows this in place of a traceback. The cell fails, so Run All stops.
                 vars(error)["_render_traceback_"] = functools.cache(functools.partial(_end, error))
@@ -95,7 +97,8 @@ def best_answer(interrupt: KeyboardInterrupt) -> Result | None:
 
 
 def _end(interrupt: KeyboardInterrupt) -> list[str]:
-    if (answer := best_answer(interrupt)) is not None:
+    answer = best_answer(interrupt)
+    if answer is not None:
         notebook().display.display(answer)
     return [sentence(interrupt)]
 

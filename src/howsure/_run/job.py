@@ -58,7 +58,8 @@ class Job:
         if self.resumed or (earlier := self._failures.setdefault(of, [])) is None:
             return
         lines = re.sub(r"\d+", "0", failure or "").split("\n")
-        earlier.append(form := lines[0] + lines[-1])  # how it ended, and its last words
+        form = lines[0] + lines[-1]  # how it ended, and its last words
+        earlier.append(form)
         if failure is None or form != earlier[0]:
             self._failures[of] = None
         elif len(earlier) == ALIKE:
@@ -195,7 +196,8 @@ def started(
                 yield job
         except BaseException as error:
             # A run that catches the signal may exit with any code, and do so before we get ours.
-            if when := interrupts.signalled(error):
+            when = interrupts.signalled(error)
+            if when:
                 kept.retract(when)
             if isinstance(error, KeyboardInterrupt):
                 error.add_note(job.way_on())

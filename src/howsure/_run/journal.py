@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from howsure._base import migrations
+from howsure._base.result import Result
 from howsure._base.words import listed, quoted
 from howsure._run import locks
 from howsure._run.fingerprints import Watch, changed, name_in
@@ -30,6 +32,8 @@ class Journal:
     records: list[dict[str, Any]] = field(default_factory=list)
     origin: dict[str, Any] = field(default_factory=dict)  # where it began, and with which inputs
     outputs: set[str] = field(default_factory=set)  # the inputs that its own runs write to
+    answer: dict[str, Any] | None = None  # what its job said when it finished
+    version: int = VERSION  # of the format that its last lines were written in
     file: "_File | None" = None
     watch: Watch | None = None
     _added: list[tuple[float, int, int]] = field(default_factory=list)  # when, which byte and row
@@ -41,9 +45,17 @@ class Journal:
         if self.file:
             self.file.write(record)
         self.records.append(record)
+        self.answer = None
         if self.watch:
             self.watch.count()
             self.note_outputs()
+
+    def conclude(self, result: Result) -> None:
+        """Keep the answer of a job that has finished. It stands until another record is added."""
+        line = {"verdict": result._verdict(), "answer": result.answer.to_dict()}
+        if self.file and json.loads(json.dumps(line)) != self.answer:
+            self.file.write(line)
+        self.answer = line
 
     def note_outputs(self) -> None:
         """Write down what the runs were newly seen to change, which is no sign of stale runs."""
@@ -53,7 +65,8 @@ class Journal:
 
     def retract(self, since: float) -> None:
         """Take back what was added since this time, on the monotonic clock."""
-        if late := [(place, row) for when, place, row in self._added if when >= since]:
+        late = [(place, row) for when, place, row in self._added if when >= since]
+        if late:
             del self.records[late[0][1] :]
             self.outputs = set()  # Their line may go too, and is then written again.
             if self.file:
@@ -138,6 +151,8 @@ def opened(
             writer.cut(whole)
             if not content[:whole].endswith(b"\n"):
                 file.write(b"\n")
+            if earlier.version < VERSION:
+                writer.write({"version": VERSION})
         else:
             writer.cut(0)
             first = {"kind": kind, "job": journal.job, "details": journal.details}
@@ -154,7 +169,8 @@ def opened(
 
 def _resumable(path: PathLike, earlier: Journal, now: Journal) -> bool:
     """Whether to go on with a journal. One with runs that would not count is refused."""
-    if others := earlier.differences(now):
+    others = earlier.differences(now)
+    if others:
         raise ValueError(
             f"The journal {path} is from another job: they differ in "
             f"{listed([*map(quoted, others)])}. Name a new journal, or delete that one."
@@ -228,12 +244,22 @@ def _parse(path: PathLike, content: bytes, kind: str | None) -> tuple[Journal, i
     for number, (line, row) in enumerate(zip(lines[:-1], rows, strict=False), 1):
         if row is None and line.strip():
             raise ValueError(f"{path}, line {number}: the record is damaged; delete that line.")
+    records = [row for row in rows[1:] if row is not None]
+    version = VERSION if {"version": VERSION} in records else head["version"]
+    try:
+        head, records = migrations.journal(head, records)
+    except (LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"The journal {path} has a record that does not fit: {error}") from None
     found = Journal(head["kind"], head["job"], head["details"], origin=head.get("origin", {}))
-    for row in rows[1:]:
-        if row is not None and row.keys() == {"outputs"}:
-            found.outputs.update(row["outputs"])
-        elif row is not None:
-            found.records.append(row)
+    found.version = version
+    for record in records:
+        if record.keys() == {"outputs"}:
+            found.outputs.update(record["outputs"])
+        elif record.keys() == {"verdict", "answer"}:
+            found.answer = record
+        else:
+            found.records.append(record)
+            found.answer = None
     torn = len(lines[-1]) if rows[-1] is None else 0
     return found, len(content) - torn
 

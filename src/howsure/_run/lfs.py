@@ -34,7 +34,8 @@ def lend(git: Git, home: Path, clone: Path) -> None:
     # LFS asks the branch's remote, or else the default one, or else the only one.
     git("-C", str(clone), "branch", "--unset-upstream", allow=128)
     remote = git("config", f"branch.{git('branch', '--show-current')}.remote", allow=1)
-    if remote in (remotes := git("remote").split()) and len(remotes) > 1:
+    remotes = git("remote").split()
+    if remote in remotes and len(remotes) > 1:
         settings.append(("remote.lfsdefault", remote))
     for scope, key, has_value, value in entries:
         if scope in ("local", "worktree") and key != "lfs.storage":
@@ -50,7 +51,8 @@ def lend(git: Git, home: Path, clone: Path) -> None:
             config.write(f"[{header}]\n\t{name} = {_escaped(value)}\n")
     # LFS looks for a folder named lfs beside each folder of borrowed objects.
     store = home / git("rev-parse", "--git-common-dir") / values.get("lfs.storage", "lfs")
-    (borrowed := clone / ".git/borrowed/objects").mkdir(parents=True)
+    borrowed = clone / ".git/borrowed/objects"
+    borrowed.mkdir(parents=True)
     borrowed.with_name("lfs").symlink_to(store)
     with (clone / ".git/objects/info/alternates").open("a") as alternates:
         alternates.write(f"{borrowed}\n")
@@ -73,7 +75,8 @@ def fill(git: Git, checkout: Path) -> list[str]:
         git("lfs", "checkout")
     smudge = git("config", "filter.lfs.smudge", allow=1)
     told_not_to = "--skip" in smudge or os.environ.get(NO_DOWNLOADS) in ("1", "true")
-    if (lacking := pointers()) and smudge and not told_not_to:
+    lacking = pointers()
+    if lacking and smudge and not told_not_to:
         try:
             git("lfs", "pull")
         except RunError as error:

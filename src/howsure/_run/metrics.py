@@ -133,11 +133,13 @@ class Meter:
         except ValueError as error:
             hint = " To read one number instead, give metric_pattern (--metric-pattern)."
             cause = str(error).replace(f"{folder}/", "")
-            raise RunError(cause + hint * (not self.results)) from None
+            raise RunError(cause if self.results else cause + hint) from None
         failed = [f"{quoted(each.name)} failed" for each in reading.measures if each.value is None]
-        if faults := failed + reading.remarks("fault"):
+        faults = failed + reading.remarks("fault")
+        if faults:
             raise RunError(f"it reported that {faults[0]}.{run.tail()}")
-        if not (values := _one_each(reading.measures)):
+        values = _one_each(reading.measures)
+        if not values:
             if self.results:
                 raise RunError(f"{self.results} holds no benchmark's result.{run.tail()}")
             return [printed_number(run, self.metric_pattern)]
@@ -176,7 +178,8 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
     for line in reversed([*run.stderr.splitlines(), *run.stdout.splitlines()]):
         text, place = _in_seconds(line), 0
         if pattern is not None:
-            if not (match := re.search(pattern, line)):
+            match = re.search(pattern, line)
+            if not match:
                 continue
             end = match.end(1 if match.lastindex and match[1] is not None else 0)
             place = len(_in_seconds(line[:end]))

@@ -41,7 +41,8 @@ class Family:
         # After a quick run only new ids are read. In a long one, an old id may be used again.
         quick = time.monotonic() - self._since < 1
         found, blank = self._among(set(psutil.pids()) - (self._older if quick else set()))
-        if blank := blank - self._older:  # A program that is being loaded has no variables yet.
+        blank = blank - self._older
+        if blank:  # A program that is being loaded has no variables yet.
             time.sleep(0.01)
             found |= self._among(blank)[0]
         found.update(filter(_alive, self._seen))
@@ -55,7 +56,8 @@ class Family:
         found, blank = set(), set()
         for pid in pids:
             with contextlib.suppress(psutil.Error, OSError):
-                if (process := psutil.Process(pid)).status() == psutil.STATUS_ZOMBIE:
+                process = psutil.Process(pid)
+                if process.status() == psutil.STATUS_ZOMBIE:
                     continue
                 if os.getsid(pid) == self.session:
                     found.add(process)
@@ -72,7 +74,8 @@ class Family:
     def end(self) -> bool:
         """Kill them, and wait until their ports are free. Return whether there were any."""
         members = first = self.members()
-        if session := self.session:  # This also reaches a child that was forked during the search.
+        session = self.session
+        if session:  # This also reaches a child that was forked during the search.
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(session, signal.SIGKILL)
         deadline = time.monotonic() + 2

@@ -60,8 +60,9 @@ class Program:
             values.touch()
             imports.touch()
             env = {**self.env, RUN: str(folder), "PYTHONHASHSEED": str(hash_seed)}
+            usage = Path(folder, "usage")
             run = commands.run(
-                self.meter.launching(self.command, usage := Path(folder, "usage")),
+                self.meter.launching(self.command, usage),
                 cwd=where,
                 env=env,
                 timeout=self.timeout,

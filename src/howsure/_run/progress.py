@@ -30,7 +30,8 @@ def notebook() -> Any:
 
 def say(text: str) -> None:
     """Tell the user something. A notebook would draw standard error as a fault."""
-    tqdm.write(text, stream := sys.stdout if notebook() else sys.stderr)
+    stream = sys.stdout if notebook() else sys.stderr
+    tqdm.write(text, stream)
     stream.flush()
 
 
@@ -60,7 +61,8 @@ def shown(progress: bool | None) -> Iterator["tqdm[NoReturn]"]:
             say(str(bar))
 
     with open(os.devnull, "w") as nowhere, tqdm(unit=" runs", file=nowhere) as bar:
-        (clock := threading.Thread(target=in_cell if ipython else in_log, daemon=True)).start()
+        clock = threading.Thread(target=in_cell if ipython else in_log, daemon=True)
+        clock.start()
         try:
             yield bar
         finally:

@@ -24,14 +24,20 @@ def _bare(script: str) -> str:
     return _QUOTED.sub(lambda found: "#" if found[0][0] == "#" else "x", script)
 
 
+def _if_expanded(quotation: re.Match[str]) -> str:
+    """What of a quotation or a comment the shell looks for variables in."""
+    return re.sub(r"\\.", "", quotation[0]) if quotation[0].startswith('"') else ""
+
+
 def taking_id(name: str, command: str | list[str]) -> list[str]:
     """The words that a check's id follows. A command that would not get the id is refused."""
     if isinstance(command, list):
         _must_get_id(name, command, command)
         return command
     script = command.strip()
-    expanded = _QUOTED.sub(lambda m: re.sub(r"\\.", "", m[0]) * (m[0][0] == '"'), script)
-    if not (uses := len(_ID.findall(expanded))):
+    expanded = _QUOTED.sub(_if_expanded, script)
+    uses = len(_ID.findall(expanded))
+    if not uses:
         # After a pipe or another statement the id would reach the wrong program, or be run as one.
         if _SEVERAL.search(_bare(script)) or re.search(r"#$|\{\}|[&<>]$", _bare(script)):
             raise ValueError(f'{name} is {quoted(command)}; write "$1" where the id goes.')
@@ -62,7 +68,8 @@ def _must_get_id(
     name: str, command: str | list[str], words: list[str], placed: bool = False
 ) -> None:
     """Refuse words that cannot use an id after them, or that seem to want it elsewhere."""
-    if inner := _inner_shell(words):
+    inner = _inner_shell(words)
+    if inner:
         script, words = inner
         if not (_READS_ARGUMENTS.search(script) if words else re.search(r"\$\{?0", script)):
             raise ValueError(
@@ -84,7 +91,8 @@ def must_show_failure(name: str, command: str | list[str]) -> None:
     except ValueError:
         return  # The shell will say what is wrong.
     scripts = [_bare(command)] if isinstance(command, str) else []
-    if inner := _inner_shell(words):
+    inner = _inner_shell(words)
+    if inner:
         scripts.append(_bare(inner[0]))
         pipe = _FILTER.search(scripts[-1])
         if pipe and not any("pipefail" in word for word in words):

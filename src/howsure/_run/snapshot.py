@@ -14,7 +14,8 @@ from howsure._run.progress import notebook
 
 def jupyters_files(repository: Repository, *, exclude: bool = False) -> list[str]:
     """Pathspecs for what Jupyter saves as a job runs: checkpoints, and the running notebook."""
-    magic, top = "exclude," * exclude, repository.path.resolve()
+    magic = "exclude," if exclude else ""
+    top = repository.path.resolve()
     specs = [f":({magic}glob)**/.ipynb_checkpoints/**"]
     in_vs_code = notebook() and notebook().get_ipython().user_ns.get("__vsc_ipynb_file__")
     own = Path(in_vs_code or os.environ.get("JPY_SESSION_NAME", "")).resolve()
@@ -55,7 +56,8 @@ def snapshot(repository: Repository, checkout: Repository, ignore: Iterable[Path
             shutil.copy2(file, ours / "info" if file is exclude else ours)
     with (ours / "info/exclude").open("a") as patterns:
         for path in (Path(each).expanduser().resolve() for each in ignore):
-            if path.is_relative_to(top := repository.path.resolve()):
+            top = repository.path.resolve()
+            if path.is_relative_to(top):
                 patterns.write("\n/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", str(path.relative_to(top))))
     in_their_tree = functools.partial(checkout.git, "--work-tree", str(repository.path))
     for entry in checkout.git("ls-files", "-vz").split("\0"):  # Edits can be hidden from git.

@@ -12,7 +12,8 @@ BYTES = 1 if sys.platform == "darwin" else 1024  # in a unit of ru_maxrss
 
 def used(words: list[str]) -> tuple[int, float, int]:
     """A command's exit code, seconds and bytes."""
-    if not (child := os.fork()):
+    child = os.fork()
+    if not child:
         try:
             for number in _signal.SIGPIPE, _signal.SIGXFSZ:  # which Python ignores
                 _signal.signal(number, _signal.SIG_DFL)

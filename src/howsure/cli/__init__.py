@@ -55,7 +55,8 @@ class Commands(click.Group):
             raise RuntimeError("Something ended too soon.") from error
         except KeyboardInterrupt as interrupt:
             try:
-                if (answer := interrupts.best_answer(interrupt)) is not None:
+                answer = interrupts.best_answer(interrupt)
+                if answer is not None:
                     show(answer, command=self.commands[ctx.invoked_subcommand or ""])
             except (ValueError, OSError) as error:
                 click.echo(f"Error: {error}", err=True)

@@ -29,7 +29,8 @@ def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) 
     """Write a page for maintainers, as HTML or Markdown, from the JOURNALS of earlier jobs."""
     results = []
     for path in journals:
-        if (kind := journal.read(path).kind) not in TOPICS:
+        kind = journal.read(path).kind
+        if kind not in TOPICS:
             raise ValueError(f"{path} is the journal of a {kind}; upgrade howsure to read it.")
         results.append(importlib.import_module(f"howsure.{TOPICS[kind]}").load(path))
     click.echo(f"Wrote {howsure.report(output, *results, title=title, verbatim=verbatim)}")

@@ -54,7 +54,8 @@ def _results(file: str, text: str) -> Iterator[Found]:
         if owed and (started or line.startswith(("goos: ", "pkg:"))):
             yield measure(name, None, "s/op", package)
             name, owed = "", False
-        if named := started or (not owed and _MAYBE_STARTED.match(line)):
+        named = started or (not owed and _MAYBE_STARTED.match(line))
+        if named:
             name, owed, line = named[0], bool(started), line[named.end() :]
         rest = line[-_TAIL:]
         if line.startswith("pkg:"):
@@ -79,7 +80,8 @@ def _endings(file: str, lines: list[str]) -> Iterator[Remark]:
     package = name = cause = ""
     begun = measured = failed = False  # The first two are of the package under way.
     for line in lines:
-        if started := _STARTED.search(line):
+        started = _STARTED.search(line)
+        if started:
             name, measured = started[0], True
         if line.startswith(("goos: ", "pkg:")):
             if measured:
@@ -91,7 +93,8 @@ def _endings(file: str, lines: list[str]) -> Iterator[Remark]:
         elif "/op" in line:
             name, measured = "", True
         elif not cause and (why := _CAUSE.search(line[-_TAIL:])):
-            cause = f" in {name}" * bool(name) + f" with “{shortened(why[1], 100)}”"
+            where = f" in {name}" if name else ""
+            cause = f"{where} with “{shortened(why[1], 100)}”"
     if cause or ("FAIL" in lines and not failed):
         yield Remark("fault", f"the run ended{cause or ' with “FAIL”'}")
     elif begun or measured:
@@ -120,9 +123,11 @@ def _fault(failed: re.Match[str], cause: str = "") -> Remark:
 def tests(file: File) -> Iterator[Found]:
     packages: dict[str, _Package] = defaultdict(_Package)
     for event in _events(file):
-        if (failed := _FAILED.match(event.get("Output", ""))) and failed[2] and "Test" not in event:
+        failed = _FAILED.match(event.get("Output", ""))
+        if failed and failed[2] and "Test" not in event:
             yield _fault(failed)
-        if name := event.get("Package"):
+        name = event.get("Package")
+        if name:
             packages[name].take(event)
     for name, package in packages.items():
         if "FailedBuild" not in package.last:

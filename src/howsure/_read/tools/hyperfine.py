@@ -11,7 +11,8 @@ TIME = re.compile(r"^\s*+Time \((?:mean|abs) .*?\):\s+([\d.]+) (\w+)", re.MULTIL
 
 
 def from_json(file: File) -> Iterator[Found]:
-    if (schema := file.json.get("schema_version", 1)) not in (1, 2):
+    schema = file.json.get("schema_version", 1)
+    if schema not in (1, 2):
         raise ValueError(f"schema {schema} is newer than this reader")
     results = file.json["results"]
     labels = numbered([result.get("name") or result["command"] for result in results])
@@ -45,7 +46,8 @@ def from_text(file: File) -> Iterator[Found]:
     places = list(dict.fromkeys(commands))
     labels = dict(zip(places, numbered([label for _, label in places]), strict=True))
     for command, block in zip(commands, parts[2::3], strict=True):
-        if (time := TIME.search(block)) and "non-zero exit code" not in block:
+        time = TIME.search(block)
+        if time and "non-zero exit code" not in block:
             yield measure(labels[command], float(time[1]), time[2])
         else:
             yield measure(labels[command], None, "s")

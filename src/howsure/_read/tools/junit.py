@@ -42,7 +42,8 @@ def tests(file: File) -> Iterator[Found]:
         elif len(cases) == tables.MAX_ROWS:
             raise ValueError(f"{file.name} has more than {len(cases):,} cases, which is the limit.")
         else:
-            cases.append(case := _case(element, " > ".join(suites[1:] or suites)))
+            case = _case(element, " > ".join(suites[1:] or suites))
+            cases.append(case)
             if tags & FAILURES or "failed" in case.outcomes:
                 failed.update(range(len(suites) + 1))
             if any(child.get("message") == "collection failure" for child in element):
@@ -71,7 +72,8 @@ def _case(element: Element, suite: str) -> Case:
         " ".join(element.get(key, "").splitlines()).strip() for key in ("classname", "name")
     )
     own, seconds = own or "(no name)", math.nan
-    if spent := element.get("time", "").strip():
+    spent = element.get("time", "").strip()
+    if spent:
         point = parse_number(spent)
         value = parse_number(spent, ",") if point is None else point
         if value is not None and 0 <= value < 1e12:  # A bad time must not cost the outcome.

@@ -19,7 +19,8 @@ def pyperf(file: File) -> Iterator[Found]:
 
 
 def pytest_benchmark(file: File) -> Iterator[Found]:
-    if commit := file.json.get("commit_info", {}).get("id"):
+    commit = file.json.get("commit_info", {}).get("id")
+    if commit:
         yield Remark("commit", commit)
     version = file.json.get("machine_info", {}).get("python_version", "")
     python = "py" + "".join(version.split(".")[:2])

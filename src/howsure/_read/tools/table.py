@@ -78,11 +78,14 @@ def benchmarks(file: File) -> Iterator[Found]:
         own = cells.get("unit") or unit
         each = measure(name, None if row in failed else numbers[cells["value"]], own)
         if each.guessed:
-            higher = direction(own, header, name, "throughput" * (folded(header) == "score"))[0]
+            higher = direction(
+                own, header, name, "throughput" if folded(header) == "score" else ""
+            )[0]
             each = replace(each, higher_is_better=higher, guessed=folded(header) not in TIMES)
         rounds[name, each.unit, cells.get("process") or row].append(each)
     for found in rounds.values():
-        if timed := [each.value for each in found if each.value is not None]:
+        timed = [each.value for each in found if each.value is not None]
+        if timed:
             yield replace(found[0], value=statistics.median(timed), printed=found[0].unit)
         yield from (each for each in found if each.value is None)
 
@@ -125,7 +128,8 @@ def failed_rows(table: Table) -> set[Any]:
     if "status" in table.cells:
         words = _words(table.headers["status"])
         for row, word in table.filled("status").items():
-            if (meaning := words.get(folded(word))) is None:
+            meaning = words.get(folded(word))
+            if meaning is None:
                 table.refuse(row, f"the status is {quoted(word)}; write passed or failed.")
             if meaning != "passed":
                 rows.add(row)

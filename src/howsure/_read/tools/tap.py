@@ -23,7 +23,8 @@ def tests(file: File) -> Iterator[Found]:
     planned, points = Counter[int](), Counter[int]()
     by_prove = "\nFiles=" in file.text  # which adds a bare "ok" after each script
     for indent, line, about in _lines(file.text):
-        if plan := re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line):
+        plan = re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line)
+        if plan:
             planned[indent] += int(plan[1])
         elif line.lower().startswith(("bail out!", "# looks like your test exited")):
             yield Remark("fault", f"the run ended with “{shortened(line, 100)}”")
@@ -41,7 +42,8 @@ def tests(file: File) -> Iterator[Found]:
             name = re.sub(r"\\([\\#])", r"\1", text[: directive.start()] if directive else text)
             name = name.strip() or f"test {points[indent]}"
             names[indent][name] += 1
-            name += f" ({names[indent][name]})" * (names[indent][name] > 1)
+            if names[indent][name] > 1:
+                name += f" ({names[indent][name]})"
             word = "skipped" if directive and directive[1] else "failed" if point[1] else "passed"
             levels[indent] += [case._replace(id=f"{name} > {case.id}") for case in inner]
             # Node reports a suite as a test. It counts only if it failed with no test to blame.
