@@ -52,7 +52,8 @@ def _reported(run: Run, path: Path, check: str) -> Outcome:
     except ValueError as error:
         return Outcome("skipped", f"there is no report: {error} {ending}", why="not reported")
     tries = found.get(check, Tries())
-    words = {*tries.outcomes} if tries.cases > 1 else {*tries.outcomes[-1:]}  # after any retries
+    # The first try counts, or the runner's own retries would hide a check that newly flakes.
+    words = {*tries.outcomes} if tries.cases > 1 else {*tries.outcomes[:1]}
     if len(words) != 1:
         why = "of mixed outcome" if words else "not reported"
         return Outcome("skipped", f"it was {why}. {ending}", why=why)

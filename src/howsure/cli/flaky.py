@@ -22,11 +22,11 @@ from howsure.cli.sizing import _spare
 
 @click.command(cls=TakesCommand)
 @click.argument("command", nargs=-1)
-@click.option("--failed", "failures", type=Number(), help="Failures seen before the fix.")
-@click.option("--of", "runs", type=Number(), help="The runs that they came in.")
-@click.option("--rate", type=Number(), help="Or the old rate, if it is known exactly, such as 5%.")
-@click.option("--old", metavar="REVISION", help="Or the code to measure it on.  [default: main]")
+@click.option("--old", metavar="REVISION", help="The code before the fix.  [default: main]")
 @click.option("--new", metavar="REVISION", help="The fixed code.  [default: the working tree]")
+@click.option("--failed", "failures", type=Number(), help="In place of --old: failures seen.")
+@click.option("--of", "runs", type=Number(), help="The runs that they came in.")
+@click.option("--rate", type=Number(), help="Or the old rate, such as 5%.")
 @click.option("--confidence", type=Number(), default="95%", show_default=True)
 @click.option("--repo", help="The repository.  [default: the current one]")
 @click.option("--setup", metavar="TEXT", help="A shell command to run once in each checkout.")
@@ -39,15 +39,16 @@ from howsure.cli.sizing import _spare
 def flaky(command: tuple[str, ...], **options: Any) -> None:
     """Is the flaky test fixed? Run COMMAND until it fails, or has passed often enough.
 
-    COMMAND exits with 0 to pass, 125 to skip, or another code to fail. Without --failed or
-    --rate, the old revision is measured first, and both run in private checkouts. Without COMMAND,
-    this only says how many passes it takes.
+    COMMAND exits with 0 to pass, 125 to skip, or another code to fail. The old revision is
+    measured first, and both run in private checkouts. With --failed or --rate, the old code is not
+    run, so the answer is only a ceiling on today's rate. Without COMMAND, this only says how many
+    passes that takes.
 
-    Exit codes: 0 the rate fell, 1 it still fails, 2 error, 3 no answer or nothing was run.
+    Exit codes: 0 the rate fell, 1 it still fails, 2 error, 3 no answer or only a ceiling.
 
     \b
-    howsure flaky --failed 3 --of 40 -- pytest tests/test_login.py
-    howsure flaky --old main --setup make -- ./run-test login
+    howsure flaky -- pytest tests/test_login.py
+    howsure flaky --old v1.2 --setup make -- ./run-test login
     """
     from howsure import sizing
 
@@ -60,7 +61,8 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
         words = command[0] if len(command) == 1 else command
         result = sizing.check_fix(words, ignore=output_paths(), progress=True, **given)
         show(result)
-        click.echo(f"The runs are in {result.journal}.", err=True)
+        if result.journal:
+            click.echo(f"The runs are in {result.journal}.", err=True)
     elif given.keys() & {"failures", "rate"}:
         keys = "failures", "runs", "rate", "confidence"
         result = sizing.FixCheck(**{key: options[key] for key in keys})
@@ -88,11 +90,7 @@ def flake_rates(reports: tuple[str, ...], confidence: float, output: Path | None
 
     _spare(output, *reports)
     found = sizing.flake_rates(reports, confidence=confidence)
-    try:
-        advice = f"To backtest them all with under 5% false alarms, use --reruns {found.reruns()}."
-    except ValueError as error:
-        advice = f"A backtest of them all would often stop a healthy release. {error}"
-    show(found, f"{found}\n{advice}" if found.flaky else "")
+    show(found)
     found.to_csv(output)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from howsure._base.arguments import detection_wanted, whole
+from howsure._base.arguments import whole
 from howsure.cli.common import (
     NO_ANSWER,
     REGRESSION,
@@ -34,7 +34,9 @@ if TYPE_CHECKING:
 @click.option("--share", type=Number(), help="Or the share of them to catch, such as 1%.")
 @click.option("--sample", type=Number(), help="The reverse question: checks that were run.")
 @click.option("--found", type=Number(), help="Failures seen in that sample.  [default: 0]")
-@click.option("--miss", type=Number(), help="How often the bug may get by.  [default: 5%]")
+@click.option(
+    "--miss", type=Number(), default="5%", help="How often the bug may get by.  [default: 5%]"
+)
 @click.option("--confidence", type=Number(), default="95%", help="For --sample.  [default: 95%]")
 @outputs
 def size(
@@ -43,7 +45,7 @@ def size(
     share: float | None,
     sample: int | None,
     found: int | None,
-    miss: float | None,
+    miss: float,
     confidence: float,
 ) -> None:
     """How many checks to backtest, or what a finished sample proves.
@@ -57,20 +59,17 @@ def size(
     if [broken, share, sample].count(None) != 2 or (sample is None and found is not None):
         raise click.UsageError("Give one of --broken, --share, or --sample with any --found.")
     if sample is None:
-        show(sizing.recommend(total, broken, share=share, miss=miss, confidence=confidence))
+        _refuse(["confidence"], "A sample's size is set by --miss")
+        show(sizing.recommend(total, broken, share=share, miss=miss))
     else:
-        show(
-            sizing.evidence(
-                total, sample, found or 0, confidence=detection_wanted(miss, confidence)
-            )
-        )
+        _refuse(["miss"], "A finished sample's bound has a --confidence")
+        show(sizing.evidence(total, sample, found or 0, confidence=confidence))
 
 
 _PLANNING: list[Callable[..., Any]] = [
     click.option("--share", type=Number(), default="1%", help="Of all checks.  [default: 1%]"),
     click.option("--step-share", type=Number(), default="25%", help="Of a step.  [default: 25%]"),
     click.option("--miss", type=Number(), help="How often either may get by.  [default: 5%]"),
-    click.option("--confidence", type=Number(), hidden=True),  # the older spelling
     click.option("--minutes", type=Number(), help="Or the fewest misses that fit this time."),
     click.option("--workers", type=Number(), default=1, show_default=True, help="Runs at a time."),
     click.option("--seconds", type=Number(), help="The duration of a check that has none."),
@@ -90,17 +89,11 @@ def _plan_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _planned(
-    inventory: str,
-    output: Path | None,
-    miss: float | None,
-    confidence: float | None,
-    minutes: float | None,
-    **options: Any,
+    inventory: str, output: Path | None, miss: float | None, minutes: float | None, **options: Any
 ) -> "Plan":
     from howsure import sizing
 
-    confidence = detection_wanted(miss, confidence)
-    if confidence is not None and minutes is not None:
+    if miss is not None and minutes is not None:
         raise click.UsageError("Give --miss or --minutes, not both.")
     _spare(output, inventory)
     table = sizing.read_inventory(
@@ -111,7 +104,7 @@ def _planned(
     )
     if minutes is not None:
         return sizing.plan_within(table, minutes, **options)
-    return sizing.plan(table, confidence=0.95 if confidence is None else confidence, **options)
+    return sizing.plan(table, miss=0.05 if miss is None else miss, **options)
 
 
 def _refuse(names: Iterable[str], reason: str) -> None:
@@ -132,7 +125,7 @@ def _finish(result: "Backtest", output: Path | None) -> None:
     show(result)
     result.to_csv(output)
     if not result.passed:
-        sys.exit(REGRESSION if result.regressed else NO_ANSWER)
+        sys.exit(REGRESSION if result.outcome == "regressed" else NO_ANSWER)
 
 
 @click.command()
@@ -174,7 +167,7 @@ _COLUMNS = "id_column", "steps_column", "seconds_column"
 @click.option("--pythonpath", multiple=True, help="Where your package is.  [default: src, .]")
 @click.option("--old-tests", multiple=True, metavar="PATH", help="Use the old's copy on both.")
 @click.option("--durations", multiple=True, metavar="REPORT", help="Earlier JUnit, for --pytest.")
-@click.option("--reruns", type=Number(), default=2, show_default=True, help="Of a disagreement.")
+@click.option("--reruns", type=Number(), help="Of a disagreement.  [default: as needed]")
 @click.option("--timeout", type=Number(), help="Seconds until a check fails.  [revisions: 600]")
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @max_seconds
@@ -186,8 +179,8 @@ def backtest(
     """Plan a sample of a pytest suite or of INVENTORY, run it on both versions, and conclude.
 
     A command gets a check's id as its last argument, or where it says "$1". Exit code 0
-    passes, 125 skips, and any other fails. This command exits with 1 if a check regressed, and
-    with 3 if none did but there is no answer, or one could have regressed unseen.
+    passes, 125 skips, and any other fails. This command exits with 1 if the new version
+    regressed, and with 3 if there is no answer, as when a check could have regressed unseen.
 
     \b
     howsure backtest --pytest v1 v2 -- -m 'not slow'
@@ -204,7 +197,7 @@ def backtest(
     args = click.get_current_context().args
     old, new, command, saved = map(options.pop, ("old", "new", "command", "saved"))
     if pytest:
-        others = "old", "new", "command", "results", "saved", "confidence", *_COLUMNS
+        others = "old", "new", "command", "results", "saved", *_COLUMNS
         _refuse(others, "--pytest finds the tests and runs them")
         old, new = pytest
     elif old is None or new is None or args or bool(inventory) == bool(saved):

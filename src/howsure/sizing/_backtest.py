@@ -34,12 +34,17 @@ from howsure.sizing import _streak
 from howsure.sizing._flaky_checks import MAX_RERUNS
 from howsure.sizing._inventory import distinct_ids
 from howsure.sizing._is_it_fixed import FixCheck
-from howsure.sizing._verdict import OUTCOMES, VERSIONS, Backtest, History
+from howsure.sizing._same_command import same_command
+from howsure.sizing._statuses import OUTCOMES, VERSIONS, Findings, History
+from howsure.sizing._verdict import Backtest, Note
 from howsure.sizing._which_checks import SETTINGS, Group, Plan, reopened
 
 KIND = "backtest"
 # How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
 _CUT_SHORT = re.compile(r"the command was ended by signal (1|2|15) ")
+_SAME_FILES = (
+    "Both versions have the same files."  # an earlier release's note; now it is said first
+)
 Task = tuple[Sequence[str], str, int]  # a batch of checks, a version, and a number of its own
 
 
@@ -56,8 +61,9 @@ class Versions:
     batch: int = 1  # the most checks that a runner is given at once
     guard: Callable[[], None] = lambda: None  # It raises if the latest runs cannot be trusted.
     doubts: list[str] = field(default_factory=list)  # to warn of
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # which leave no answer
+    edited: list[str] = field(default_factory=list)  # checks for which each has a test of its own
 
 
 def backtest(
@@ -67,7 +73,7 @@ def backtest(
     *,
     executor: Any = None,
     journal: JournalOption = None,
-    reruns: int = 2,
+    reruns: int | None = None,
     timeout: float | None = None,
     progress: bool | None = None,
     max_seconds: float | None = None,
@@ -89,18 +95,18 @@ def backtest(
     executor : concurrent.futures.Executor or Dask client, optional
         Runs checks in parallel. A check's two versions may then run at the same time.
     journal : path or bool, optional
-        A file that records each run at once, or True for one in your cache folder. The same call
-        then resumes an interrupted job. Name a new file for each release, because a journal cannot
-        see every change in the code under test.
-    reruns : int, default 2
-        When the versions disagree, both are run again until one changes, up to this many times.
+        A file that records each run at once, from which the same call resumes an interrupted job.
+        Name a new file for each release. With True, each call starts one in your cache folder.
+    reruns : int, optional
+        By default a check that fails on the new version is rerun on both, up to 200 times, until
+        it is proved to have regressed or to flake as it did. For checks that cost too much, give
+        the most reruns. A failure that repeats so often is then believed, and any other is excused.
     timeout : float, optional
         A run that takes more seconds than this is stopped, and fails.
     progress : bool, optional
         True shows a progress bar at once, and False never. By default it appears after two seconds.
     max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far. With a journal, the same
-        call goes on.
+        Start no run after this many seconds, and give the answer so far. Its journal can be resumed.
 
     Returns
     -------
@@ -122,7 +128,20 @@ def backtest(
         versions.runs[name] = partial(one_by_one, run, limit)
         versions.measured.append(run)
         versions.doubts += doubts
+    if same_command(old, new):
+        fault = Note.plain("both versions are the same command, so no change would be tested")
+        return Backtest(None, reruns, {}, [fault])
     return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)
+
+
+def planned(plan: Any) -> tuple[Plan | None, list[str]]:
+    """The plan, if the checks were drawn at random; and the checks."""
+    plan = reopened(plan)
+    if isinstance(plan, Plan):
+        return plan, plan.checks
+    if hasattr(plan, "columns"):
+        raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
+    return None, distinct_ids("plan", plan)
 
 
 def drive(
@@ -130,20 +149,18 @@ def drive(
     versions: Versions,
     executor: Any,
     journal: JournalOption,
-    reruns: int,
+    reruns: int | None,
     timeout: float | None,
     progress: bool | None,
     max_seconds: float | None,
 ) -> Backtest:
     """The loop of every backtest. What a runner leaves of its batch goes back in the queue."""
-    plan, doubts = reopened(plan), [*versions.doubts]
-    drawn = plan if isinstance(plan, Plan) else None
-    if hasattr(plan, "columns"):
-        raise ValueError("plan is a table; give what sizing.plan(inventory) returns.")
-    checks = plan.checks if isinstance(plan, Plan) else distinct_ids("plan", plan)
+    doubts = [*versions.doubts]
+    drawn, checks = planned(plan)
     for doubt in doubts:  # before a long job, and again in its answer
         warnings.warn(doubt, stacklevel=3)
-    reruns, timeout = whole("reruns", reruns, 0, MAX_RERUNS), time_limit("timeout", timeout)
+    reruns = None if reruns is None else whole("reruns", reruns, 0, MAX_RERUNS)
+    timeout = time_limit("timeout", timeout)
     if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
         raise ValueError(
             f"The journal {journal} is from another plan, with seed {seed}; "
@@ -160,7 +177,9 @@ def drive(
     }
     details: dict[str, Any] = {"checks": checks, "plan": stored}
     if versions.names:
-        details |= {"names": versions.names, "notes": versions.notes, "faults": versions.faults}
+        details |= {"names": versions.names, "faults": versions.faults, "edited": versions.edited}
+        details["notes"] = [note.whole for note in versions.notes]
+        details["public_notes"] = [note.public for note in versions.notes]
     with started(
         KIND,
         identity,
@@ -169,6 +188,7 @@ def drive(
         progress=progress,
         executor=executor,
         measured=versions.measured,
+        pinned=bool(versions.names),
         files=versions.edits,
         answer=_replayed,
         max_seconds=max_seconds,
@@ -176,7 +196,7 @@ def drive(
         kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
         histories = result._histories
         working = {record["version"] for record in kept.records}
-        lost: list[str] = []
+        lost: dict[str, Note] = {}  # by check
 
         numbers = itertools.count()
 
@@ -195,7 +215,7 @@ def drive(
             history = histories[check]
             if outcome.word == NO_RESULT:  # It stays out of the journal, so a later call runs it.
                 history.note = f"on the {version} version {outcome.note}"
-                lost.append(f"For {quoted(check)}, {history.note}")
+                lost[check] = Note(f"For {quoted(check)}, {history.note}")
                 return []
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
@@ -215,24 +235,31 @@ def drive(
         def record(task: Task, found: dict[str, Outcome] | None) -> None:
             batch, version, _ = task
             versions.guard()
-            found = found or dict.fromkeys(batch, Outcome(NO_RESULT, "its workers kept dying."))
+            found = found or dict.fromkeys(batch, Outcome(NO_RESULT, "its worker died."))
             again = {c: keep(c, version, found[c]) if c in found else [version] for c in batch}
             tasks.extendleft(reversed(batches(again)))
 
         def call(task: Task) -> partial[dict[str, Outcome]]:
             return partial(run_checks, versions.runs[task[1]], task[0], job.group)
 
-        wanted, done = {c: histories[c].wanted(reruns) for c in checks}, len(kept.records)
-        tasks = deque(batches(wanted))
-        job.resume(done, done + sum(map(len, wanted.values())))
-        job.work(tasks, call, record, None)
+        def wanted() -> dict[str, list[str]]:
+            """A check that lost a run gets no other, which might pass where that one failed."""
+            asked = Findings(histories, reruns).wanted()
+            return {check: asked[check] for check in asked if check not in lost}
+
+        tasks, done = deque(batches(wanted())), len(kept.records)
+        job.resume(done, done + sum(len(batch) for batch, _, _ in tasks))
+        while tasks and not job.spent():
+            job.work(tasks, call, record, None)
+            if not tasks:  # Which checks need another round depends on them all.
+                tasks.extend(batches(wanted()))
+                bar.total = bar.n + sum(len(batch) for batch, _, _ in tasks)
+        notes = result._notes + [*map(Note.plain, doubts)]
         if lost:
-            doubts += [
-                f"{count(len(lost), 'run')} kept being stopped, which is no result.",
-                lost[0],
-            ]
+            stopped = f"{count(len(lost), 'check')} kept being stopped or lost, which is no result."
+            notes += [Note.plain(stopped), next(iter(lost.values()))]
         path = job.finish(done=not result._unfinished)
-        notes, faults = result._notes + doubts, [*dict.fromkeys(result._faults + versions.faults)]
+        faults = [*dict.fromkeys(result._faults + [*map(Note.plain, versions.faults)])]
         return replace(
             result, plan=drawn, journal=path, _resumed=done, _notes=notes, _faults=faults
         )
@@ -280,13 +307,13 @@ def journal_seed(path: JournalOption) -> int | None:
 
 
 def seed_to_resume(journal: JournalOption, old: str, new: str | None) -> int | None:
-    """The seed in a named journal, or of what these commands or revisions left unfinished here."""
+    """The seed in a named journal, or of what these revisions left unfinished here."""
     if journal is not True:
         return journal_seed(journal)
     last = cache.unfinished(KIND)
-    names = last.details.get("names", last.job) if last else {}
-    same = (names.get("old"), names.get("new")) == (old, new)
-    return (last.details["plan"] or {}).get("seed") if last and same else None
+    if last is None or last.details.get("names") != {"old": old, "new": new}:
+        return None
+    return last.details["plan"]["seed"] if last.details["plan"] else None
 
 
 _STORED = {  # a plan's keys in the journal, and its attributes
@@ -305,11 +332,20 @@ def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Back
             values["_steps"] = [*map(tuple, values["_steps"])]
             plan = Plan(checks, **values)
         batched = "python" in journal.job  # pytest reruns a test without those that ran before it.
-        histories = {check: History(several=batched) for check in checks}
-        titles = {version: journal.job[version] for version in VERSIONS}
-        faults, notes = (journal.details.get(key, []) for key in ("faults", "notes"))
+        details, trees = journal.details, journal.job.get("files")
+        edited = {*details.get("edited", [])}
+        histories = {check: History(several=batched, edited=check in edited) for check in checks}
+        notes = itertools.zip_longest(
+            details.get("notes", []), details.get("public_notes", []), fillvalue=""
+        )
         result = Backtest(
-            plan, journal.job["reruns"], histories, faults, _titles=titles, _notes=notes
+            plan,
+            journal.job["reruns"],
+            histories,
+            [*map(Note.plain, details.get("faults", []))],
+            _titles=[_title(journal, version) for version in VERSIONS],
+            _notes=[Note(*note) for note in notes if note[0] != _SAME_FILES],
+            _same_files=bool(trees and trees["old"] == trees["new"]),
         )
         for record in journal.records:
             line += 1
@@ -317,6 +353,14 @@ def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Back
     except (KeyError, TypeError):
         raise ValueError(f"{path}, line {line}: the record is not one of this backtest.") from None
     return result
+
+
+def _title(journal: journals.Journal, version: str) -> Note:
+    """A version's command or function. A page gets only the name of its revision."""
+    whole = f"{version}: {journal.job[version]}"
+    if "names" not in journal.details:
+        return Note(whole)
+    return Note(whole, f"{version}: {journal.details['names'][version] or 'working tree'}")
 
 
 def _add(histories: dict[str, History], record: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from howsure._base.arguments import chance, detection_wanted, whole
+from howsure._base.arguments import chance, whole
 from howsure._base.words import beside, typed_percent
 from howsure._stats.hypergeometric import Sampling, smallest
 
@@ -122,8 +122,7 @@ def sample_size(
     broken: int | None = None,
     *,
     share: float | None = None,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     sensitivity: float = 1,
     allowed: int = 0,
 ) -> int:
@@ -140,8 +139,6 @@ def sample_size(
         of 100 is 29. It is rounded down, but not below one check.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     sensitivity : float, default 1
         The chance that a broken check fails when it is run.
     allowed : int, default 0
@@ -165,9 +162,8 @@ def sample_size(
     >>> sizing.sample_size(2000, share=0.01, miss=0.01)
     410
     """
-    confidence = detection_wanted(miss, confidence)
     broken = broken_count(total, broken, share)
-    total, wanted = int(total), chance("confidence", confidence, one=True)
+    total, wanted = int(total), 1 - chance("miss", miss, zero=True)
     allowed, shows = whole("allowed", allowed), chance("sensitivity", sensitivity, one=True)
     every = Sampling(total, broken, total, allowed, shows)
     size = smallest(
@@ -178,7 +174,7 @@ def sample_size(
     )
     if size > total:
         raise ValueError(
-            f"No sample reaches a confidence of {typed_percent(wanted)}: all {total:,} checks "
+            f"No sample catches the bug {typed_percent(wanted)} of the time: all {total:,} checks "
             f"detect {broken:,} broken {beside(every.chances()[1], wanted)} of the time. "
             "Accept more misses, lower allowed, or guard against more broken checks."
         )

@@ -11,14 +11,14 @@ from howsure._display.uploads import TableInput, listing
 
 @explorer
 def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -> Live:
-    """Explore how many passes in a row show that a flaky test is fixed.
+    """Explore how long a streak a flaky test needs, and the ceiling that it puts on its rate.
 
     Parameters
     ----------
     failures, runs : int, default 3 and 40
         Before the fix, the test failed this many times in this many runs.
     confidence : float, default 0.95
-        How often a test that is as flaky as before must fail within the streak.
+        How often the ceiling holds.
 
     Returns
     -------
@@ -30,7 +30,8 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
     --------
     >>> from howsure.sizing import explorers
     >>> print(explorers.green_runs(3, 40))
-    After 3 failures in 40 runs, the test must pass 67 runs in a row. ...
+    After 3 failures in 40 runs, a streak of 67 green runs shows, with 95% confidence, that the test
+    now fails in under 4.4% of runs. ...
     """
     return Live(
         sizing.FixCheck,

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from howsure._base.arguments import chance, detection_wanted, whole
+from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, rounded, typed_percent
 from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
@@ -90,8 +90,7 @@ def acceptance_rule(
     *,
     flake_rate: float,
     sensitivity: float = 1,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     false_alarm: float = 0.05,
 ) -> AcceptanceRule:
     """Find how many flaky checks to run, and how many failures to allow among them.
@@ -111,8 +110,6 @@ def acceptance_rule(
         The chance that a broken check fails when it is run. It must be above `flake_rate`.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     false_alarm : float, default 0.05
         How often a healthy release may be stopped.
 
@@ -133,7 +130,6 @@ def acceptance_rule(
     >>> rule.sample, rule.allowed, round(rule.false_alarm_rate, 3)
     (194, 7, 0.043)
     """
-    confidence = detection_wanted(None if miss is None else chance("miss", miss), confidence)
     from scipy.stats import binom, norm
 
     broken, total = broken_count(total, broken, None), int(total)
@@ -141,7 +137,7 @@ def acceptance_rule(
         chance("flake_rate", flake_rate, zero=True),
         chance("sensitivity", sensitivity, one=True),
     )
-    wanted, risk = chance("confidence", confidence), float(chance("false_alarm", false_alarm))
+    wanted, risk = 1 - chance("miss", miss), float(chance("false_alarm", false_alarm))
     if shows <= flakes:
         raise ValueError(f"sensitivity is {sensitivity}; give more than flake_rate, {flake_rate}.")
 
@@ -188,7 +184,7 @@ def acceptance_rule(
 
 @dataclass(frozen=True)
 class RerunTradeoff(Result):
-    """What the reruns of `backtest` save in false alarms, and cost in misses and runs.
+    """What a fixed number of `reruns` saves in false alarms, and costs in misses and runs.
 
     Attributes
     ----------

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from howsure._base.arguments import detection_wanted
+from howsure._base.arguments import chance
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, doubt, percent, typed_percent
 from howsure._stats.hypergeometric import Sampling
@@ -69,12 +69,7 @@ class Recommendation(Result):
 
 
 def recommend(
-    total: int,
-    broken: int | None = None,
-    *,
-    share: float | None = None,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    total: int, broken: int | None = None, *, share: float | None = None, miss: float = 0.05
 ) -> Recommendation:
     """Say how many checks to run: `sample_size`, with a sentence and a figure.
 
@@ -89,8 +84,6 @@ def recommend(
         of 100 is 29. It is rounded down, but not below one check.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
 
     Returns
     -------
@@ -105,11 +98,11 @@ def recommend(
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
     """
-    confidence = detection_wanted(miss, confidence)
     broken = broken_count(total, broken, share)
-    sample = sample_size(total, broken, confidence=confidence)
+    sample = sample_size(total, broken, miss=miss)
     detection = detection_probability(total, broken, sample)
-    return Recommendation(int(total), broken, float(confidence), sample, detection)
+    wanted = 1 - chance("miss", miss, zero=True)
+    return Recommendation(int(total), broken, float(wanted), sample, detection)
 
 
 def growth_table(
@@ -117,8 +110,7 @@ def growth_table(
     broken: int | None = None,
     *,
     share: float | None = None,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
 ) -> Frame:
     """Tabulate how the sample grows with the number of checks.
 
@@ -133,8 +125,6 @@ def growth_table(
         of 100 is 29. It is rounded down, but not below one check.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
 
     Returns
     -------
@@ -150,8 +140,7 @@ def growth_table(
     1   10000     100     294              2.94
     2  100000    1000     298              0.30
     """
-    confidence = detection_wanted(miss, confidence)
-    answers = [recommend(total, broken, share=share, confidence=confidence) for total in totals]
+    answers = [recommend(total, broken, share=share, miss=miss) for total in totals]
     return frame(
         {
             "total": [answer.total for answer in answers],

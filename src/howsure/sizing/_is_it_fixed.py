@@ -18,9 +18,12 @@ from howsure.sizing._chances import spread
 MOST = 10**12  # runs, old and new together
 FAILED = "failed", "timed out"
 ASSUMED = (
-    "Runs are independent, and meet the conditions in which the test used to fail. The old "
-    "failures were not picked from a bad week. Only exit codes count, so a command that retries "
-    "or skips the test by itself proves nothing."
+    "Runs are independent, and meet the conditions in which the test used to fail. Only exit "
+    "codes count, so a command that retries or skips the test by itself proves nothing."
+)
+PICKED = (
+    "To show that the rate fell, run the old code in place of giving its failures: a test is "
+    "picked for failing, so its record looks worse than it is."
 )
 
 
@@ -31,10 +34,11 @@ def green_runs(
     confidence: float = 0.95,
     rate: float | None = None,
 ) -> int:
-    """Find how many passes in a row show that a flaky test fails less often than it did.
+    """Find how many passes in a row a flaky test needs, after so many failures.
 
-    The old rate is only an estimate, and the answer allows for that (Fisher's exact test,
-    one-sided). No number of passes shows that the new rate is zero.
+    If the failures come from runs that were made after the test was picked, as `check_fix` makes
+    them, that streak shows that the rate fell (Fisher's exact test, one-sided). If they are why it
+    was picked, it shows only a ceiling on today's rate. No streak shows that the rate is zero.
 
     Parameters
     ----------
@@ -88,9 +92,9 @@ class FixCheck(Result):
     failures, runs : int or None
         The failures before the fix, and the runs that they came in: as given, or as measured.
     rate : float or None
-        The old rate, if it was given as known.
+        The old rate, if it was given.
     confidence : float
-        How often a test that is as flaky as before is caught.
+        How often the ceiling holds, and how often a test that is as flaky as before is caught.
     passes : int
         The passes in a row since the fix.
     earlier : int
@@ -109,7 +113,8 @@ class FixCheck(Result):
     _failure: str = ""  # how the new code failed
     _unmeasured: str = ""  # why the old rate is not known yet
     _stop: str = ""  # why the last run has no result
-    _doubt: str = ""  # what a run that passed left out
+    _said: str = ""  # how that run ended, with its output or a path; so it is not for pages
+    _doubt: str = ""  # what a run that passed left out, in pytest's words
     _breaks: int = 0  # how often the job was resumed
     _stored: bool = False  # whether a job found its journal finished
     _measured: bool = False  # whether the old failures were seen here
@@ -135,10 +140,15 @@ class FixCheck(Result):
 
     @property
     def outcome(self) -> str:
-        """One of "fixed", "still fails" and "no answer"."""
+        """One of "fixed", "still fails" and "no answer". Only a run of the old code shows a fix."""
         if self._failure:
             return "still fails"
-        return "fixed" if self.needed and self.passes >= self.needed else "no answer"
+        return "fixed" if self._whole and self._measured else "no answer"
+
+    @property
+    def _whole(self) -> bool:
+        """Whether the streak is as long as it had to be."""
+        return not self._failure and self.needed is not None and self.passes >= self.needed
 
     @property
     def passed(self) -> bool:
@@ -148,78 +158,91 @@ class FixCheck(Result):
     @property
     def max_rate(self) -> float:
         """The rate that a whole streak shows the test to be under, or 1 if there is none."""
-        return self._ceiling() if self.passed else 1.0
+        return self._ceiling() if self._whole else 1.0
 
     def _ceiling(self) -> float:
         return -math.expm1(math.log(self._miss) / (self.needed or 1))
 
     def _before(self) -> str:
         if self.rate is not None:
-            return f"a known failure rate of {typed_percent(self.rate)}"
+            return f"a failure rate of {typed_percent(self.rate)}"
         return f"{count(self.failures or 0, 'failure')} in {count(self.runs or 0, 'run')}"
 
     def __str__(self) -> str:
+        return " ".join(filter(None, [self._verdict(), self._said, *self._notes(verbatim=True)]))
+
+    def _verdict(self) -> str:
         before, sure = self._before(), typed_percent(self.confidence)
-        shown = (
-            f"with {sure} confidence, that the failure rate fell and is now under "
-            f"{percent(rounded_up(self._ceiling()))}. It does not show that the rate is zero."
-        )
+        ceiling = percent(rounded_up(self._ceiling()))
+        under = f"with {sure} confidence, that the test now fails in under {ceiling} of runs."
         if not self._about:
-            streak = "1 run" if self.needed == 1 else f"{self.needed:,} runs in a row"
-            return f"After {before}, the test must pass {streak}. That shows, {shown}"
+            streak = f"a streak of {count(self.needed or 0, 'green run')}"
+            return f"After {before}, {streak} shows, {under} {PICKED}"
         if self._failure:
-            text = f"Not fixed: {self._failure}"
-        elif self._unmeasured:
-            text = f"No answer: {self._stop or self._unmeasured}"
-        elif self.passed:
-            source = "on the old code" if self._measured else "before"
-            text = (
-                f"The fix holds: {count(self.passes, 'run')} passed in a row, against {before} "
-                f"{source}. That shows, {shown}"
+            return f"Not fixed: {self._failure}"
+        if self._unmeasured:
+            return f"No answer: {self._stop or self._unmeasured}"
+        streak = f"{count(self.passes, 'run')} passed in a row"
+        if self.passed:
+            return (
+                f"The fix holds: {streak}, against {before} on the old code. That shows, with "
+                f"{sure} confidence, that the failure rate fell and is now under {ceiling}. It "
+                "does not show that the rate is zero."
             )
-            if not self._measured:
-                text += " The old code was not run, so make sure that it can fail here."
-        else:
-            text = (
-                f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
-                f"{before}. {self._stop}"
-            )
-        notes = [text.strip()]
+        if self._whole:
+            return f"Only a ceiling: {streak}, which shows, {under} {PICKED}"
+        return (
+            f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
+            f"{before}. {self._stop}"
+        ).strip()
+
+    def _notes(self, *, verbatim: bool) -> list[str]:
+        notes = []
         if self.earlier and not self._failure:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
-                "in a failure, so this one has to be longer. Over all the tries, a test that is "
-                f"as flaky as before gets by at most {percent(rounded_up(self.miss_rate))} of "
-                "the time."
+                "in a failure, so this one has to be longer. Over all the tries, the answer is "
+                f"wrong at most {percent(rounded_up(self.miss_rate))} of the time."
             )
         if self._breaks and not self._failure:
             notes.append(
                 f"The job was stopped and resumed {count(self._breaks, 'time')}. A run that was "
                 "skipped or cut off is not counted, so make sure that it hid no failure."
             )
-        if self._doubt and self.passed:
-            notes.append(f"Make sure that the flaky test itself passed, for {self._doubt}")
-        if self._stored and self.passed:
+        if self._doubt and self._whole:
+            why = self._doubt if verbatim else "pytest skipped some tests."
+            notes.append(f"Make sure that the flaky test itself passed, for {why}")
+        if self._stored and self._whole:
             notes.append("This is the journal's stored verdict: nothing was run now.")
-        return " ".join(notes)
+        return notes
 
     def to_frame(self) -> Frame:
-        """How often luck alone gives each streak: by the test, and if the old rate were exact."""
+        """For each streak, the ceiling that it gives, and how often luck alone gives that streak.
+
+        `by_luck` holds only if the old runs were made after the test was picked.
+        """
         old, failures = self.runs or 0, self.failures or 0
         rate = self.rate or failures / max(old, 1)
         needed = self.needed or 0
         streaks = [*map(int, spread(max(10, needed * 3 // 2), needed, self.passes, points=60))]
         known = [(1 - rate) ** passes for passes in streaks]
         luck = [Sampling(old + n, failures, n).chances()[0] for n in streaks] if old else known
-        return frame({"passes": streaks, "by_luck": luck, "if_rate_known": known})
+        ceilings = [-math.expm1(math.log(self._miss) / n) if n else 1.0 for n in streaks]
+        return frame(
+            {"passes": streaks, "by_luck": luck, "if_rate_known": known, "max_rate": ceilings}
+        )
 
     def _drawn(self) -> dict[str, Any]:
-        return {"miss": self._miss}
+        return {"miss": self._miss, "measured": self._measured}
 
     def _section(self) -> Section:
-        risk = (
-            "A test that is as flaky as before passes at most "
-            f"{percent(rounded_up(self.miss_rate))} of the time. One that never fails is never "
-            "failed."
-        )
-        return Section("Is the flaky test fixed?", str(self), risk, ASSUMED, self._about)
+        wrong = percent(rounded_up(self.miss_rate))
+        risk = f"The ceiling is too low at most {wrong} of the time."
+        if self._measured:
+            risk = (
+                f"A test that is as flaky as before passes at most {wrong} of the time. One that "
+                "never fails is never failed."
+            )
+        decision = " ".join([self._verdict(), *self._notes(verbatim=False)])
+        said = "\n".join(filter(None, [self._about, self._said, self._doubt]))
+        return Section("Is the flaky test fixed?", decision, risk, ASSUMED, verbatim=said)

@@ -48,7 +48,7 @@ def detection(
     chance = detection_probability(total, broken, sample) if exact else simulated(sample)
     share = percent(chance, certain=not exact or sample + broken > total)
     releases = count(experiments, "simulated release")
-    sure = sample_size(total, max(1, broken), confidence=0.999)
+    sure = sample_size(total, max(1, broken), miss=0.001)
     widest = int(min(total, max(10, sure, 1.2 * sample)))
     samples = spread(widest, sample, points=21)[1:]
     shares = np.array([simulated(size) for size in samples])
@@ -164,8 +164,7 @@ def wandering(goal: Recommendation, seed: int, experiments: int, tolerance: floa
 
     def draw() -> Figure:
         figure, (paths, axes) = panels(
-            f"{short.sum()} of 100 searches on simulated values settle below the confidence "
-            "asked for",
+            f"{short.sum()} of 100 searches on simulated values settle on too small a sample",
             columns=(2, 3),
             gap=0.35,
         )
@@ -200,16 +199,16 @@ def wandering(goal: Recommendation, seed: int, experiments: int, tolerance: floa
     )
 
 
-def growth(share: float, broken: int, confidence: float) -> Lesson:
+def growth(share: float, broken: int, miss: float) -> Lesson:
     """How the sample grows with the total, for a fixed share broken and for a fixed count."""
     huge = 10**12
-    sample = sample_size(huge, share=share, confidence=confidence)
-    part = sample_size(huge, broken, confidence=confidence) / huge
+    sample = sample_size(huge, share=share, miss=miss)
+    part = sample_size(huge, broken, miss=miss) / huge
     # Multiples of 1 / share, where rounding the broken count down makes no saw teeth.
     counts = np.unique(np.geomspace(1, 10**4, 25).round())
     totals = np.minimum([np.ceil(counts / share), 5 * broken * counts], huge).astype(np.int64)
-    by_share = growth_table(totals[0], share=share, confidence=confidence).assign(fixed="share")
-    by_count = growth_table(totals[1], broken, confidence=confidence).assign(fixed="count")
+    by_share = growth_table(totals[0], share=share, miss=miss).assign(fixed="share")
+    by_count = growth_table(totals[1], broken, miss=miss).assign(fixed="count")
 
     def draw() -> Figure:
         title = "A share broken needs a fixed sample; a count broken needs a fixed share"
@@ -229,7 +228,7 @@ def growth(share: float, broken: int, confidence: float) -> Lesson:
         return figure
 
     return Lesson(
-        f"For {typed_percent(confidence)} confidence as the total grows, catching "
+        f"With {typed_percent(miss)} of misses as the total grows, catching "
         f"{typed_percent(share)} broken levels off at {count(sample, 'check')}, while catching "
         f"{broken:,} broken takes {percent(part)} of them all.",
         lambda: [*by_share.to_dict("records"), *by_count.to_dict("records")],

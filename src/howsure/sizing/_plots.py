@@ -36,7 +36,8 @@ from howsure.sizing._chances import detection_probability, spread
 from howsure.sizing._flaky_checks import AcceptanceRule, RerunTradeoff
 from howsure.sizing._how_many import Recommendation, recommend
 from howsure.sizing._is_it_fixed import FixCheck
-from howsure.sizing._verdict import STATUSES, Backtest
+from howsure.sizing._statuses import STATUSES
+from howsure.sizing._verdict import Backtest
 from howsure.sizing._what_it_proved import Evidence
 from howsure.sizing._which_checks import Plan
 from howsure.sizing._which_flake import FlakeRates
@@ -44,6 +45,13 @@ from howsure.sizing._which_flake import FlakeRates
 MOST_ROWS = 31  # all checks, and thirty step types
 MOST_TESTS = 12
 ALARM, MISS = BAD, OTHERS[0]
+STATUS_COLORS = {  # of the statuses that have a bar even if no check has them
+    "same": GOOD,
+    "regressed": BAD,
+    "fixed": OTHERS[1],
+    "flaky": OTHERS[2],
+    "not run": GUIDE,
+}
 MARKS = {"flaky": (GOOD, "o"), "broken": (BAD, "X"), "unclear": (SEEN, "s"), "mended": (GUIDE, "D")}
 
 
@@ -116,7 +124,7 @@ def _left_out(groups: int, which: str) -> str:
 def plan(answer: Plan) -> Figure:
     table = answer.to_frame()
     if len(table) == 1:
-        return recommend(answer.total, share=answer.share, confidence=answer.confidence).plot()
+        return recommend(answer.total, share=answer.share, miss=answer.miss).plot()
     weak = int((table["plain_detection"][1:] < answer.confidence).sum())
     sure = typed_percent(answer.confidence)
     title = f"A plan of {count(len(answer.checks), 'check')} reaches {sure} for every step type"
@@ -139,21 +147,18 @@ def plan(answer: Plan) -> Figure:
 
 
 @drawing.register
-def backtest(result: Backtest, no_answer: str) -> Figure:
-    table = result.to_frame()
-    title = (
-        f"{count(len(result.regressed), 'check')} regressed"
-        if result.regressed
-        else "No check regressed"
-    )
+def backtest(result: Backtest, no_answer: str, finding: str) -> Figure:
+    table, title = result.to_frame(), finding
     if not result.plan or no_answer:
         title += "; not a random plan, so no bound on other checks"
         if no_answer:
             title = f"No answer: {no_answer}"
         figure, (axes,) = panels(title, height=2.8, left=1.1, right=0.8)
-        tally = [int(table[status.replace(" ", "_")][0]) for status in STATUSES]
-        bars = axes.barh(STATUSES, tally, color=[GOOD, BAD, OTHERS[1], OTHERS[2], GUIDE])
-        axes.bar_label(bars, [f"{number:,}" for number in tally], padding=3)
+        tally = {status: int(table[status.replace(" ", "_")][0]) for status in STATUSES}
+        tally = {status: n for status, n in tally.items() if n or status in STATUS_COLORS}
+        colors = [STATUS_COLORS.get(status, GUIDE) for status in tally]
+        bars = axes.barh([*tally], [*tally.values()], color=colors)
+        axes.bar_label(bars, [f"{number:,}" for number in tally.values()], padding=3)
         axes.set_xlabel("checks")
         axes.invert_yaxis()
         count_axis(axes.xaxis)
@@ -246,7 +251,9 @@ def reruns(answer: RerunTradeoff) -> Figure:
 
 
 @drawing.register
-def _streak(check: FixCheck, miss: float) -> Figure:
+def _streak(check: FixCheck, miss: float, measured: bool) -> Figure:
+    if not measured:
+        return _ceiling(check)
     needed, failed = check.needed, check.outcome == "still fails"
     if failed:
         title = "Not fixed: the test failed again"
@@ -263,7 +270,7 @@ def _streak(check: FixCheck, miss: float) -> Figure:
     if needed is None:
         label(axes, "The curve needs the old code's failures.", 5, 0.5, GUIDE)
         return figure
-    name = "old rate known" if check.rate else f"after {check.failures:,} of {check.runs:,} failed"
+    name = f"after {check.failures:,} of {check.runs:,} failed"
     axes.plot(table["by_luck"], color=GOOD, linewidth=2, label=name)
     if check.failures and check.runs:
         name = f"if {percent(check.failures / check.runs)} were the exact rate"
@@ -276,6 +283,29 @@ def _streak(check: FixCheck, miss: float) -> Figure:
     key(axes, above=True)
     guide(axes, f"{percent(miss)} allowed", miss)
     mark(axes, f"{needed:,} needed", needed, table["by_luck"][needed])
+    return figure
+
+
+def _ceiling(check: FixCheck) -> Figure:
+    """Without a run of the old code, a streak shows only how often the test may still fail."""
+    ceilings, needed = check.to_frame().set_index("passes")["max_rate"], check.needed or 0
+    under = percent(rounded_up(ceilings[needed]))
+    title = f"A streak of {count(needed, 'green run')} puts a ceiling of {under} on the rate"
+    if check.outcome == "still fails":
+        title = "Not fixed: the test failed again"
+    elif check.passes >= needed:
+        title = f"Only a ceiling: after {check.passes:,} in a row, the rate is under {under}"
+    figure, (axes,) = panels(title)
+    chance_axes(axes, ceilings.index[-1], "passes in a row", "share of runs that may still fail")
+    axes.set_ylim(0, min(1.06, 6 * ceilings[needed]))
+    sure = typed_percent(check.confidence)
+    axes.plot(ceilings, color=GOOD, linewidth=2, label=f"ceiling, with {sure} confidence")
+    if check.passes:
+        axes.axvspan(0, check.passes, color=GOOD, alpha=0.1, linewidth=0, label="passed")
+    if check.outcome == "still fails":
+        axes.plot(check.passes, 0, "X", color=BAD, markersize=10, clip_on=False, label="failed")
+    key(axes, above=True)
+    mark(axes, f"under {under} at {needed:,}", needed, ceilings[needed])
     return figure
 
 

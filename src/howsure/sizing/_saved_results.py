@@ -3,10 +3,13 @@
 from howsure._base.words import listed, quoted
 from howsure._read.checks import Tries, outcomes
 from howsure._read.checks import read_junit as read_junit
-from howsure._read.reading import Sources, account, read, shared
+from howsure._read.reading import Reading, Sources, account, read, shared
 from howsure._read.tables import Source
-from howsure.sizing._verdict import SAME_PLAN, Backtest, History
+from howsure.sizing._statuses import History
+from howsure.sizing._verdict import SAME_PLAN, Backtest, Note
 from howsure.sizing._which_checks import Plan, reopened
+
+TELLING_TIMES = 5  # So many different durations do not come again in another run.
 
 
 def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -> Backtest:
@@ -27,7 +30,8 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
     Returns
     -------
     Backtest
-        The verdict, as `backtest` gives it.
+        The verdict, as `backtest` gives it. Nothing can be rerun here, so a new failure that the
+        results give reason to take for a flake is "undecided", which leaves no answer.
 
     Examples
     --------
@@ -67,12 +71,31 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
         for c in [*planned, *others]
     }
     for check in {*others} - {*planned} if plan else ():
-        if histories[check].status() == "not run":
+        if histories[check].pattern() == "not run":
             del histories[check]  # Nothing was promised of it.
     # A broken old run hides nothing: a check that it lacks must pass on the new version.
-    notes = [account(*sides.values()), *(f"Note that {fault}." for fault in broken["old"][:3])]
-    faults = broken["new"] + shared(*sides.values())
-    return Backtest(plan, None, histories, faults, _notes=[*filter(None, notes)])
+    notes = [
+        Note(f"Note that {fault}.", "Note that the old run broke outside its tests.")
+        for fault in broken["old"][:3]
+    ]
+    faults = [Note(fault, "the new run broke outside its tests") for fault in broken["new"]]
+    faults += [Note(fault, "a file is on both sides") for fault in shared(*sides.values())]
+    if _one_run(*sides.values()):
+        faults.append(Note.plain("both sides are the same results, so no change was tested"))
+    else:
+        notes.insert(0, Note.plain(account(*sides.values())))
+    return Backtest(plan, None, histories, faults, _saved=True, _notes=notes)
+
+
+def _one_run(old: Reading, new: Reading) -> bool:
+    """Whether both sides are the same files, or copies. Two runs can have the same outcomes."""
+    if old.paths and old.paths == new.paths:
+        return True
+    before, after = (
+        {(case.id, case.seconds) for case in side.cases if case.seconds > 0} for side in (old, new)
+    )
+    alike = before == after and len({seconds for _, seconds in before}) >= TELLING_TIMES
+    return alike and [c.outcomes for c in old.cases] == [c.outcomes for c in new.cases]
 
 
 def _history(old: Tries, new: Tries, folder_lost: bool) -> History:

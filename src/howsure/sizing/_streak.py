@@ -51,7 +51,8 @@ def check_fix(
 ) -> FixCheck:
     """Run a flaky test until it fails, or has passed often enough to show a fix.
 
-    Without the old failures or rate, the old code is run first, until it has failed a few times.
+    The old code is run first, until it has failed a few times.
+
     A streak that ends in a failure is remembered in your cache folder. The same files then cannot
     pass, and a later try needs a longer streak and says so.
 
@@ -60,8 +61,12 @@ def check_fix(
     test : str, list of str or callable
         A command, which exits with 0 to pass, 125 to skip or another code to fail. Or a function
         with no arguments, which returns True to pass. A skip ends the call with no answer.
-    failures, runs, rate, confidence
-        How the test failed before the fix, and how sure to be, as in `green_runs`.
+    failures, runs, rate
+        How the test failed before the fix, as in `green_runs`, if the old code cannot be run. The
+        streak then gives only a ceiling, `max_rate`, and never a pass: the test was picked for
+        failing, so those numbers may be bad luck.
+    confidence : float, default 0.95
+        How often the ceiling holds, and how often a test that is as flaky as before is caught.
     old : str or callable, optional
         The revision to measure if those are not given; by default the main branch. If `test` is a
         function, the function before the fix.
@@ -83,11 +88,11 @@ def check_fix(
         Stop with no answer after this many runs in all. A larger number resumes. By default the
         old code gets up to 1,000 runs, and the new code as many as it needs.
     max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far. With a journal, the same
-        call goes on.
+        Start no run after this many seconds, and give the answer so far. Its journal can be resumed.
     journal : path or bool, default True
         A file that records each run at once, or True for one in your cache folder. The same call
-        then resumes an interrupted job. With False, nothing is kept, not even a failed streak.
+        resumes a named file, or a job in private checkouts. With False, nothing is kept, not even a
+        failed streak.
     progress : bool, optional
         True shows a progress bar at once, and False never. By default it appears after two seconds.
 
@@ -99,9 +104,11 @@ def check_fix(
     Examples
     --------
     >>> from howsure import sizing
-    >>> result = sizing.check_fix(lambda: True, 3, 40, journal=False)
-    >>> result.outcome, result.passes, round(result.max_rate, 3)
-    ('fixed', 67, 0.044)
+    >>> import random
+    >>> luck = random.Random(1)
+    >>> result = sizing.check_fix(lambda: True, old=lambda: luck.random() > 0.1, journal=False)
+    >>> result.outcome, result.failures, result.runs, result.passes
+    ('fixed', 3, 13, 21)
     """
     confidence = float(chance("confidence", confidence))
     timeout = time_limit("timeout", timeout)
@@ -118,6 +125,11 @@ def check_fix(
     outputs = [*ignore, *([journal] if isinstance(journal, str | os.PathLike) else [])]
     with contextlib.ExitStack() as stack:
         code = versions(stack, test, measure, old, new, repo, setup, pythonpath, outputs, timeout)
+        if code.unchanged:
+            why = "the old code has the same files as the new; name a revision from before the fix."
+            return FixCheck(
+                None, None, None, confidence, _unmeasured=why, _measured=True, _about=code.about
+            )
         identity = code.identity | given | {"confidence": confidence, "timeout": timeout}
         details = {"about": code.about}
         job = stack.enter_context(
@@ -129,6 +141,7 @@ def check_fix(
                 journal=journal,
                 progress=progress,
                 measured=code.tests,
+                pinned=code.pinned,
                 files=code.edits,
                 max_seconds=max_seconds,
             )
@@ -140,8 +153,8 @@ def check_fix(
             kept.append(line)
             streak.add(line)
 
-        call, settled = memory.recalled(), streak.result.outcome != "no answer"
-        if not settled or (streak.result.passed and "note" in call):
+        call, settled = memory.recalled(), streak.result._whole or streak.failed
+        if not settled or (streak.result._whole and "note" in call):
             record(call)
         job.resume(streak.done)
         while (version := streak.wanted()) and streak.done < budget and not job.spent():
@@ -159,7 +172,7 @@ def check_fix(
                 raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
             if outcome.word in NO_RESULT:
                 break
-        if streak.result.passed and not settled:
+        if streak.result._whole and not settled:
             memory.clear()
         path = job.finish(done=streak.wanted() is None)
         return replace(streak.result, journal=path, _stored=settled)
@@ -182,9 +195,13 @@ class _Streak:
         )
         self.needed = self.result.needed
 
+    @property
+    def failed(self) -> bool:
+        return self.result.outcome == "still fails"
+
     def wanted(self) -> str | None:
         """The version to run next, if any."""
-        if self.result._failure:
+        if self.failed:
             return None
         if self.needed is None:
             return "old" if self.warm or self.done < WARM_UP else None
@@ -202,33 +219,43 @@ class _Streak:
     def _called(self, line: dict[str, Any]) -> dict[str, Any]:
         self.calls += 1
         earlier = whole("earlier", line["earlier"])
-        return {"earlier": earlier, "_failure": line.get("note", ""), "_breaks": self.calls - 1}
+        changes = {"earlier": earlier, "_breaks": self.calls - 1}
+        if "note" not in line:
+            return changes
+        why = "an earlier streak on these very files ended in a failure, so nothing was run."
+        return changes | {"_failure": why, "_said": line["note"].removeprefix(why).strip()}
 
     def _ran(self, line: dict[str, Any]) -> dict[str, Any]:
         version, word, note, now = line["version"], line["outcome"], line.get("note"), self.result
         if version != self.wanted() or word not in ("passed", *FAILED, *NO_RESULT):
             raise KeyError(line)
+        said = f"In the last run, {note}" if note and word != "passed" else ""
         if word in NO_RESULT:
-            return {"_stop": f"A run of the {version} code has no result: {note}"}
+            return {"_stop": f"A run of the {version} code has no result.", "_said": said}
         self.done += 1
+        changes: dict[str, Any] = {"_stop": "", "_said": ""}
         if version == "new" and word == "passed":
-            return {"passes": now.passes + 1, "_stop": "", "_doubt": note or now._doubt}
+            return changes | {"passes": now.passes + 1, "_doubt": note or now._doubt}
         if version == "new":
-            return {"_failure": f"after {count(now.passes, 'good run')}, {note}", "_stop": ""}
+            why = f"it {word} after {count(now.passes, 'good run')}."
+            return changes | {"_failure": why, "_said": said}
         if not self.warm:  # A test that cannot pass here is not flaky; count from its first pass.
             self.warm = word == "passed"
             why = (
                 f"the old code failed in all of its {count(self.done, 'run')}, so the test is "
-                f"broken there, not flaky. Does it exist there, or need a set-up? Last, {note}"
+                "broken there, not flaky. Does it exist there, or need a set-up?"
             )
-            return {"_unmeasured": "the old code has not failed yet." if self.warm else why}
+            if self.warm:
+                why = "the old code has not failed yet."
+            return changes | {"_unmeasured": why, "_said": said}
         failures, runs = (now.failures or 0) + (word in FAILED), (now.runs or 0) + 1
         why = (
             f"the old code failed in {failures:,} of {count(runs, 'run')}, and {self.until} "
             "failures are needed. Allow more runs, or recreate what makes it fail, such as load."
         )
-        why *= failures != self.until
-        return {"failures": failures, "runs": runs, "_unmeasured": why, "_stop": ""}
+        if failures == self.until:
+            why = ""
+        return changes | {"failures": failures, "runs": runs, "_unmeasured": why}
 
 
 @dataclass(frozen=True)
@@ -248,10 +275,7 @@ class _Memory:
         lines = self.path.read_text().splitlines() if self.used and self.path.exists() else []
         if not (self.files and self.files in lines):
             return {"earlier": len(lines)}
-        note = (
-            "an earlier streak on these very files ended in a failure, so nothing was run. "
-            f"If its cause lay elsewhere and is gone, delete {self.path}."
-        )
+        note = f"If its cause lay elsewhere and is gone, delete {self.path}."
         return {"earlier": len(lines), "note": note}
 
     def keep(self) -> None:

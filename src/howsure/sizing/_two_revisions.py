@@ -19,7 +19,7 @@ from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.checks import dotted, frame_of
 from howsure._read.reading import Sources, read
 from howsure._read.tables import Source
-from howsure._run import commands, lfs, pytests
+from howsure._run import commands, pytests
 from howsure._run.checkouts import checked_out
 from howsure._run.commands import Command, RunError
 from howsure._run.git import Repository
@@ -31,8 +31,10 @@ from howsure._run.runners import run_command
 from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure._run.shell import hidden_failure, taking_id
 from howsure._run.snapshot import edits
-from howsure.sizing._backtest import Versions, drive, seed_to_resume
-from howsure.sizing._verdict import VERSIONS, Backtest
+from howsure.sizing._backtest import Versions, drive, planned, seed_to_resume
+from howsure.sizing._edited_tests import ChangedFiles
+from howsure.sizing._statuses import VERSIONS
+from howsure.sizing._verdict import Backtest, Note
 from howsure.sizing._which_checks import Plan, plan, plan_within
 
 PLUMBING = {"parametrize", "skip", "skipif", "xfail", "usefixtures", "filterwarnings"}  # markers
@@ -59,7 +61,7 @@ def backtest_pytest(
     workers: int = 1,
     executor: Any = None,
     journal: JournalOption = True,
-    reruns: int = 2,
+    reruns: int | None = None,
     timeout: float | None = 600,
     progress: bool | None = None,
     max_seconds: float | None = None,
@@ -67,7 +69,8 @@ def backtest_pytest(
     """Plan a sample of a pytest suite, run it on two revisions, and say what that proves.
 
     The inventory is the old revision's tests. A test's step types are its markers or, if it has
-    none, its folder.
+    none, its folder. Both versions run the old revision's copy of the tests, so a test that was
+    edited to match a change still shows it.
 
     Parameters
     ----------
@@ -75,8 +78,11 @@ def backtest_pytest(
         Any names of commits. By default `new` is your working tree.
     args : list of str, optional
         Arguments for pytest, which starts at the top of each checkout.
-    repo, setup, pythonpath, old_tests, ignore
+    repo, setup, pythonpath, ignore
         How to prepare the checkouts, as in `backtest_revisions`.
+    old_tests : list of str, optional
+        The files or folders that the new version takes from the old. By default, what is in a
+        folder ``tests`` or in ``test`` at the top, and any other test file or ``conftest.py``.
     python : path, or a pair of them, optional
         The Python that has pytest and your dependencies; a pair gives the old's and the new's. It
         need not have howsure. A relative path is looked for in the checkout first, where `setup`
@@ -119,12 +125,19 @@ def backtest_pytest(
     workers, words = whole("workers", workers, 1), [*map(os.fspath, args)]
     times = _durations(durations) if durations else {}
     with contextlib.ExitStack() as stack:
-        programs, versions = _prepared(stack, locals(), ["pytest", *words])
+        programs, versions, files = _prepared(stack, locals(), ["pytest", *words], pytest=True)
         for name, given in zip(VERSIONS, pythons * 2, strict=False):
             programs[name] = _with_python(programs[name], given, words)
         versions.identity["python"] = [str(each or sys.executable) for each in pythons]
         collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
-        before, after = (each.collection() for each in collectors.values())
+        before = collectors["old"].collection()
+        while unfit := set() if old_tests else _unfit(collectors["new"], before, files.taken):
+            collectors["new"].close()
+            files.give_back(unfit)
+            collectors["new"] = pytests.Collector(stack, programs["new"], "new")
+        after = collectors["new"].collection()
+        if files.taken and not old_tests:
+            versions.identity["old_tests"] = sorted(files.taken)
         if not before.tests:
             why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]
             raise ValueError(f"pytest found no tests on the old version.{''.join(why)}")
@@ -133,7 +146,7 @@ def backtest_pytest(
         options: dict[str, Any] = {"seed": seed, "workers": workers, "seconds": seconds}
         options |= {"share": share, "step_share": step_share}
         if minutes is None:
-            drawn = plan(inventory, miss=miss, **options)
+            drawn = plan(inventory, miss=0.05 if miss is None else miss, **options)
         else:
             drawn = plan_within(inventory, minutes, **options)
         absent = {check: after.absence(check) for check in drawn.checks if check not in after.tests}
@@ -145,6 +158,7 @@ def backtest_pytest(
             if executor:  # Its workers may be other processes, which cannot reach this one.
                 collector.close()
         _describe(versions, before, after)
+        _name_edits(versions, files, drawn.checks)
         batches = workers if workers > 1 or executor is None else os.cpu_count() or 1
         versions.batch = -(-len(drawn.checks) // batches)
         return drive(drawn, versions, executor, journal, reruns, timeout, progress, max_seconds)
@@ -164,7 +178,7 @@ def backtest_revisions(
     ignore: Collection[PathLike] = (),
     executor: Any = None,
     journal: JournalOption = True,
-    reruns: int = 2,
+    reruns: int | None = None,
     timeout: float | None = 600,
     progress: bool | None = None,
     max_seconds: float | None = None,
@@ -192,7 +206,8 @@ def backtest_revisions(
         The folders of a checkout that come first on Python's path. A run that imports the
         repository's code from anywhere else stops the job.
     old_tests : list of str, optional
-        Files or folders, such as ``["tests"]``, that the new version takes from the old.
+        Files or folders, such as ``["tests"]``, that the new version takes from the old. Without
+        that, a check whose id names a test that was edited leaves no answer.
     ignore : list of paths, optional
         Untracked files that are no part of the working tree's code.
     executor, journal, reruns, timeout, progress, max_seconds
@@ -217,19 +232,26 @@ def backtest_revisions(
     command, report = commands.checked("command", command), os.fspath(results or "")
     words, doubt = taking_id("command", command)
     with contextlib.ExitStack() as stack:
-        programs, versions = _prepared(stack, locals(), command)
+        programs, versions, files = _prepared(stack, locals(), command)
+        drawn, checks = planned(plan)
+        _name_edits(versions, files, checks)
         versions.identity["results"] = report
         versions.doubts += filter(
             None, [doubt, "" if report else hidden_failure("command", command)]
         )
         for name, program in programs.items():
             versions.runs[name] = partial(run_command, replace(program, command=words), report)
-        return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)
+        chosen = drawn or checks
+        return drive(chosen, versions, executor, journal, reruns, timeout, progress, max_seconds)
 
 
 def _prepared(
-    stack: contextlib.ExitStack, given: dict[str, Any], command: str | list[str]
-) -> tuple[dict[str, Program], Versions]:
+    stack: contextlib.ExitStack,
+    given: dict[str, Any],
+    command: str | list[str],
+    *,
+    pytest: bool = False,
+) -> tuple[dict[str, Program], Versions, ChangedFiles]:
     """Both checkouts, set up as a caller's arguments say; and their versions, yet without runs."""
     repository, journal = Repository.at(given["repo"]), given["journal"]
     timeout = time_limit("timeout", given["timeout"])
@@ -239,10 +261,11 @@ def _prepared(
     trees, called = checked_out(stack, repository, revisions, outputs)
     hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
     paths = [given["old_tests"]] if isinstance(given["old_tests"], str) else [*given["old_tests"]]
+    files = ChangedFiles(trees["old"], trees["new"])
     if paths:
-        trees["new"].git("rm", "-rq", "--ignore-unmatch", "--", *paths)
-        trees["new"].git("checkout", trees["old"].git("rev-parse", "HEAD"), "--", *paths)
-        lfs.fill(trees["new"].git, trees["new"].path)
+        files.take([*map(os.fspath, paths)])
+    elif pytest:
+        files.take_pytests()
     benchmark = Benchmark(repository, [*trees.values()], None, command, given["pythonpath"])
     setups = {name: Setup(tree, stack) for name, tree in trees.items()} if setup else {}
     for name, each in setups.items():
@@ -259,15 +282,38 @@ def _prepared(
         {name: f"{text} at {called[name]}" for name in VERSIONS},
         {"files": hashes, "setup": setup, "old_tests": [*map(str, paths)], **benchmark.job},
         revisions,
+        measured=[each for each in (command, setup) if each],
         edits={} if given["new"] else edits(trees["new"]),
         guard=guard,
     )
-    if hashes["old"] == hashes["new"]:
-        versions.notes.append("Both versions have the same files.")
     if f"{repository.path}/" in text:
         versions.doubts.append("The command names a path in your own tree, which both will use.")
     programs = {name: benchmark.program(tree, timeout, Meter()) for name, tree in trees.items()}
-    return programs, versions
+    return programs, versions, files
+
+
+def _unfit(collector: pytests.Collector, old: pytests.Collection, taken: set[str]) -> set[str]:
+    """The old test files that cannot be loaded with the new code, as when a name has changed."""
+    try:
+        left_out = collector.collection().left_out
+    except RunError:
+        return taken  # Once they are given back, any error is the new version's own.
+    unread = {node for node, outcome in left_out.items() if outcome.why == "not collected"}
+    unread -= old.left_out.keys()
+    # If a file that was not taken cannot be read, an old helper or conftest.py may be the cause.
+    return unread if unread <= taken else taken
+
+
+def _name_edits(versions: Versions, files: ChangedFiles, checks: list[str]) -> None:
+    """Add which of the checks were edited, and whether both versions run the old test anyway."""
+    versions.edited = files.edited(checks, files.changed - files.taken)
+    if replaced := sorted({*files.edited(checks, files.taken)} - {*versions.edited}):
+        some = listed([shortened(check, 120) for check in replaced], 4)
+        text = f"Edited between the revisions, so both ran the old test: {some}."
+        versions.notes.append(Note.plain(text))
+    elif files.taken:
+        text = f"Both ran the old copy of {listed(sorted(files.taken), 3)}."
+        versions.notes.append(Note.plain(text))
 
 
 def _with_python(program: Program, given: PathLike | None, words: list[str]) -> Program:
@@ -311,9 +357,8 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
             both = node in old.left_out and old.left_out[node].why == outcome.why
             if not versions.faults:
                 mend = " Mend that, or give pytest --ignore." * both
-                versions.notes.append(
-                    f"For {quoted(node)}, on the new version {outcome.note}{mend}"
-                )
+                said = f"For {quoted(node)}, on the new version {outcome.note}{mend}"
+                versions.notes.append(Note(said))
             where = "either version" if both else "the new version"
             versions.faults.append(f"pytest could not collect {node} on {where}")
     gone = [test for test in old.tests.keys() - new.tests if new.absence(test).why == "missing"]
@@ -325,10 +370,11 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
         if names:
             amount = count(len(names), "file" if names is unread else "test")
             some = listed([shortened(name, 120) for name in names], 2)
-            versions.notes.append(f"{text.format(amount)}: {some}.")
+            versions.notes.append(Note.plain(f"{text.format(amount)}: {some}."))
     own = listed(sorted({*old.imported} & {*new.imported}), 4)
-    versions.notes.append(
+    imported = (
         f"Each version imported {own} from its own checkout."
         if own
         else "The test files were not seen to import any of the repository's Python code."
     )
+    versions.notes.append(Note.plain(imported))

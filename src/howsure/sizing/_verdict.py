@@ -1,4 +1,4 @@
-"""What a backtest proves: each check's status, the bounds, and the step types to look at."""
+"""What a backtest proves: its verdict, the bounds, and the step types to look at."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,58 +16,28 @@ from howsure._base.words import count, doubt, listed, quoted, shortened, typed_p
 from howsure._read.tables import csv_text
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._chances import max_broken
+from howsure.sizing._flake_or_fault import FALSE_ALARM
+from howsure.sizing._statuses import STATUSES, Findings, History
 from howsure.sizing._which_checks import ALL, Plan
 
-STATUSES = ("same", "regressed", "fixed", "flaky", "not run")
-VERSIONS = ("old", "new")
-OUTCOMES = ("passed", "failed", "timed out", "skipped")
 BLAME = 0.05  # the chance of naming a step type when the regressions have nothing to do with any
 SAMPLE = "A bound rests on its group's own sample. Statuses also count checks run for other groups."
 SAME_PLAN = "Are the seed, the inventory and the options those that chose the checks?"
 
 
-@dataclass(slots=True)
-class History:
-    """One check's outcomes on each version, in order, and why a run did not pass."""
+class Note(NamedTuple):
+    """Words for a terminal, and what a page may show of them. See `Section`."""
 
-    old: list[str] = field(default_factory=list)
-    new: list[str] = field(default_factory=list)
-    note: str = ""
-    several: bool = (
-        False  # whether its new runs may be of different cases, or after different tests
-    )
-    why: tuple[tuple[str, str], ...] = ()  # each version that skipped it, and the kind of skip
+    whole: str
+    public: str = ""
 
-    def status(self) -> str:
-        old, new = (
-            {outcome == "passed" for outcome in outcomes if outcome != "skipped"}
-            for outcomes in (self.old, self.new)
-        )
-        if not old or not new:
-            return "not run"
-        if len(old) == 2 or len(new) == 2:
-            return "flaky"
-        if old != new:
-            return "fixed" if True in new else "regressed"
-        # Given time, the old run might have passed; and a skip may hide one case of several.
-        unsure = (
-            "failed" not in self.old if False in old else len(set(self.new)) > len(set(self.old))
-        )
-        return "not run" if unsure else "same"
+    @classmethod
+    def plain(cls, text: str) -> Note:
+        """One that holds no command, output or path."""
+        return cls(text, text)
 
-    @property
-    def hides(self) -> bool:
-        """Whether, being unsettled, it might have regressed."""
-        if "passed" in self.old or not self.old:
-            return bool(self.old) or {*self.new} != {"passed"}
-        return "failed" not in self.old and not {*self.new} <= {"passed", "skipped"}
-
-    def wanted(self, reruns: int) -> list[str]:
-        """The versions to run next: both once, then again for as long as they disagree."""
-        if len(self.old) != len(self.new):
-            return ["old" if len(self.old) < len(self.new) else "new"]
-        again = len(self.old) <= reruns and self.status() in ("regressed", "fixed")
-        return list(VERSIONS) if again or not self.old else []
+    def text(self, verbatim: bool) -> str:
+        return self.whole if verbatim else self.public
 
 
 @dataclass(frozen=True)
@@ -79,17 +49,23 @@ class Backtest(Result):
     plan : Plan or None
         The plan that chose the checks. It is None if they were not drawn at random.
     reruns : int or None
-        The most reruns of a disagreement. It is None if the checks were run elsewhere.
+        The fixed number of reruns of a disagreement, if one was asked for.
     journal : Path or None
         The file in which the runs are kept, if there is one.
+    outcome : str
+        "passed", "regressed" or "no answer".
     passed : bool
         Whether there is an answer, with no regression and no gap where one could hide.
+    false_alarm_rate : float or None
+        At most this often is a healthy release called regressed, however its checks flake. It is
+        None where failures are taken at face value: in `conclude`, or with fixed `reruns`.
     statuses : dict
-        The status of each id: "same", "regressed", "fixed", "flaky" or "not run".
+        The status of each id: "same", "regressed", "fixed", "flaky", "not run", "undecided" or
+        "edited".
     regressed : list of str
-        The ids that always passed on the old version and always failed on the new.
+        The ids that fail more often on the new version than on the old.
     unsettled : list of str
-        The ids that were not run, or were too flaky to clear. The bounds count them as broken.
+        The ids that nothing has cleared. The bounds count them as broken.
     max_broken : int or None
         The most broken checks in the inventory that are not ruled out. This bound holds as often as
         the plan's `confidence` says, and is None without a plan.
@@ -100,48 +76,67 @@ class Backtest(Result):
     """
 
     plan: Plan | None
-    reruns: int | None  # None if the checks were run elsewhere
+    reruns: int | None
     _histories: dict[str, History] = field(repr=False)
-    _faults: list[str] = field(default_factory=list, repr=False)  # how the new run broke
+    _faults: list[Note] = field(default_factory=list, repr=False)  # which leave no answer
+    _saved: bool = field(default=False, repr=False)  # whether the checks were run elsewhere
     _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
-    _titles: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # by version
-    _notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    _titles: list[Note] = field(default_factory=list, repr=False, compare=False)  # of the versions
+    _notes: list[Note] = field(default_factory=list, repr=False, compare=False)
+    _same_files: bool = field(default=False, repr=False, compare=False)  # in both revisions
     journal: Path | None = field(default=None, repr=False, compare=False)
 
     @cached_property
+    def _findings(self) -> Findings:
+        return Findings(self._histories, self.reruns, saved=self._saved)
+
+    @cached_property
     def statuses(self) -> dict[str, str]:
-        """Each check's status: same, regressed, fixed, flaky or not run."""
-        return {check: history.status() for check, history in self._histories.items()}
+        """Each check's status: same, regressed, fixed, flaky, not run, undecided or edited."""
+        return {check: self._findings.status(check, h) for check, h in self._histories.items()}
+
+    def _with(self, *statuses: str) -> list[str]:
+        return sorted(check for check, status in self.statuses.items() if status in statuses)
 
     @cached_property
     def regressed(self) -> list[str]:
-        """The ids that passed every time on the old version and failed every time on the new."""
-        return sorted(check for check, status in self.statuses.items() if status == "regressed")
+        """The ids that fail more often on the new version than on the old."""
+        return self._with("regressed")
 
     @cached_property
     def unsettled(self) -> list[str]:
-        """The ids that were not run, or too flaky to clear. The bounds count them as broken."""
+        """The ids that nothing has cleared. The bounds count them as broken."""
 
         def cleared(history: History) -> bool:
             # One of several cases may fail every time, and so may a test that follows another.
-            broke = not {*history.new} <= {"passed", "skipped"}
-            return "passed" in history.new and not (history.several and broke)
+            unproved = self._saved or self.reruns is not None
+            hidden = unproved and history.several and history.failed_on_new
+            return "passed" in history.new and not hidden
 
-        return sorted(
-            check
-            for check, status in self.statuses.items()
-            if status == "not run" or (status == "flaky" and not cleared(self._histories[check]))
-        )
+        flaky = [check for check in self._with("flaky") if not cleared(self._histories[check])]
+        return sorted(flaky + self._with("not run", "undecided", "edited"))
+
+    @property
+    def outcome(self) -> str:
+        """One of "passed", "regressed" and "no answer".
+
+        An unsettled check leaves no answer, unless it was seen to be broken on the old version,
+        passes on the new with no result on the old, or is skipped by both.
+        """
+        if self.regressed or self._findings.suite_is_worse:
+            return "regressed"
+        gap = any(self._histories[check].hides for check in self.unsettled)
+        return "no answer" if gap or self._no_answer() or self._unfinished else "passed"
 
     @property
     def passed(self) -> bool:
-        """Whether there is an answer, with no regression and no gap where one could hide.
+        """Whether there is an answer, with no regression and no gap where one could hide."""
+        return self.outcome == "passed"
 
-        An unsettled check is no such gap if it was seen to be broken on the old version, if it
-        passes on the new, or if both skip it.
-        """
-        gap = any(self._histories[check].hides for check in self.unsettled)
-        return not (self.regressed or gap or self._no_answer or self._unfinished)
+    @property
+    def false_alarm_rate(self) -> float | None:
+        """At most this often is a healthy release called regressed; None if that is not proved."""
+        return None if self._saved or self.reruns is not None else FALSE_ALARM
 
     @property
     def max_broken(self) -> int | None:
@@ -153,17 +148,17 @@ class Backtest(Result):
         """The step types in which the regressions gather more than chance explains."""
         return [step for step, _, _, clear in self._leads if clear]
 
-    @cached_property
-    def _no_answer(self) -> str:
+    def _no_answer(self, *, verbatim: bool = False) -> str:
         """Why these results clear nothing, if they do not."""
         if self._faults:
-            return listed(self._faults, 3)
+            return listed([*dict.fromkeys(fault.text(verbatim) for fault in self._faults)], 3)
         if not any("passed" in history.old for history in self._histories.values()):
             return "nothing passed on the old version"
         asked = [self._histories[c] for c in (self.plan.checks if self.plan else self._histories)]
         dead = sum(bool(h.old and h.new) and "passed" not in h.old + h.new for h in asked)
-        most = 2 * dead > len(asked)
-        return f"{dead:,} of {count(len(asked), 'check')} passed on neither version" * most
+        if 2 * dead > len(asked):
+            return f"{dead:,} of {count(len(asked), 'check')} passed on neither version"
+        return ""
 
     @property
     def _only_resumed(self) -> bool:
@@ -173,8 +168,7 @@ class Backtest(Result):
 
     @property
     def _unfinished(self) -> bool:
-        reruns = self.reruns
-        return reruns is not None and any(h.wanted(reruns) for h in self._histories.values())
+        return bool(self._findings.wanted())
 
     @cached_property
     def _bounds(self) -> list[int]:
@@ -221,7 +215,9 @@ class Backtest(Result):
         return leads
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self._seen(), self._blame(), self._proved(), self._doubts()]))
+        parts = [self._seen(verbatim=True), self._blame(), self._proved(), *self._doubts()]
+        parts += [note.whole for note in self._all_notes()]
+        return " ".join(filter(None, parts))
 
     @property
     def seed(self) -> int | None:
@@ -229,34 +225,66 @@ class Backtest(Result):
         return self.plan.seed if self.plan else None
 
     def _section(self) -> Section:
-        risk = ""
+        risks = [self._proved()]
         if self.plan and self._proved():
             wrong = typed_percent(doubt(self.plan.confidence))
-            risk = f"Each such ceiling is too low at most {wrong} of the time."
-        ran = [f"{version}: {title}" for version, title in self._titles.items()]
+            risks.append(f"Each such ceiling is too low at most {wrong} of the time.")
+        if self.false_alarm_rate:
+            alarms = typed_percent(self.false_alarm_rate)
+            risks.append(f"A healthy release is called regressed at most {alarms} of the time.")
+        risks += [*self._doubts(), *(note.public for note in self._all_notes())]
+        details = [
+            *(title.public for title in self._titles),
+            self.to_frame().to_string(index=False),
+        ]
+        if self.plan:
+            details.append(SAMPLE)
+        said = [*self._titles, *self._faults, *self._all_notes()]
         return Section(
             "Do the checks still pass?",
             f"{self._seen()} {self._blame()}".strip(),
-            f"{self._proved()} {risk} {self._doubts()}".strip(),
-            "A broken check fails every time, and no check flakes on the old version. Each bound "
-            "holds on its own, not all at once.",
-            "\n".join([*ran, self.to_frame().to_string(index=False), *[SAMPLE] * bool(self.plan)]),
-            chance=self._proved().partition(" Each ")[0] or "Nothing is ruled out.",
+            " ".join(filter(None, risks)),
+            "Runs flake independently of each other. The bounds are on checks that fail every "
+            "time, and each holds on its own, not all at once.",
+            "\n".join(filter(None, details)),
+            chance=self._ceiling() or "Nothing is ruled out.",
+            verbatim="\n".join(note.whole for note in said if note.whole != note.public),
         )
 
     def _drawn(self) -> dict[str, Any]:
-        return {"no_answer": self._no_answer}
+        return {"no_answer": self._no_answer(), "finding": self._finding()}
 
-    def _seen(self) -> str:
-        tally = Counter(self.statuses.values())
-        parts = listed([f"{tally[s]:,} {s}" for s in STATUSES if tally[s]])
-        heads = [f"No answer: {self._no_answer}"] if self._no_answer else []
+    def _finding(self) -> str:
+        """The verdict on the checks, in a few words."""
         if self.regressed:
-            heads += [f"{count(len(self.regressed), 'check')} regressed: {_some(self.regressed)}"]
-        head = ". ".join(heads) or "No check regressed"
+            return f"{count(len(self.regressed), 'check')} regressed"
+        if self.outcome == "regressed":
+            return "The new version fails more often"
+        return "No check regressed" if self.passed else "No answer"
+
+    def _seen(self, *, verbatim: bool = False) -> str:
+        if not self._histories:
+            return f"No answer: {self._no_answer(verbatim=verbatim)}."
+        heads = ["Both versions have the same files"] if self._same_files else []
         if self._only_resumed:
-            head = f"Nothing was run, for the journal is finished; it says: {head}"
-        return f"{head}. Of {count(len(self.statuses), 'check')}: {parts}."
+            heads.append("Nothing was run, for the journal is finished")
+        if self._no_answer():
+            heads.append(f"No answer: {self._no_answer(verbatim=verbatim)}")
+        if self.regressed:
+            heads.append(f"{self._finding()}: {_some(self.regressed)}")
+        elif self.outcome == "regressed":
+            pairs = self._findings.pairs
+            heads.append(
+                f"{self._finding()}, so it regressed: it alone failed in {pairs.worse:,} pairs of "
+                f"runs, and the old version alone in {pairs.better:,}"
+            )
+        elif self.passed:
+            heads.append(self._finding())
+        elif not self._no_answer():
+            heads.append("No answer: not every check is cleared")
+        tally = Counter(self.statuses.values())
+        parts = listed([f"{tally[s]:,} {s}" for s in STATUSES if tally[s]], len(STATUSES))
+        return f"{'. '.join(heads)}. Of {count(len(self.statuses), 'check')}: {parts}."
 
     def _blame(self) -> str:
         named = listed(
@@ -272,18 +300,24 @@ class Backtest(Result):
             else ""
         )
 
-    def _proved(self) -> str:
+    def _ceiling(self) -> str:
+        if not self._histories:
+            return ""
         if not self.plan:
             return "These results did not come from a random plan, so they bound no other checks."
-        if self._no_answer:
+        if self._no_answer():
             return ""
-        most, *bounds = self._bounds
-        text = (
+        most = self._bounds[0]
+        return (
             f"With {typed_percent(self.plan.confidence)} confidence, at most {most:,} of the "
             f"{count(self.plan.total, 'check')} {'is' if most == 1 else 'are'} broken."
         )
-        if not bounds:
+
+    def _proved(self) -> str:
+        text = self._ceiling()
+        if not (text and self.plan and self.plan._groups[1:]):
             return text
+        bounds = self._bounds[1:]
         bound, group = max(
             zip(bounds, self.plan._groups[1:], strict=True), key=lambda pair: pair[0] / pair[1].size
         )
@@ -292,45 +326,60 @@ class Backtest(Result):
             f"{quoted(group.name)}, at most {bound:,} of its {count(group.size, 'user')}."
         )
 
-    def _doubts(self) -> str:
-        histories, unsettled, said = self._histories, {*self.unsettled}, []
-        if self.unsettled:
-            said.append(
-                f"Not run, or too flaky to clear{', and so counted as broken' * bool(self.plan)}: "
-                f"{_some(self.unsettled)}."
-            )
-        if kinds := Counter(_kind(histories[c]) for c in self.unsettled if histories[c].why):
+    def _doubts(self) -> list[str]:
+        """A sentence for each kind of check that the reader may have to look at."""
+        histories, said = self._histories, []
+        undecided, edited = self._with("undecided"), self._with("edited")
+        unrun = sorted({*self.unsettled} - {*undecided, *edited})
+        if unrun:
+            counted = ", and so counted as broken" if self.plan else ""
+            said.append(f"Not run, or too flaky to clear{counted}: {_some(unrun)}.")
+        if kinds := Counter(_kind(histories[c]) for c in unrun if histories[c].why):
             said.append(f"Of those: {listed([f'{n:,} {kind}' for kind, n in kinds.items()], 20)}.")
-        if dead := sum(
-            s == "same" and "passed" not in histories[c].old for c, s in self.statuses.items()
-        ):
+        if undecided:
             said.append(
-                f"{count(dead, 'check')} failed on both versions, and so could not regress. That "
-                "assumes that checks do not flake on the old version; rerun those to be sure."
+                "Failed on the new version, and shown to be neither a regression nor an old "
+                f"flake: {_some(undecided)}."
             )
-        if flaky := [c for c, s in self.statuses.items() if s == "flaky" and c not in unsettled]:
-            said.append(f"Flaky, but seen to pass on the new version: {_some(flaky)}.")
-        mixed = [c for c in self.unsettled if histories[c].several and self.statuses[c] == "flaky"]
-        if self.reruns and mixed:
+        if undecided and self._saved:
+            said.append("A backtest of those would rerun them until that is known.")
+        if changed := sorted(check for check, history in histories.items() if history.edited):
+            said.append(
+                f"Edited between the revisions, so each ran a test of its own: {_some(changed)}."
+            )
+        if dead := sum("passed" not in histories[check].old for check in self._with("same")):
+            said.append(
+                f"{count(dead, 'check')} failed on both versions, and so could not regress."
+            )
+            if not self.false_alarm_rate:
+                said.append("That assumes that checks do not flake on the old version.")
+        if flaky := sorted({*self._with("flaky")} - {*unrun}):
+            how = "no worse than on the old" if self.false_alarm_rate else "seen to pass on the new"
+            said.append(f"Flaky, but {how} version: {_some(flaky)}.")
+        mixed = [c for c in self.unsettled if histories[c].several and not self._saved]
+        if mixed := [check for check in mixed if histories[check].pattern() == "flaky"]:
             said.append(
                 "Changed when rerun with fewer tests, so either flaky or broken by an earlier "
                 f"test: {_some(mixed)}."
             )
-        if self.reruns is None and (absent := sum(not h.old + h.new for h in histories.values())):
+        if self._saved and (absent := sum(not h.old + h.new for h in histories.values())):
             said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
         if self._resumed:
             said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
-        if self._only_resumed:
-            said.append("If either version has changed since, name a new journal.")
         if self._unfinished:
-            said.append("The job is unfinished; repeat the call to resume it.")
+            said.append("The job is unfinished.")
         if any(len(histories[check].new) == 1 for check in self.regressed):
             said.append("A failure that was not rerun may be a flake.")
-        unexplained = self._no_answer and not self._faults
+        return said
+
+    def _all_notes(self) -> list[Note]:
+        histories = self._histories
+        unexplained = self._no_answer() and not self._faults
         if unexplained or not any("passed" in h.new for h in histories.values()):
             # More likely a wrong command than a wrong release, so show what it said.
-            said += [f"For {quoted(c)}, {h.note}" for c, h in histories.items() if h.note][:1]
-        return " ".join(said + self._notes)
+            first = [Note(f"For {quoted(c)}, {h.note}") for c, h in histories.items() if h.note][:1]
+            return first + self._notes
+        return self._notes
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type: its statuses and, with a plan, its bound."""
@@ -350,13 +399,15 @@ class Backtest(Result):
             }
         )
 
-    def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
+    def to_csv(self, path: str | os.PathLike[str] | None = None, *, verbatim: bool = False) -> str:
         """Return each check as a row of CSV, with the columns id, status, old, new and note.
 
         Parameters
         ----------
         path : str or path, optional
             A file to write the text to.
+        verbatim : bool, default False
+            Whether a note holds what the run printed or raised, and not just the kind of any skip.
 
         Returns
         -------
@@ -369,7 +420,7 @@ class Backtest(Result):
                 "status": self.statuses[c],
                 "old": ";".join(h.old),
                 "new": ";".join(h.new),
-                "note": h.note,
+                "note": h.note if verbatim else _kind(h),
             }
             for c, h in self._histories.items()
         ]
@@ -379,6 +430,8 @@ class Backtest(Result):
 def _kind(history: History) -> str:
     """How a check was skipped, and where. If the versions differ in that, the new one speaks."""
     why = dict(history.why)
+    if not why:
+        return ""
     version = "new" if "new" in why else "old"
     both = why.get("old") == why.get("new")
     return f"{why[version]} on {'both versions' if both else f'the {version} version'}"

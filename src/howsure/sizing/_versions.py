@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.arguments import function_of
-from howsure._base.words import quoted
 from howsure._run import commands
 from howsure._run.checkouts import checked_out
 from howsure._run.checks import GO_PACKAGE, PYTEST_TOTALS, Outcome, ran_nothing, run_check
@@ -40,6 +39,8 @@ class Code:
     files: Any  # what tells this new code from any other; empty if that cannot be known
     about: str
     edits: dict[str, str] = field(default_factory=dict)  # those of the working tree
+    pinned: bool = False  # whether it runs in checkouts, whose content is known
+    unchanged: bool = False  # whether the old code and the new have the same files
 
 
 def versions(
@@ -74,11 +75,6 @@ def versions(
     prepare = None if setup is None else commands.checked("setup", setup)
     trees, titles = checked_out(stack, repository, revisions, ignore)
     hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
-    if hashes.get("old") == hashes["new"]:
-        raise ValueError(
-            f"old is {quoted(revisions['old'])}, which has the same files as the new code; "
-            "name a revision from before the fix."
-        )
     benchmark = Benchmark(repository, [*trees.values()], None, command, pythonpath)
     programs = {name: benchmark.program(tree, timeout, Meter()) for name, tree in trees.items()}
     setups: dict[str, Setup] = {}
@@ -99,7 +95,17 @@ def versions(
     text = commands.as_text(command)
     about = "\n".join([f"command: {text}", *(f"{name}: {titles[name]}" for name in trees)])
     place, edited = [str(repository.path), text], {} if new else edits(trees["new"])
-    return Code(run, [], identity, place, [hashes["new"], prepare], about, edited)
+    return Code(
+        run,
+        [each for each in (command, prepare) if each],
+        identity,
+        place,
+        [hashes["new"], prepare],
+        about,
+        edited,
+        pinned=True,
+        unchanged=hashes.get("old") == hashes["new"],
+    )
 
 
 def _functions(tests: dict[str, Any], timeout: float | None) -> Code:

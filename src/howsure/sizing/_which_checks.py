@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from howsure._base.arguments import chance, detection_wanted, not_negative, seed_or_new, whole
+from howsure._base.arguments import chance, not_negative, seed_or_new, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
 from howsure._read.tables import Source
@@ -95,7 +95,7 @@ class Plan(Result):
     def plain_sample(self) -> int:
         """The size of one uniform sample with the same guarantees."""
         fewest = min(group.broken for group in self._groups)
-        return sample_size(self.total, fewest, confidence=self.confidence)
+        return sample_size(self.total, fewest, miss=self.miss)
 
     @cached_property
     def minutes(self) -> float | None:
@@ -115,7 +115,10 @@ class Plan(Result):
         wrong = typed_percent(doubt(self.confidence))
         risk = f"Each such bug gets through at most {wrong} of the time; smaller ones, more often."
         table = self.to_frame().to_string(index=False)
-        return Section("Which checks must we backtest?", str(self), risk, ASSUMES, table)
+        # A note on how the inventory was read may quote a run's output, or a path.
+        decision, notes = str(replace(self, _notes=())), "\n".join(self._notes)
+        question = "Which checks must we backtest?"
+        return Section(question, decision, risk, ASSUMES, table, verbatim=notes)
 
     def __str__(self) -> str:
         size, steps = len(self.checks), len(self._groups) - 1
@@ -194,7 +197,7 @@ class Plan(Result):
             )
         ]
         settings = {name: getattr(self, name) for name in (*SETTINGS, "total", "sample")}
-        settings |= {"broken": everything.broken, "budget": self._budget, "notes": self._notes}
+        settings |= {"broken": everything.broken, "budget": self._budget, "notes": []}
         return written(plan_text(settings, records), path)
 
 
@@ -245,8 +248,7 @@ def plan(
     *,
     share: float = 0.01,
     step_share: float = 0.25,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     seed: int | None = None,
     workers: int = 1,
     seconds: float | None = None,
@@ -267,8 +269,6 @@ def plan(
         It must also catch a bug that breaks this share of the checks that use any one step type.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     seed : int, optional
         The same seed picks the same checks, whatever the order of the inventory. By default a new
         seed is drawn, and the plan records it.
@@ -290,7 +290,7 @@ def plan(
     >>> len(sizing.plan(ids, seed=1).checks)
     277
     """
-    confidence = detection_wanted(miss, confidence)
+    confidence = float(1 - chance("miss", miss, zero=True))
     return _draw(Inventory(inventory, seconds), share, step_share, confidence, seed, workers)
 
 
@@ -373,7 +373,7 @@ def _groups(stock: Inventory, share: float, step_share: float, confidence: float
     groups: list[Group] = []
     for name, size in zip([ALL, *stock.steps], [len(stock.ids), *stock.users], strict=True):
         broken = broken_count(size, None, step_share if groups else share)
-        groups.append(Group(name, size, broken, sample_size(size, broken, confidence=confidence)))
+        groups.append(Group(name, size, broken, sample_size(size, broken, miss=doubt(confidence))))
     return groups
 
 

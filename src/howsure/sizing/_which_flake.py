@@ -48,6 +48,7 @@ class FlakeRates(Result):
     _table: pd.DataFrame = field(repr=False)  # by id, with the tests to fix first at the top
     _flaked: list[set[str]] = field(repr=False)  # the tests that flaked in each run
     _notes: list[str] = field(repr=False)
+    _reading: list[str] = field(repr=False)  # on the files, so it may quote output or a path
 
     def _with(self, status: str) -> list[str]:
         return [*self._table.index[self._table["status"] == status]]
@@ -88,7 +89,7 @@ class FlakeRates(Result):
         return frame({"retries": range(4), "red": red, "miss": 1 - 0.5 ** np.arange(1, 5)})
 
     def reruns(self, sample: int | None = None, *, false_alarm: float = 0.05) -> int:
-        """The `reruns` for a `backtest` of a random sample (or all) that holds its false alarms.
+        """The fixed `reruns` that hold the false alarms of a `backtest` of a sample (or all).
 
         This uses each test's own rate, since a few bad tests cause most of the false alarms.
         """
@@ -105,6 +106,9 @@ class FlakeRates(Result):
         )
 
     def __str__(self) -> str:
+        return " ".join([self._found(), *self._reading])
+
+    def _found(self) -> str:
         tests, flaky, red = count(len(self._table), "test"), self.flaky, self.red_rate()
         sure = typed_percent(self.confidence)
         if not flaky:
@@ -160,7 +164,8 @@ class FlakeRates(Result):
         )
         table = self.to_frame().query("failures > 0").head(50)
         details = table.round(4).to_string(index=False) if len(table) else ""
-        return Section("Which tests are flaky?", str(self), risk, ASSUMED, details)
+        question, reading = "Which tests are flaky?", "\n".join(self._reading)
+        return Section(question, self._found(), risk, ASSUMED, details, verbatim=reading)
 
 
 def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) -> FlakeRates:
@@ -203,13 +208,14 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
     ):
         table.insert(place, *column)
     table = table.sort_values(["cost", "rate", "id"], ascending=[False, False, True])
-    notes = [*past.notes]
+    notes = []
     if past.runs and np.median([len(run) for _, run in past.runs]) < 0.6 * len(table):
         notes.append(
             "Most runs lack many of the tests. If they are parts of larger runs, put each run's "
             "files in a folder of its own: the whole suite is red more often than this."
         )
-    return FlakeRates(len(past.runs) or None, confidence, table.drop(columns="cost"), flaked, notes)
+    table = table.drop(columns="cost")
+    return FlakeRates(len(past.runs) or None, confidence, table, flaked, notes, past.notes)
 
 
 def interval(failures: Any, runs: Any, confidence: float) -> tuple[Any, Any]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from howsure import sizing
-from howsure._base.arguments import detection_wanted, seed_or_new, whole
+from howsure._base.arguments import seed_or_new, typed_number, whole
+from howsure._base.words import doubt, typed_percent
 from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
 from howsure._display.uploads import TableInput, listing
@@ -30,6 +31,8 @@ __all__ = [
     "wandering",
 ]
 
+MISSES = [0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5]
+
 
 def _total(value: int) -> Slider:
     return Slider("Checks in all", value, log_stops(100, 10**9))
@@ -47,9 +50,30 @@ def _share(value: float) -> Slider:
     return Slider("Share broken", value, log_stops(0.0001, 0.5), percent=True)
 
 
-def _confidence(value: float) -> Slider:
-    stops = [0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999]
-    return Slider("Confidence", value, stops, percent=True)
+class _Miss(Slider):
+    """The slider of `miss`. Notebooks' stored settings hold it as a confidence, 1 - miss."""
+
+    stored_as = "confidence"
+
+    def __init__(self, value: float) -> None:
+        super().__init__("Bugs that may get by", value, MISSES, percent=True)
+
+    def state(self) -> str | None:
+        return _complement(super().state())
+
+    def restore(self, state: str | None) -> None:
+        super().restore(_complement(state))
+
+
+def _complement(text: str | None) -> str | None:
+    """What a typed percentage leaves of 100%. Any other text stays as it is."""
+    if text is None:
+        return None
+    try:
+        share = typed_number("miss", text.strip().removesuffix("%") + "%")
+    except ValueError:
+        return text
+    return typed_percent(doubt(share))
 
 
 def _experiments(value: int) -> Slider:
@@ -106,12 +130,7 @@ def detection(
 
 @explorer
 def size(
-    total: int = 2000,
-    broken: int | None = None,
-    *,
-    share: float | None = None,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    total: int = 2000, broken: int | None = None, *, share: float | None = None, miss: float = 0.05
 ) -> Live:
     """Explore how many checks to run, for your own numbers.
 
@@ -125,8 +144,6 @@ def size(
         The same as a share of the total. If you give neither, it is 0.01.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
 
     Returns
     -------
@@ -141,21 +158,15 @@ def size(
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
     """
-    confidence = detection_wanted(miss, confidence)
     bug = {} if broken is None else {"broken": _broken(broken)}
     if share is not None or broken is None:
         bug["share"] = _share(0.01 if share is None else share)
-    return Live(sizing.recommend, total=_total(total), **bug, confidence=_confidence(confidence))
+    return Live(sizing.recommend, total=_total(total), **bug, miss=_Miss(miss))
 
 
 @explorer
 def search(
-    total: int = 2000,
-    broken: int = 20,
-    *,
-    miss: float | None = None,
-    confidence: float = 0.95,
-    step: int | None = None,
+    total: int = 2000, broken: int = 20, *, miss: float = 0.05, step: int | None = None
 ) -> Live:
     """Step through the search for the sample size, which halves the sizes left at each step.
 
@@ -167,8 +178,6 @@ def search(
         The number of checks that the bug breaks.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     step : int, optional
         The step to show first, counted from 1. The default is the last.
 
@@ -185,8 +194,7 @@ def search(
     Step 1: a sample of 1,000 detects the bug 100.00% of the time, which is enough, so the answer is
     from 1 to 1,000.
     """
-    confidence = detection_wanted(miss, confidence)
-    goal = sizing.recommend(total, broken, confidence=confidence)
+    goal = sizing.recommend(total, broken, miss=miss)
     steps = lessons.halve(goal)
     return Live(
         lambda step: lessons.search(goal, steps[: whole("step", step, 1, len(steps))]),
@@ -199,8 +207,7 @@ def wandering(
     total: int = 2000,
     broken: int = 20,
     *,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     experiments: int = 1000,
     tolerance: float = 0.01,
     seed: int = 0,
@@ -217,8 +224,6 @@ def wandering(
         The number of checks that the bug breaks.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     experiments : int, default 1000
         The number of simulated releases behind each step of a search.
     tolerance : float, default 0.01
@@ -238,8 +243,7 @@ def wandering(
     >>> print(explorers.wandering(100, broken=20, experiments=10))
     100 searches on simulated values settled from ... where the exact answer is 13; ...
     """
-    confidence = detection_wanted(miss, confidence)
-    goal = sizing.recommend(total, broken, confidence=confidence)
+    goal = sizing.recommend(total, broken, miss=miss)
     return Live(
         partial(lessons.wandering, goal, whole("seed", seed)),
         experiments=_experiments(experiments),
@@ -248,9 +252,7 @@ def wandering(
 
 
 @explorer
-def growth(
-    *, share: float = 0.01, broken: int = 20, miss: float | None = None, confidence: float = 0.95
-) -> Live:
+def growth(*, share: float = 0.01, broken: int = 20, miss: float = 0.05) -> Live:
     """Explore how the sample grows with the total, for a share broken and for a count broken.
 
     Parameters
@@ -261,8 +263,6 @@ def growth(
         The number of checks that the bug breaks, in the right panel.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
 
     Returns
     -------
@@ -274,16 +274,10 @@ def growth(
     --------
     >>> from howsure.sizing import explorers
     >>> print(explorers.growth(share=0.01, broken=20))
-    For 95% confidence as the total grows, catching 1% broken levels off at 299 checks, while
+    With 5% of misses as the total grows, catching 1% broken levels off at 299 checks, while
     catching 20 broken takes 13.9% of them all.
     """
-    confidence = detection_wanted(miss, confidence)
-    return Live(
-        lessons.growth,
-        share=_share(share),
-        broken=_broken(broken),
-        confidence=_confidence(confidence),
-    )
+    return Live(lessons.growth, share=_share(share), broken=_broken(broken), miss=_Miss(miss))
 
 
 @explorer
@@ -320,7 +314,7 @@ def evidence(
         total=_total(total),
         sample=_sample(sample),
         found=Slider("Failures seen", found, log_stops(0, 100)),
-        confidence=_confidence(confidence),
+        confidence=Slider("Confidence", confidence, [*map(doubt, MISSES)], percent=True),
     )
 
 
@@ -409,8 +403,7 @@ def plan(
     *,
     share: float = 0.01,
     step_share: float = 0.25,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     workers: int = 8,
     seed: int | None = None,
     reseed: bool = False,
@@ -428,8 +421,6 @@ def plan(
         It must also catch a bug that breaks this share of the checks that use any one step type.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     workers : int, default 8
         The number of runs that can be under way at once.
     seed : int, optional
@@ -451,16 +442,8 @@ def plan(
     Backtest 25 of the 100 checks. A release that breaks 10 or more is caught 95% of the time. The
     inventory names no step types. The seed is 1.
     """
-    confidence = detection_wanted(miss, confidence)
     return _planner(
-        sizing.plan,
-        inventory,
-        share,
-        step_share,
-        workers,
-        seed,
-        reseed,
-        confidence=_confidence(confidence),
+        sizing.plan, inventory, share, step_share, workers, seed, reseed, miss=_Miss(miss)
     )
 
 
@@ -533,8 +516,7 @@ def acceptance(
     *,
     flake_rate: float = 0.02,
     sensitivity: float = 0.95,
-    miss: float | None = None,
-    confidence: float = 0.95,
+    miss: float = 0.05,
     false_alarm: float = 0.05,
 ) -> Live:
     """Explore how many flaky checks to run, and how many failures to allow among them.
@@ -551,8 +533,6 @@ def acceptance(
         The chance that a broken check fails when it is run.
     miss : float, default 0.05
         How often such a fault may get by.
-    confidence : float, optional
-        The older spelling: 1 - `miss`.
     false_alarm : float, default 0.05
         How often a healthy release may be stopped.
 
@@ -569,13 +549,12 @@ def acceptance(
     Run 194 of the 5,000 checks, and stop the release if more than 7 fail. That stops a healthy
     release 4.3% of the time, and misses one with 250 broken 4.9% of the time.
     """
-    confidence = detection_wanted(miss, confidence)
     return Live(
         sizing.acceptance_rule,
         total=Slider("Checks in all", total, log_stops(1000, 20_000)),
         broken=Slider("Broken checks", broken, log_stops(50, 1000)),
         **_flakes(flake_rate, sensitivity),
-        confidence=_confidence(confidence),
+        miss=_Miss(miss),
         false_alarm=Slider("False alarms", false_alarm, log_stops(0.001, 0.2), percent=True),
     )
 

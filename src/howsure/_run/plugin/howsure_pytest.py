@@ -110,6 +110,8 @@ def pytest_runtest_logreport(report: Any) -> None:
         _cost = max(_cost, report.duration)
     if report.skipped and hasattr(report, "wasxfail"):
         _say("xfailed", report.nodeid, report.wasxfail)
+    elif report.outcome == "rerun":  # A plugin's retry would hide a test that newly flakes.
+        _say("failed", report.nodeid, _reason(report))
     elif report.failed or report.skipped:
         _say(report.outcome, report.nodeid, _reason(report))
     elif report.passed and report.when == "call":
