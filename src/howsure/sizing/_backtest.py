@@ -106,7 +106,7 @@ def backtest(
     progress : bool, optional
         True shows a progress bar at once, and False never. By default it appears after two seconds.
     max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far. Its journal can be resumed.
+        Start no run after this many seconds, and give the answer so far.
 
     Returns
     -------
@@ -124,10 +124,9 @@ def backtest(
     """
     versions, limit = Versions({}, {}), time_limit("timeout", timeout)
     for name, version in ("old", old), ("new", new):
-        run, versions.titles[name], doubts = prepared(name, version)
+        run, versions.titles[name] = prepared(name, version)
         versions.runs[name] = partial(one_by_one, run, limit)
         versions.measured.append(run)
-        versions.doubts += doubts
     if same_command(old, new):
         fault = Note.plain("both versions are the same command, so no change would be tested")
         return Backtest(None, reruns, {}, [fault])
@@ -254,12 +253,12 @@ def drive(
             if not tasks:  # Which checks need another round depends on them all.
                 tasks.extend(batches(wanted()))
                 bar.total = bar.n + sum(len(batch) for batch, _, _ in tasks)
-        notes = result._notes + [*map(Note.plain, doubts)]
+        notes = [*result._notes, *map(Note.plain, doubts)]
         if lost:
             stopped = f"{count(len(lost), 'check')} kept being stopped or lost, which is no result."
             notes += [Note.plain(stopped), next(iter(lost.values()))]
         path = job.finish(done=not result._unfinished)
-        faults = [*dict.fromkeys(result._faults + [*map(Note.plain, versions.faults)])]
+        faults = [*dict.fromkeys([*result._faults, *map(Note.plain, versions.faults)])]
         return replace(
             result, plan=drawn, journal=path, _resumed=done, _notes=notes, _faults=faults
         )

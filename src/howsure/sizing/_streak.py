@@ -88,7 +88,7 @@ def check_fix(
         Stop with no answer after this many runs in all. A larger number resumes. By default the
         old code gets up to 1,000 runs, and the new code as many as it needs.
     max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far. Its journal can be resumed.
+        Start no run after this many seconds, and give the answer so far.
     journal : path or bool, default True
         A file that records each run at once, or True for one in your cache folder. The same call
         resumes a named file, or a job in private checkouts. With False, nothing is kept, not even a
