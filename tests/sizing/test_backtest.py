@@ -16,7 +16,6 @@ import pytest
 from click.testing import CliRunner
 from processes import dask_cluster, ended
 
-import howsure
 from howsure import sizing
 from howsure.cli import main
 
@@ -36,7 +35,9 @@ def test_each_status_and_only_the_reruns_it_needs(threads):
     old, old_left = scripted(a="p", b="ppp", c="fff", d="pp", e="p", f="f", g="pf", h="ppp")
     new, new_left = scripted(a="p", b="fff", c="ppp", d="fp", e="s", f="f", g="ff", h="ffp")
     with ThreadPoolExecutor(3) as pool:
-        result = sizing.backtest(list("abcdefgh"), old, new, executor=pool if threads else None)
+        result = sizing.backtest(
+            list("abcdefgh"), old, new, executor=pool if threads else None, reruns=2
+        )
     assert [*result.statuses.values()] == [
         "same",
         "regressed",
@@ -49,7 +50,7 @@ def test_each_status_and_only_the_reruns_it_needs(threads):
     ]
     assert not any([*old_left.values(), *new_left.values()])
     assert (result.regressed, result.unsettled, result.max_broken) == (["b"], ["e", "g"], None)
-    assert result.to_frame().iloc[0].tolist() == ["all checks", 2, 1, 1, 3, 1]
+    assert result.to_frame().iloc[0].tolist() == ["all checks", 2, 1, 1, 3, 1, 0, 0]
     assert "not a random plan" in result.plot().get_suptitle()
 
 
@@ -115,8 +116,8 @@ def test_a_hang_is_ended():
         while True:
             time.sleep(0.001)
 
-    for version in hangs, "sleep 600; : $1":
-        result = sizing.backtest(["a"], version, version, timeout=0.05)
+    for versions in (hangs, hangs), ("sleep 600; : $1", "sleep 601; : $1"):
+        result = sizing.backtest(["a"], *versions, timeout=0.05)
         assert result.statuses == {"a": "not run"}
         assert "a,not run,timed out,timed out" in result.to_csv()
     for thread in threads:
@@ -156,7 +157,7 @@ def test_the_same_command_resumes_after_kill_9(tmp_path):
     assert (resumed.returncode, said) == (1, f"{result}\n".replace(" For ", f" {earlier} For "))
     assert log.pop(24) == log[24]
     assert Counter(log) == {
-        f"{v} {check}": 3 for v in ("old", "new") for check in result.plan.checks
+        f"{v} {check}": 4 for v in ("old", "new") for check in result.plan.checks
     }
 
 
@@ -250,12 +251,11 @@ def test_pytest_outcomes_are_outcomes(timeout):
 def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
     result = sizing.load(SAMPLES / "backtest-v1.jsonl")
     assert (result.regressed, result.unsettled) == (["slow"], [])  # It timed out on the new one.
-    plan = sizing.plan(
-        SAMPLES / "backtest_checks.csv", share=0.4, step_share=0.5, confidence=0.8, seed=1
-    )
+    plan = sizing.plan(SAMPLES / "backtest_checks.csv", share=0.4, step_share=0.5, miss=0.2, seed=1)
     assert plan == result.plan
     (tmp_path / "j").write_bytes((SAMPLES / "backtest-v1.jsonl").read_bytes())
-    assert sizing.backtest(plan, "old/run", "new/run", timeout=1, journal=tmp_path / "j") == result
+    options = {"timeout": 1, "reruns": 2, "journal": tmp_path / "j"}
+    assert sizing.backtest(plan, "old/run", "new/run", **options) == result
 
 
 def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
@@ -284,7 +284,7 @@ def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
     assert Counter(result.statuses.values()) == {"same": 39, "regressed": 1}
     assert (tmp_path / "log").read_text().splitlines().count("new 7") >= 3
     records = [json.loads(line) for line in (tmp_path / "j").read_text().splitlines()[1:]]
-    assert len(records) == 2 * 40 + 4
+    assert len(records) == 2 * 40 + 6
 
 
 def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
@@ -314,16 +314,61 @@ def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
     for line, message in [
         ("conclude pass fail --inventory checks.csv", "the plan's --seed"),
         (f"plan {planning} --output checks.csv", "would overwrite"),
-        (f"plan {planning} --minutes 5 --confidence 9%", "not both"),
+        (f"plan {planning} --minutes 5 --miss 9%", "not both"),
     ]:
         ran = howsure(line)
         assert (ran.exit_code, message in ran.output) == (2, True)
 
 
-def test_a_report_names_the_two_commands(tmp_path):
-    sizing.backtest(["a"], "true", "test a =", journal=tmp_path / "runs")
-    page = howsure.report(tmp_path / "page.md", sizing.load(tmp_path / "runs")).read_text()
-    assert "old: true\nnew: test a =\n" in page
+def test_a_pipe_fails_if_any_part_does():
+    result = sizing.backtest(["a"], "true", 'false "$1" | tee /dev/null')
+    assert (result.outcome, result.regressed) == ("regressed", ["a"])
+
+
+def test_one_command_on_both_sides_is_no_answer_however_it_is_spelt(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in "v1", "v2":
+        Path(folder).mkdir()
+        Path(folder, "run").write_text("#!/bin/sh\ntouch ran")
+        Path(folder, "run").chmod(0o755)
+    Path("latest").symlink_to("v1")
+    Path("link").symlink_to("v1/run")
+    for new in "v1/run", [str(tmp_path / "v1/run")], 'v2/../v1/run "$1"', "latest/run", "./link":
+        result = sizing.backtest(["a"], "v1/run", new)
+        assert (result.outcome, Path("ran").exists()) == ("no answer", False)
+    Path("ids.txt").write_text("a\nb\n")
+    said = CliRunner().invoke(main, "backtest ids.txt --old true --new true --report r.md")
+    assert (said.exit_code, "the same command" in Path("r.md").read_text()) == (3, True)
+    assert sizing.backtest(["a"], "v1/run", "v2/run").passed
+
+
+def test_one_run_on_both_sides_is_no_answer(tmp_path):
+    def report(name, unit):
+        cases = "".join(f'<testcase name="t{n}" time="{n * unit}"/>' for n in range(9))
+        (tmp_path / name).write_text(f"<testsuite>{cases}</testsuite>")
+        return tmp_path / name
+
+    for old, new, outcome in [
+        (report("a.xml", 0), tmp_path / "." / "a.xml", "no answer"),
+        (report("a.xml", 0), report("b.xml", 0), "passed"),
+        (report("c.xml", 0.1), report("d.xml", 0.1), "no answer"),
+        (report("c.xml", 0.1), report("e.xml", 0.2), "passed"),
+    ]:
+        assert sizing.conclude(old, new).outcome == outcome
+
+
+def test_a_stopped_job_is_not_resumed_unasked_and_an_edited_command_never(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("run").write_text('[ "$1" = a ] || kill -TERM $$; . ./helper')
+    Path("helper").write_text("true")
+    job = ["a", "b"], "true", "sh run"
+    assert sizing.backtest(*job, journal=True).statuses == {"a": "same", "b": "not run"}
+    Path("helper").write_text("false")
+    assert sizing.backtest(*job, journal=True).regressed == ["a"]
+    sizing.backtest(*job, journal="runs")
+    Path("run").write_text("true")
+    with pytest.raises(ValueError, match="run"):
+        sizing.backtest(*job, journal="runs")
 
 
 def test_a_version_that_takes_no_id_is_refused_before_any_run():

@@ -29,7 +29,7 @@ def cases(draw, most=60):
 def test_the_story():
     assert sizing.detection_probability(2000, 1, 100) == pytest.approx(0.05)
     assert round(sizing.detection_probability(2000, 76, 100), 3) == 0.981
-    assert sizing.sample_size(2000, 1, confidence=0.9) == 1800
+    assert sizing.sample_size(2000, 1, miss=0.1) == 1800
     assert [sizing.sample_size(n, share=0.01) for n in (1e3, 2e3, 1e4, 1e5)] == [258, 277, 294, 298]
     assert sizing.sample_size(10**6, 20) == 139_108
     assert [sizing.max_broken(2000, 277, found) for found in (0, 1, 3)] == [19, 32, 53]
@@ -40,7 +40,9 @@ def test_published_sample_sizes(outside):
     assert len(rows) == 36
     for row in rows:
         size = sizing.sample_size(
-            int(row["population"]), share=float(row["rate"]), confidence=float(row["confidence"])
+            int(row["population"]),
+            share=float(row["rate"]),
+            miss=1 - Fraction(str(row["confidence"])),
         )
         assert size == int(row["published_n"])
 
@@ -90,9 +92,7 @@ def test_every_small_size_and_bound_is_exact_ties_included():
         for some, few in itertools.product(range(1, total + 1), range(3)):
             if few < some:
                 size = min(n for n in counts if exactly(total, some, n, few) >= wanted)
-                assert (
-                    sizing.sample_size(total, some, confidence=float(wanted), allowed=few) == size
-                )
+                assert sizing.sample_size(total, some, miss=float(1 - wanted), allowed=few) == size
             if few <= some:
                 most = max(k for k in counts if exactly(total, k, some, few) < wanted)
                 assert sizing.max_broken(total, some, few, confidence=float(wanted)) == most
@@ -102,7 +102,7 @@ def test_numbers_mean_what_was_typed():
     assert sizing.sample_size(1000, 1) == 950
     assert sizing.sample_size(10**12, 1) == 95 * 10**10
     assert sizing.sample_size(1000, 1, sensitivity=0.95) == 1000
-    assert sizing.sample_size(1000, 1, confidence=np.float32(0.95)) == 950
+    assert sizing.sample_size(1000, 1, miss=np.float32(0.05)) == 950
     assert sizing.recommend(100, share=0.29).broken == 29
     assert sizing.recommend(50, share=0.001).broken == 1
 

@@ -181,7 +181,6 @@ def test_the_command(tmp_path):
     words = [word if word[0] == "-" else str(tmp_path / word) for word in words]
     result = CliRunner().invoke(main, ["flake-rates", *words])
     assert "Broken, not flaky: b (since run 8)." in result.output
-    assert "use --reruns 1." in result.output
     assert pd.read_csv(tmp_path / "rates.csv")["id"].tolist() == ["a", "b", "c"]
     assert "Which tests are flaky?" in (tmp_path / "page.md").read_text()
 

@@ -31,8 +31,8 @@ def by_brute_force(total, broken, flake_rate, sensitivity, confidence, false_ala
     ],
 )
 def test_the_rule_is_the_smallest_that_holds_both_risks(case):
-    names = "flake_rate", "sensitivity", "confidence", "false_alarm"
-    rule = sizing.acceptance_rule(*case[:2], **dict(zip(names, case[2:], strict=True)))
+    rates = {"flake_rate": case[2], "sensitivity": case[3], "false_alarm": case[5]}
+    rule = sizing.acceptance_rule(*case[:2], miss=round(1 - case[4], 9), **rates)
     assert (rule.sample, rule.allowed) == by_brute_force(*case)
     risks = rule.to_frame().set_index("sample").loc[rule.sample]
     assert risks["false_alarm"] == pytest.approx(binom.sf(rule.allowed, rule.sample, case[2]))

@@ -112,23 +112,30 @@ def test_the_whole_job_seldom_passes_with_no_fix_and_always_with_one():
     assert all(passed(lambda: True) for _ in range(20))
 
 
-def test_a_pass_says_what_it_shows_and_draws_it():
+def test_typed_counts_earn_only_a_ceiling():
     result = sizing.check_fix(lambda: True, 3, 40, journal=False)
     assert result.max_rate == pytest.approx(
         stats.binomtest(0, 67, 0.5, "less").proportion_ci().high
     )
-    assert "under 4.4%. It does not show that the rate is zero." in str(result)
-    passes, luck = result.plot().axes[0].lines[0].get_xydata().T
-    assert luck == pytest.approx([math.comb(40, 3) / math.comb(40 + int(n), 3) for n in passes])
+    passes, ceilings = result.plot().axes[0].lines[0].get_xydata().T
+    assert (1 - ceilings[1:]) ** passes[1:] == pytest.approx(0.05)
+    for typed in result, sizing.check_fix(lambda: True, rate=0.5, journal=False):
+        assert (typed.passed, typed.outcome) == (False, "no answer")
+        assert str(typed).startswith("Only a ceiling")
+
+
+def test_a_pass_draws_the_chance_of_luck():
+    passes, luck = sizing.load(SAMPLE).plot().axes[0].lines[0].get_xydata().T
+    assert luck == pytest.approx([math.comb(8, 3) / math.comb(8 + int(n), 3) for n in passes])
 
 
 def test_the_command_runs_just_enough(script):
     result = howsure("flaky", "--failed", 3, "--of", 40, "--report", "page.md", *script())
-    assert (result.exit_code, made()) == (0, 67)
+    assert (result.exit_code, made()) == (3, 67)
     assert "Is the flaky test fixed?" in Path("page.md").read_text()
     result = howsure("flaky", "--failed", 3, "--of", 40)
     assert result.exit_code == 3
-    assert "must pass 67 runs" in result.output
+    assert "67 green runs" in result.output
 
 
 @pytest.mark.parametrize(
@@ -155,13 +162,12 @@ def test_only_a_pass_is_green(script, action, code):
     if code == 1:
         assert (again.exit_code, made()) == (1, 4)
     else:
-        assert (again.exit_code, made()) == (0, 7)
+        assert (again.exit_code, made(), sizing.load("j").passes) == (3, 7, 6)
         assert "resumed 1 time" in again.output
 
 
 def test_a_pass_beside_a_skip_is_mentioned(script):
     result = flaky(*script(2, "echo '1 passed, 1 skipped in 0.01s'"))
-    assert result.exit_code == 0
     assert "pytest said: 1 passed, 1 skipped." in result.output
 
 
@@ -189,7 +195,7 @@ def test_ctrl_c_and_a_spent_budget_both_resume(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         sizing.check_fix(test, 3, 40, **options)
     assert str(sizing.load(tmp_path / "j")).startswith("No answer: 29 of the 67")
-    assert sizing.check_fix(test, 3, 40, **options).passed
+    assert sizing.check_fix(test, 3, 40, **options).passes == 67
     assert next(calls) == 69
 
 
@@ -212,20 +218,21 @@ def test_files_that_have_failed_cannot_pass(repo, monkeypatch):
         assert (result.exit_code, made()) == (1, 2)
     assert "these very files" in result.output
     repo.write({"code": "2"})
-    assert "The fix holds" in flaky("--", "sh", "test.sh").output
+    assert "Only a ceiling" in flaky("--", "sh", "test.sh").output
 
 
 def test_a_later_failure_takes_back_a_pass(repo, monkeypatch):
     monkeypatch.chdir(repo)
     repo.commit("Start", {"test.sh": "echo >> log; [ $(wc -l < log) != 8 ]"})
-    assert [flaky("--journal", name, "sh test.sh").exit_code for name in "aba"] == [0, 1, 1]
+    assert [flaky("--journal", name, "sh test.sh").exit_code for name in "aba"] == [3, 1, 1]
 
 
 def test_the_old_rate_is_measured_in_a_private_checkout(repo, tmp_path):
     test = "test -f built && echo >> log && [ $(($(wc -l < log) % 3)) != 0 ]"
     repo.commit("Flaky", {"test.sh": test})
     words = "flaky", "--repo", os.fspath(repo), "--journal", tmp_path / "j"
-    assert "same files" in howsure(*words, "sh test.sh").output
+    result = howsure(*words, "sh test.sh")
+    assert (result.exit_code, "same files" in result.output) == (3, True)
     repo.write({"test.sh": "test -f built"})
     result = howsure(*words[:3], "sh test.sh")
     assert result.exit_code == 3

@@ -55,7 +55,7 @@ def test_guarantees_and_bounds_hold_in_simulation():
     lost = set(users["middling"][:5])  # broken so badly that they report nothing
     covered, hits, sizes = 0, Counter(), []
     for seed in range(seeds):
-        plan = sizing.plan(inventory, share=0.06, confidence=0.7, seed=seed)
+        plan = sizing.plan(inventory, share=0.06, miss=0.3, seed=seed)
         result = sizing.backtest(plan, bool, lambda c: None if c in lost else c not in broken)
         covered += np.array(result._bounds) >= truth
         for group, members in zip(plan._groups, plan._members, strict=True):
@@ -183,7 +183,8 @@ def test_step_types_are_seldom_blamed_for_unrelated_regressions():
 
 def test_the_explorer_downloads_the_plan_on_screen():
     live = explorers.plan(steps.INVENTORY, seed=1)
-    live._controls["confidence"].box.value = "80%"
-    assert live.result == sizing.plan(steps.INVENTORY, confidence=0.8, seed=1, workers=8)
+    live._controls["miss"].restore("80%")  # Stored settings hold a confidence.
+    assert (live._controls["miss"].box.value, live._controls["miss"].state()) == ("20%", "80%")
+    assert live.result == sizing.plan(steps.INVENTORY, miss=0.2, seed=1, workers=8)
     next(b for b in live._buttons.children if b.description == "Download the plan").click()
     assert 'download="plan.csv"' in live._link.value

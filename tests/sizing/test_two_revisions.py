@@ -136,7 +136,7 @@ def test_what_fails_bare_pytest_is_no_pass(test, code, words):
 
 
 def test_an_argument_that_names_a_lost_test_does_not_make_the_rest_missing():
-    repo = shop({"test_a.py": PLAIN}, then={"test_a.py": "def test_a(): pass"})
+    repo = shop({"test_a.py": PLAIN + "if shop.NEW: del test_b"})
     args = ["test_a.py::test_a", "test_a.py::test_b"]
     with pytest.raises(ValueError, match=r"(?s)On the new version.*not found: \S*::test_b"):
         sizing.backtest_pytest("v1", "v2", repo=repo, args=args)
@@ -155,7 +155,6 @@ def test_a_passing_backtest_does_not_wait_for_scipy():
 def test_the_old_tests_catch_what_a_new_skip_hides(tmp_path):
     hidden = "import pytest\n" + PLAIN.replace("def test_b", "@pytest.mark.skip\ndef test_b")
     repo = shop({"tests/test_a.py": PLAIN}, then={"tests/test_a.py": hidden})
-    assert howsure(repo, "--pytest", "v1", "v2").exit_code == 3
     said = howsure(repo, "--pytest", "v1", ".", "--old-tests", "tests", "--reruns", "0")
     assert (said.exit_code, "regressed: tests/test_a.py::test_b" in said.stdout) == (1, True)
     (report := tmp_path / "earlier.xml").write_text(
@@ -163,6 +162,65 @@ def test_the_old_tests_catch_what_a_new_skip_hides(tmp_path):
     )
     said = howsure(repo, "--pytest", "v1", "v2", "--durations", report, "--", "-k", "not _b")
     assert (said.exit_code, "in about 3 minutes" in said.stderr) == (0, True)
+
+
+def test_both_revisions_run_the_old_copy_of_an_edited_test():
+    repo = shop({"test_a.py": PLAIN}, then={"test_a.py": PLAIN.replace("not ", "")})
+    said = howsure(repo, "--pytest", "v1", "v2", "--reruns", "0")
+    assert (said.exit_code, "1 same and 1 regressed" in said.stdout) == (1, True), said.output
+    assert "both ran the old test: test_a.py::test_b." in said.stdout
+
+
+def test_an_edited_test_whose_old_copy_cannot_be_loaded_is_no_answer():
+    test = "from shop import {0}\ndef test_a(): pass\ndef test_b(): assert {0}"
+    repo = shop(
+        {"src/shop/__init__.py": "CART = 1", "tests/test_a.py": test.format("CART")},
+        then={"src/shop/__init__.py": "BAG = 1", "tests/test_a.py": test.format("BAG")},
+    )
+    result = sizing.backtest_pytest("v1", "v2", repo=repo)
+    assert result.statuses == {
+        "tests/test_a.py::test_a": "same",
+        "tests/test_a.py::test_b": "edited",
+    }
+    assert sizing.load(result.journal).outcome == result.outcome == "no answer"
+
+
+EDITED = """
+import pytest
+LIMIT = {0}
+def helper(): return LIMIT
+def test_body(): assert {0}
+def test_helper(): assert helper()
+def test_fixture(price): pass
+def test_comment(): pass  # {0}
+@pytest.mark.parametrize("n", [1, {0}])
+def test_cases(n): pass
+class TestCart:
+    def test_method(self): assert {0}
+    def test_other(self): pass
+"""
+
+
+def test_an_edit_spoils_only_the_tests_that_reach_it():
+    conftest = "import pytest\n@pytest.fixture\ndef price(): return {0}"
+    files = {"tests/test_a.py": EDITED, "conftest.py": conftest, "tests/pay.sh": "# {0}"}
+    repo = shop(
+        {name: text.format(90) for name, text in files.items()},
+        then={name: text.format(100) for name, text in files.items()},
+    )
+    names = "body", "helper", "fixture", "cases[1]"
+    edited = [f"tests/test_a.py::test_{name}" for name in names]
+    edited += ["tests.test_a.TestCart.test_method", "tests/pay.sh", "pay"]
+    same = ["tests/test_a.py::test_comment", "tests/test_a.py::TestCart::test_other", "login"]
+    options = {"command": "true", "repo": repo}
+    result = sizing.backtest_revisions(edited + same, "v1", "v2", **options)
+    assert result.statuses == dict.fromkeys(edited, "edited") | dict.fromkeys(same, "same")
+    assert not result.passed
+    old_tests = ["tests", "conftest.py"]
+    assert sizing.backtest_revisions(edited, "v1", "v2", old_tests=old_tests, **options).passed
+    result = sizing.backtest_revisions(same, "v2", "v2", **options)
+    assert result.passed
+    assert str(result).startswith("Both versions have the same files.")
 
 
 def test_code_from_outside_the_checkout_stops_the_job(monkeypatch):

@@ -5,7 +5,6 @@ A pair is one run of a check on each version. The proofs are in docs/sizing-meth
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,19 +21,24 @@ NO_WORSE_STAKES = 0.2, 0.5, 0.9
 class Pairs(NamedTuple):
     """How many pairs of runs came out in each way."""
 
-    passed: int  # on both versions
-    worse: int  # Only the new version failed.
-    better: int  # Only the old version failed.
-    failed: int  # on both
+    passed: int = 0  # on both versions
+    worse: int = 0  # Only the new version failed.
+    better: int = 0  # Only the old version failed.
+    failed: int = 0  # on both
 
     @classmethod
     def of(cls, old: Sequence[str], new: Sequence[str]) -> "Pairs":
         """Count the outcomes of two versions, in order. A pair with a skip in it says nothing."""
-        ways = Counter[tuple[bool, bool]]()
-        for (before, after), times in Counter(zip(old, new, strict=False)).items():
-            if "skipped" not in (before, after):
-                ways[before == "passed", after == "passed"] += times
-        return cls(ways[True, True], ways[True, False], ways[False, True], ways[False, False])
+        ways = [
+            (before == "passed", after == "passed")
+            for before, after in zip(old, new, strict=False)
+            if "skipped" not in (before, after)
+        ]
+        return cls(*map(ways.count, [(True, True), (True, False), (False, True), (False, False)]))
+
+    @classmethod
+    def total(cls, each: Iterable["Pairs"]) -> "Pairs":
+        return cls(*map(sum, zip(*each, strict=True)))
 
 
 def regressions(reruns: Mapping[str, Pairs], suspects: int) -> set[str]:

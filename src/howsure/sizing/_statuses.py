@@ -25,6 +25,7 @@ class History:
     several: bool = False  # whether its new runs may be of other cases, or after other tests
     why: tuple[tuple[str, str], ...] = ()  # each version that skipped it, and the kind of skip
     edited: bool = False  # whether the two versions ran different tests under this id
+    _counted: tuple[int, Pairs] = field(default=(1, Pairs()), compare=False)  # of `later_pairs`
 
     def pattern(self) -> str:
         """The status that its outcomes have at face value."""
@@ -60,7 +61,15 @@ class History:
     @property
     def later_pairs(self) -> Pairs:
         """Its pairs but for the first, which made it a suspect and so is no evidence."""
-        return Pairs.of(self.old[1:], self.new[1:])
+        done, pairs = self._counted
+        if min(len(self.old), len(self.new)) > done:
+            pairs = Pairs.total([pairs, Pairs.of(self.old[done:], self.new[done:])])
+            self._counted = min(len(self.old), len(self.new)), pairs
+        return pairs
+
+    @property
+    def pairs(self) -> Pairs:
+        return Pairs.total([Pairs.of(self.old[:1], self.new[:1]), self.later_pairs])
 
     @property
     def hides(self) -> bool:
@@ -109,8 +118,7 @@ class Findings:
     @cached_property
     def pairs(self) -> Pairs:
         """The pairs of all the checks that did not simply pass."""
-        each = [Pairs.of(history.old, history.new) for history in self._histories.values()]
-        return Pairs(*map(sum, zip(Pairs(0, 0, 0, 0), *each, strict=True)))
+        return Pairs.total(history.pairs for history in self._histories.values())
 
     @cached_property
     def suite_is_worse(self) -> bool:
@@ -158,7 +166,7 @@ class Findings:
         if "passed" not in history.new:
             return False
         if self._saved:
-            return history.failed_on_old and not leans_worse(Pairs.of(history.old, history.new))
+            return history.failed_on_old and not leans_worse(history.pairs)
         # A rerun lacks the tests that ran before, so only the test's own flakes can excuse it.
         precedent = history.failed_on_old if history.several else self._old_flakes
         reruns = history.later_pairs
