@@ -123,7 +123,7 @@ def _spare(output: Path | None, *inputs: str | None) -> None:
 
 def _finish(result: "Backtest", output: Path | None) -> None:
     show(result)
-    result.to_csv(output)
+    result.to_csv(output, verbatim=click.get_current_context().meta["howsure.verbatim"])
     if not result.passed:
         sys.exit(REGRESSION if result.outcome == "regressed" else NO_ANSWER)
 
