@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from howsure.cli import main
 
-FAILS = "KEY=SECRET sh -c 'echo SECRET $PWD; exit 1' sh"
+FAILS = 'KEY=SECRET; echo $KEY $PWD "$1"; exit 1'
 
 
 @pytest.mark.parametrize(
