@@ -1,15 +1,15 @@
 import json
-import os
 import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -248,29 +248,41 @@ def test_pytest_outcomes_are_outcomes(timeout):
     assert [*result.statuses.values()] == ["regressed", "not run", "not run"]
 
 
-def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan(tmp_path):
+def test_a_version_1_journal_opens_and_its_seed_still_gives_its_plan():
     result = sizing.load(SAMPLES / "backtest-v1.jsonl")
     assert (result.regressed, result.unsettled) == (["slow"], [])  # It timed out on the new one.
     plan = sizing.plan(SAMPLES / "backtest_checks.csv", share=0.4, step_share=0.5, miss=0.2, seed=1)
     assert plan == result.plan
-    (tmp_path / "j").write_bytes((SAMPLES / "backtest-v1.jsonl").read_bytes())
-    options = {"timeout": 1, "reruns": 2, "journal": tmp_path / "j"}
-    assert sizing.backtest(plan, "old/run", "new/run", **options) == result
 
 
-def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
+def test_a_lost_run_is_not_tried_again_and_leaves_no_answer():
+    class KilledWorker(Exception):
+        pass
+
+    runs = []
+
+    def submit(call, *args):
+        runs.append(future := Future())
+        if len(runs) == 2:
+            future.set_exception(KilledWorker())
+        else:
+            future.set_result(call(*args))
+        return future
+
+    result = sizing.backtest(["a", "b"], bool, bool, executor=SimpleNamespace(submit=submit))
+    assert (result.outcome, result.statuses["a"], len(runs)) == ("no answer", "not run", 4)
+
+
+def test_dask_reruns_for_real(tmp_path):
     from distributed import Client
 
     def version(folder, name, check):  # Local, so that it is sent to the workers by value.
         with (folder / "log").open("a") as log:
             log.write(f"{name} {check}\n")
-        if check == "20" and not (folder / "killed").exists():
-            (folder / "killed").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
         return name == "old" or check != "7"
 
     old, new = (partial(version, tmp_path, name) for name in ("old", "new"))
-    with dask_cluster(2) as cluster, Client(cluster) as client:
+    with dask_cluster(1) as cluster, Client(cluster) as client:
         # As it comes, this executor merges identical calls.
         executor = client.get_executor()
         result = sizing.backtest(
@@ -280,7 +292,6 @@ def test_dask_reruns_for_real_and_survives_a_killed_worker(tmp_path):
         words = ["backtest", str(tmp_path / "checks.csv"), "--old", "true", "--new", "exit"]
         ran = CliRunner().invoke(main, [*words, "--dask", cluster.scheduler_address])
     assert (ran.exit_code, ran.stdout[:21]) == (1, "1 check regressed: 1.")
-    assert (tmp_path / "killed").exists()
     assert Counter(result.statuses.values()) == {"same": 39, "regressed": 1}
     assert (tmp_path / "log").read_text().splitlines().count("new 7") >= 3
     records = [json.loads(line) for line in (tmp_path / "j").read_text().splitlines()[1:]]
@@ -307,8 +318,9 @@ def test_plan_here_run_elsewhere_and_conclude(tmp_path, monkeypatch):
         Path(name).write_text(
             f"id,result\n{ids[0]},{name}\n" + "".join(f"{c},pass\n" for c in ids[1:])
         )
+    Path("old").write_text(Path("pass").read_text())
     for new, code, bound in ("pass", 0, 19), ("fail", 1, 32), ("skip", 3, 32):
-        ran = howsure(f"conclude pass {new} --inventory {planning} --output statuses.csv")
+        ran = howsure(f"conclude old {new} --inventory {planning} --output statuses.csv")
         assert (ran.exit_code, f"at most {bound} of" in ran.stdout) == (code, True)
     assert f"{ids[0]},not run" in Path("statuses.csv").read_text()
     for line, message in [

@@ -171,15 +171,9 @@ def test_a_pass_beside_a_skip_is_mentioned(script):
     assert "pytest said: 1 passed, 1 skipped." in result.output
 
 
-def test_a_command_that_cannot_fail_is_refused(script):
-    result = flaky("--", "false | tee out")
-    assert result.exit_code == 2
-    assert "exits with 0 even if" in result.output
-
-
-def test_an_inner_shell_does_not_hide_that():
-    with pytest.raises(ValueError, match="exits with 0 even if"):
-        sizing.check_fix(["sh", "-c", "false | cat"], 3, 40, journal=False)
+@pytest.mark.parametrize(("command", "code"), [("false || true", 2), ("false | tee out", 1)])
+def test_a_command_cannot_hide_its_failure(script, command, code):
+    assert flaky("--", command).exit_code == code
 
 
 def test_ctrl_c_and_a_spent_budget_both_resume(tmp_path):

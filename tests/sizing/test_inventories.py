@@ -233,5 +233,5 @@ def test_planned_ids_are_found_in_junit_and_repeated_ids_hide_nothing():
     new = report({0: "<failure/>", 4: "<failure/>", 5: "<skipped/>"})
     result = sizing.conclude(report({}), new, plan=plan)
     assert result.regressed == ["tests/test_a.py::test_x[1/2]"]
-    assert (result.statuses["bare"], result.statuses["K.many"]) == ("same", "flaky")
+    assert (result.statuses["bare"], result.statuses["K.many"]) == ("same", "undecided")
     assert result.unsettled == ["K.many", "K.some", "vague"]

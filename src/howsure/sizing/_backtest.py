@@ -219,9 +219,7 @@ def drive(
             if not outcome.started and version not in working:
                 raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
             working.add(version)
-            job.saw(
-                outcome.note.replace(check, "ID") if outcome.word == "failed" else None, version
-            )
+            job.saw(_without_id(outcome.note, check) if outcome.word == "failed" else None, version)
             line = {"outcome": outcome.word, "note": outcome.note, "why": outcome.why}
             kept.append({"check": check, "version": version} | {k: v for k, v in line.items() if v})
             _add(histories, kept.records[-1])
@@ -242,9 +240,7 @@ def drive(
             return partial(run_checks, versions.runs[task[1]], task[0], job.group)
 
         def wanted() -> dict[str, list[str]]:
-            """A check that lost a run gets no other, which might pass where that one failed."""
-            asked = Findings(histories, reruns).wanted()
-            return {check: asked[check] for check in asked if check not in lost}
+            return Findings(histories, reruns).wanted(lost)
 
         tasks, done = deque(batches(wanted())), len(kept.records)
         job.resume(done, done + sum(len(batch) for batch, _, _ in tasks))
@@ -262,6 +258,11 @@ def drive(
         return replace(
             result, plan=drawn, journal=path, _resumed=done, _notes=notes, _faults=faults
         )
+
+
+def _without_id(note: str, check: str) -> str:
+    """So that one check's failure can be seen to be like another's."""
+    return re.sub(rf"(?<!\w){re.escape(check)}(?!\w)", "ID", note)
 
 
 def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:

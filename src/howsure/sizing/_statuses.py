@@ -1,6 +1,6 @@
 """Each check's status in a backtest, and which checks must be run again before it is known."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -172,14 +172,18 @@ class Findings:
         reruns = history.later_pairs
         return precedent and no_worse(reruns) and not leans_worse(reruns)
 
-    def wanted(self) -> dict[str, list[str]]:
-        """The versions to run next, for each check that wants any."""
+    def wanted(self, lost: Collection[str] = ()) -> dict[str, list[str]]:
+        """The versions to run next, for each check that wants any.
+
+        One that `lost` a run gets no other, which might pass where the lost one failed.
+        """
         if self._saved:
             return {}
-        first = {check: history.wanted(self._reruns) for check, history in self._histories.items()}
+        checks = [check for check in self._histories if check not in lost]
+        first = {check: self._histories[check].wanted(self._reruns) for check in checks}
         if any(first.values()):
             return {check: versions for check, versions in first.items() if versions}
-        return {check: list(VERSIONS) for check in self._histories if self._worth_rerunning(check)}
+        return {check: list(VERSIONS) for check in checks if self._worth_rerunning(check)}
 
     def _worth_rerunning(self, check: str) -> bool:
         history = self._histories[check]

@@ -136,8 +136,6 @@ def backtest_pytest(
             files.give_back(unfit)
             collectors["new"] = pytests.Collector(stack, programs["new"], "new")
         after = collectors["new"].collection()
-        if files.taken and not old_tests:
-            versions.identity["old_tests"] = sorted(files.taken)
         if not before.tests:
             why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]
             raise ValueError(f"pytest found no tests on the old version.{''.join(why)}")
