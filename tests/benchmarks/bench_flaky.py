@@ -11,15 +11,13 @@ rng = random.Random(1)
 QUIET = {"timeout": None, "journal": False, "progress": False}
 TRIALS = 4000
 
-header("Flaky tests", "rate", "passes, 40 old runs", "passes, measured", "runs to show a fix")
+header("Flaky tests", "rate", "passes, measured", "runs to show a fix")
 for rate in 0.02, 0.075, 0.3:
 
     def run(rate=rate):
         return rng.random() >= rate
 
-    counts = [sum(not run() for _ in range(40)) for _ in range(TRIALS)]
-    given = [sizing.check_fix(run, count, 40, **QUIET).passed for count in counts if count]
     measured = [sizing.check_fix(run, old=run, **QUIET) for _ in range(TRIALS)]
     runs = statistics.mean(each.runs + each.needed for each in measured if each.needed)
     passed = sum(each.passed for each in measured)
-    row(f"{rate:.1%}", f"{sum(given) / TRIALS:.1%}", f"{passed / TRIALS:.1%}", round(runs))
+    row(f"{rate:.1%}", f"{passed / TRIALS:.1%}", round(runs))

@@ -124,6 +124,16 @@ def test_typed_counts_earn_only_a_ceiling():
         assert str(typed).startswith("Only a ceiling")
 
 
+def test_a_test_that_was_picked_for_failing_does_not_pass_on_its_record(tmp_path):
+    rng = random.Random(1)
+    for number in range(10):
+        worst = int(np.random.default_rng(number).binomial(40, 0.01, 200).max())
+        options = {"journal": tmp_path / str(number), "timeout": None}
+        result = sizing.check_fix(lambda: rng.random() >= 0.01, worst, 40, **options)
+        assert not result.passed
+        assert sizing.load(result.journal).outcome != "fixed"
+
+
 def test_a_pass_draws_the_chance_of_luck():
     passes, luck = sizing.load(SAMPLE).plot().axes[0].lines[0].get_xydata().T
     assert luck == pytest.approx([math.comb(8, 3) / math.comb(8 + int(n), 3) for n in passes])
