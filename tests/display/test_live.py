@@ -248,3 +248,12 @@ def test_drawing_changes_no_global_setting():
     before = matplotlib.rcParams.copy()
     picture(sizing.recommend(100, 1).plot())
     assert dict.__eq__(matplotlib.rcParams, before)
+
+
+def test_a_saved_figure_names_a_file_but_not_its_folder(tmp_path):
+    (tmp_path / "mine.csv").write_text("id\na\nb\n")
+    live = size.plan(tmp_path / "mine.csv")
+    assert str(tmp_path) in live._code()
+    picture = live._saved("svg", live.result).decode()
+    assert "mine.csv" in picture
+    assert str(tmp_path) not in picture + live.to_html()
