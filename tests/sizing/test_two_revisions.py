@@ -185,6 +185,18 @@ def test_an_edited_test_whose_old_copy_cannot_be_loaded_is_no_answer():
     assert sizing.load(result.journal).outcome == result.outcome == "no answer"
 
 
+def test_old_tests_that_stop_pytest_are_all_given_back():
+    fixture = "import pytest\nfrom shop import {0}\n@pytest.fixture\ndef cart(): return {0}"
+    files = {"test_a.py": "def test_a(): pass\ndef test_b(cart): pass", "test_gone.py": PLAIN}
+    repo = shop(files | {"src/shop/__init__.py": "CART = 1", "conftest.py": fixture.format("CART")})
+    repo.git("rm", "-q", "test_gone.py")
+    repo.commit("Rename", {"src/shop/__init__.py": "BAG = 1", "conftest.py": fixture.format("BAG")})
+    found = sizing.backtest_pytest(
+        "v1", "main", repo=repo, args=["-k", "not (gone and _b)"]
+    ).statuses
+    assert [found[test] for test in sorted(found)] == ["same", "edited", "not run"]
+
+
 EDITED = """
 import pytest
 LIMIT = {0}

@@ -251,7 +251,7 @@ def drive(
                 bar.total = bar.n + sum(len(batch) for batch, _, _ in tasks)
         notes = [*result._notes, *map(Note.plain, doubts)]
         if lost:
-            stopped = f"{count(len(lost), 'check')} kept being stopped or lost, which is no result."
+            stopped = f"{count(len(lost), 'run')} kept being stopped, which is no result."
             notes += [Note.plain(stopped), next(iter(lost.values()))]
         path = job.finish(done=not result._unfinished)
         faults = [*dict.fromkeys([*result._faults, *map(Note.plain, versions.faults)])]

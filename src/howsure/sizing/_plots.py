@@ -159,7 +159,7 @@ def backtest(result: Backtest, no_answer: str, finding: str) -> Figure:
         colors = [STATUS_COLORS.get(status, GUIDE) for status in tally]
         bars = axes.barh([*tally], [*tally.values()], color=colors)
         axes.bar_label(bars, [f"{number:,}" for number in tally.values()], padding=3)
-        axes.set_xlabel("checks")
+        axes.set(xlabel="checks", xlim=(0, 1.05 * max(1, *tally.values())))
         axes.invert_yaxis()
         count_axis(axes.xaxis)
         return figure
@@ -305,7 +305,8 @@ def _ceiling(check: FixCheck) -> Figure:
     if check.outcome == "still fails":
         axes.plot(check.passes, 0, "X", color=BAD, markersize=10, clip_on=False, label="failed")
     key(axes, above=True)
-    mark(axes, f"under {under} at {needed:,}", needed, ceilings[needed])
+    axes.plot(needed, ceilings[needed], "o", color=SEEN)
+    label(axes, f"under {under} at {needed:,}", needed, ceilings[needed], SEEN, 6, 6)
     return figure
 
 
