@@ -228,7 +228,7 @@ def growth(share: float, broken: int, miss: float) -> Lesson:
         return figure
 
     return Lesson(
-        f"With {typed_percent(miss)} of misses as the total grows, catching "
+        f"For a miss of {typed_percent(miss)} as the total grows, catching "
         f"{typed_percent(share)} broken levels off at {count(sample, 'check')}, while catching "
         f"{broken:,} broken takes {percent(part)} of them all.",
         lambda: [*by_share.to_dict("records"), *by_count.to_dict("records")],

@@ -274,7 +274,7 @@ def growth(*, share: float = 0.01, broken: int = 20, miss: float = 0.05) -> Live
     --------
     >>> from howsure.sizing import explorers
     >>> print(explorers.growth(share=0.01, broken=20))
-    With 5% of misses as the total grows, catching 1% broken levels off at 299 checks, while
+    For a miss of 5% as the total grows, catching 1% broken levels off at 299 checks, while
     catching 20 broken takes 13.9% of them all.
     """
     return Live(lessons.growth, share=_share(share), broken=_broken(broken), miss=_Miss(miss))
