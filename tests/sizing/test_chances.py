@@ -149,7 +149,7 @@ def test_the_chance_of_health_is_bayes_rule():
         (lambda: sizing.sample_size(100, 0.01), "give it as share"),
         (lambda: sizing.sample_size(100, share=5), "For 5%, write 0.05"),
         (lambda: sizing.sample_size(10**13, 1), "total is .* at most"),
-        (lambda: sizing.sample_size(100, 1, sensitivity=0.5), "No sample reaches"),
+        (lambda: sizing.sample_size(100, 1, sensitivity=0.5), "No sample catches"),
         (lambda: sizing.detection_probability(10, 1, 11), r"sample is 11; .* \(the total\)"),
         (lambda: sizing.detection_probability(10, 1.5, 1), "broken is 1.5; give a whole"),
         (lambda: sizing.detection_probability(math.nan, 1, 1), "total is nan"),
