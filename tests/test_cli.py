@@ -20,7 +20,7 @@ def howsure(*words):
     ("words", "said"),
     [
         ("--total 2,000 --share 1%", "Backtest 277 of the 2,000 checks."),
-        ("--total 1e6 --broken 20 --confidence 0.95", "Backtest 139,108 of"),
+        ("--total 1e6 --broken 20 --miss 0.05", "Backtest 139,108 of"),
         ("--total 2000 --sample 277 --found 3", "at most 53 are broken"),
     ],
 )
@@ -40,7 +40,7 @@ def test_size(words, said, tmp_path):
         ("--total 10.000 --share 1%", "type 10 or 10000"),
         ("--total 2000 --share 1", "type 1% or 100%"),
         ("--total 10 --broken 11", "--broken is 11; give at most 10"),
-        ("--total 10 --broken 1 --confidence 95", "For 95%, write 0.95"),
+        ("--total 10 --broken 1 --miss 5", "For 5%, write 0.05"),
         ("--total 10 --broken 1 --plot absent/size.png", "a folder that exists"),
     ],
 )

@@ -124,7 +124,7 @@ def test_an_inventory_keeps_its_seed_and_the_line_of_code_makes_its_plan(folder,
     drawn = itertools.count(7)
     monkeypatch.setattr("secrets.randbelow", lambda _: next(drawn))
     figure, seeds = size.plan("id\na\nb", miss=0.05, seed=1, reseed=True), []
-    figure._controls["confidence"].box.value = "99%"
+    figure._controls["miss"].box.value = "1%"
     for ids in b"id\nx\ny", b"id\nz", b"id\nx\ny":
         upload(figure, "inventory", ids)
         seeds.append(figure.result.seed)

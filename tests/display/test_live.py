@@ -153,14 +153,14 @@ def test_every_slider_at_both_ends(explorer):
 
 def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
     live = size.size()
-    total, confidence = live._controls["total"], live._controls["confidence"]
+    total, miss = live._controls["total"], live._controls["miss"]
     for text, value in ("2,345", 2345), ("1e12", 10**12):
         total.box.value = text
         assert live.result.total == value
     assert total.handle.value == total.handle.max
-    for text in "97.3", "97,3 %":
-        confidence.box.value = text
-        assert live.result.confidence == 0.973
+    for text in "2.7", "2,7 %":
+        miss.box.value = text
+        assert live.result.miss == 0.027
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
         ("total", "<b>lots", "Checks in all is &#x27;&lt;b&gt;lots"),
         ("total", "-4", "Checks in all is -4; give at least 1"),
         ("share", "150", "Share broken is 150%; type from 0% to 100%"),
-        ("confidence", "0.9", "type 90% or 0.9%"),
+        ("miss", "0.9", "type 90% or 0.9%"),
     ],
 )
 def test_a_bad_setting_shows_its_message_and_can_be_undone(name, text, message):
@@ -223,7 +223,7 @@ def test_a_saved_figure_carries_its_sentence_and_its_code():
     assert 'download="size.svg"' in live._link.value
     for words in Image.open(io.BytesIO(files[0])).text["Description"], files[1].decode():
         assert str(live) in words
-        assert "explorers.size(total=5000, share=0.01, confidence=0.95)" in words
+        assert "explorers.size(total=5000, share=0.01, miss=0.05)" in words
 
 
 def test_one_output_holds_the_widget_a_picture_and_the_sentence():

@@ -122,7 +122,7 @@ def test_one_name_in_two_suites_is_two_checks_even_if_one_side_has_just_one():
 def test_surefires_reruns_and_a_case_with_no_name():
     old = suite(("a", ""), (" ", ""))
     flaky = conclude(old, suite(("a", "<flakyFailure/><flakyError/>"), (" ", "")))
-    assert (flaky.statuses, flaky.passed) == ({"c.(no name)": "same", "c.a": "flaky"}, True)
+    assert (flaky.statuses, flaky.passed) == ({"c.(no name)": "same", "c.a": "undecided"}, False)
     assert "failed;failed;passed" in flaky.to_csv()
     for inner, doubt in (FAILED, True), (FAILED + "<rerunFailure/>", False):
         result = conclude(old, suite(("a", inner), (" ", "")))
@@ -132,7 +132,7 @@ def test_surefires_reruns_and_a_case_with_no_name():
 def test_the_failed_tries_that_pytest_writes_as_passes():
     old, new = (suite(*cases, name="pytest") for cases in ([("a", "")], [("a", ""), ("a", FAILED)]))
     assert conclude(old, new).regressed == ["c.a"]
-    assert conclude(old, new.replace(FAILED, "")).statuses == {"c.a": "flaky"}
+    assert conclude(old, new.replace(FAILED, "")).statuses == {"c.a": "undecided"}
 
 
 def test_a_real_pytest_that_is_interrupted_gives_no_answer(tmp_path):

@@ -77,7 +77,7 @@ def test_a_run_that_catches_the_signal_and_ends_before_ours_comes_is_taken_back(
     text = f': "$1"; echo >> {count}; [ $(wc -l < {count}) = 1 ] && exit {code}; '
     text += f"kill -TERM {os.getpid()}; exec sleep 99"
     for name, job in {
-        "backtest": lambda **more: sizing.backtest(["a"], text, text, **more),
+        "backtest": lambda **more: sizing.backtest(["a"], text, f"{text}9", **more),
         "bisect": lambda **more: bisection.bisect_git(repo, "main~", "main", text, **more),
     }.items():
         count.write_text("")
@@ -133,7 +133,8 @@ def interrupted(executor, tmp_path):
     """Interrupt a backtest as its first run hangs. Then none may be running or start."""
     hang = f': "$1"; cd {tmp_path}; echo $$ >> pids; mkdir once && kill -INT {os.getpid()}; '
     with pytest.raises(KeyboardInterrupt):
-        sizing.backtest(list("abc"), *[f"{hang}exec sleep 600"] * 2, executor=executor)
+        versions = f"{hang}exec sleep 600", f"{hang}exec sleep 601"
+        sizing.backtest(list("abc"), *versions, executor=executor)
     assert executor.submit(int).result(60) == 0  # The one worker is free.
     assert not any(psutil.pid_exists(int(pid)) for pid in (tmp_path / "pids").read_text().split())
 

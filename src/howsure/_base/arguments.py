@@ -53,16 +53,6 @@ def chance(name: str, value: Any, *, zero: bool = False, one: bool = False) -> F
     raise ValueError(f"{name} is {float(number):g}; give a number {span}.{hint}")
 
 
-def detection_wanted(miss: Any, confidence: Any) -> Any:
-    """The chance of catching a fault, from `miss` or from its older spelling, `confidence`.
-
-    >>> detection_wanted(0.07, 0.95), detection_wanted(None, 0.9)
-    (0.93, 0.9)
-    """
-    caught = None if miss is None else float(1 - chance("miss", miss, zero=True))
-    return either("miss", caught, confidence)
-
-
 def either(name: str, value: Any, confidence: Any) -> Any:
     """An option's value, which may have been given by its older name, `confidence`."""
     if value is not None and confidence not in (0.95, None):

@@ -23,8 +23,6 @@ class Call(NamedTuple):
         """The call with these settings. What cannot be written out goes by its variable's name."""
         texts = {key: _literal(value) or _name(value) or key for key, value in self.given.items()}
         texts |= {key: _literal(v, math.inf) for key, v in settings.items() if v is not None}
-        if "confidence" in settings:  # Its slider stands for either spelling.
-            texts.pop("miss", None)
         words = [f"{key}={text or key}" for key, text in texts.items()]
         package, _, last = self.module.rpartition(".")
         return f"from {package} import {last}; {last}.{self.function}({', '.join(words)})"

@@ -17,7 +17,10 @@ class Settings:
 
     def __init__(self, controls: Mapping[str, Control], call: str, cell: str) -> None:
         self.memory, self.note, figure = memory(), widgets.HTML(), f"{call} {cell}"
-        self._controls = {digest(c.shared or f"{figure} {name}"): c for name, c in controls.items()}
+        self._controls = {
+            digest(control.shared or f"{figure} {control.stored_as or name}"): control
+            for name, control in controls.items()
+        }
         self._key = digest(figure)
         self.undone: dict[str, Any] | None = None  # what the last reset took away
         self.lost = ""  # a prompt, in place of the example's answer, if an upload has gone
