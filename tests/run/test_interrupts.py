@@ -28,7 +28,7 @@ def here(tmp_path, monkeypatch):
         signal.signal(*pair)
 
 
-@pytest.mark.parametrize("stop", ["kill -TERM $$", "exit 130", "kill -HUP $$", "kill -KILL $$"])
+@pytest.mark.parametrize("stop", ["kill -TERM $$", "exit 130", "kill -HUP $$"])
 def test_a_run_that_was_stopped_is_made_again(stop):
     old = f': "$1"; if [ ! -e once ]; then touch once; {stop}; fi'
     with ThreadPoolExecutor(2) as pool:
@@ -39,6 +39,11 @@ def test_a_run_that_was_stopped_is_made_again(stop):
 def test_a_crash_and_a_kill_every_time_are_failures(name):
     new = f'ulimit -c 0; : "$1"; kill -{name} $$'
     assert sizing.backtest(["a"], "true", new).regressed == ["a"]
+
+
+def test_a_version_that_is_killed_in_one_run_does_not_pass():
+    new = ': "$1"; if [ ! -e once ]; then touch once; kill -KILL $$; fi'
+    assert not sizing.backtest(["a"], "true", new).passed
 
 
 @pytest.mark.parametrize("as_function", [False, True])

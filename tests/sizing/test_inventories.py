@@ -182,7 +182,7 @@ def test_results_from_elsewhere_without_a_plan():
     result = sizing.conclude(old, table(a="passed", b="Timed out", c="true", d="Skip", f="error"))
     assert [*result.statuses.values()] == [
         "same",
-        "undecided",  # Another check went the other way, so flakes may be the cause.
+        "regressed",
         "fixed",
         "not run",
         "not run",

@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import re
-import signal
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
@@ -21,7 +20,7 @@ from howsure._run.interrupts import SIGNALS, signalled
 from howsure._run.shell import must_show_failure, taking_id
 
 Function = Callable[[str], bool | None]
-NO_RESULT, _KILLED = "interrupted", "killed"
+NO_RESULT = "interrupted"
 TRIES = 3
 PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
 GO_PACKAGE = re.compile(r"^ok +\t\S+\t(.*)", re.MULTILINE)
@@ -70,14 +69,14 @@ def one_by_one(
 def run_checks(runner: Runner, checks: Sequence[str], group: str) -> dict[str, Outcome]:
     """The outcomes of one or more of the checks.
 
-    A run that something else stopped is made again. If it is killed every time, as when it takes
-    too much memory, it has failed; if it is asked to stop every time, there is no result.
+    A run that was asked to stop is made again, and if that happens every time there is no result.
+    One that is killed has failed, for it may have taken too much memory.
     """
     for _ in range(TRIES):
         found = runner(checks, group)
-        if ended := {c: o for c, o in found.items() if o.word not in (NO_RESULT, _KILLED)}:
+        if ended := {c: o for c, o in found.items() if o.word != NO_RESULT}:
             return ended
-    return {c: o._replace(word="failed") if o.word == _KILLED else o for c, o in found.items()}
+    return found
 
 
 def ran_nothing(printed: str) -> str:
@@ -103,8 +102,7 @@ def by_exit_code(run: Run) -> Outcome:
 
 def _failure(code: int) -> str:
     """The word for a run that ended with this code, which is not 0."""
-    number = commands.signal_of(code)
-    return NO_RESULT if number in SIGNALS else _KILLED if number == signal.SIGKILL else "failed"
+    return NO_RESULT if commands.signal_of(code) in SIGNALS else "failed"
 
 
 def _attempt(

@@ -12,6 +12,7 @@ FAILURES = ("failed", "timed out")
 OUTCOMES = ("passed", *FAILURES, "skipped")
 FIRST_RERUNS = 3  # enough to name checks that fail every time, if nothing flakes
 MOST_RERUNS = 200
+REAL_FIXES = 2  # checks that an ordinary release may fix; more could as well be flakes
 QUIET_RERUNS = 30  # for a test that failed only after other tests, and may never fail without them
 
 
@@ -141,7 +142,8 @@ class Findings:
 
         Flakes make checks look fixed as often as they make them look regressed.
         """
-        return self._saved and (self.suite_is_worse or "fixed" not in self._patterns.values())
+        fixed = sum(pattern == "fixed" for pattern in self._patterns.values())
+        return self._saved and (self.suite_is_worse or fixed <= REAL_FIXES)
 
     def status(self, check: str, history: History) -> str:
         """One of `STATUSES`."""
