@@ -18,6 +18,8 @@ from howsure._stats.intervals import Intervals, reference_of
 OUTCOME = ("outcome", "draw", "value", "result", "sample", "roll", "outcomes", "draws", "values")
 WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "weights", "p")
 COUNT = ("count", "counts", "frequency", "freq", "times", "occurrences", "tally", "seen")
+_WHOLE = re.compile(r"[-+]?\d{1,400}")
+_FLOAT = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|inf|infinity|nan)", re.IGNORECASE)
 DICE = re.compile(r"\s*([1-9]\d?)?[dD]([1-9]\d{0,2})\s*")
 
 
@@ -137,16 +139,16 @@ def read_draws(
 def printed_draws(text: str, reference: Distribution = None) -> list[Any]:
     """A draw for each line that is not blank: the outcome or number that it spells, or its text."""
     spelled = {str(each): each for each in reference} if isinstance(reference, Mapping) else {}
-    lines = filter(None, map(str.strip, text.splitlines()))
-    return [spelled[line] if line in spelled else _as_printed(line) for line in lines]
+    lines = [*filter(None, map(str.strip, text.splitlines()))]
+    spelled = {line: _as_printed(line) for line in set(lines)} | spelled
+    return [spelled[line] for line in lines]
 
 
 def _as_printed(text: str) -> Any:
     """The number that a program prints so, or else the text."""
-    if re.fullmatch(r"[-+]?\d{1,400}", text):
+    if _WHOLE.fullmatch(text):
         return int(text)
-    number = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|inf|infinity|nan)"
-    return float(text) if re.fullmatch(number, text, re.IGNORECASE) else text
+    return float(text) if _FLOAT.fullmatch(text) else text
 
 
 def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._base.arguments import not_negative
-from howsure._base.words import quoted, told_apart
+from howsure._base.words import percent, quoted, told_apart
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.support import classic
 
@@ -49,6 +49,13 @@ def plain(value: Any) -> Any:
     if issubclass(type(value), np.ndarray | np.generic):
         value = value.tolist()
     return tuple(map(plain, value)) if type(value) in (list, tuple) else value
+
+
+def all_plain(values: list[Any]) -> list[Any]:
+    """Each value made `plain`, which numbers and text already are."""
+    if set(map(type, values)) <= {int, float, str}:
+        return values
+    return [plain(value) for value in values]
 
 
 def listed_draws(samples: Any, name: str = "samples") -> list[Any]:
@@ -115,6 +122,12 @@ class Reference:
         return told_apart([*map(repr, self.outcomes)])
 
     @property
+    def rarest(self) -> str:
+        """The least likely outcome with its chance, as a sentence names it."""
+        cell = int(self.chances.argmin())
+        return f"{self.names[cell]} ({percent(self.chances[cell])})"
+
+    @property
     def ordered(self) -> bool:
         """Whether the cells are numbers, in order."""
         return _numbers(self.outcomes)
@@ -145,7 +158,10 @@ class Reference:
     def cells_of(self, samples: Sequence[Any]) -> Counts:
         """The cell of each draw. All of them must be possible."""
         cells = {outcome: cell for cell, outcome in enumerate(self.outcomes)}
-        return np.array([cells[plain(draw)] for draw in samples])
+        try:
+            return np.fromiter(map(cells.__getitem__, samples), np.int64, len(samples))
+        except TypeError:  # Lists and arrays stand for tuples.
+            return np.array([cells[plain(draw)] for draw in samples])
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         """Another distribution's chance of each cell, and of landing in none."""
@@ -173,14 +189,9 @@ class Reference:
         """Whether one draw is possible. Raises TypeError for a list or an array."""
         return value in self._known
 
-    def draw(
-        self, sampler: Callable[[], Any], draws: int, kept: list[Any] | None = None
-    ) -> list[Any]:
-        """That many draws, singly or in batches; fewer only if the last of them is impossible.
-
-        They start with those in `kept`, to which every new one is added, a batch's surplus too.
-        """
-        samples = [] if kept is None else kept
+    def draw(self, sampler: Callable[[], Any], draws: int) -> list[Any]:
+        """That many draws, singly or in batches; fewer only if the last of them is impossible."""
+        samples: list[Any] = []
         allows = self._known.__contains__ if type(self) is Reference else self.allows
         while len(samples) < draws:
             value = sampler()
@@ -204,7 +215,7 @@ class Reference:
             return [value]
         if not value:
             raise ValueError("The sampler returned an empty batch; it must give at least one draw.")
-        whole = plain(value)
+        whole = tuple(all_plain(value))
         return [whole] if _depth(whole) in self._depths else list(whole)
 
     @cached_property

@@ -176,6 +176,8 @@ def _chances(distribution: Any, edges: Floats) -> Floats:
 
 def _floats(values: Sequence[Any]) -> Floats:
     """The values as floats, with NaN for what is no number."""
+    if set(map(type, values)) == {float}:
+        return np.array(values)
     real = (value if _is_number(value) else math.nan for value in values)
     return np.fromiter(real, float, len(values))
 

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from howsure._stats.arrays import Floats
+from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import tallied
 
 LOOKS = 100
+DEFAULT_LOOKS = [10**3, 10**4, 10**5, 10**6]  # With no tolerance, only the last can pass.
 USUAL_GAP = 1.1  # between two like samples, times the root of their size; it only tunes the cost
 
 
@@ -27,6 +28,21 @@ class Tally:
         self.others: Counter[Any] = Counter()
 
     def add(self, draws: Sequence[Any]) -> None:
+        self.size += len(draws)
+        kinds = set(map(type, draws))
+        if kinds == {str}:
+            self.others.update(draws)
+        elif kinds == {float} or (kinds == {int} and max(map(abs, draws)) < 2**53):
+            values = np.array(draws, dtype=float)
+            self._add_numbers(values[~np.isnan(values)])
+            self.others += Counter({math.nan: int(np.isnan(values).sum())})
+        else:
+            self._add_mixed(draws)
+
+    def _add_numbers(self, added: Any) -> None:
+        self.numbers = np.sort(np.concatenate([self.numbers, np.sort(added)]), kind="stable")
+
+    def _add_mixed(self, draws: Sequence[Any]) -> None:
         numbers, others = [], []
         for draw in draws:
             if not (type(draw) in (int, float) or isinstance(draw, Real | Decimal)):
@@ -39,19 +55,15 @@ class Tally:
         fit = all(
             type(each) is float or (type(each) is int and abs(each) < 2**53) for each in numbers
         )
-        added = np.array(numbers, dtype=float if fit else object)
-        self.numbers = np.sort(np.concatenate([self.numbers, added]), kind="stable")
+        self._add_numbers(np.array(numbers, dtype=float if fit else object))
         self.others += tallied(others)
-        self.size += len(draws)
 
-    def shares(self, numbers: Any, others: Sequence[Any]) -> tuple[Floats, Floats]:
-        """The share of the draws at each number and other outcome, and up to each number."""
-        below, up_to = (
-            self.numbers.searchsorted(numbers),
-            self.numbers.searchsorted(numbers, "right"),
-        )
-        counts = np.append(up_to - below, [self.others[each] for each in others])
-        return counts / self.size, up_to / self.size
+    def counts(self, numbers: Any, others: Sequence[Any]) -> tuple[Counts, Counts]:
+        """The draws at each number and other outcome, and up to each number."""
+        below = self.numbers.searchsorted(numbers)
+        up_to = self.numbers.searchsorted(numbers, "right")
+        at_others = np.array([self.others[each] for each in others], dtype=np.int64)
+        return np.append(up_to - below, at_others), up_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +72,16 @@ class Shares:
 
     numbers: Any
     others: list[Any]
-    each: Floats  # a column for each number, then for each other outcome
+    counts: Counts  # a column for each number, then for each other outcome
+    each: Floats  # the same, as shares
     up_to: Floats  # a column for each number
 
     @staticmethod
     def of(old: Tally, new: Tally) -> "Shares":
         numbers, others = np.union1d(old.numbers, new.numbers), list(old.others | new.others)
-        each, up_to = zip(old.shares(numbers, others), new.shares(numbers, others), strict=True)
-        return Shares(numbers, others, np.array(each), np.array(up_to))
+        counts, up_to = zip(old.counts(numbers, others), new.counts(numbers, others), strict=True)
+        sizes = np.array([[old.size], [new.size]])
+        return Shares(numbers, others, np.array(counts), counts / sizes, up_to / sizes)
 
     @cached_property
     def gap(self) -> float:
@@ -115,32 +129,48 @@ def partner(draws: int, size: int) -> float:
 class Rule:
     """Which gaps pass and which fail: at one look, or at each of `looks` if it is sequential."""
 
-    tolerance: float
+    tolerance: float | None
     false_alarm: float
     miss: float
     sequential: bool
 
+    @property
+    def level(self) -> float:
+        """One look's false alarms for the gap. The tests in `pooled` get as many again."""
+        looks = len(DEFAULT_LOOKS) if self.tolerance is None else LOOKS
+        return self.false_alarm / 2 / (looks if self.sequential else 1)
+
     @cached_property
     def _depth(self) -> float:
-        """An L at which (4 L + 50) exp(-L) is within one look's share of the false alarms."""
-        level, depth = self.false_alarm / (LOOKS if self.sequential else 1), 1000.0
+        """An L at which (4 L + 50) exp(-L) is within the level."""
+        depth = 1000.0
         for _ in range(20):  # It comes down from above, so every step is safe.
-            depth = math.log((4 * depth + 50) / level)
+            depth = math.log((4 * depth + 50) / self.level)
         return depth
 
     def fails_from(self, size: float) -> float:
-        """A gap that like samples reach no more often than `false_alarm`, in all the looks."""
+        """A gap that like samples reach no more often than `level`."""
         return math.sqrt(self._depth / size)
 
     def passes_to(self, size: float) -> float:
-        """A gap that samples off by the tolerance get down to no more often than `miss`."""
+        """A gap that samples off by `rules_out` get down to no more often than `miss`."""
+        if self.tolerance is None:
+            return self.fails_from(size) if size >= self.enough else -math.inf
         root = math.sqrt(-math.log(self.miss))
         best = ((root + USUAL_GAP) / self.tolerance) ** 2 if self.sequential else size
         return self.tolerance - root / math.sqrt(best) * (1 + best / size) / 2
 
+    def rules_out(self, size: float) -> float:
+        """The difference that a pass at this size rules out."""
+        if self.tolerance is None:
+            return self.fails_from(size) + math.sqrt(-math.log(self.miss) / size)
+        return self.tolerance
+
     @cached_property
     def enough(self) -> int:
         """The size from which every gap either passes or fails."""
+        if self.tolerance is None:
+            return DEFAULT_LOOKS[-1]
         low, high = 0, 1
         while self.passes_to(high) < self.fails_from(high):
             low, high = high, 2 * high
@@ -153,15 +183,19 @@ class Rule:
     @property
     def usual(self) -> float:
         """A size at which one look passes like samples about 19 times in 20."""
+        if self.tolerance is None:
+            return self.enough
         return ((math.sqrt(-math.log(self.miss)) + 2) / self.tolerance) ** 2
 
     @property
     def looks(self) -> list[int]:
         """The draws of each side at each look. They are closest together at the start."""
+        if self.tolerance is None:
+            return DEFAULT_LOOKS
         return sorted({math.ceil(self.enough * (k / LOOKS) ** 2) for k in range(1, LOOKS + 1)})
 
     def outcome(self, gap: float, size: float) -> str:
-        """A difference that is real, but surely under the tolerance, passes."""
+        """By the gap alone. One that is real, but surely under the tolerance, passes."""
         if gap <= self.passes_to(size):
             return "passed"
         return "failed" if gap >= self.fails_from(size) else "no answer"

@@ -3,7 +3,11 @@
 import ast
 import io
 import os
+import shlex
 import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import click
@@ -23,13 +27,16 @@ TABLES = ".csv", ".tsv", ".txt", ".xlsx", ".gz"
 @click.option(
     "--tolerance",
     type=Number(),
-    default="5%",
-    show_default=True,
-    help="Never pass a chance that is off by this.",
+    help="Never pass a chance that is off by this, such as 5% for 0.30 becoming 0.35. It takes "
+    "fewer draws than the default, which is up to a million.",
 )
 @click.option("--false-alarm", type=Number(), default="1e-9", show_default=True)
 @click.option("--miss", type=Number(), default="1e-9", show_default=True)
-@click.option("--pairs", is_flag=True, help="Also check that no draw depends on the one before.")
+@click.option(
+    "--pairs/--no-pairs",
+    default=None,
+    help="Insist on testing the order, or leave it out for draws that were sorted.",
+)
 @click.option("--column", help="The header of the draws in a file.")
 @click.option(
     "--timeout", type=Number(), default="60", show_default=True, help="Seconds for one run."
@@ -40,7 +47,7 @@ def random(
     weights: str | None,
     scipy: str | None,
     like: str | None,
-    pairs: bool,
+    pairs: bool | None,
     column: str | None,
     timeout: float,
     **rates: Any,
@@ -53,37 +60,76 @@ def random(
 
     \b
     howsure random rolls.csv --weights die.csv
-    howsure random './flip -n "$1"' --weights 'heads: 1, tails: 1' --pairs
+    howsure random './flip -n "$1"' --weights 'heads: 1, tails: 1'
     howsure random './noise "$1"' --scipy 'norm(0, 1)'
     howsure random './new "$1"' --like './old "$1"'
     """
-    from howsure import randomness
-    from howsure.randomness._check import draws_to_check
-    from howsure.randomness._compare import rule_for
-    from howsure.randomness._samplers import command_sampler
+    from howsure.randomness._programs import TooSlowError
 
     if [weights, scipy, like].count(None) != 2:
         raise click.UsageError("Give one of --weights, --scipy and --like.")
     if like is not None and pairs:
         raise click.UsageError("--pairs needs --weights or --scipy.")
-
-    def source(text: str, reference: Any = None, least: int = 0) -> Any:
-        if text == "-" or _is_file(text):
-            file = sys.stdin.buffer if text == "-" else text
-            return randomness.read_draws(file, reference, column=column)
-        return command_sampler(text, time_limit("timeout", timeout), reference, least)
-
-    result: randomness.Comparison | randomness.Verdict
-    if like is not None:
-        old, new = (source(text, least=rule_for(**rates).enough) for text in (like, draws))
-        result = randomness.compare(old, new, **rates)
-    else:
-        reference = _weights(weights) if weights is not None else _distribution(str(scipy))
-        if callable(samples := source(draws, reference)):
-            samples = draws_to_check(samples, reference, pairs=pairs, **rates)
-        result = randomness.check(samples, reference, pairs=pairs, **rates)
+    source = partial(_source, column=column, timeout=time_limit("timeout", timeout))
+    try:
+        if like is not None:
+            result = _compared(like, draws, source, rates)
+        else:
+            reference = _weights(weights) if weights is not None else _distribution(str(scipy))
+            result = _checked(source(draws, reference), reference, rates | {"pairs": pairs})
+    except TooSlowError as error:
+        click.echo(f"No answer: {error}")
+        sys.exit(NO_ANSWER)
     show(result)
     sys.exit({"failed": REGRESSION, "no answer": NO_ANSWER}.get(result.outcome, 0))
+
+
+def _source(
+    text: str, reference: Any = None, least: int = 0, *, column: str | None, timeout: float | None
+) -> Any:
+    """A file's draws, or a command as a sampler."""
+    from howsure._read.draws import read_draws
+    from howsure.randomness._programs import Program
+
+    if text == "-" or _is_file(text):
+        return read_draws(sys.stdin.buffer if text == "-" else text, reference, column=column)
+    return Program(text, timeout, reference, least)
+
+
+def _checked(samples: Any, reference: Any, options: dict[str, Any]) -> Any:
+    from howsure.randomness._check import Standard, check
+
+    if callable(samples):
+        return Standard.of(reference, **options).run(samples, "The command")
+    return check(samples, reference, **options)
+
+
+def _compared(old: str, new: str, source: Callable[..., Any], rates: dict[str, Any]) -> Any:
+    from howsure.randomness._compare import compare, rule_for
+
+    rule = rule_for(**rates)
+    if _spelled_out(old) == _spelled_out(new):
+        once = source(old)
+        drawn = once(rule.looks[0]) if callable(once) else once
+        result = compare(drawn, drawn, **rates)
+    else:
+        result = compare(source(old, least=rule.enough), source(new, least=rule.enough), **rates)
+    return replace(result, _printed=not (_is_file(old) and _is_file(new)))
+
+
+def _spelled_out(text: str) -> list[str]:
+    """The words of a command or a file's name, the same however a path in it is spelled."""
+    try:
+        words = [text] if _is_file(text) else shlex.split(text)
+    except ValueError:  # The shell will say what is wrong.
+        return [text]
+    # A link to a program is not resolved: each virtual environment's python is one, to one file.
+    return [_real_folder(word) if os.path.exists(word) else word for word in words]
+
+
+def _real_folder(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def _is_file(text: str) -> bool:

@@ -1,18 +1,14 @@
-"""One line for a test suite, which stops early when the draws are clearly right."""
+"""One line for a test suite."""
 
 import logging
 from typing import Any
 
-import numpy as np
-
-from howsure._stats.distributions import Distribution
-from howsure._stats.multinomial import Box, quantiles
-from howsure.randomness._bounds import Bounds
+from howsure._stats.distributions import Distribution, named
+from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._check import Standard
 from howsure.randomness._design import design, error_rate
 from howsure.randomness._pairs import FOR_PAIRS, with_pairs
-from howsure.randomness._samplers import Sampler, drawer
-
-FIRST_LOOK = 0.6  # of the draws. Sooner, a correct function would too often have to go on.
+from howsure.randomness._samplers import Sampler, draws_of
 
 
 def assert_distribution(
@@ -23,14 +19,13 @@ def assert_distribution(
     tolerance: float | None = None,
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
-    pairs: bool = False,
+    pairs: bool | None = None,
 ) -> None:
     """Fail a test unless a random function gives each outcome about as often as it should.
 
-    The test is the one that `design` makes, and it assumes that the draws are independent. Without
-    `wrong` or `tolerance`, it passes after 60% of its draws if the counts are clearly right. That
-    adds no false alarms, and at most doubles how often a wrong frequency gets by. A very rare
-    impossible outcome has fewer draws in which to show.
+    Without `wrong` or `tolerance`, it makes the draws that `check` needs for a pass, which is a
+    million for most references, and judges them as `check` does. With either, the test is the one
+    that `design` makes, which can be far shorter.
 
     Parameters
     ----------
@@ -51,20 +46,22 @@ def assert_distribution(
         How often a correct function may fail. The default is once in a billion runs.
     miss : float, default 1e-9
         How often such a fault may get by.
-    pairs : bool, default False
-        Whether to check consecutive pairs too, which shows a draw that depends on the one before.
-        They take half of `false_alarm`, and at least 25,000 draws.
+    pairs : bool, optional
+        Consecutive pairs are checked too, with half of `false_alarm`, which shows a draw that
+        depends on the one before. Give False to leave them out, or True to make at least
+        25,000 draws for them.
 
     Returns
     -------
     None
         It returns only if the draws pass, and then logs the test's blind spot to the logger
-        ``howsure`` at level INFO. Printing the same `design` gives it too.
+        ``howsure`` at level INFO.
 
     Raises
     ------
     AssertionError
-        If a count is out of bounds, or an outcome comes up that the reference does not allow.
+        If a count is out of bounds, or an outcome comes up that the reference does not allow. Also
+        if there is no answer, because the reference lists an outcome too rare to wait for.
 
     Examples
     --------
@@ -74,41 +71,24 @@ def assert_distribution(
     >>> randomness.assert_distribution(lambda: rng.randint(1, 6), dict.fromkeys(range(1, 7), 1))
     """
     __tracebackhide__ = True  # for pytest
-    samples: list[Any] = []
-    wanted = 0
-    draw = drawer(sampler, lambda: wanted - len(samples))
-    rate = error_rate("false_alarm", false_alarm) / (2 if pairs else 1)
-    test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=rate, miss=miss)
-    for look in [test] if test._wrong or tolerance is not None or pairs else looks(test):
-        # What is left of a batch is kept: a sampler that seeds itself would only repeat it.
-        wanted = max(look.draws, FOR_PAIRS * pairs)
-        drawn = test._reference.draw(draw, wanted, samples)
-        stray = pairs and test._reference.count(drawn)[1]  # It may come after the test's own draws.
-        verdict = look.check(drawn if stray else drawn[: look.draws])
-        if verdict.passed or verdict._impossible:
-            break
-    if pairs and verdict.passed:
-        verdict = with_pairs(verdict, drawn, 2 * rate)
+    if tolerance is None and not named(wrong):
+        verdict = Standard.of(reference, None, false_alarm, miss, pairs).run(sampler)
+    else:
+        rate = error_rate("false_alarm", false_alarm)
+        with_order = pairs is None or pairs
+        share = rate / 2 if with_order else rate
+        test = design(reference, wrong=wrong, tolerance=tolerance, false_alarm=share, miss=miss)
+        wanted = max(test.draws, FOR_PAIRS) if pairs else test.draws
+        drawn = draws_of(sampler, test._reference, wanted)
+        verdict = _verdict(test, drawn)
+        if with_order and verdict.passed:
+            verdict = with_pairs(verdict, drawn, rate, insist=bool(pairs))
     if not verdict.passed:
         raise AssertionError(str(verdict))
-    logging.getLogger("howsure").info("%s", verdict if pairs else f"Passed. {test}")
+    logging.getLogger("howsure").info("%s", verdict)
 
 
-def looks(test: Bounds) -> list[Bounds]:
-    """The first look and the test, unless the look would let by more than the blind spot says."""
-    first = first_look(test)
-    return [first, test] if first._spot(test._miss).stray <= test._blind(test._miss) else [test]
-
-
-def first_look(test: Bounds) -> Bounds:
-    """Bounds on fewer draws that anything beyond the test's blind spot keeps no more often.
-
-    Breaking them fails nothing, so they can be far tighter than a false-alarm rate would allow.
-    An impossible outcome is not covered: it has fewer draws in which to show.
-    """
-    box, draws = test._box, round(FIRST_LOOK * test.draws)
-    lowest, highest = box.unnoticed(test._miss)
-    lower = np.where(box.lower > 0, quantiles(draws, lowest, test._miss)[1] + 1, 0)
-    upper = np.where(box.upper < box.draws, quantiles(draws, highest, test._miss)[0] - 1, draws)
-    lower[box.watched(test._reference.chances) == 1] = 0  # Every possible draw counts there.
-    return Bounds(test._reference, Box(draws, lower, upper, box.cumulative))
+def _verdict(test: Bounds, drawn: list[Any]) -> Verdict:
+    """The test's verdict on its own draws, unless any draw is impossible, a later one too."""
+    impossible = test._reference.count(drawn)[1]
+    return test.check(drawn if impossible else drawn[: test.draws])

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from howsure._base.arguments import function_of
-from howsure._base.words import count, how_often, quoted, rounded_up
+from howsure._base.words import count, how_often, percent, quoted, rounded_up
 from howsure._stats.arrays import Counts
 from howsure._stats.distributions import plain
 from howsure._stats.multinomial import Box, quantiles
 from howsure.randomness._bounds import MAX_DRAWS
-from howsure.randomness._design import error_rate
+from howsure.randomness._design import DEFAULT_DRAWS, error_rate
 
 MOST_ITEMS = 200  # The time grows with the square of their number.
+MOST_MOVED = 10**7  # items, in the shuffles that the default spends on a finer blind spot
 LOOKS = 32  # so that a bad shuffle fails early, and few shuffles are held at once
 
 
@@ -29,7 +30,7 @@ def assert_shuffle(
 ) -> None:
     """Fail a test unless a shuffle puts each item in each place, and after each other, evenly.
 
-    Each of those has a chance of 1 in the number of items. A deck of 52 takes about 130,000
+    Each of those has a chance of 1 in the number of items. A deck of 52 takes about 190,000
     shuffles. A pattern among three or more items, or from one shuffle to the next, may go
     unnoticed. So may a generator that has too few states to reach every order.
 
@@ -41,8 +42,8 @@ def assert_shuffle(
     items : iterable
         From 2 to 200 different things, such as ``range(52)``.
     tolerance : float, optional
-        How far one of those chances may be off. The default for n items is 1 / (3 n + 20), which
-        is sure to catch swapping each item with any other.
+        How far one of those chances may be off. Without it, n items get a million shuffles, or
+        10 million / n if that is fewer; and always enough to catch swapping each item with any other.
     false_alarm : float, default 1e-9
         How often a fair shuffle may fail. The default is once in a billion runs.
     miss : float, default 1e-9
@@ -63,7 +64,7 @@ def assert_shuffle(
     --------
     >>> from howsure import randomness
     >>> import random
-    >>> randomness.assert_shuffle(random.Random(0).shuffle, "ABCDE")
+    >>> randomness.assert_shuffle(random.Random(0).shuffle, "ABCDE", tolerance=0.05)
     """
     __tracebackhide__ = True  # for pytest
     function_of("shuffle", shuffle, "a list of the items")
@@ -71,7 +72,11 @@ def assert_shuffle(
     n, rate = len(deck), error_rate("false_alarm", false_alarm)
     off = 1 / (3 * n + 20) if tolerance is None else error_rate("tolerance", tolerance)
     level = rate / (LOOKS * 2 * n * (2 * n - 1))  # for each look, side and count
-    step = _step(n, level, off, error_rate("miss", miss))
+    miss = error_rate("miss", miss)
+    step = _step(n, level, off, miss)
+    if tolerance is None:
+        step = max(step, min(DEFAULT_DRAWS, MOST_MOVED // n) // LOOKS)
+    relative = percent(rounded_up(n * _blind(n, LOOKS * step, level, miss)))
     alarm = f"The test fails a fair shuffle {how_often(rate, bound=True)}."
     counts = np.zeros((2, n, n), dtype=np.int64)  # [0, item, place] and [1, item, the next item]
     for draws in range(step, LOOKS * step + 1, step):
@@ -84,7 +89,7 @@ def assert_shuffle(
     logging.getLogger("howsure").info(
         f"Passed: {count(LOOKS * step, 'shuffle')} of {n} items stayed within bounds. {alarm} "
         "Blind spot: an item's chance of any one place, or of coming right after another "
-        f"(1 in {n}), may be off by up to {rounded_up(off):g} and go unnoticed, and so may any "
+        f"(1 in {n}), may be off by up to {relative} of itself and go unnoticed, and so may any "
         "pattern among three or more items, or from one shuffle to the next."
     )
 
@@ -113,11 +118,16 @@ def _box(n: int, draws: int, level: float) -> Box:
     return Box(draws, *quantiles(draws, np.array([1 / n]), level))
 
 
+def _blind(n: int, draws: int, level: float, miss: float) -> float:
+    """How far a chance of 1 in n may be off and still keep its bounds."""
+    return float(np.abs(np.array(_box(n, draws, level).unnoticed(miss)) - 1 / n).max())
+
+
 def _step(n: int, level: float, tolerance: float, miss: float) -> int:
     """The shuffles from look to look, so that the last look's blind spot is under the tolerance."""
     step = 1
     while LOOKS * step <= MAX_DRAWS:
-        if np.abs(np.array(_box(n, LOOKS * step, level).unnoticed(miss)) - 1 / n).max() < tolerance:
+        if _blind(n, LOOKS * step, level, miss) < tolerance:
             return step
         step = math.ceil(1.04 * step)
     raise ValueError(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from howsure._base.words import percent, rounded, rounded_up
-from howsure._stats.arrays import Floats
+from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure._stats.multinomial import Box
@@ -58,7 +58,28 @@ class BlindSpot:
             low = np.where(single, low, np.append(0, low[:-1]))
         return min(1.0, float(max((high - bottom).max(), (top - low).max(), self.stray)))
 
-    def words(self, false_alarm: float, how: str) -> str:
+    @property
+    def relative(self) -> Floats:
+        """How far each cell's chance may be off, as a fraction of that chance."""
+        lowest, highest = self.cells
+        chances = self.reference.chances
+        return np.maximum(highest - chances, chances - lowest) / chances
+
+    @property
+    def _missable(self) -> Counts:
+        """The cells in which a count of zero keeps the bounds."""
+        before = np.append(0, self.box.upper[:-1]) if self.box.cumulative else 0
+        return np.flatnonzero(self.box.lower <= before)
+
+    def _relative_words(self) -> str:
+        commonest = self.relative[self.reference.chances.argmax()]
+        least, most = (percent(rounded_up(off)) for off in (commonest, self.relative.max()))
+        if least == most:
+            return f"an outcome's chance may be off by up to {most} of itself"
+        rare = "rarer ones by more" if len(self._missable) else f"the rarest by {most}"
+        return f"the commonest outcome's chance may be off by up to {least} of itself ({rare})"
+
+    def words(self, false_alarm: float, how: str, relative: bool) -> str:
         """The sentences. `how` says what else it takes, besides draws, to catch an absence."""
         reference, off = self.reference, f"may be off by up to {rounded_up(self.size):g}"
         if reference.spread:
@@ -66,9 +87,11 @@ class BlindSpot:
                 f"Blind spot: the chance of being below some value {off} and go unnoticed, and so "
                 f"may any fault inside one of the {len(reference.outcomes):,} ranges counted."
             )
-        words = f"Blind spot: an outcome's chance {off} and go unnoticed"
-        before = np.append(0, self.box.upper[:-1]) if self.box.cumulative else 0
-        free = np.flatnonzero(self.box.lower <= before)
+        what = f"an outcome's chance {off}"
+        if relative and len(reference.outcomes) > 1:
+            what = self._relative_words()
+        words = f"Blind spot: {what} and go unnoticed"
+        free = self._missable
         if not len(free):
             return f"{words}."
         chances = reference.chances[free]

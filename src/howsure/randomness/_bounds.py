@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,12 @@ from howsure._stats.intervals import reference_of
 from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
 from howsure.randomness import _exports as exports
 from howsure.randomness._blind_spot import BlindSpot
-from howsure.randomness._samplers import Sampler, drawer, in_hand
+from howsure.randomness._samplers import Sampler, draws_of, in_hand
 
 MAX_DRAWS = 10**8
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
 ASSUMES_PAIRS = "A correct function's draws are independent. Only pairs are tested for order."
+UNLISTED = "an outcome that is no number"  # A stray line of a program's output may hold a secret.
 COUNTED = (
     "The reference looks like counts of draws. If it is, their noise is taken for the truth and a "
     "correct function fails far more often: use randomness.compare(old, new) instead."
@@ -55,6 +57,7 @@ class Bounds(Result):
     _wrong: Mapping[str, Distribution] = field(default_factory=dict)  # what it is to catch
     _miss: float = 1e-9
     _false_alarm: float = 1e-9  # as it was asked for
+    _relative: bool = False  # Its blind spot is told as a fraction of each outcome's chance.
 
     @property
     def draws(self) -> int:
@@ -70,8 +73,6 @@ class Bounds(Result):
     def false_alarm_rate(self) -> float:
         """The chance of failing a correct function: exact, or an upper bound if not `exact`."""
         return self._box.fails(self._reference.chances)
-
-    false_alarm = property(lambda self: self.false_alarm_rate)  # the older spelling
 
     @property
     def exact(self) -> bool:
@@ -205,7 +206,7 @@ class Bounds(Result):
             Its `passed` is the answer, and printing it names the counts that are out of bounds.
         """
         if callable(samples):
-            samples = self._reference.draw(drawer(samples, lambda: self.draws), self.draws)
+            samples = draws_of(samples, self._reference, self.draws)
         drawn = in_hand("samples", samples, self.draws)
         counts, impossible = self._reference.count(drawn)
         if len(drawn) != self.draws and not impossible:
@@ -251,7 +252,7 @@ class Bounds(Result):
 
     def _blindness(self) -> str:
         return self._spot(self._miss).words(
-            self._false_alarm, ", in a design that lists it under `wrong`"
+            self._false_alarm, ", in a design that lists it under `wrong`", self._relative
         )
 
     def _flakes(self) -> str:
@@ -280,14 +281,14 @@ class Verdict(Result):
     Attributes
     ----------
     passed : bool
-        Whether every draw was possible and every count is within its bounds. If `check` was given
-        a tolerance, the draws must also be enough to rule it out.
+        Whether every draw was possible and every count is within its bounds. For `check`, the
+        draws must also be enough.
     outcome : str
-        "passed", "failed" or, if the draws are too few for the tolerance or the pairs, "no answer".
+        "passed", "failed" or, if the draws are too few, "no answer".
     more_draws : int
         With no answer, how many more draws it takes; otherwise 0.
     bounds : Bounds
-        The test that was run. Where `check` ran two, it is one that failed, or else the first.
+        The test that was run. Where `check` ran several, it is one that failed, or else the first.
     draws : int
         The number of draws that were judged.
     """
@@ -300,6 +301,8 @@ class Verdict(Result):
     _unit: str = field(default="draw", repr=False)
     _pair_spot: str = field(default="", repr=False)  # in words, if pairs were checked and passed
     more_draws: int = 0
+    _doubt: str = field(default="", repr=False)  # what too few draws leave open
+    _way_out: str = field(default="", repr=False)  # what would do instead of more draws
 
     @cached_property
     def _seen(self) -> Counts:
@@ -335,59 +338,88 @@ class Verdict(Result):
         worst = [
             line.replace(": seen", " came up").removeprefix("furthest off is ") for line in worst
         ]
+        finding = self._finding(shared=True)
+        assumes = ASSUMES
+        if self._unit != "draw" or self._pair_spot:
+            assumes = f"{ASSUMES_PAIRS} {self._pair_spot}".strip()
         return Section(
             "Is this random function right?",
-            " ".join([self._finding(), *(f"The worst: {line}." for line in worst)]),
+            " ".join([finding, *(f"The worst: {line}." for line in worst)]),
             risk,
-            ASSUMES if self._unit == "draw" and not self._pair_spot else ASSUMES_PAIRS,
+            assumes,
             self._faults().strip("\n"),
             answer=f"Failed: {worst[0]}." if worst else "",
+            verbatim="" if finding == self._finding() else self._finding(),
         )
 
     def _drawn(self) -> dict[str, Any]:
         test = self.bounds
         title = f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
         if self._impossible:
-            title = f"Failed: {self._strays()[0]} is not in the reference"
+            title = f"Failed: {self._strays(shared=True)[0]} is not in the reference"
         elif self.more_draws:
             title = f"No answer: it takes {count(self.more_draws, 'more draw')}"
         elif self.passed:
             off, draws = rounded_up(test._blind(test._miss)), count(self.draws, "draw")
             title = f"Passed: {draws} rule out a chance that is off by more than {off:g}"
-            if off == 1:
+            if test._relative:
+                title = f"Passed: {draws} stayed within bounds"
+            elif off == 1:
                 title = "Passed, but these bounds rule out no error in the chances"
         return {"box": test._box, "reference": test._reference, "title": title, "unit": self._unit}
 
-    def _strays(self) -> list[str]:
-        """The impossible outcomes, named so that none reads like a possible one."""
-        outcomes = [*map(plain, self._impossible), *self.bounds._reference.outcomes]
-        return told_apart([*map(repr, outcomes)])[: len(self._impossible)]
+    def _strays(self, shared: bool) -> list[str]:
+        """The impossible outcomes, named so that none reads like a possible one.
+
+        A page or a figure is `shared`, and names only numbers.
+        """
+        strays = [plain(stray) for stray in self._impossible]
+        names = told_apart([*map(repr, [*strays, *self.bounds._reference.outcomes])])
+        shown = [
+            name if not shared or stray is None or isinstance(stray, Number) else UNLISTED
+            for name, stray in zip(names, strays, strict=False)
+        ]
+        return list(dict.fromkeys(shown))
 
     def _risk(self) -> str:
         test, rate = self.bounds, self._fitted_to
-        pointer = f" {COUNTED}" * test._reference.counted
-        if self._impossible or self.more_draws:
-            return pointer.strip()
-        if rate is None:
-            flakes, blindness = test._flakes(), test._blindness()
-        else:
-            flakes = f"fails a correct function {how_often(rate, bound=True)}"
-            blindness = test._spot(test._miss).words(rate / 2 if self._pair_spot else rate, "")
-        return f"The test {flakes}." + f" {blindness}{self._pair_spot}" * self.passed + pointer
+        sentences = []
+        if not self._impossible and not self.more_draws:
+            flakes = test._flakes()
+            if rate is not None:
+                flakes = f"fails a correct function {how_often(rate, bound=True)}"
+            sentences.append(f"The test {flakes}.")
+        if self.passed:
+            sentences.append(self._blindness())
+        if test._reference.counted:
+            sentences.append(COUNTED)
+        return " ".join(sentences)
 
-    def _finding(self) -> str:
+    def _blindness(self) -> str:
+        test = self.bounds
+        if self._fitted_to is None:
+            return test._blindness()
+        # The pairs take half, whether or not they could be judged.
+        return test._spot(test._miss).words(self._fitted_to / 2, "", test._relative)
+
+    def _finding(self, shared: bool = False) -> str:
         draws = count(self.draws, self._unit)
+        if self._impossible:
+            names = listed(self._strays(shared))
+            return f"Failed: {names} came up, which the reference says cannot happen."
         if self.more_draws:
             return (
-                f"No answer: {draws} stayed within bounds, but a wrong function's might too. "
-                f"It takes {self.more_draws:,} more to tell."
+                f"No answer: {draws} stayed within bounds, but {self._doubt}. "
+                f"It takes {self.more_draws:,} more to tell{self._way_out}."
             )
-        if self._impossible:
-            names = listed(self._strays())
-            return f"Failed: {names} came up, which the reference says cannot happen."
+        if self.passed and self._pair_spot:
+            return f"Passed: {draws} stayed within bounds, singly and in consecutive pairs."
         if self.passed:
-            return f"Passed: {draws} stayed within bounds."
-        return f"Failed: {count(self._broken.sum(), 'count')} out of bounds in {draws}."
+            return f"Passed: {draws} stayed within bounds; their order was not tested."
+        failed = f"Failed: {count(self._broken.sum(), 'count')} out of bounds in {draws}"
+        if self._unit == "draw":
+            return f"{failed}."
+        return f"{failed}, so the draws are not in a random order."
 
     def _faults(self) -> str:
         """A line for each of the least likely counts."""

@@ -1,16 +1,25 @@
 """Judging draws that are already in hand, by bounds fitted to their number."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
-from howsure._base.words import count
+from howsure._base.words import rounded_up
 from howsure._stats.distributions import Distribution, Reference
 from howsure.randomness._blind_spot import draws_to_see
-from howsure.randomness._bounds import Verdict
-from howsure.randomness._design import DEFAULT_DRAWS, cut_for, draws_for, error_rate, fitted
+from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._design import (
+    DEFAULT_DRAWS,
+    LEAST_DRAWS,
+    MOST_UNASKED,
+    cut_for,
+    default_draws,
+    draws_for,
+    error_rate,
+    fitted,
+)
 from howsure.randomness._pairs import FOR_PAIRS, with_pairs
-from howsure.randomness._samplers import Stream, in_hand
+from howsure.randomness._samplers import Sampler, draws_of, in_hand
 
 
 def check(
@@ -20,12 +29,13 @@ def check(
     false_alarm: float = 1e-9,
     tolerance: float | None = None,
     miss: float = 1e-9,
-    pairs: bool = False,
+    pairs: bool | None = None,
 ) -> Verdict:
     """Judge draws that you already have, and say how large an error could still hide in them.
 
-    The bounds are as tight as `false_alarm` allows for that many draws, so more draws shrink the
-    blind spot. The draws must be independent, and their number must not depend on what came up.
+    The bounds are as tight as `false_alarm` allows for that many draws. Any number of draws can
+    fail, but too few get no answer instead of a pass. The draws must be in the order in which they
+    were made, and their number must not depend on what came up.
 
     Parameters
     ----------
@@ -37,12 +47,15 @@ def check(
     false_alarm : float, default 1e-9
         How often correct draws may fail. The default is once in a billion runs.
     tolerance : float, optional
-        The largest blind spot that may pass. With too few draws for that, there is no answer.
+        The largest blind spot that may pass: 0.05 rules out that 0.30 has become 0.35. Without it,
+        a pass takes enough draws to rule out a chance that is off by 2% of itself, or a million if
+        that is fewer; and enough to miss no outcome that a mapping lists.
     miss : float, default 1e-9
         How often a function beyond the blind spot may get by.
-    pairs : bool, default False
-        Whether to check consecutive pairs too, which shows a draw that depends on the one before.
-        They take half of `false_alarm`.
+    pairs : bool, optional
+        Consecutive pairs are checked too, with half of `false_alarm`, which shows a draw that
+        depends on the one before. Give False for draws that were sorted. With True, draws too
+        few to test their order get no answer.
 
     Returns
     -------
@@ -50,74 +63,122 @@ def check(
         Its `passed` is the answer. Printing it gives the blind spot of a pass, or the counts that
         are out of bounds.
 
-    Raises
-    ------
-    ValueError
-        If the draws are so few that no counts at all would fail, and there is no `tolerance`.
-
     Examples
     --------
     >>> from howsure import randomness
-    >>> print(randomness.check(["heads"] * 110 + ["tails"] * 90, {"heads": 1, "tails": 1}))
-    Passed: 200 draws stayed within bounds. The test fails a correct function at most once in 1
-    billion runs. Blind spot: an outcome's chance may be off by up to 0.38 and go unnoticed.
-    >>> randomness.check(["heads"] * 11_000 + ["tails"] * 9000, {"heads": 1, "tails": 1}).passed
-    False
+    >>> import random
+    >>> rng, coin = random.Random(0), {"heads": 1, "tails": 1}
+    >>> randomness.check(rng.choices(["heads", "tails"], k=500_000), coin).outcome
+    'passed'
+    >>> randomness.check(rng.choices(["heads", "tails"], [55, 45], k=20_000), coin).outcome
+    'failed'
+    >>> randomness.check(rng.choices(["heads", "tails"], k=200), coin).outcome
+    'no answer'
     """
-    rate, miss = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
-    off = None if tolerance is None else error_rate("tolerance", tolerance)
-    cells = cut_for(reference, off)
+    standard = Standard.of(reference, tolerance, false_alarm, miss, pairs)
     if callable(samples):
         raise ValueError("samples is a function; give its draws, or use assert_distribution.")
-    if not (drawn := in_hand("samples", samples)):
+    drawn = in_hand("samples", samples)
+    if not drawn:
         raise ValueError("samples has no draws; give at least one.")
-    counts, impossible = cells.count(drawn)
-    kinds, share = _kinds(cells, rate, pairs)
-    tests = [fitted(cells, len(drawn), kind, share, miss) for kind in kinds]
-    if off is None and not impossible and len(counts) > 1 and all(test._box.idle for test in tests):
-        # By then, the rarest outcome is too unlikely to come up every time.
-        enough = draws_to_see(1 - cells.chances.min(), len(counts), rate / 2 if pairs else rate)
-        raise ValueError(
-            f"samples has {count(len(drawn), 'draw')}, so few that any counts would pass. Give "
-            f"{enough:,} to catch the grossest fault, or thousands to catch a small one."
+    return standard.judge(drawn)
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What draws must meet to pass. See "Draws in hand" in docs/randomness-methods.md."""
+
+    reference: Reference
+    tolerance: float | None
+    false_alarm: float
+    miss: float
+    pairs: bool | None
+
+    @staticmethod
+    def of(
+        reference: Distribution,
+        tolerance: float | None = None,
+        false_alarm: float = 1e-9,
+        miss: float = 1e-9,
+        pairs: bool | None = None,
+    ) -> "Standard":
+        """The standard for a user's arguments, once they are checked."""
+        rates = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
+        off = None if tolerance is None else error_rate("tolerance", tolerance)
+        return Standard(
+            cut_for(reference, off), off, *rates, None if pairs is None else bool(pairs)
         )
-    verdicts = [Verdict(test, len(drawn), counts, impossible, rate) for test in tests]
-    if failed := [verdict for verdict in verdicts if not verdict.passed]:
-        return failed[0]
-    verdict = with_pairs(verdicts[0], drawn, rate) if pairs else verdicts[0]
-    if verdict.outcome != "failed" and off is not None and tests[0]._blind(miss) >= off:
-        more = draws_for(cells, off, share, miss, len(drawn)) - len(drawn)
-        return replace(verdict, more_draws=max(more, verdict.more_draws))
-    return verdict
 
+    @property
+    def _kinds(self) -> list[bool]:
+        """Whether each set of bounds is cumulative. A pass quotes the first's blind spot.
 
-def draws_to_check(
-    sampler: Callable[[int], list[Any]],
-    reference: Distribution,
-    tolerance: float,
-    false_alarm: float,
-    miss: float,
-    pairs: bool,
-) -> list[Any]:
-    """A command's draws: enough that `check` has an answer, or up to an impossible one.
+        Counts show one outcome that is off, and running totals a small lean of many.
+        """
+        first = self.reference.spread
+        return [first, not first] if len(self.reference.outcomes) > 2 else [first]
 
-    They also show an outcome that never comes up, unless that takes over DEFAULT_DRAWS.
-    """
-    cells = cut_for(reference, off := error_rate("tolerance", tolerance))
-    rate = error_rate("false_alarm", false_alarm)
-    rare = draws_to_see(cells.chances.min(), len(cells.outcomes), rate / 2 if pairs else rate)
-    least = max(min(rare, DEFAULT_DRAWS), FOR_PAIRS * pairs)
-    wanted = draws_for(cells, off, _kinds(cells, rate, pairs)[1], error_rate("miss", miss), least)
-    stream = Stream("The command", sampler)
-    return cells.draw(lambda: stream.batch(wanted), wanted)
+    @property
+    def _for_singles(self) -> float:
+        """The false alarms that the pairs leave."""
+        return self.false_alarm if self.pairs is False else self.false_alarm / 2
 
+    @property
+    def _share(self) -> float:
+        """The false alarms of each set of bounds."""
+        return self._for_singles / len(self._kinds)
 
-def _kinds(reference: Reference, false_alarm: float, pairs: bool) -> tuple[list[bool], float]:
-    """Whether each test is cumulative, and its false alarms. A pass quotes the first's blind spot.
+    @property
+    def draws(self) -> int:
+        """How many draws to take from a sampler."""
+        cells = self.reference
+        if self.tolerance is None:
+            needed = default_draws(cells, self._share, self.miss)
+            # If a pass is out of reach, the usual number can still show a fault.
+            return needed if needed <= MOST_UNASKED else DEFAULT_DRAWS
+        to_see = draws_to_see(cells.chances.min(), len(cells.outcomes), self._for_singles)
+        least = FOR_PAIRS if self.pairs else min(to_see, LEAST_DRAWS)
+        return draws_for(cells, self.tolerance, self._share, self.miss, least)
 
-    Counts show one outcome that is off. For numbers, running totals show a shift of them all.
-    """
-    kinds = [reference.spread]
-    if reference.ordered and len(reference.outcomes) > 2:
-        kinds.append(not reference.spread)
-    return kinds, false_alarm / len(kinds) / (2 if pairs else 1)
+    def run(self, sampler: Sampler, name: str = "sampler") -> Verdict:
+        """The verdict on a sampler. It is stopped at an impossible draw."""
+        return self.judge(draws_of(sampler, self.reference, self.draws, name))
+
+    def judge(self, drawn: list[Any]) -> Verdict:
+        """The verdict on draws in hand."""
+        counts, impossible = self.reference.count(drawn)
+        verdicts = []
+        for cumulative in self._kinds:
+            test = fitted(self.reference, len(drawn), cumulative, self._share, self.miss)
+            test = replace(test, _relative=self.tolerance is None)
+            verdicts.append(Verdict(test, len(drawn), counts, impossible, self.false_alarm))
+            if not verdicts[-1].passed:
+                return verdicts[-1]
+        verdict = verdicts[0]
+        if self.pairs is not False:
+            verdict = with_pairs(verdict, drawn, self.false_alarm, insist=bool(self.pairs))
+        if verdict.outcome == "failed":
+            return verdict
+        more = self._needed(verdict.bounds) - len(drawn)
+        if more <= verdict.more_draws:
+            return verdict
+        way_out = "a tolerance" if self.tolerance is None else "a wider tolerance"
+        return replace(
+            verdict,
+            more_draws=more,
+            _doubt=self._doubt(verdict.bounds, len(drawn) + more),
+            _way_out=f", unless you give {way_out}",
+        )
+
+    def _needed(self, test: Bounds) -> int:
+        """The draws that a pass takes. With a tolerance, it is the test's own if those will do."""
+        if self.tolerance is None:
+            return default_draws(self.reference, self._share, self.miss)
+        if test._blind(self.miss) < self.tolerance:
+            return test.draws
+        return draws_for(self.reference, self.tolerance, self._share, self.miss, test.draws)
+
+    def _doubt(self, test: Bounds, needed: int) -> str:
+        if self.tolerance is None and needed > DEFAULT_DRAWS:
+            return f"so might those of a function that never gives {self.reference.rarest}"
+        return f"a chance may still be off by up to {rounded_up(test._blind(self.miss)):g}"

@@ -3,17 +3,20 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from howsure._base.result import Frame, Result, Section, frame
-from howsure._base.words import count, how_often, percent, quoted, rounded
-from howsure._stats.distributions import plain
+from howsure._base.words import count, how_often, percent, quoted, rounded, rounded_up
+from howsure._stats.distributions import all_plain, tallied
+from howsure._stats.pooled import Pool, Split
 from howsure._stats.two_samples import Rule, Shares, Tally, partner, size_of
 from howsure.randomness._bounds import MAX_DRAWS
 from howsure.randomness._design import error_rate
-from howsure.randomness._samplers import Sampler, Stream, in_hand
+from howsure.randomness._samplers import Sampler, Stream, in_hand, varied
 
 ASSUMES = "Draws are independent, within each side and between them. Their order is not tested."
 
@@ -29,15 +32,17 @@ class Comparison(Result):
     outcome : str
         "passed", "failed" or "no answer".
     passed : bool
-        Whether a difference of `tolerance` or more is ruled out.
+        Whether nothing failed, and a difference of `tolerance` or more is ruled out.
     gap : float
         The largest difference seen in the share of one outcome, or of the values up to one.
     old_draws, new_draws : int
         The number of draws of each side that were judged.
     more_draws : tuple of int
         With too few draws, how many more of old and of new make an answer certain; else zeros.
-    tolerance, false_alarm, miss : float
-        As they were asked for. Both rates are proved upper bounds.
+    tolerance : float
+        The difference that a pass rules out: as it was asked for, or else what the draws allow.
+    false_alarm, miss : float
+        As they were asked for. Both are proved upper bounds.
     """
 
     old_draws: int
@@ -47,6 +52,8 @@ class Comparison(Result):
     miss: float
     _rule: Rule = field(repr=False)
     _shares: Shares = field(repr=False)
+    _same: bool = field(repr=False)  # The sides gave the very same draws.
+    _printed: bool = field(default=False, repr=False)  # by a command, so text may hold a secret
 
     @property
     def gap(self) -> float:
@@ -57,17 +64,19 @@ class Comparison(Result):
     def outcome(self) -> str:
         """One of "passed", "failed" and "no answer"."""
         outcome = self._rule.outcome(self.gap, self._size)
-        return "no answer" if outcome == "passed" and self._never_repeats else outcome
+        if self._split is not None or outcome == "failed":
+            return "failed"
+        return "no answer" if self._same or self._never_repeats else outcome
 
     @property
     def passed(self) -> bool:
-        """True if a difference of `tolerance` or more is ruled out."""
+        """True if nothing failed, and a difference of `tolerance` or more is ruled out."""
         return self.outcome == "passed"
 
     @property
     def more_draws(self) -> tuple[int, int]:
         """With too few draws, how many more of old and of new make an answer certain."""
-        if self._rule.outcome(self.gap, self._size) != "no answer":
+        if not self._too_few:
             return 0, 0
         most = max(self.old_draws, self.new_draws, self._rule.enough)
         least = int(partner(most, self._rule.enough))
@@ -78,7 +87,7 @@ class Comparison(Result):
         return self.passed
 
     def __str__(self) -> str:
-        return f"{self._finding()} {self._risk()}".strip()
+        return f"{self._finding(shared=False)} {self._risk()}".strip()
 
     def to_frame(self) -> Frame:
         """A row an outcome: each side's share of it and, for a number, of the values up to it."""
@@ -93,13 +102,24 @@ class Comparison(Result):
         return size_of(self.old_draws, self.new_draws)
 
     @property
-    def _unordered(self) -> Any:
-        return self._shares.each[:, len(self._shares.numbers) :]
+    def _pool(self) -> Pool:
+        return Pool(self._shares.counts, len(self._shares.numbers), self._rule.level)
+
+    @cached_property
+    def _split(self) -> Split | None:
+        """Outcomes that fell to one side more than chance allows, however small the gap."""
+        return self._pool.uneven() if self._rule.tolerance is None else self._pool.one_sided()
+
+    @property
+    def _too_few(self) -> bool:
+        """Whether more draws could settle it."""
+        undecided = self._rule.outcome(self.gap, self._size) == "no answer"
+        return undecided and self._split is None and not self._same
 
     @property
     def _never_repeats(self) -> bool:
         """Whether most draws are things like ids, of which any two samplers would pass."""
-        times = np.rint(self._unordered * [[self.old_draws], [self.new_draws]])
+        times = self._shares.counts[:, len(self._shares.numbers) :]
         return bool((times == 1).sum() > 0.9 * (self.old_draws + self.new_draws) > 100)
 
     def _draws(self) -> str:
@@ -107,83 +127,140 @@ class Comparison(Result):
             return f"{count(self.old_draws, 'draw')} of each"
         return f"{self.old_draws:,} old and {self.new_draws:,} new draws"
 
-    def _where(self) -> str:
-        shares, (running, column) = self._shares, self._shares.where
+    def _name(self, column: int, shared: bool) -> Any:
+        """An outcome. A page or a figure is `shared`, and holds no text that a command printed."""
+        outcome = self._shares.outcome(column)
+        if shared and self._printed and not isinstance(outcome, Number):
+            return f"text {column - len(self._shares.numbers) + 1}"
+        return outcome
+
+    @property
+    def _blamed(self) -> tuple[bool, int]:
+        """Whether the difference is in a running total, and its column."""
+        by_gap = self._rule.outcome(self.gap, self._size) == "failed"
+        if self._split is None or by_gap:
+            return self._shares.where
+        return False, int(self._split.columns[0])
+
+    def _where(self, shared: bool) -> str:
+        shares, split = self._shares, self._split
+        running, column = self._blamed
         old, new = (shares.up_to if running else shares.each)[:, column]
-        what = f"{quoted(shares.outcome(column))} was"
+        what = f"{quoted(self._name(column, shared))} was"
         if running:
             what = f"values up to {quoted(shares.cut(column))} were"
+        elif split is not None and split.columns[0] == column and len(split.columns) > 1:
+            example = quoted(self._name(column, shared))
+            what = f"{len(split.columns):,} outcomes, such as {example}, were"
+            old, new = shares.counts[:, split.columns].sum(1) / shares.counts.sum(1)
         return f"{what} {percent(old)} of the old draws and {percent(new)} of the new"
 
-    def _finding(self) -> str:
+    def _finding(self, shared: bool) -> str:
         draws, tolerance = self._draws(), f"{self.tolerance:g}"
         if self.outcome == "failed":
-            return f"Failed: the two differ. In {draws}, {self._where()}."
-        if self.passed:
-            what = "any outcome's chance"
-            if len(self._shares.numbers):
-                what = "the chance of any outcome, or of being below any value"
-            real = self.gap >= self._rule.fails_from(self._size)
-            note = f" They do differ, by less: {self._where()}." if real else ""
-            if self._shares.each.shape[1] == 1:
-                note = f" Every draw was {quoted(self._shares.outcome(0))}."
-            return f"Passed: {draws} rule out a difference of {tolerance} in {what}.{note}"
-        if self._never_repeats:
+            return f"Failed: the two differ. In {draws}, {self._where(shared)}."
+        if self._same:
             return (
-                f"No answer: nearly every draw, such as {quoted(self._shares.others[0])}, came up "
+                "No answer: old and new are one source, or gave the very same draws, so nothing "
+                "was compared. Give each version's own draws, made with different seeds."
+            )
+        if self.passed:
+            return self._pass(shared)
+        if self._never_repeats:
+            example = quoted(self._name(len(self._shares.numbers), shared))
+            return (
+                f"No answer: nearly every draw, such as {example}, came up "
                 "only once on its side and is no number, so any two such samplers look alike. "
                 "Compare a number or a category worked out from each draw."
             )
         sides = zip(self.more_draws, ("old", "new"), strict=True)
         more = " and ".join(f"{extra:,} more {side}" for extra, side in sides if extra)
-        usual = f" Samplers that are alike usually pass with {rounded(self._rule.usual)} of each."
-        return (
+        if self._rule.tolerance is None:
+            return (
+                f"No answer: with {draws}, no difference is clear, but a small one is not ruled "
+                f"out. It takes {more} draws to tell, unless you give a tolerance."
+            )
+        words = (
             f"No answer: with {draws}, no difference is clear, and one of {tolerance} is not ruled "
             f"out. It takes {more} draws to be sure of an answer."
-        ) + usual * (self._size < 0.9 * self._rule.usual)
-
-    def _risk(self) -> str:
-        alarm = f"Samplers that are alike fail {how_often(self.false_alarm, bound=True)}."
-        if not self.passed:
-            return alarm if self.outcome == "failed" else ""
-        blind = "smaller differences, even in many outcomes at once, and the order of the draws"
-        missed = how_often(self.miss, bound=True)
-        words = f"Samplers that differ by {self.tolerance:g} pass {missed}. Blind spot: {blind}."
-        rare = self._unordered[0][self._unordered[0] < self.tolerance].sum()
-        if rare >= self.tolerance:
+        )
+        if self._size < 0.9 * self._rule.usual:
             words += (
-                f" Outcomes rarer than {self.tolerance:g} make up {percent(round(rare, 9))} of the "
-                "old draws, and could all be replaced unnoticed; lower the tolerance to see them."
+                f" Samplers that are alike usually pass with {rounded(self._rule.usual)} of each."
             )
         return words
 
+    def _pass(self, shared: bool) -> str:
+        what = "any outcome's chance"
+        if len(self._shares.numbers):
+            what = "the chance of any outcome, or of being below any value"
+        words = (
+            f"Passed: {self._draws()} rule out a difference of {self.tolerance:g} in {what}; "
+            "their order was not tested."
+        )
+        if self._shares.each.shape[1] == 1:
+            return f"{words} Every draw was {quoted(self._name(0, shared))}."
+        if self.gap >= self._rule.fails_from(self._size):
+            return f"{words} They do differ, by less: {self._where(shared)}."
+        return words
+
+    def _risk(self) -> str:
+        if self.outcome == "failed":
+            return f"Samplers that are alike fail {how_often(self.false_alarm, bound=True)}."
+        if not self.passed:
+            return ""
+        who = f"Samplers that differ by {self.tolerance:g}"
+        # The last look of a trial that can pass early is a matter of chance, so it proves less.
+        if self._rule.tolerance is None:
+            often = percent(rounded_up(self._pool.missable(self.miss)))
+            who += f", or of which only one gives an outcome whose chance is {often},"
+        missed = how_often(self.miss, bound=True)
+        return (
+            f"{who} pass {missed}. Blind spot: smaller differences, even in many outcomes at once."
+        )
+
     def _section(self) -> Section:
+        finding, in_full = self._finding(shared=True), self._finding(shared=False)
         return Section(
-            "Did the sampler keep its distribution?", self._finding(), self._risk(), ASSUMES
+            "Did the sampler keep its distribution?",
+            finding,
+            self._risk(),
+            ASSUMES,
+            verbatim="" if finding == in_full else in_full,
         )
 
     def _drawn(self) -> dict[str, Any]:
         title = {
             "passed": f"Passed: {self._draws()} rule out a difference of {self.tolerance:g}",
-            "failed": f"Failed: {self._where()}",
+            "failed": f"Failed: {self._where(shared=True)}",
             "no answer": f"No answer from {self._draws()}",
         }[self.outcome]
         limits = self._rule.passes_to(self._size), self._rule.fails_from(self._size)
-        return {"shares": self._shares, "limits": limits, "title": title}
+        if self.outcome == "failed" and self._rule.outcome(self.gap, self._size) != "failed":
+            limits = 0, math.inf  # The gap did not decide it, so its limits would mislead.
+        return {
+            "shares": self._shares,
+            "limits": limits,
+            "title": title,
+            "blamed": self._blamed,
+            "name": lambda column: self._name(column, shared=True),
+        }
 
 
 def compare(
     old: Sampler | Iterable[Any],
     new: Sampler | Iterable[Any],
     *,
-    tolerance: float = 0.05,
+    tolerance: float | None = None,
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
 ) -> Comparison:
     """Find out whether two samplers have the same distribution, when nobody knows what it is.
 
     Two samplers are drawn from until the answer is clear. Draws in hand are all used, and too few
-    give no answer. The draws must be independent, so do not give both samplers the same seed.
+    give no answer. An outcome, or a NaN, that one side gives often and the other never is a
+    failure. The draws must be independent: the very same draws on both sides, as from one seed,
+    give no answer. Their order is not tested.
 
     Parameters
     ----------
@@ -192,10 +269,11 @@ def compare(
         one draw, or takes a number and returns that many. A draw is a number or anything hashable.
         From a sampler with no arguments, a list or array of 100 or more is a batch of draws, and a
         shorter one is one draw.
-    tolerance : float, default 0.05
+    tolerance : float, optional
         The difference that must not pass: in any one outcome's chance or, for numbers, also in the
         chance of being below any value. 0.05 catches 0.30 becoming 0.35. A smaller difference may
-        pass or fail.
+        pass or fail. Without it, each outcome is judged against its own chance, any clear
+        difference fails, and a pass takes a million draws of each side.
     false_alarm : float, default 1e-9
         How often samplers that are alike may fail. The default is once in a billion runs.
     miss : float, default 1e-9
@@ -211,7 +289,9 @@ def compare(
     >>> from howsure import randomness
     >>> import random
     >>> rng = random.Random(0)
-    >>> randomness.compare(lambda: rng.randint(1, 6), lambda: 1 + int(6 * rng.random())).passed
+    >>> def roll(n):
+    ...     return rng.choices([1, 2, 3, 4, 5, 6], k=n)
+    >>> randomness.compare(roll, lambda n: [1 + int(6 * rng.random()) for _ in range(n)]).passed
     True
     >>> print(randomness.compare(lambda: rng.randint(1, 6), lambda: rng.randrange(1, 6)))
     Failed: the two differ. In ... draws of each, 6 was ... of the old draws and 0% of the new. ...
@@ -223,26 +303,52 @@ def compare(
     if held:  # They may be sorted, so no part of them can stand for the whole.
         looks = [int(min(partner(held[0], rule.enough), 4 * held[0]))]
     tallies = Tally(), Tally()
+    in_step = True
     for draws in looks:
-        for side, tally in zip(sides, tallies, strict=True):
-            tally.add(side if isinstance(side, list) else side.take(draws - tally.size))
-        shares = Shares.of(*tallies)
-        if rule.outcome(shares.gap, draws) != "no answer":
+        fresh = [
+            side if isinstance(side, list) else side.take(draws - tally.size)
+            for side, tally in zip(sides, tallies, strict=True)
+        ]
+        for tally, batch in zip(tallies, fresh, strict=True):
+            tally.add(batch)
+        # By their text, for NaN is not equal to itself.
+        in_step = in_step and all(repr(a) == repr(b) for a, b in zip(*fresh, strict=False))
+        same = in_step and _no_coincidence(fresh, len(held) == 2)
+        result = _comparison(rule, *tallies, same)
+        if not result._too_few:
             break
     if all(tally.others[None] == tally.size for tally in tallies):
         raise ValueError(
             "Every draw of old and new is None; make each sampler return its draw. For a shuffle, "
             "use assert_shuffle."
         )
+    return result
+
+
+def _no_coincidence(sides: list[list[Any]], both_held: bool) -> bool:
+    """Whether sides that begin alike are copies. Two samplers of one outcome always begin alike."""
+    old, new = sides
+    if both_held and len(old) == len(new):
+        return True
+    return varied(tallied(min(old, new, key=len)))
+
+
+def _comparison(rule: Rule, old: Tally, new: Tally, same: bool) -> Comparison:
+    size = max(size_of(old.size, new.size), rule.enough)
+    tolerance = rule.tolerance or rounded_up(rule.rules_out(size))
+    shares = Shares.of(old, new)
     return Comparison(
-        tallies[0].size, tallies[1].size, rule.tolerance, rule.false_alarm, rule.miss, rule, shares
+        old.size, new.size, tolerance, rule.false_alarm, rule.miss, rule, shares, same
     )
 
 
-def rule_for(tolerance: float, false_alarm: float, miss: float, sequential: bool = True) -> Rule:
+def rule_for(
+    tolerance: float | None, false_alarm: float, miss: float, sequential: bool = True
+) -> Rule:
     """The rule for these settings, once they are checked."""
     rates = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
-    rule = Rule(error_rate("tolerance", tolerance), *rates, sequential)
+    off = None if tolerance is None else error_rate("tolerance", tolerance)
+    rule = Rule(off, *rates, sequential)
     if rule.enough > MAX_DRAWS:
         raise ValueError(
             f"tolerance is {tolerance:g}, which could take over {MAX_DRAWS:,} draws; give a larger "
@@ -261,4 +367,4 @@ def _side(name: str, given: Any) -> Stream | list[Any]:
         return Stream(name, given)
     if not (draws := in_hand(name, given)):
         raise ValueError(f"{name} has no draws; give at least one.")
-    return list(plain(draws))
+    return all_plain(draws)

@@ -1,7 +1,6 @@
 """Designing a test: the fewest draws, and their bounds, that hold both error rates."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,18 +8,20 @@ import numpy as np
 from scipy.special import ndtri
 
 from howsure._base.arguments import chance
-from howsure._base.words import count, quoted, rounded
+from howsure._base.words import quoted, rounded, rounded_up
 from howsure._stats.arrays import Floats
 from howsure._stats.distributions import Distribution, Reference, named
 from howsure._stats.intervals import Intervals, reference_of
 from howsure._stats.multinomial import Box, quantiles
 from howsure._stats.support import classic
+from howsure.randomness._blind_spot import draws_to_see
 from howsure.randomness._bounds import MAX_DRAWS, Bounds, passing
 
-DEFAULT_DRAWS = 25_000  # the least that the default takes: tens of milliseconds for most functions
-# Enough for each of many outcomes that one which is a quarter too likely tends to stand out.
-DRAWS_AN_OUTCOME, MOST_FOR_THAT = 1500, 200_000
-REASONABLE_DRAWS = 10**6
+# The default test: see "The default test" in docs/randomness-methods.md.
+MARGIN = 0.02  # of an outcome's chance. A random byte modulo 10 is off by 2.3%.
+LEAST_DRAWS = 25_000
+DEFAULT_DRAWS = 10**6  # the most that are spent on the margin: a second or two for most functions
+MOST_UNASKED = 5 * 10**6  # the most that are spent on seeing the rarest outcome
 SEARCH_WORK = 1e8  # Beyond this the search goes by proved bounds, which cost a few more draws.
 
 
@@ -35,8 +36,8 @@ def design(
     """Design a test of a random function, with the fewest draws found that hold both error rates.
 
     A design catches the faults that you name with `wrong` or `tolerance`, and promises nothing
-    else. It assumes that the draws are independent. The limits are 100,000 outcomes and 100 million
-    draws.
+    else. It assumes that the draws are independent, and does not test their order. The limits are
+    100,000 outcomes and 100 million draws.
 
     Parameters
     ----------
@@ -61,11 +62,9 @@ def design(
 
     Notes
     -----
-    With neither `wrong` nor `tolerance`, the test takes at least 25,000 draws, and 1,500 for each
-    typical outcome up to 200,000 in all. It also takes enough to catch an outcome that never comes
-    up. If that would need over a million draws, it warns and leaves the rarest outcomes out of this
-    rule. For a discrete SciPy reference it silently leaves out those with a chance under 0.001, or
-    all of them if it spans over 2,000 values.
+    With neither `wrong` nor `tolerance`, the test takes enough draws to catch a chance that is off
+    by 2% of itself, or a million if that is fewer. It takes more, up to 5 million, to catch the
+    absence of an outcome that a mapping lists. A mapping with a rarer outcome still is refused.
 
     Examples
     --------
@@ -118,11 +117,35 @@ def cut_for(reference: Distribution, tolerance: float | None) -> Reference:
 
 
 def fitted(
-    reference: Reference, draws: int, cumulative: bool, false_alarm: float, miss: float
+    reference: Reference,
+    draws: int,
+    cumulative: bool,
+    false_alarm: float,
+    miss: float,
+    work: float = SEARCH_WORK,
 ) -> Bounds:
     """The tightest bounds of this kind for a given number of draws."""
     goal = _Goal(reference, {}, None, false_alarm, miss)
-    return goal.bounds(goal.box(draws, cumulative, SEARCH_WORK))
+    return goal.bounds(goal.box(draws, cumulative, work))
+
+
+def default_draws(reference: Reference, false_alarm: float, miss: float) -> int:
+    """The draws that a pass takes if no tolerance is given. The rate is that of one set of bounds."""
+    chances = reference.chances
+    rarest = float(chances.min())
+    depth = -ndtri(false_alarm / 2 / len(chances)) - ndtri(miss)
+    guess = (depth / MARGIN) ** 2 * (1 - rarest) / max(rarest, 1e-9)  # by the normal curve
+    step = 5000
+    for draws in range(max(LEAST_DRAWS, step * int(guess / step)), DEFAULT_DRAWS, step):
+        test = fitted(reference, draws, reference.spread, false_alarm, miss, work=0)
+        if test._spot(miss).relative.max() < MARGIN:
+            return draws
+    if isinstance(reference, Intervals):  # SciPy's tails go on for ever.
+        return DEFAULT_DRAWS
+    to_see = draws_to_see(
+        rarest, len(chances), 2 * false_alarm
+    )  # It allows for two sets of bounds.
+    return max(DEFAULT_DRAWS, int(rounded_up(to_see)))
 
 
 def draws_for(
@@ -198,21 +221,17 @@ class _Goal:
             guesses.append((depth / 2 / max(gap.max(), math.sqrt(outside), 1e-9)) ** 2)
         return math.ceil(max(guesses))
 
-    def box(self, draws: int, cumulative: bool, work: float, least: Any = 0) -> Box:
-        """Bounds that each have the same chance of a false alarm, as tight as the total allows.
-
-        `least` sets a floor under the lower bounds, which is paid for first.
-        """
+    def box(self, draws: int, cumulative: bool, work: float) -> Box:
+        """Bounds that each have the same chance of a false alarm, as tight as the total allows."""
         chances = self.reference.chances
         none = np.zeros(len(chances), dtype=np.int64)
-        best = Box(draws, none + least, none + draws, cumulative)
-        paid = best.fails(chances, 0)
+        best = Box(draws, none, none + draws, cumulative)
         watched, inverse = np.unique(best.watched(chances), return_inverse=True)
         safe, unsafe = 0.0, self.false_alarm
-        level = 0.999 * (self.false_alarm - paid) / (2 * len(chances))
+        level = 0.999 * self.false_alarm / (2 * len(chances))
         for _ in range(6 if work else 3):
             lower, upper = quantiles(draws, watched, level)
-            box = Box(draws, np.maximum(lower[inverse], least), upper[inverse], cumulative)
+            box = Box(draws, lower[inverse], upper[inverse], cumulative)
             rate = box.fails(chances, work)
             if rate <= self.false_alarm * (1 - 1e-6):
                 best, safe = box, level
@@ -220,7 +239,7 @@ class _Goal:
                 unsafe = level
             if 0.97 < rate / self.false_alarm < 1:
                 break
-            level *= 0.985 * (self.false_alarm - paid) / max(rate - paid, 1e-300)
+            level *= 0.985 * self.false_alarm / max(rate, 1e-300)
             if not safe < level < unsafe:
                 level = math.sqrt(safe * unsafe) or unsafe / 2
         return best
@@ -245,28 +264,12 @@ def _candidates(goal: _Goal) -> list[tuple[_Goal, bool]]:
 
 
 def _default(goal: _Goal) -> Bounds:
-    """Enough draws that a correct function shows every outcome, and bounds with what is left."""
-    reference, budget = goal.reference, 0.9 * goal.false_alarm
-    chances = reference.chances
-    with np.errstate(divide="ignore"):
-        absent = np.log1p(-chances)
-    if isinstance(reference, Intervals):  # SciPy's tails go on for ever.
-        required = (chances >= min(1e-3, chances.max() / 10)) & reference.by_value
-    else:
-        required = absent * REASONABLE_DRAWS <= math.log(budget / len(chances))
-        if not required.all():
-            rarest = int(chances.argmin())
-            wanted = rounded(math.log(budget) / min(absent[rarest], -1e-300))
-            warnings.warn(
-                f"{reference.names[rarest]} has a chance of {chances[rarest]:.2g}, and "
-                f"being sure to see it takes {wanted} draws or more. The default test leaves "
-                f"{count((~required).sum(), 'rare outcome')} free to never come up. Give wrong or "
-                "tolerance to say what must be caught.",
-                stacklevel=3,
-            )
-    typical = 1 / float(chances @ chances)  # as many equal outcomes would repeat as often
-    wide = 0 if reference.spread else min(round(DRAWS_AN_OUTCOME * typical), MOST_FOR_THAT)
-    draws = max(DEFAULT_DRAWS, wide)
-    while (unseen := np.exp(draws * absent[required]).sum()) > budget:
-        draws += math.ceil(math.log(budget / unseen) / absent[required].max())
-    return goal.bounds(goal.box(draws, reference.spread, 0, required.astype(np.int64)))
+    reference = goal.reference
+    draws = default_draws(reference, goal.false_alarm, goal.miss)
+    if draws > MOST_UNASKED:
+        raise ValueError(
+            f"reference has {reference.rarest}, and it takes {rounded(draws)} draws to be sure of "
+            "seeing that. Give tolerance or wrong to say what must be caught."
+        )
+    test = fitted(reference, draws, reference.spread, goal.false_alarm, goal.miss, work=0)
+    return replace(test, _relative=True)

@@ -48,8 +48,6 @@ class MomentBounds(Result):
         """A proved upper bound on the chance of failing a correct function."""
         return self._proved(self._reference)[0]
 
-    false_alarm = property(lambda self: self.false_alarm_rate)  # the older spelling
-
     def miss(self, wrong: Distribution) -> float:
         """Return a proved upper bound on the chance of passing a function with a given fault.
 

@@ -16,26 +16,35 @@ from howsure.randomness._bounds import Verdict
 from howsure.randomness._design import fitted
 
 GROUPS = 10  # More outcomes are grouped, or each pair would be too rare to judge.
-FOR_PAIRS = 25_000  # the least draws to make for them
+FOR_PAIRS = 25_000  # the least draws to make for them, if they are asked for by name
 
 
-def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float) -> Verdict:
-    """A pass, once the pairs are judged too with half of the false alarms; or their failure."""
+def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insist: bool) -> Verdict:
+    """A pass, once the pairs are judged too with half of the false alarms; or their failure.
+
+    If they are too few to fail, the order stays untested, and to `insist` on it gets no answer.
+    """
     test = verdict.bounds
+    verdict = replace(verdict, _fitted_to=false_alarm)
     halves = (
         _verdicts(test._reference, draws, false_alarm / 2, test._miss) if len(draws) > 2 else []
     )
-    if failed := [half for half in halves if not half.passed]:
+    failed = [half for half in halves if not half.passed]
+    if failed:
         return replace(failed[0], _fitted_to=false_alarm)
     if len(draws) < FOR_PAIRS and all(half.bounds._box.idle for half in halves):
-        return replace(verdict, more_draws=FOR_PAIRS - len(draws))
+        if insist:
+            doubt = "they are too few to test their order"
+            return replace(verdict, more_draws=FOR_PAIRS - len(draws), _doubt=doubt)
+        return verdict
     spot = max(half.bounds._blind(test._miss) for half in halves)
-    words = f"a pair's chance may be off by roughly {rounded_up(spot):g}, and a longer pattern"
+    words = f"pair's chance may be off by roughly {rounded_up(spot):g}, and a longer pattern"
     if len(test._reference.outcomes) > GROUPS or not test._reference.single.all():
         groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
-        words = f"with the outcomes in {groups} groups, {words}, or one inside a group,"
-    words = f" Consecutive pairs passed too: {words} may go unnoticed."
-    return replace(verdict, _fitted_to=false_alarm, _pair_spot=words)
+        words = f"With the outcomes in {groups} groups, a {words}, or one inside a group,"
+    else:
+        words = f"A {words}"
+    return replace(verdict, _pair_spot=f"{words} may go unnoticed.")
 
 
 def _verdicts(
@@ -56,7 +65,7 @@ def _verdicts(
     codes = drawn[:-1] * len(members) + drawn[1:]
     verdicts = []
     for half in codes[::2], codes[1::2]:
-        test = fitted(pairs, len(half), False, false_alarm / 2, miss)
+        test = fitted(pairs, len(half), False, false_alarm / 2, miss, work=0)
         counts = np.bincount(half, minlength=len(pairs.outcomes))
         verdicts.append(Verdict(test, len(half), counts, Counter(), _unit="consecutive pair"))
     return verdicts

@@ -1,7 +1,8 @@
 """The figures of randomness."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -146,14 +147,19 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
 
 @drawing.register
 def comparison(
-    result: Comparison, shares: Shares, limits: tuple[float, float], title: str
+    result: Comparison,
+    shares: Shares,
+    limits: tuple[float, float],
+    title: str,
+    blamed: tuple[bool, int],
+    name: Callable[[int], Any],
 ) -> Figure:
-    running = shares.where[0]
+    running, column = blamed
     figure, (top, bottom) = panels(title, rows=(3, 2), height=5)
-    heights, columns = (_curves if running else _bars)(top, shares)
+    heights, columns = _curves(top, shares) if running else _bars(top, shares, column)
     gaps, (passes, fails) = heights[1] - heights[0], limits
     bottom.plot(gaps, "-" if running else "o", color=SEEN, linewidth=1.2, drawstyle="steps-post")
-    names = [*map(shares.outcome, columns)]
+    names = [*map(name, columns)]
     if running:
         ticks = np.unique(np.linspace(0, len(names) - 1, 7).round().astype(int)).tolist()
         bottom.set_xticks(ticks, _labels(_short([names[i] for i in ticks]), 11))
@@ -163,18 +169,20 @@ def comparison(
         total = shares.each.shape[1]
         chosen = f" (the {len(names)} of {total:,} that differ most)"
         bottom.set_xlabel("outcome" + chosen * (total > len(names)))
-    reach = 1.5 * max(min(1, fails), passes, result.gap)
+    reach = 1.5 * max(passes, float(np.abs(gaps).max()))
+    if math.isfinite(fails):
+        reach = max(reach, 1.5 * min(1, fails))
     top.set_xticks([])
     bottom.set(xlim=top.get_xlim(), ylim=(-reach, reach), ylabel="new minus old")
     bottom.axhline(0, color=GUIDE, linewidth=0.5)
     if passes > 0:
         bottom.axhspan(-passes, passes, color=GOOD, alpha=0.22, linewidth=0)
         label(bottom, "passes inside", top.get_xlim()[1], -passes, GOOD, -4, -3)
-    if passes < fails <= 1:
+    if passes <= fails <= 1:
         guide(bottom, "fails beyond", fails, color=BAD)
         guide(bottom, "", -fails, color=BAD)
     if result.outcome == "failed":
-        at = int(np.abs(gaps).argmax())
+        at = int(columns.searchsorted(column))
         bottom.plot(at, gaps[at], "X", color=BAD, markersize=9, clip_on=False)
     percent_axis(top.yaxis)
     percent_axis(bottom.yaxis)
@@ -202,9 +210,10 @@ def _curves(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
     return heights, columns
 
 
-def _bars(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
+def _bars(axes: Axes, shares: Shares, blamed: int) -> tuple[Floats, Counts]:
     """Each side's share of the outcomes that differ most, and the columns of those."""
     gaps = np.abs(shares.each[1] - shares.each[0])
+    gaps[blamed] = np.inf
     columns = np.sort(np.argsort(-gaps, kind="stable")[:MOST_BARS])
     heights, places = shares.each[:, columns], np.arange(len(columns))
     axes.bar(places - 0.2, heights[0], 0.38, color=GOOD, label="old")

@@ -1,7 +1,6 @@
 """Samplers as people write them: a function that draws once, a function of n, or a command."""
 
 import inspect
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -9,9 +8,7 @@ from typing import Any
 
 from howsure._base.arguments import function_of
 from howsure._base.words import quoted
-from howsure._read.draws import printed_draws
-from howsure._run import commands
-from howsure._stats.distributions import Distribution, listed_draws, plain, tallied
+from howsure._stats.distributions import Reference, all_plain, listed_draws, plain, tallied
 
 Sampler = Callable[[], Any] | Callable[[int], Any]
 BATCH = 100  # With no reference to go by, a shorter list is one draw, such as a hand of cards.
@@ -83,14 +80,14 @@ class Stream:
 
     def _fresh(self, value: Any) -> list[Any]:
         """The batch as a list, unless it only repeats the one before."""
-        batch = [*map(plain, listed_draws(value, f"What {self.name} returned"))]
+        batch = all_plain(listed_draws(value, f"What {self.name} returned"))
         last, self._last = self._last, batch
         shared = min(len(last), len(batch))
         if last[:shared] != batch[:shared]:
             self._repeated.clear()
         else:
             self._repeated += tallied(batch[:shared])
-        if _varied(self._repeated):
+        if varied(self._repeated):
             raise ValueError(
                 f"{self.name} starts with the same {shared:,} draws each time, so they are not "
                 "independent. Do not seed each call with a constant or with the time."
@@ -102,39 +99,15 @@ class Stream:
         return batch
 
 
-def _varied(counts: Counter[Any]) -> bool:
+def varied(counts: Counter[Any]) -> bool:
     """Whether independent draws like these would all but never come twice in the same order."""
     draws = counts.total()
     return draws > 0 and (max(counts.values()) / draws) ** draws < 1e-40
 
 
-def drawer(sampler: Any, wanted: Callable[[], int]) -> Callable[[], Any]:
-    """The sampler as a function with no arguments. One of n is asked for `wanted()` draws."""
-    stream = Stream("sampler", sampler)
-    return (lambda: stream.batch(wanted())) if stream.sized else sampler
-
-
-def command_sampler(
-    command: str, timeout: float | None, reference: Distribution, least: int
-) -> Callable[[int], list[Any]]:
-    """A shell command that prints a draw a line. It finds the number wanted in $1.
-
-    That is `least` or more, so that one run is enough even for a program seeded with the time.
-    """
-
-    def sampler(draws: int) -> list[Any]:
-        draws = max(draws, least)
-        words = ["/bin/sh", "-c", command, "sh", str(draws)]
-        run = commands.run(words, timeout=timeout, kept=2**62)
-        if run.failed:
-            raise commands.RunError(f"The command {quoted(command)} {run.ending()}.{run.tail(4)}")
-        if not (drawn := printed_draws(run.stdout, reference)):
-            raise ValueError(f"The command {quoted(command)} printed no draws; print one a line.")
-        if len(drawn) == 1 and len(re.findall(r"[^\s,;]+", run.stdout)) >= draws:
-            raise ValueError(
-                f"The command {quoted(command)} printed all its draws on one line; print one a "
-                "line."
-            )
-        return drawn
-
-    return sampler
+def draws_of(sampler: Any, reference: Reference, wanted: int, name: str = "sampler") -> list[Any]:
+    """So many draws of a function with no arguments or of n; fewer if one is impossible."""
+    stream = Stream(name, sampler)
+    if stream.sized:
+        return reference.draw(lambda: stream.batch(wanted), wanted)
+    return reference.draw(sampler, wanted)

@@ -15,7 +15,7 @@ from howsure.randomness import _lessons as lessons
 from howsure.randomness._bounds import MAX_DRAWS, Verdict, margin_bounds
 from howsure.randomness._check import check
 from howsure.randomness._compare import Comparison, compare
-from howsure.randomness._design import design
+from howsure.randomness._design import DEFAULT_DRAWS, design
 from howsure.randomness._moment_bounds import moment_bounds
 
 __all__ = ["chi_square", "cost", "margins", "moments", "own_draws"]
@@ -163,7 +163,8 @@ def own_draws(
     source: Callable[[], Any] | str | PathLike[str],
     reference: str | PathLike[str],
     *,
-    draws: int = 10_000,
+    draws: int | None = None,
+    tolerance: float | None = None,
     relative_error: float = _RELATIVE,
     constant_error: float = _CONSTANT,
 ) -> Live:
@@ -180,8 +181,11 @@ def own_draws(
     reference : str or path
         A table of outcomes and weights, as a path or as some lines of text to start from. You can
         upload another in the notebook.
-    draws : int, default 10000
-        The number of draws to take from a function. From a table, all of them are used.
+    draws : int, optional
+        The number of draws to take from a function: a million, or 10,000 if you give a margin.
+        From a table, all of them are used.
+    tolerance : float, optional
+        The largest blind spot that may pass, as for `randomness.check`. It lets fewer draws do.
     relative_error : float, default 0.1
         How far an outcome's share of the draws may be off, as a fraction of its expected share.
     constant_error : float, default 0.01
@@ -198,12 +202,19 @@ def own_draws(
     >>> from howsure.randomness import explorers
     >>> import random
     >>> rng = random.Random(0)
-    >>> print(explorers.own_draws(lambda: rng.randint(1, 2), "1: 50%\\n2: 50%", draws=1000))
-    Passed: 1,000 draws stayed within bounds. ...
+    >>> print(explorers.own_draws(lambda: rng.randint(1, 2), "1: 70%\\n2: 30%", draws=1000))
+    Failed: 2 counts out of bounds in 1,000 draws. ...
     """
+    by_margins = relative_error is not _RELATIVE or constant_error is not _CONSTANT
+    if draws is None:
+        draws = 10_000 if by_margins else DEFAULT_DRAWS
 
     def answer(
-        reference: Any, source: Any = source, draws: int = draws, **errors: float
+        reference: Any,
+        source: Any = source,
+        draws: int = draws,
+        tolerance: float | None = None,
+        **errors: float,
     ) -> Verdict:
         weights = read_reference(reference)
         if callable(source):
@@ -219,12 +230,16 @@ def own_draws(
             samples = read_draws(source, weights)
         if errors:
             return margin_bounds(weights, len(samples), **errors).check(samples)
-        return check(samples, weights)
+        return check(samples, weights, tolerance=tolerance)
 
-    given: dict[str, Control] = (
-        {"draws": _draws(draws)} if callable(source) else {"source": TableInput("Draws", source)}
-    )
-    if relative_error is not _RELATIVE or constant_error is not _CONSTANT:
+    given: dict[str, Control] = {}
+    if callable(source):
+        given["draws"] = Slider("Draws", draws, log_stops(100, DEFAULT_DRAWS))
+    else:
+        given["source"] = TableInput("Draws", source)
+    if tolerance is not None:
+        given["tolerance"] = Slider("Tolerance", tolerance, log_stops(0.01, 0.3))
+    if by_margins:
         given |= _margins(relative_error, constant_error)
     return Live(answer, reference=TableInput(REFERENCE, reference), **given)
 
@@ -336,7 +351,7 @@ def two_samples(
     old: str | PathLike[str],
     new: str | PathLike[str],
     *,
-    tolerance: float = 0.05,
+    tolerance: float | None = None,
     false_alarm: float = 1e-9,
     miss: float = 1e-9,
 ) -> Live:
@@ -346,8 +361,9 @@ def two_samples(
     ----------
     old, new : str or path
         Each is a table of draws, as a path or as some lines of text to start from.
-    tolerance : float, default 0.05
-        The difference in a chance that must not pass: 0.05 catches 0.30 becoming 0.35.
+    tolerance : float, optional
+        The difference in a chance that must not pass: 0.05 catches 0.30 becoming 0.35. Without it,
+        or with 0, any clear difference fails, and a pass takes a million draws of each.
     false_alarm : float, default 1e-9
         How often samplers that are alike may fail. The default is once in a billion runs.
     miss : float, default 1e-9
@@ -366,14 +382,14 @@ def two_samples(
     Failed: the two differ. In 200 draws of each, 'heads' was 50% of the old draws and 100% of ...
     """
 
-    def answer(old: Any, new: Any, **rates: float) -> Comparison:
-        return compare(read_draws(old), read_draws(new), **rates)
+    def answer(old: Any, new: Any, tolerance: float, **rates: float) -> Comparison:
+        return compare(read_draws(old), read_draws(new), tolerance=tolerance or None, **rates)
 
     return Live(
         answer,
         old=TableInput("Old draws", old),
         new=TableInput("New draws", new),
-        tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),
+        tolerance=Slider("Tolerance (0 for none)", tolerance or 0, [0, *log_stops(0.01, 0.3)]),
         false_alarm=_rate("Flake rate", false_alarm),
         miss=_rate("Miss rate", miss),
     )
