@@ -12,21 +12,18 @@ import pytest
 from scipy import optimize, stats
 
 from howsure.randomness import Bounds, check, design, margin_bounds
-from howsure.randomness._assert_distribution import looks
 
 LOOT = {"common": 700, "good": 250, "rare": 49, "jackpot": 1}
 STEPS = dict(enumerate([1, 10, 40, 30, 15, 4]))
 BY_OUTCOME = {
     "tolerance": lambda: design(LOOT, tolerance=0.05),
-    "default": lambda: design(LOOT),
     "margins": lambda: margin_bounds(LOOT, 2000, 0.1, 0.01),
-    "check": lambda: check(["common"] * 200, LOOT).bounds,
+    "check": lambda: check(["common"] * 200, LOOT, tolerance=0.5).bounds,
     "running totals": lambda: design(STEPS, wrong=dict(enumerate([4, 20, 45, 20, 10, 1]))),
     "sorted totals": lambda: design(
         LOOT, wrong={"common": 60, "good": 30, "rare": 9, "jackpot": 1}
     ),
     "scipy": lambda: design(stats.poisson(3), tolerance=0.1),
-    "scipy default": lambda: design(stats.binom(8, 0.4)),
     "scipy totals": lambda: design(stats.binom(8, 0.4), wrong=stats.binom(8, 0.45)),
 }
 BY_RANGE = {
@@ -76,16 +73,15 @@ def pushed(shares, part, chance):
     return shares * np.where(part, chance / shares[part].sum(), (1 - chance) / shares[~part].sum())
 
 
-def assert_blind_spot(test, stages, parts):
+def assert_blind_spot(test, parts):
     """Each part is some cells, with the right chance of an event that can be made to be them."""
     size, worst = printed(test), 0
     for part, right in parts:
         for side in -1, 1:
-            for stage in stages:
-                shares = extreme(stage, side * part)
-                worst = max(worst, side * (shares[part].sum() - right))
-                if 0 <= (beyond := right + side * size) <= 1:
-                    assert passes(stage, pushed(shares, part, beyond)) <= 1.0001e-9
+            shares = extreme(test, side * part)
+            worst = max(worst, side * (shares[part].sum() - right))
+            if 0 <= (beyond := right + side * size) <= 1:
+                assert passes(test, pushed(shares, part, beyond)) <= 1.0001e-9
     assert size / 8 < worst <= size
 
 
@@ -93,10 +89,10 @@ def assert_blind_spot(test, stages, parts):
 def test_no_outcome_can_be_further_off_than_is_printed(kind):
     test = BY_OUTCOME[kind]()
     assert test.cumulative == ("totals" in kind)
-    chances, stages = test._reference.chances, looks(test) if "default" in kind else [test]
+    chances = test._reference.chances
     cells = np.eye(len(chances), dtype=bool)
-    assert_blind_spot(test, stages, zip(cells, chances, strict=True))
-    free = [any(extreme(stage, -1 * cell) @ cell < 1e-9 for stage in stages) for cell in cells]
+    assert_blind_spot(test, zip(cells, chances, strict=True))
+    free = [extreme(test, -1 * cell) @ cell < 1e-9 for cell in cells]
     said = re.search(r"absence of (?:any of (\d+))?", str(test))
     assert sum(free) == (int(said[1] or 1) if said else 0)
 
@@ -115,10 +111,7 @@ def test_no_chance_of_being_below_a_value_can_be_further_off_than_is_printed(kin
         places = edges[i - 1] + step if i else edges[0], edges[i], edges[i + 1] - step
         part = np.arange(len(edges)) <= i
         parts += [(part, reference.cdf(x)) for x in places if x < np.inf]
-    stages = looks(test) if kind == "default" else [test]  # Far tails leave no way to pass early.
-    assert_blind_spot(
-        test, [each for each in stages if extreme(each, edges < 0) is not None], parts
-    )
+    assert_blind_spot(test, parts)
 
 
 def test_half_the_range_off_by_a_quarter_passes_margins_and_is_inside_their_blind_spot():
@@ -128,18 +121,31 @@ def test_half_the_range_off_by_a_quarter_passes_margins_and_is_inside_their_blin
 
 
 def test_a_fault_inside_the_ranges_passes_and_is_owned_up_to():
-    values = np.random.default_rng(0).random(100_000)
-    verdict = check((np.floor(values * 10**7) + 0.5) / 10**7, stats.uniform())
+    values = np.random.default_rng(0).random(20_000)
+    verdict = check((np.floor(values * 10**7) + 0.5) / 10**7, stats.uniform(), tolerance=0.2)
     assert verdict.passed
     assert "any fault inside one of the 60 ranges" in str(verdict)
 
 
 def test_a_likely_value_is_not_counted_with_the_tail_below_it():
-    assert not check([0] * 1000, stats.binom(2, 1 - 1e-7))
+    assert check([0] * 1000, stats.binom(2, 1 - 1e-7)).outcome == "failed"
 
 
-@pytest.mark.filterwarnings("ignore:.b. has a chance")
-@pytest.mark.parametrize("reference", [{"only": 1}, {"a": 10**5, "b": 1}, LOOT])
-def test_an_impossible_outcome_as_likely_as_is_printed_gets_by_no_look(reference):
+def test_an_impossible_outcome_as_likely_as_is_printed_does_not_get_by():
+    test = design({"only": 1})
+    assert (1 - printed(test)) ** test.draws <= 1e-9
+
+
+@pytest.mark.parametrize("reference", [LOOT, dict.fromkeys("ab", 1), dict.fromkeys(range(100), 1)])
+def test_the_default_blind_spot_holds_as_a_fraction_of_each_chance(reference):
     test = design(reference)
-    assert all((1 - printed(test)) ** look.draws <= 1e-9 for look in looks(test))
+    said = re.findall(r"([\d.]+)%", test._blindness())
+    chances = test._reference.chances
+    for cell, off in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
+        part = np.arange(len(chances)) == cell
+
+        def passes_at(change, cell=cell, part=part):
+            return passes(test, pushed(chances, part, chances[cell] * (1 + change / 100)))
+
+        assert max(passes_at(float(off)), passes_at(-float(off))) <= 1e-9
+        assert passes_at(0.4 * float(off)) > 0.5

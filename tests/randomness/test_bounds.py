@@ -48,7 +48,9 @@ def test_both_chances_match_enumeration_and_the_bounds_hold(data, cumulative):
 def test_tiny_rates_keep_their_digits(draws, margin):
     coin = randomness.margin_bounds({0: 1, 1: 1}, draws, 0, margin)
     low, high = round(draws * (0.5 - margin)), round(draws * (0.5 + margin))
-    assert coin.false_alarm == pytest.approx(2 * stats.binom.sf(high, draws, 0.5), rel=1e-7, abs=0)
+    assert coin.false_alarm_rate == pytest.approx(
+        2 * stats.binom.sf(high, draws, 0.5), rel=1e-7, abs=0
+    )
     p = 0.5 + 2 * margin
     miss = stats.binom.cdf(high, draws, p) - stats.binom.cdf(low - 1, draws, p)
     assert coin.miss({0: p, 1: 1 - p}) == pytest.approx(miss, rel=1e-7, abs=0)
@@ -71,7 +73,7 @@ def test_a_pass_says_what_it_could_not_see():
 
 def test_the_story(dice, three_dice):
     bounds = randomness.margin_bounds(dice, 10_000, 0.1, 0.01)
-    assert f"{bounds.false_alarm:.4e}" == "3.2009e-10"
+    assert f"{bounds.false_alarm_rate:.4e}" == "3.2009e-10"
     assert round(bounds.miss({k: ways for k, ways in dice.items() if k > 5}), 9) == 0.999999996
     assert bounds.miss(three_dice) < 1e-200
     assert "about once in 3.1 billion runs" in str(bounds)
@@ -81,7 +83,7 @@ def test_the_false_alarm_rate_is_that_of_the_test_as_proposed(dice):
     expected = np.array(list(dice.values())) / 1296
     seen = np.random.default_rng(0).multinomial(1000, expected, 200_000) / 1000
     simulated = (abs(seen - expected) > 0.1 * expected + 0.01).any(axis=1).mean()
-    exact = randomness.margin_bounds(dice, 1000, 0.1, 0.01).false_alarm
+    exact = randomness.margin_bounds(dice, 1000, 0.1, 0.01).false_alarm_rate
     assert exact == pytest.approx(simulated, abs=0.004)
 
 

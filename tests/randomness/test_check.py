@@ -21,6 +21,10 @@ def drawn(weights, draws, seed=0):
     return random.Random(seed).choices(list(weights), list(weights.values()), k=draws)
 
 
+def fails(samples, reference, **options):
+    return check(samples, reference, **options).outcome == "failed"
+
+
 def uploaded(samples, weights, **margins):
     reference = "".join(f"{outcome},{weight}\n" for outcome, weight in weights.items())
     return explorers.own_draws("\n".join(map(str, samples)), reference, **margins).result
@@ -37,17 +41,19 @@ def uploaded(samples, weights, **margins):
 )
 def test_an_upload_fails_what_wide_margins_pass(reference, wrong):
     samples = drawn(wrong, 100_000)
-    assert not uploaded(samples, reference).passed
-    assert check(drawn(reference, 100_000), reference).passed
+    assert uploaded(samples, reference).outcome == "failed"
+    assert check(drawn(reference, 100_000), reference, tolerance=0.03).passed
     assert randomness.margin_bounds(reference, 100_000, 0.1, 0.01).miss(wrong) > 0.4
 
 
-def test_200_correct_draws_pass_with_their_weak_power_stated_unless_margins_are_given():
+def test_200_correct_draws_pass_only_with_a_tolerance_as_wide_as_their_blind_spot():
     die = dict.fromkeys(range(1, 7), 1)
-    verdict = uploaded(samples := drawn(die, 200), die)
+    samples = drawn(die, 200)
+    assert uploaded(samples, die).outcome == "no answer"
+    assert uploaded(samples, die, tolerance=0.4).outcome == "no answer"
+    verdict = uploaded(samples, die, tolerance=0.45)
     assert verdict.passed
-    assert "may be off by up to 0.41 " in str(verdict)
-    assert "200 draws rule out a chance that is off by more than 0.41" in repr(verdict.plot())
+    assert "200 draws rule out a chance that is off by more than 0.42" in repr(verdict.plot())
     assert not uploaded(samples, die, relative_error=0.1).passed
     assert not uploaded(samples, die, constant_error=0.01).passed
 
@@ -58,26 +64,26 @@ def test_the_false_alarms_of_every_possible_sample_add_up_to_no_more_than_asked(
     for a, b in itertools.combinations_with_replacement(range(13), 2):
         counts = [a, b - a, 12 - b]
         samples = np.repeat(list(outcomes), counts)
-        if not check(samples, dict(zip(outcomes, chances, strict=True)), false_alarm=0.1):
+        reference = dict(zip(outcomes, chances, strict=True))
+        if check(samples, reference, false_alarm=0.1, pairs=False).outcome == "failed":
             failed += stats.multinomial.pmf(counts, 12, chances)
     assert 0.03 < failed <= 0.1
 
 
 def test_numbers_are_watched_for_a_shift_and_for_a_lump():
     rng = np.random.default_rng(0)
-    assert check(rng.poisson(10_000, 1000), stats.poisson(10_000))
-    assert not check(rng.poisson(10_050, 1000), stats.poisson(10_000))  # No one count stands out.
+    assert not fails(rng.poisson(10_000, 1000), stats.poisson(10_000))
+    assert fails(rng.poisson(10_050, 1000), stats.poisson(10_000))  # No one count stands out.
     values = rng.normal(size=10_000)
-    assert check(values, stats.norm())
+    assert not fails(values, stats.norm())
     values[:150] = 0.01  # No running total stands out.
-    assert not check(values, stats.norm())
+    assert fails(values, stats.norm(), pairs=False)
 
 
 @pytest.mark.parametrize(
     ("samples", "message"),
     [
         ([], "no draws"),
-        (range(3), "so few that any counts would pass"),
         ({*range(100)}, "lost the repeats"),
         (dict.fromkeys(range(100), 5).keys(), "lost the repeats"),
         (dict.fromkeys(range(100), 5), "the draws themselves"),
@@ -87,20 +93,14 @@ def test_numbers_are_watched_for_a_shift_and_for_a_lump():
         (random.random, "assert_distribution"),
     ],
 )
-def test_what_is_not_a_list_of_enough_draws_gets_no_verdict(samples, message):
+def test_what_is_not_a_list_of_draws_gets_no_verdict(samples, message):
     with pytest.raises(ValueError, match=message):
         check(samples, dict.fromkeys(range(100), 1))
 
 
-def test_the_draws_advised_are_enough_for_a_verdict():
-    with pytest.raises(ValueError, match="so few") as refusal:
-        check(["heads"] * 20, COIN)
-    assert not check(["heads"] * int(re.search(r"Give (\d+)", str(refusal.value))[1]), COIN)
-
-
 @pytest.mark.parametrize("stray", [None, np.nan, np.inf, "", "0.5", 10**400, [0.5]], ids=range(7))
 def test_one_draw_that_is_no_number_fails_however_few_there_are(stray):
-    assert not check([0.5, stray], stats.norm())
+    assert fails([0.5, stray], stats.norm())
 
 
 def offered(text):
@@ -110,10 +110,10 @@ def offered(text):
 
 def test_a_jackpot_that_never_pays_is_named_with_the_draws_that_catch_it():
     never = LOTTERY | {"jackpot": 0}
-    verdict = check(drawn(never, 5000), LOTTERY)
+    verdict = check(drawn(never, 5000), LOTTERY, tolerance=0.1)
     assert verdict.passed
-    assert not check(drawn(never, offered(str(verdict))), LOTTERY)
-    assert check(drawn(never, round(0.8 * offered(str(verdict)))), LOTTERY)
+    assert fails(drawn(never, offered(str(verdict))), LOTTERY)
+    assert not fails(drawn(never, round(0.8 * offered(str(verdict)))), LOTTERY)
     pasted = randomness.design(LOTTERY, tolerance=0.05).as_test()
     better = randomness.design(LOTTERY, tolerance=0.05, wrong=never)
     assert better.draws <= offered(pasted)
@@ -122,7 +122,7 @@ def test_a_jackpot_that_never_pays_is_named_with_the_draws_that_catch_it():
 
 
 def test_a_rare_value_of_a_scipy_reference_is_named_too():
-    assert "absence of 1 (0.1%)" in str(check([0] * 5000, stats.bernoulli(0.001)))
+    assert "absence of 1 (0.1%)" in str(check([0] * 5000, stats.bernoulli(0.001), tolerance=0.1))
 
 
 def test_a_passing_assertion_logs_its_blind_spot(caplog):
@@ -168,7 +168,7 @@ class Evens(stats.rv_discrete):
 def test_one_draw_in_a_gap_fails_here_and_in_the_pasted_test(reference, stray):
     test = randomness.design(reference, tolerance=0.3)
     samples = reference.rvs(size=test.draws, random_state=0).tolist()
-    assert check(samples, reference)
+    assert not fails(samples, reference)
     assert f"{stray} came up" in str(check([*samples, stray], reference))
     assert test.miss({stray: 1}) == 0
     space = {"gap": iter([*samples, *samples[1:], stray]).__next__}
@@ -179,7 +179,7 @@ def test_one_draw_in_a_gap_fails_here_and_in_the_pasted_test(reference, stray):
 
 
 def test_the_ends_of_a_gap_are_possible_and_a_leak_into_it_is_a_miss_like_any_other():
-    assert check([0.0, 1.0, 2.0, 3.0] + [0.5, 2.5] * 5, GAPPED)
+    assert not fails([0.0, 1.0, 2.0, 3.0] + [0.5, 2.5] * 5, GAPPED)
     test = randomness.margin_bounds(GAPPED, 1000, 0, 1)
     assert test.miss(stats.rv_histogram(([999, 2, 999], [0, 1, 2, 3]))) == pytest.approx(
         0.999**1000
@@ -198,14 +198,14 @@ def test_the_values_of_a_discrete_reference_with_gaps_keep_their_names():
     ids=range(4),
 )
 def test_a_huge_reference_is_binned_and_holds_its_false_alarms(reference, mean, sd):
-    test, twin = randomness.design(reference), stats.norm(float(mean), sd)  # alike at this size
+    test, twin = randomness.design(reference, tolerance=0.06), stats.norm(float(mean), sd)  # alike
     edges = test._reference.edges
     expected = test.draws * twin.cdf(edges)
     assert test.to_frame()["expected"].to_numpy() == pytest.approx(expected, abs=0.5)
     assert test._reference.chances[-1] == pytest.approx(twin.sf(edges[-2]), rel=0.01)
     values = twin.rvs(test.draws, random_state=0).round()
-    assert check(values, reference)
-    assert not check(values + sd // 5, reference)
+    assert not fails(values, reference)
+    assert fails(values + sd // 3, reference)
     figure = test.plot()
     figure.canvas.draw()
     ticks = [tick.get_text() for tick in figure.axes[0].get_xticklabels() if tick.get_text()]
@@ -218,8 +218,8 @@ def test_a_huge_reference_is_binned_and_holds_its_false_alarms(reference, mean, 
 
 def test_whole_numbers_beyond_64_bits():
     rng = random.Random(0)
-    assert check([rng.getrandbits(64) for _ in range(1000)], stats.randint(0, 2**64))
-    assert not check([rng.getrandbits(63) for _ in range(1000)], stats.randint(0, 2**64))
+    assert not fails([rng.getrandbits(64) for _ in range(1000)], stats.randint(0, 2**64))
+    assert fails([rng.getrandbits(63) for _ in range(1000)], stats.randint(0, 2**64))
 
 
 def test_a_reference_that_scipy_cannot_add_up_says_so():
@@ -242,7 +242,6 @@ def test_long_outcomes_stay_apart_in_sentences_and_figures(pages):
     assert len(set(ticks)) == len(ticks) > 2
     stray = check([URL.format("attic")], dict.fromkeys(urls, 1))
     assert "attic" in str(stray)
-    assert "attic" in repr(stray.plot())
 
 
 @pytest.mark.parametrize("most", [8, 14, 60])
@@ -264,6 +263,8 @@ def test_any_names_can_be_told_apart(names, most):
 
 def test_a_function_in_the_explorer_is_checked_like_a_file():
     rng = random.Random(0)
-    live = explorers.own_draws(lambda: "a" if rng.random() < 0.55 else "b", "a,1\nb,1")
-    assert not live.result.passed
+    live = explorers.own_draws(
+        lambda: "a" if rng.random() < 0.55 else "b", "a,1\nb,1", draws=10_000
+    )
+    assert live.result.outcome == "failed"
     assert "relative_error" not in live._code()

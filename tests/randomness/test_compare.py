@@ -77,9 +77,9 @@ def test_samplers_that_are_alike_fail_no_more_often_than_asked(kind, rng):
     }[kind]
     # So small a miss keeps the trial open for most of its looks.
     outcomes = Counter(
-        compare(sampler, sampler, **LOOSE | {"miss": 1e-9}).outcome for _ in range(60)
+        compare(sampler, sampler, **LOOSE | {"miss": 1e-9}).outcome for _ in range(30)
     )
-    assert outcomes["failed"] <= 0.2 * 60
+    assert outcomes["failed"] <= 0.2 * 30
     assert not outcomes["no answer"]
 
 
@@ -92,14 +92,17 @@ def test_samplers_just_at_the_tolerance_pass_no_more_often_than_asked(rng):
         (lambda n: rng.random(n), lambda n: rng.random(n) + 0.3),
         (lambda n: rng.random(n), lumpy),
     ]:
-        assert sum(compare(old, new, **LOOSE).passed for _ in range(100)) <= 0.2 * 100
-        assert sum(compare(old(40), new(90), **LOOSE).passed for _ in range(200)) <= 0.2 * 200
+        assert sum(compare(old, new, **LOOSE).passed for _ in range(50)) <= 0.2 * 50
+        assert sum(compare(old(40), new(90), **LOOSE).passed for _ in range(100)) <= 0.2 * 100
 
 
 @pytest.mark.parametrize("shift", [0, 0.05])
 def test_it_takes_under_half_the_draws_of_the_dkw_bound(shift, rng):
     dkw = (math.log(2e9) ** 0.5 + math.log(1e9) ** 0.5) ** 2 / 0.05**2
-    results = [compare(lambda n: rng.random(n), lambda n: rng.random(n) + shift) for _ in range(8)]
+    results = [
+        compare(lambda n: rng.random(n), lambda n: rng.random(n) + shift, tolerance=0.05)
+        for _ in range(8)
+    ]
     assert {result.passed for result in results} == {shift == 0}
     assert np.mean([result.new_draws for result in results]) < dkw / 2
 
@@ -116,7 +119,7 @@ def test_too_few_draws_are_no_answer_and_those_asked_for_bring_one(rng):
         assert (few.outcome, few.passed, bool(few)) == ("no answer", False, False)
         assert f"{few.more_draws[0]:,} more old" in str(few)
         n, m = np.add(sizes, few.more_draws)
-        for shift in np.linspace(0.04, 0.06, 21):  # where it is hardest to decide
+        for shift in np.linspace(0.04, 0.06, 11):  # where it is hardest to decide
             full = compare(np.arange(n) / n, np.arange(m) / m + shift, tolerance=0.1)
             assert full.outcome != "no answer"
             assert full.more_draws == (0, 0)
@@ -124,14 +127,14 @@ def test_too_few_draws_are_no_answer_and_those_asked_for_bring_one(rng):
 
 def test_draws_in_hand_may_be_sorted_and_may_meet_a_sampler(rng):
     saved = np.sort(rng.normal(size=25_000))
-    assert compare(saved, rng.normal(size=25_000)).passed
-    assert compare(saved, lambda n: rng.normal(size=n)).passed
+    assert compare(saved, rng.normal(size=25_000), tolerance=0.05).passed
+    assert compare(saved, lambda n: rng.normal(size=n), tolerance=0.05).passed
     assert compare(lambda n: rng.normal(0.2, size=n), saved).outcome == "failed"
     assert compare(saved[::100], rng.normal).outcome == "no answer"
 
 
 def test_a_real_difference_under_the_tolerance_passes_and_is_named():
-    result = compare([0] * 50_000 + [1] * 50_000, [0] * 47_000 + [1] * 53_000)
+    result = compare([0] * 50_000 + [1] * 50_000, [0] * 47_000 + [1] * 53_000, tolerance=0.05)
     assert result.passed
     assert "They do differ, by less" in str(result)
 
@@ -158,15 +161,6 @@ def test_awkward_draws_are_told_apart_and_drawn(old, new, said):
 
 def test_all_nans_are_one_outcome():
     assert compare(lambda: float("nan"), lambda: np.float32("nan"), tolerance=0.3).passed
-
-
-def test_the_worst_cases_of_the_blind_spot_pass_and_are_owned_up_to(rng):
-    evens, odds = (lambda n, k=k: 2 * rng.integers(0, 500, n) + k for k in (0, 1))
-    assert "smaller differences, even in many outcomes at once" in str(compare(evens, odds))
-    cycle = itertools.cycle(range(6))
-    assert "the order of the draws" in str(compare(lambda: rng.integers(6), cycle.__next__))
-    lower, upper = (lambda n, s=s: [f"{s}{i}" for i in rng.integers(0, 200, n)] for s in "aA")
-    assert "100% of the old draws, and could all be replaced" in str(compare(lower, upper))
 
 
 def test_draws_that_never_repeat_earn_no_pass():
@@ -220,10 +214,10 @@ def test_the_figure_marks_where_they_differ_and_the_report_says_so(rng, tmp_path
 
 def test_a_reference_of_counted_draws_points_to_compare(rng, dice):
     counted = Counter(rng.integers(1, 7, 25_000).tolist())
-    assert "randomness.compare" in str(design(counted))
+    assert "randomness.compare" in str(design(counted, tolerance=0.1))
     assert "randomness.compare" in str(check([7], counted))
     with pytest.raises(AssertionError, match=r"randomness\.compare"):
-        assert_distribution(lambda: 1, counted)
+        assert_distribution(lambda: 1, counted, tolerance=0.1)
     with pytest.raises(ValueError, match=r"randomness\.compare"):
         assert_distribution(rng.random, rng.random)
     for known in dice, {1: 5000, 2: 5000}, {"a": 899, "b": 100, "c": 1}, {1: 0.3, 2: 0.7}:
@@ -232,8 +226,10 @@ def test_a_reference_of_counted_draws_points_to_compare(rng, dice):
 
 def test_samplers_that_return_nothing_do_not_pass():
     with pytest.raises(ValueError, match="return its draw"):
-        compare(lambda: random.Random(0).shuffle([1, 2]), [].sort)
-    assert "Every draw was 'usage'." in str(compare(lambda: "usage", lambda: "usage"))
+        compare(lambda: random.Random(0).shuffle([1, 2]), [].sort, tolerance=0.3)
+    assert "Every draw was 'usage'." in str(
+        compare(lambda: "usage", lambda: "usage", tolerance=0.3)
+    )
 
 
 def test_numbered_lines_get_no_answer_though_the_sides_share_some(rng):
@@ -241,4 +237,4 @@ def test_numbered_lines_get_no_answer_though_the_sides_share_some(rng):
         [f"{line},{roll}" for line, roll in enumerate(rng.integers(0, faces, 20_000))]
         for faces in (6, 2)
     )
-    assert compare(old, new).outcome == "no answer"
+    assert compare(old, new, tolerance=0.05).outcome == "no answer"

@@ -5,7 +5,6 @@ import json
 import math
 import random
 import string
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ import pytest
 from scipy import stats
 
 from howsure.randomness import assert_distribution, design
-from howsure.randomness._assert_distribution import first_look
 from howsure.randomness._lessons import chi_square
 
 LETTERS = string.ascii_letters + string.digits
@@ -35,7 +33,7 @@ def test_dice_against_three_dice(dice, three_dice):
     test = design(dice, wrong=[three_dice])
     assert 402 <= test.draws <= 560
     assert test.cumulative
-    assert max(test.false_alarm, test.miss(three_dice)) <= 1e-9
+    assert max(test.false_alarm_rate, test.miss(three_dice)) <= 1e-9
 
 
 def test_the_rates_stated_are_those_of_a_simulation(dice, three_dice):
@@ -44,9 +42,9 @@ def test_the_rates_stated_are_those_of_a_simulation(dice, three_dice):
         (dict.fromkeys("abcde", 1), {"a": 1, "b": 3, "c": 1, "d": 3, "e": 1}),
     ):
         test = design(reference, wrong=wrong, false_alarm=0.05, miss=0.1)
-        assert 1 - pass_rate(test, reference) == pytest.approx(test.false_alarm, abs=0.004)
+        assert 1 - pass_rate(test, reference) == pytest.approx(test.false_alarm_rate, abs=0.004)
         assert pass_rate(test, wrong) == pytest.approx(test.miss(wrong), abs=0.005)
-        assert test.false_alarm <= 0.05
+        assert test.false_alarm_rate <= 0.05
         assert test.miss(wrong) <= 0.1
 
 
@@ -112,11 +110,11 @@ def test_scipy_references_keep_their_false_alarm_rate(reference):
         else lambda n: reference.rvs(n, random_state=rng)
     )
     test = design(reference, tolerance=0.25, false_alarm=0.2, miss=0.2)
-    assert test.false_alarm <= 0.2
+    assert test.false_alarm_rate <= 0.2
     assert sum(not test.check(values(test.draws)) for _ in range(150)) / 150 == pytest.approx(
-        test.false_alarm, abs=0.09
+        test.false_alarm_rate, abs=0.09
     )
-    assert_distribution(lambda: values(5000), reference)
+    assert_distribution(lambda: values(5000), reference, tolerance=0.25)
 
 
 @pytest.mark.parametrize(
@@ -173,17 +171,16 @@ def normal(rng, buggy):
 @pytest.mark.parametrize(
     ("sampler", "reference", "options"),
     [
-        (weighted_pick, {"a": 5, "b": 3, "c": 2}, {}),
-        (backend, dict.fromkeys(range(100), 1), {}),
-        (character, dict.fromkeys(LETTERS, 1), {}),
+        (weighted_pick, {"a": 5, "b": 3, "c": 2}, {"tolerance": 0.04}),
+        (backend, dict.fromkeys(range(100), 1), {"tolerance": 0.02}),
         (
             character,
             dict.fromkeys(LETTERS, 1),
             {"wrong": {c: 4 + (c < "i" and c.islower()) for c in LETTERS}},
         ),
-        (swapping_with_any, ORDERS, {}),
-        (never_in_place, ORDERS, {}),
-        (normal, stats.norm(), {}),
+        (swapping_with_any, ORDERS, {"tolerance": 0.018}),
+        (never_in_place, ORDERS, {"tolerance": 0.1}),
+        (normal, stats.norm(), {"tolerance": 0.045}),
     ],
 )
 def test_bugs_that_shipped_are_caught_and_their_twins_pass(sampler, reference, options):
@@ -193,53 +190,11 @@ def test_bugs_that_shipped_are_caught_and_their_twins_pass(sampler, reference, o
         assert_distribution(lambda: sampler(rng, True), reference, **options)
 
 
-def test_the_default_catches_dice_that_never_give_3(dice):
-    test = design(dice)
-    assert test.false_alarm <= 1e-9
-    assert test.miss(dict(dice) | {3: 0}) == 0
-    assert test.draws < 1.01 * math.log(1e-9) / math.log1p(-1 / 1296)  # No fixed test has fewer.
-
-
-def test_the_default_stops_early_for_right_dice_and_goes_on_to_fail_wrong_ones(dice):
-    rng, full = random.Random(0), design(dice).draws
-
-    def drawn(weights):
-        rolls = iter(rng.choices(list(weights), list(weights.values()), k=full))
-        try:
-            assert_distribution(rolls.__next__, dice)
-        except AssertionError as failure:
-            return full - len(list(rolls)), str(failure)
-        return full - len(list(rolls)), ""
-
-    assert drawn(dice) == (round(0.6 * full), "")
-    draws, failure = drawn(dict(dice) | {3: 0})
-    assert draws == full
-    assert "3: seen 0 times" in failure
-
-
-def test_the_first_look_passes_most_right_functions_and_keeps_the_blind_spot(dice):
-    for reference in dice, dict.fromkeys(LETTERS, 1), {"a": 5, "b": 3, "c": 2}, {"only": 1}:
-        assert pass_rate(first_look(design(reference)), reference, 4000) > 0.98
-    test = design(dice)
-    table = first_look(test).to_frame()
-    draws, spot = first_look(test).draws, test.blind_spot()
-    assert stats.binom.sf(table["least"] - 1, draws, spot["lowest"]).max() <= 1e-9
-    assert stats.binom.cdf(table["most"], draws, spot["highest"]).max() <= 1e-9
-
-
-def test_the_default_all_but_surely_catches_a_byte_modulo_62():
-    test, biased = design(dict.fromkeys(LETTERS, 1)), Counter(LETTERS[b % 62] for b in range(256))
-    assert test.miss(biased) + first_look(test).miss(biased) < 1e-6
-
-
-def test_the_default_warns_of_an_outcome_too_rare_to_wait_for():
-    with pytest.warns(UserWarning, match="'jackpot' has a chance of 1e-07.* 210 million draws"):
-        assert design({"nothing": 10**7, "jackpot": 1}).draws == 25_000
-
-
 def test_batches_of_any_shape():
     rng = np.random.default_rng(0)
-    assert_distribution(lambda: rng.permuted(np.tile([0, 1, 2], (999, 1)), axis=1), ORDERS)
+    assert_distribution(
+        lambda: rng.permuted(np.tile([0, 1, 2], (999, 1)), axis=1), ORDERS, tolerance=0.1
+    )
     assert_distribution(lambda: rng.permutation(3), ORDERS, tolerance=0.2)
     assert_distribution(lambda: rng.integers(2, size=70_000).tolist(), {0: 1, 1: 1})
 
@@ -259,8 +214,18 @@ def test_batches_of_any_shape():
             lambda rng: rng.randrange(9),
             lambda rng: rng.randrange(6),
         ),
-        (stats.expon(), {}, lambda rng: rng.expovariate(1), lambda rng: rng.expovariate(1.2)),
-        (stats.geom(0.5), {}, lambda rng: 1 + int(rng.expovariate(math.log(2))), lambda rng: 1.5),
+        (
+            stats.expon(),
+            {"tolerance": 0.06},
+            lambda rng: rng.expovariate(1),
+            lambda rng: rng.expovariate(1.2),
+        ),
+        (
+            stats.geom(0.5),
+            {"tolerance": 0.1},
+            lambda rng: 1 + int(rng.expovariate(math.log(2))),
+            lambda rng: 1.5,
+        ),
     ],
 )
 def test_the_plain_test_runs_and_agrees(reference, options, right, wrong):
@@ -278,7 +243,7 @@ def test_the_plain_test_runs_and_agrees(reference, options, right, wrong):
 def test_the_plain_test_takes_a_list_for_a_tuple_and_a_function_of_any_name():
     space = {"draw": lambda: swapping_with_any(rng, True), "seen": 0}
     rng = random.Random(0)
-    exec(design(ORDERS).as_test("draw() or seen"), space)
+    exec(design(ORDERS, tolerance=0.018).as_test("draw() or seen"), space)
     with pytest.raises(AssertionError, match="is not in"):
         space["test_distribution"]()
 
@@ -289,9 +254,9 @@ def test_a_tolerance_holds_for_one_value_of_a_wide_discrete_reference():
 
 
 def test_a_tail_that_scipy_sums_term_by_term():
-    test = design(stats.zipf(1.2))
+    test = design(stats.zipf(1.2), tolerance=0.6)
     assert test.check(np.random.default_rng(0).zipf(1.2, test.draws)).passed
-    assert test._blind(1e-9) < 0.3
+    assert design(stats.zipf(1.2))._blind(1e-9) < 0.3
 
 
 def test_the_plain_test_of_the_dice_is_short(dice, three_dice):
@@ -346,10 +311,6 @@ def test_chi_square_flakes_far_more_than_it_claims():
 def test_wrong_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-def test_no_draw_of_a_batch_is_counted_twice():
-    assert_distribution(lambda: np.random.default_rng(7435).standard_normal(25_000), stats.norm())
 
 
 def test_a_sampler_with_the_wrong_arguments_is_named():

@@ -26,7 +26,7 @@ def test_it_catches_three_dice_but_not_a_function_with_the_same_moments(dice, th
     test = randomness.moment_bounds(
         dice, 10_000, 0.2, 0.15, wrong={"lumps": {9: 41, 12: 9, 15: 50}}
     )
-    assert test.false_alarm < 1e-10
+    assert test.false_alarm_rate < 1e-10
     assert test.miss(three_dice) < 1e-100
     assert test.to_frame()["fails_at_most"][1] < 1e-8
 

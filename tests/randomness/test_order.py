@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from howsure.randomness import assert_distribution, assert_shuffle, check
+from howsure.randomness import assert_distribution, assert_shuffle, check, compare, design
 
 DIE = dict.fromkeys(range(1, 7), 1)
 
@@ -50,13 +50,25 @@ def passes(test, *args, **options):
 @pytest.mark.parametrize("shuffle", [naive, sattolo, random_comparison, cut])
 def test_the_famous_bad_shuffles_fail(shuffle, items):
     with pytest.raises(AssertionError, match=r"out of bounds.*at most once in 1 billion runs"):
-        assert_shuffle(functools.partial(shuffle, random.Random(0)), range(items))
+        assert_shuffle(
+            functools.partial(shuffle, random.Random(0)),
+            range(items),
+            tolerance=1 / (3 * items + 20),
+        )
 
 
-def test_a_fair_deck_passes_and_the_naive_swap_is_beyond_its_blind_spot(caplog):
-    with caplog.at_level(logging.INFO, "howsure"):
-        assert_shuffle(random.Random(0).shuffle, range(52))
-    assert "may be off by up to 0.0057" in caplog.text
+def test_the_default_fails_a_shuffle_that_takes_six_bits_modulo_the_items():
+    rng = np.random.default_rng(0)
+    orders = np.tile(np.arange(12), (200_000, 1))
+    rows = np.arange(len(orders))
+    for i in range(11, 0, -1):
+        j = rng.integers(0, 64, len(orders)) % (i + 1)
+        orders[rows, i], orders[rows, j] = orders[rows, j], orders[rows, i]
+    made = iter(orders.tolist())
+    assert not passes(assert_shuffle, lambda deck: next(made), range(12))
+
+
+def test_the_naive_swap_is_beyond_the_widest_default_blind_spot():
     for n in range(3, 201):
         places = np.eye(n)  # each item's chance of each place, swap by swap
         for i in range(n):
@@ -84,7 +96,7 @@ def test_a_shuffle_that_reaches_only_half_the_orders_is_in_the_blind_spot(caplog
             deck[:2] = deck[1::-1]
 
     with caplog.at_level(logging.INFO, "howsure"):
-        assert_shuffle(even, range(6))
+        assert_shuffle(even, range(6), tolerance=0.04)
     assert "any pattern among three or more items" in caplog.text
 
 
@@ -121,11 +133,19 @@ def test_a_broken_shuffle_or_bad_input_is_named(shuffle, items, error, said):
         assert_shuffle(shuffle, items)
 
 
-def test_a_cycle_passes_as_a_die_only_without_pairs():
-    assert_distribution(itertools.cycle(DIE).__next__, DIE)
-    with pytest.raises(AssertionError, match="consecutive pairs"):
-        assert_distribution(itertools.cycle(DIE).__next__, DIE, pairs=True)
-    verdict = check([*DIE] * 500, DIE, pairs=True)
+def test_a_cycle_fails_as_a_die_unless_the_verdict_says_that_order_was_not_tested():
+    for options in {}, {"tolerance": 0.1}, {"wrong": DIE | {6: 2}}:
+        with pytest.raises(AssertionError, match="consecutive pairs"):
+            assert_distribution(lambda: [*DIE] * 1000, DIE, **options)
+    bounds = design(DIE, tolerance=0.1)
+    for verdict in (
+        check([*DIE] * 500, DIE, tolerance=0.1, pairs=False),
+        bounds.check(itertools.cycle(DIE).__next__),
+        compare([*DIE] * 1000, random.Random(0).choices([*DIE], k=6000), tolerance=0.1),
+    ):
+        assert verdict.passed
+        assert "order was not tested" in str(verdict).partition(". ")[0]
+    verdict = check([*DIE] * 500, DIE)
     assert "(1, 2): seen 500 times" in str(verdict)
     assert verdict.plot().axes[0].get_xlabel() == "consecutive pair"
 
@@ -136,18 +156,16 @@ def test_a_cycle_passes_as_a_die_only_without_pairs():
 @pytest.mark.parametrize("start", [0, 1])
 def test_pairs_pass_independent_draws_and_see_repeats_at_either_offset(reference, start):
     draws = reference.rvs(25_000, random_state=0)
-    assert "Consecutive pairs passed too" in str(check(draws, reference, pairs=True))
+    assert "in consecutive pairs" in str(check(draws, reference, tolerance=0.2))
     draws[start + 1 :: 10] = draws[start::10]
-    assert check(draws, reference).passed
-    assert check(draws, reference, pairs=True).outcome == "failed"
+    assert check(draws, reference, tolerance=0.2, pairs=False).passed
+    assert check(draws, reference).outcome == "failed"
 
 
 def test_pairs_and_counts_share_the_false_alarms():
     rng, coin = np.random.default_rng(0), {0: 1, 1: 1}
-    verdicts = [
-        check(rng.integers(0, 2, 400), coin, false_alarm=0.4, pairs=True) for _ in range(150)
-    ]
-    assert 0.15 < np.mean([not verdict for verdict in verdicts]) <= 0.4
+    verdicts = [check(rng.integers(0, 2, 400), coin, false_alarm=0.4) for _ in range(100)]
+    assert 0.1 < np.mean([verdict.outcome == "failed" for verdict in verdicts]) <= 0.4
     assert verdicts[0].bounds.false_alarm_rate <= 0.2
 
 
@@ -155,21 +173,22 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     rng = np.random.default_rng(0)
     a, b = rng.integers(0, 6, (2, 8000))
     triples = np.column_stack([a, b, (a + b) % 6]).ravel() + 1
-    said = str(check(triples, DIE, pairs=True))
+    said = check(triples, DIE, tolerance=0.1)._section().assumptions
     assert "a longer pattern may go unnoticed" in said
     off = float(re.search(r"pair's chance may be off by roughly ([\d.]+),", said)[1])
     chances = np.full((6, 6), 1 / 36)
     chances[:2, :2] += [[off, -off], [-off, off]]  # Each face keeps its chance.
     pairs = np.divmod(rng.choice(36, 12_000, p=chances.ravel()), 6)
-    assert not check(np.column_stack(pairs).ravel() + 1, DIE, pairs=True)
+    assert check(np.column_stack(pairs).ravel() + 1, DIE).outcome == "failed"
     tens, ones = rng.integers(0, 10, 25_000), np.arange(25_000) % 10
-    assert "one inside a group" in str(
-        check(10 * tens + ones, dict.fromkeys(range(100), 1), pairs=True)
-    )
+    verdict = check(10 * tens + ones, dict.fromkeys(range(100), 1), tolerance=0.1)
+    assert "one inside a group" in verdict._section().assumptions
 
 
-def test_pairs_too_few_to_fail_earn_no_pass():
-    assert check([0, 1] * 20, {0: 1, 1: 1}, false_alarm=1e-11, pairs=True).outcome == "no answer"
+def test_pairs_too_few_to_fail_are_not_said_to_pass():
+    flips, coin = [0, 1] * 12, {0: 1, 1: 1}
+    assert check(flips, coin, tolerance=0.9, pairs=True).outcome == "no answer"
+    assert "order was not tested" in str(check(flips, coin, tolerance=0.9))
 
 
 def test_an_impossible_draw_among_those_made_for_the_pairs_fails():

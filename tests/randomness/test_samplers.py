@@ -25,11 +25,13 @@ newer_scipy = pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="SciPy l
 def test_a_function_of_n_is_asked_for_just_the_draws_needed():
     rng, asked = np.random.default_rng(0), []
     assert_distribution(lambda n: asked.append(n) or rng.integers(1, 7, n), DIE)
-    assert asked == [15_000]
+    assert asked == [1_000_000]
     assert design(DIE, tolerance=0.1).check(lambda n: (rng.integers(1, 7) for _ in range(n)))
-    assert_distribution(lambda n: rng.integers(0, 2, (n, 2)), dict.fromkeys(np.ndindex(2, 2), 1))
+    assert_distribution(
+        lambda n: rng.integers(0, 2, (n, 2)), dict.fromkeys(np.ndindex(2, 2), 1), tolerance=0.1
+    )
     with pytest.raises(AssertionError, match="6: seen 0 times"):
-        assert_distribution(lambda n: rng.integers(1, 6, n), DIE)
+        assert_distribution(lambda n: rng.integers(1, 6, n), DIE, tolerance=0.1)
 
 
 @pytest.mark.parametrize(
@@ -126,11 +128,16 @@ ROLL = "r.randint(1, 6)"
         ([prints(f"float({ROLL})"), "--scipy", "randint(1, 7)"], 0, "Passed"),
         ([prints("r.choice('1J')"), "--weights", "1: 50%, J: 50%"], 0, "Passed"),
         ([prints("r.randint(1, 7)"), "--weights", TYPED_DIE], 1, "7 came up"),
-        ([prints("i % 6 + 1"), "--weights", TYPED_DIE, "--pairs"], 1, "consecutive pairs"),
+        ([prints("i % 6 + 1"), "--weights", TYPED_DIE], 1, "consecutive pairs"),
         ([prints("r.gauss(0, 2)"), "--scipy", "scipy.stats.norm(scale=2)"], 0, "Passed"),
         ([prints("r.gauss(0, 2)"), "--scipy", "norm"], 1, "Failed"),
         ([prints(ROLL), "--like", prints(f"float({ROLL})", seed=1)], 0, "of each rule out"),
         ([prints("r.randint(1, 5)"), "--like", prints(ROLL)], 1, "6 was"),
+        ([prints(ROLL, 10**9) + ' | head -n "$1"', "--weights", "d6"], 0, "Passed"),
+        (['yes 1 | head -n "$1"', "--weights", "1: 1"], 0, "Passed"),
+        (["yes 1 | head -n 5", "--weights", "1: 1"], 2, "signal 13"),
+        (['(yes 1 | head -n "$1"; exit 4) | cat', "--weights", "1: 1"], 2, "exited with code 4"),
+        (["echo 1", "--weights", "d6", "--tolerance", "1%"], 3, "prints 1 draw"),
         ([prints(ROLL, 300), "--weights", TYPED_DIE], 2, "the same 300 draws each time"),
         (["echo 1; exit 4", "--weights", TYPED_DIE], 2, "exited with code 4"),
         (["true", "--weights", TYPED_DIE], 2, "printed no draws"),
@@ -151,7 +158,7 @@ ROLL = "r.randint(1, 6)"
     ],
 )
 def test_the_command_on_programs(words, code, said):
-    result = CliRunner().invoke(main, ["random", *words])
+    result = CliRunner().invoke(main, ["random", "--tolerance", "10%", *words])
     assert said in result.output
     assert result.exit_code == code
 
@@ -160,7 +167,7 @@ def test_the_command_runs_a_program_until_it_has_enough(tmp_path):
     runs, flips = (shlex.quote(str(tmp_path / name)) for name in ("runs", "all"))
     program = f"echo >> {runs}; head -n $((200 * $(wc -l < {runs}))) {flips} | tail -n 200"
     (tmp_path / "all").write_text("\n".join(random.Random(0).choices("HT", k=2000)))
-    words = ["random", program, "--weights", "H: 1, T: 1", "--tolerance", "20%"]
+    words = ["random", program, "--weights", "H: 1, T: 1", "--tolerance", "20%", "--no-pairs"]
     assert "Passed: 879 draws" in CliRunner().invoke(main, words).output
     assert len((tmp_path / "runs").read_text()) == 5
 
@@ -168,15 +175,15 @@ def test_the_command_runs_a_program_until_it_has_enough(tmp_path):
 def test_the_command_on_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
-    for name, draws in ("old.csv", 20_000), ("new", 20_000), ("few.csv", 200):
+    for name, draws in ("old.csv", 6000), ("new", 6000), ("few.csv", 200):
         np.savetxt(name, rng.integers(1, 7, draws), "%d", header="roll", comments="")
     (tmp_path / "die.csv").write_text(TYPED_DIE.replace(", ", "\n"))
     for line, code in [
-        ("new --weights die.csv", 0),
-        ("- --weights die.csv", 0),
+        ("new --weights die.csv", 3),
+        ("- --weights die.csv --tolerance 10%", 0),
         ("few.csv --weights die.csv --report few.html", 3),
         ("few.csv --weights die.csv --tolerance 50%", 0),
-        ("new --like old.csv --plot both.svg", 0),
+        ("new --like old.csv --tolerance 10% --plot both.svg", 0),
         ("few.csv --like old.csv", 3),
     ]:
         result = CliRunner().invoke(main, f"random {line}", (tmp_path / "new").read_text())
@@ -203,13 +210,13 @@ def test_endless_draws_are_refused_and_the_advice_works(monkeypatch):
 
 def test_decimals_are_numbers_and_missing_values_are_impossible():
     rng = random.Random(0)
-    assert_distribution(lambda: Decimal(rng.random()), stats.uniform())
+    assert_distribution(lambda: Decimal(rng.random()), stats.uniform(), tolerance=0.2)
     assert "<NA> came up" in str(check(pd.Series([1, None], dtype="Int64"), stats.poisson(3)))
     assert "Failed: nan came up" in str(check(np.full(9, np.nan), stats.norm()))
 
 
 def test_the_draws_offered_with_pairs_catch_the_absence():
     reference, rng = {1: 500, 2: 497, 3: 3}, random.Random(0)
-    said = str(check(rng.choices([1, 2], k=1000), reference, pairs=True))
+    said = str(check(rng.choices([1, 2], k=1000), reference, tolerance=0.3))
     offered = int(said.partition(" draws would catch")[0].split()[-1].replace(",", ""))
     assert check(rng.choices([1, 2], k=offered), reference, pairs=True).outcome == "failed"

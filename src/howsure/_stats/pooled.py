@@ -71,7 +71,7 @@ class Pool:
         return max(chances)
 
     def _surprise(self, x: Counts, c: Counts) -> Floats:
-        """Of c draws in a set, x were old. That is as far off as chance goes exp(-this) of the time."""
+        """S, for a set with c draws of which x are old. Chance goes so far exp(-S) of the time."""
         return np.asarray(rel_entr(x, c * self.q) + rel_entr(c - x, c * (1 - self.q)))
 
     def _needed(self, weight: Any) -> Any:

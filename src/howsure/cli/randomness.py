@@ -39,7 +39,7 @@ TABLES = ".csv", ".tsv", ".txt", ".xlsx", ".gz"
 )
 @click.option("--column", help="The header of the draws in a file.")
 @click.option(
-    "--timeout", type=Number(), default="60", show_default=True, help="Seconds for one run."
+    "--timeout", type=Number(), default="600", show_default=True, help="Seconds for one run."
 )
 @outputs
 def random(
@@ -123,13 +123,16 @@ def _spelled_out(text: str) -> list[str]:
         words = [text] if _is_file(text) else shlex.split(text)
     except ValueError:  # The shell will say what is wrong.
         return [text]
-    # A link to a program is not resolved: each virtual environment's python is one, to one file.
-    return [_real_folder(word) if os.path.exists(word) else word for word in words]
+    return [_real_path(os.path.expanduser(word)) for word in words]
 
 
-def _real_folder(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(os.path.realpath(folder), name)
+def _real_path(word: str) -> str:
+    if not os.path.exists(word):
+        return word
+    folder, name = os.path.split(word)
+    if os.path.basename(folder) == "bin":  # Each virtual environment's python links to one file.
+        return os.path.join(os.path.realpath(folder), name)
+    return os.path.realpath(word)
 
 
 def _is_file(text: str) -> bool:

@@ -43,7 +43,8 @@ def assert_shuffle(
         From 2 to 200 different things, such as ``range(52)``.
     tolerance : float, optional
         How far one of those chances may be off. Without it, n items get a million shuffles, or
-        10 million / n if that is fewer; and always enough to catch swapping each item with any other.
+        10 million / n if that is fewer; and always enough to catch swapping each item with any
+        other.
     false_alarm : float, default 1e-9
         How often a fair shuffle may fail. The default is once in a billion runs.
     miss : float, default 1e-9

@@ -130,7 +130,7 @@ def fitted(
 
 
 def default_draws(reference: Reference, false_alarm: float, miss: float) -> int:
-    """The draws that a pass takes if no tolerance is given. The rate is that of one set of bounds."""
+    """The draws that a pass takes with no tolerance. The rate is that of one set of bounds."""
     chances = reference.chances
     rarest = float(chances.min())
     depth = -ndtri(false_alarm / 2 / len(chances)) - ndtri(miss)

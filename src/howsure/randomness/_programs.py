@@ -41,7 +41,7 @@ class Program:
                 f'{count(self.printed // self.runs, "draw")}. Make it print as many as "$1" says, '
                 "or give a wider tolerance."
             )
-        words = ["/bin/sh", "-c", self.command, "sh", str(draws)]
+        words = commands.words_for(self.command, str(draws))
         run = commands.run(words, timeout=self.timeout, kept=2**62)
         drawn = printed_draws(run.stdout, self.reference)
         if run.failed and not (_cut_off(run) and len(drawn) >= draws):
