@@ -1,4 +1,4 @@
-"""What designs and exact distributions cost, beside other bounds and a bare loop."""
+"""What designs and exact distributions cost, beside other bounds and a bare loop; and the default."""
 
 import itertools
 import math
@@ -8,7 +8,9 @@ from collections import Counter
 import numpy as np
 from timing import header, medians, row
 
-from howsure.randomness import assert_distribution, design, exact_distribution
+from howsure._stats.distributions import Reference
+from howsure.randomness import assert_distribution, check, design, exact_distribution
+from howsure.randomness._design import fitted
 
 
 def best_three(rng=random):
@@ -23,6 +25,32 @@ dkw = math.ceil(2 * math.log(2 / 1e-9) / gap**2)
 header("Dice against three dice, both rates 1e-9", "method", "draws")
 row("design", design(dice, wrong=three).draws)
 row("the DKW inequality", dkw)
+
+header("The default test", "reference", "draws", "blind spot, as a fraction of the rarest chance")
+for name, reference in {
+    "a coin": dict.fromkeys(range(2), 1),
+    "a die": dict.fromkeys(range(6), 1),
+    "10 equal outcomes": dict.fromkeys(range(10), 1),
+    "100 equal outcomes": dict.fromkeys(range(100), 1),
+    "1,000 equal outcomes": dict.fromkeys(range(1000), 1),
+    "the best three of four dice": dice,
+    "a jackpot of 1 in 100,000": {0: 99_999, 1: 1},
+}.items():
+    weights = np.array([*reference.values()]) / sum(reference.values())
+    rng = np.random.default_rng(0)
+    needed = 1 + check([max(reference, key=reference.get)], reference).more_draws
+    spot = check(rng.choice([*reference], needed, p=weights), reference).bounds.blind_spot()
+    row(name, f"{needed:,}", f"{(spot['highest'] / spot['chance']).max() - 1:.1%}")
+
+header("A random byte modulo k passes at most", "k", "counts", "running totals", "a design")
+for sides in 6, 10, 36, 62, 100:
+    reference = dict.fromkeys(range(sides), 1)
+    biased = np.bincount(np.arange(256) % sides) / 256
+    misses = []
+    for cumulative, rate in (False, 1e-9 / 4), (True, 1e-9 / 4), (False, 1e-9):
+        box = fitted(Reference.of(reference), 10**6, cumulative, rate, 1e-9)._box
+        misses.append(f"{box.passes(biased, work=0):.0e}")
+    row(sides, *misses)
 
 draws = design(dice).draws
 even, zipf = dict.fromkeys(range(1000), 1), {i: 1 / (i + 1) for i in range(1000)}

@@ -29,7 +29,42 @@ def die(n):
     return rng.integers(1, 7, n)
 
 
-header("Two samplers", "samplers", "tolerance", "rates", "passed", "draws", "DKW", "ratio")
+def words(letter, kinds):
+    return lambda n: [f"{letter}{i}" for i in rng.integers(0, kinds, n).tolist()]
+
+
+def with_nans(chance):
+    return lambda n: np.where(rng.random(n) < chance, np.nan, rng.normal(size=n))
+
+
+def faces(sides):
+    return lambda n: rng.integers(0, sides, n)
+
+
+header("Two samplers, by default", "samplers", "trials", "failed", "draws")
+for name, old, new, trials in [
+    ("200 labels, none in common", words("w", 200), words("x", 200), TRIALS),
+    ("a NaN in 1% of draws", with_nans(0), with_nans(0.01), TRIALS),
+    ("a d100 that never rolls 100", faces(100), faces(99), TRIALS),
+    ("a drop of 1% that becomes 3%", coin(0.01), coin(0.03), TRIALS),
+    ("a byte modulo 10", faces(10), lambda n: faces(256)(n) % 10, 10),
+    ("a byte modulo 36", faces(36), lambda n: faces(256)(n) % 36, 10),
+    ("two fair d100", faces(100), faces(100), 10),
+]:
+    results = [compare(old, new) for _ in range(trials)]
+    failed = sum(each.outcome == "failed" for each in results)
+    row(name, trials, failed, f"{np.mean([each.new_draws for each in results]):,.0f}")
+
+header(
+    "Two samplers, with a tolerance",
+    "samplers",
+    "tolerance",
+    "rates",
+    "passed",
+    "draws",
+    "DKW",
+    "ratio",
+)
 for name, old, new, tolerance, rate in [
     ("continuous, alike", uniform(), uniform(), 0.05, 1e-9),
     ("dice, alike", die, die, 0.05, 1e-9),

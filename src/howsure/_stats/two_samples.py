@@ -92,6 +92,8 @@ class Shares:
     def where(self) -> tuple[bool, int]:
         """Whether to blame a running total, and the column. One outcome is blamed if it will do."""
         gaps = np.abs(self.each[1] - self.each[0])
+        if not self.gap:
+            return len(self.numbers) > 1, 0
         if gaps.max() >= 0.9 * self.gap:
             return False, int(gaps.argmax())
         return True, int(np.abs(self.up_to[1] - self.up_to[0]).argmax())

@@ -127,12 +127,19 @@ class Comparison(Result):
             return f"{count(self.old_draws, 'draw')} of each"
         return f"{self.old_draws:,} old and {self.new_draws:,} new draws"
 
-    def _name(self, column: int, shared: bool) -> Any:
-        """An outcome. A page or a figure is `shared`, and holds no text that a command printed."""
-        outcome = self._shares.outcome(column)
-        if shared and self._printed and not isinstance(outcome, Number):
-            return f"text {column - len(self._shares.numbers) + 1}"
-        return outcome
+    def _hidden(self, column: int) -> bool:
+        """Whether an outcome is text that a command printed, which no page or figure holds."""
+        return self._printed and not isinstance(self._shares.outcome(column), Number)
+
+    def _label(self, column: int) -> Any:
+        """An outcome in a figure."""
+        return f"#{column + 1}" if self._hidden(column) else self._shares.outcome(column)
+
+    def _name(self, column: int, shared: bool) -> str:
+        """An outcome in a sentence. One for a page or a figure is `shared`."""
+        if shared and self._hidden(column):
+            return f"outcome {self._label(column)}"
+        return quoted(self._shares.outcome(column))
 
     @property
     def _blamed(self) -> tuple[bool, int]:
@@ -146,11 +153,11 @@ class Comparison(Result):
         shares, split = self._shares, self._split
         running, column = self._blamed
         old, new = (shares.up_to if running else shares.each)[:, column]
-        what = f"{quoted(self._name(column, shared))} was"
+        what = f"{self._name(column, shared)} was"
         if running:
             what = f"values up to {quoted(shares.cut(column))} were"
         elif split is not None and split.columns[0] == column and len(split.columns) > 1:
-            example = quoted(self._name(column, shared))
+            example = self._name(column, shared)
             what = f"{len(split.columns):,} outcomes, such as {example}, were"
             old, new = shares.counts[:, split.columns].sum(1) / shares.counts.sum(1)
         return f"{what} {percent(old)} of the old draws and {percent(new)} of the new"
@@ -167,7 +174,7 @@ class Comparison(Result):
         if self.passed:
             return self._pass(shared)
         if self._never_repeats:
-            example = quoted(self._name(len(self._shares.numbers), shared))
+            example = self._name(len(self._shares.numbers), shared)
             return (
                 f"No answer: nearly every draw, such as {example}, came up "
                 "only once on its side and is no number, so any two such samplers look alike. "
@@ -199,7 +206,7 @@ class Comparison(Result):
             "their order was not tested."
         )
         if self._shares.each.shape[1] == 1:
-            return f"{words} Every draw was {quoted(self._name(0, shared))}."
+            return f"{words} Every draw was {self._name(0, shared)}."
         if self.gap >= self._rule.fails_from(self._size):
             return f"{words} They do differ, by less: {self._where(shared)}."
         return words
@@ -235,6 +242,8 @@ class Comparison(Result):
             "failed": f"Failed: {self._where(shared=True)}",
             "no answer": f"No answer from {self._draws()}",
         }[self.outcome]
+        if self.outcome == "no answer" and self._same:
+            title = "No answer: both sides are the same draws"
         limits = self._rule.passes_to(self._size), self._rule.fails_from(self._size)
         if self.outcome == "failed" and self._rule.outcome(self.gap, self._size) != "failed":
             limits = 0, math.inf  # The gap did not decide it, so its limits would mislead.
@@ -243,7 +252,7 @@ class Comparison(Result):
             "limits": limits,
             "title": title,
             "blamed": self._blamed,
-            "name": lambda column: self._name(column, shared=True),
+            "name": self._label,
         }
 
 

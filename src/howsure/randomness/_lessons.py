@@ -53,7 +53,8 @@ def audit(
         figure, (axes,) = panels(title, height=4.4, right=2.05)
         plots.band(axes, box, reference)
         for key, limit in outline.items():
-            axes.plot(*plots.steps(limit / test.draws), ":", color=GUIDE, linewidth=1.2, label=key)
+            shares = limit / test.draws - plots.origin_of(box, reference)
+            axes.plot(*plots.steps(shares), ":", color=GUIDE, linewidth=1.2, label=key)
         plots.seen(axes, box, reference, counts, "a sample")
         plots.wrong_ones(axes, box, reference, wrong)
         digits = f" ({alarm:.4e})" if 1e-15 < alarm < 0.01 else ""

@@ -38,6 +38,7 @@ from howsure.randomness._compare import Comparison
 from howsure.randomness._moment_bounds import MomentBounds
 
 MOST_BARS = 10
+MANY_DRAWS = 200_000
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
 
@@ -46,9 +47,15 @@ def steps(values: Floats) -> tuple[Floats, Floats]:
     return np.repeat(np.arange(len(values) + 1) - 0.5, 2)[1:-1], np.repeat(values, 2)
 
 
-def _origin(box: Box, reference: Reference) -> Any:
-    """Running totals are drawn as their distance from the expected, or the band would be a line."""
-    return box.watched(reference.chances) * box.cumulative
+def _centred(box: Box, reference: Reference) -> bool:
+    """Whether to draw distances from the expected, because the band would otherwise be a line."""
+    widest = (box.upper - box.lower).max() / box.draws
+    return box.cumulative or (box.draws > MANY_DRAWS and widest < 0.1 * reference.chances.max())
+
+
+def origin_of(box: Box, reference: Reference) -> Any:
+    """The shares that are drawn at a height of zero."""
+    return box.watched(reference.chances) if _centred(box, reference) else 0
 
 
 def _labels(names: Iterable[Any], most: int = 24) -> list[str]:
@@ -57,7 +64,7 @@ def _labels(names: Iterable[Any], most: int = 24) -> list[str]:
 
 def band(axes: Axes, box: Box, reference: Reference) -> None:
     """The reference, inside the band of shares that pass."""
-    origin = _origin(box, reference)
+    origin = origin_of(box, reference)
     x, expected = steps(box.watched(reference.chances) - origin)
     low, high = (steps(limit / box.draws - origin)[1] for limit in (box.lower, box.upper))
     axes.fill_between(x, low, high, color=GOOD, alpha=0.22, linewidth=0, label="passes")
@@ -66,6 +73,8 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
     names = list(map(str, reference.outcomes))
     if box.cumulative:
         axes.set_ylabel("running total, above or below expected")
+    elif _centred(box, reference):
+        axes.set_ylabel("share, above or below expected")
     if isinstance(reference, Intervals) and reference.spread:
         names = [f"{edge:.6g}" for edge in reference.edges]
         axes.set_xlabel("value (the tails are stretched)")
@@ -86,7 +95,7 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
 
 def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) -> None:
     """Each count or running total of one sample, crossed if it is out of bounds."""
-    shares, broken = counts / box.draws - _origin(box, reference), box.broken(counts)
+    shares, broken = counts / box.draws - origin_of(box, reference), box.broken(counts)
     places = np.arange(len(shares))
     size = 4.5 if len(shares) < 60 else 2
     axes.plot(places[~broken], shares[~broken], "o", color=SEEN, markersize=size, label=name)
@@ -108,7 +117,7 @@ def wrong_ones(
     for name, each, (color, style) in zip(_labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
-        heights = gap + right - _origin(box, reference)
+        heights = gap + right - origin_of(box, reference)
         axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
         label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
@@ -140,7 +149,7 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
     if sample.draws == box.draws:  # It may have stopped at an impossible draw.
         seen(axes, box, reference, table["seen"].to_numpy(), f"seen in {draws}")
     if unit != "draw":
-        axes.set(xlabel=unit, ylabel="share of pairs")
+        axes.set(xlabel=unit, ylabel=axes.get_ylabel().replace("draws", "pairs"))
     key_on_top(axes)
     return figure
 
