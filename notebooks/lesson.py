@@ -89,5 +89,5 @@ ANSWERS = {  # an exercise: its answer, and a hint
     "long streak": ((1900, 513), "Try sizing.green_runs."),
     "known rate": (slice(2990, 3000), "sizing.green_runs also takes a rate."),
     "two coins": (("no answer", "failed"), "Look at the .outcome of randomness.compare."),
-    "odd and even": (("passed", "failed"), "How far off is any one outcome's chance?"),
+    "odd and even": (("failed", "passed"), "Does one side often give what the other never does?"),
 }

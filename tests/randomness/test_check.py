@@ -53,7 +53,7 @@ def test_200_correct_draws_pass_only_with_a_tolerance_as_wide_as_their_blind_spo
     assert uploaded(samples, die, tolerance=0.4).outcome == "no answer"
     verdict = uploaded(samples, die, tolerance=0.45)
     assert verdict.passed
-    assert "200 draws rule out a chance that is off by more than 0.42" in repr(verdict.plot())
+    assert "200 draws rule out a chance that is off by more than 0.41" in repr(verdict.plot())
     assert not uploaded(samples, die, relative_error=0.1).passed
     assert not uploaded(samples, die, constant_error=0.01).passed
 

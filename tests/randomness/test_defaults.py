@@ -195,7 +195,9 @@ def test_one_file_or_command_on_both_sides_is_no_answer(tmp_path, monkeypatch, r
         assert "one source" in result.output
 
 
-@pytest.mark.parametrize("against", [("--weights", "d6"), ("--like", 'yes 1 | head -n "$1"')])
+@pytest.mark.parametrize(
+    "against", [("--weights", "d6"), ("--like", "yes {a,b} | tr ' ' '\\n' | head -n $1")]
+)
 def test_a_page_or_a_figure_holds_no_command_and_no_text_that_it_printed(against, tmp_path):
     command = f'KEY={TOKEN}; yes "denied: $KEY" | head -n "$1"'
     files = "--report", str(tmp_path / "page.md"), "--plot", str(tmp_path / "figure.svg")

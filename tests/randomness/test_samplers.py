@@ -135,7 +135,7 @@ ROLL = "r.randint(1, 6)"
         ([prints("r.randint(1, 5)"), "--like", prints(ROLL)], 1, "6 was"),
         ([prints(ROLL, 10**9) + ' | head -n "$1"', "--weights", "d6"], 0, "Passed"),
         (['yes 1 | head -n "$1"', "--weights", "1: 1"], 0, "Passed"),
-        (["yes 1 | head -n 5", "--weights", "1: 1"], 2, "signal 13"),
+        (["yes 1 | head -n 5", "--weights", "1: 1"], 2, "code 141"),
         (['(yes 1 | head -n "$1"; exit 4) | cat', "--weights", "1: 1"], 2, "exited with code 4"),
         (["echo 1", "--weights", "d6", "--tolerance", "1%"], 3, "prints 1 draw"),
         ([prints(ROLL, 300), "--weights", TYPED_DIE], 2, "the same 300 draws each time"),

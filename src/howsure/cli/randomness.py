@@ -109,8 +109,8 @@ def _compared(old: str, new: str, source: Callable[..., Any], rates: dict[str, A
 
     rule = rule_for(**rates)
     if _spelled_out(old) == _spelled_out(new):
-        once = source(old)
-        drawn = once(rule.looks[0]) if callable(once) else once
+        once = source(old)  # Its draws beside themselves are no answer, with a page like any other.
+        drawn = once(1000) if callable(once) else once
         result = compare(drawn, drawn, **rates)
     else:
         result = compare(source(old, least=rule.enough), source(new, least=rule.enough), **rates)

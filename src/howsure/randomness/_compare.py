@@ -1,6 +1,7 @@
 """Did a rewrite keep the distribution? Two samplers, or two sets of draws, and no reference."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,12 +12,12 @@ import numpy as np
 
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, how_often, percent, quoted, rounded, rounded_up
-from howsure._stats.distributions import all_plain, tallied
+from howsure._stats.distributions import all_plain
 from howsure._stats.pooled import Pool, Split
 from howsure._stats.two_samples import Rule, Shares, Tally, partner, size_of
 from howsure.randomness._bounds import MAX_DRAWS
 from howsure.randomness._design import error_rate
-from howsure.randomness._samplers import Sampler, Stream, in_hand, varied
+from howsure.randomness._samplers import Sampler, Stream, chance_of_repeat, in_hand
 
 ASSUMES = "Draws are independent, within each side and between them. Their order is not tested."
 
@@ -312,7 +313,7 @@ def compare(
     if held:  # They may be sorted, so no part of them can stand for the whole.
         looks = [int(min(partner(held[0], rule.enough), 4 * held[0]))]
     tallies = Tally(), Tally()
-    in_step = True
+    copies = _Copies()
     for draws in looks:
         fresh = [
             side if isinstance(side, list) else side.take(draws - tally.size)
@@ -320,9 +321,8 @@ def compare(
         ]
         for tally, batch in zip(tallies, fresh, strict=True):
             tally.add(batch)
-        # By their text, for NaN is not equal to itself.
-        in_step = in_step and all(repr(a) == repr(b) for a, b in zip(*fresh, strict=False))
-        same = in_step and _no_coincidence(fresh, len(held) == 2)
+        copies.add(*fresh)
+        same = copies.beyond_chance or (len(held) == 2 and copies.alike.total() == max(held))
         result = _comparison(rule, *tallies, same)
         if not result._too_few:
             break
@@ -334,12 +334,24 @@ def compare(
     return result
 
 
-def _no_coincidence(sides: list[list[Any]], both_held: bool) -> bool:
-    """Whether sides that begin alike are copies. Two samplers of one outcome always begin alike."""
-    old, new = sides
-    if both_held and len(old) == len(new):
-        return True
-    return varied(tallied(min(old, new, key=len)))
+@dataclass
+class _Copies:
+    """Whether the two sides have gone draw for draw alike, as far as the shorter goes."""
+
+    alike: Counter[str] = field(default_factory=Counter)  # empty once they have parted
+    parted: bool = False
+
+    def add(self, old: list[Any], new: list[Any]) -> None:
+        # By their text, for NaN is not equal to itself.
+        if self.parted or any(repr(a) != repr(b) for a, b in zip(old, new, strict=False)):
+            self.alike, self.parted = Counter(), True
+        else:
+            self.alike.update(map(repr, min(old, new, key=len)))
+
+    @property
+    def beyond_chance(self) -> bool:
+        """Two independent samplers that nearly always give one outcome can go alike for long."""
+        return chance_of_repeat(self.alike) < 1e-12
 
 
 def _comparison(rule: Rule, old: Tally, new: Tally, same: bool) -> Comparison:

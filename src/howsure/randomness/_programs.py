@@ -48,7 +48,7 @@ class Program:
             raise commands.RunError(f"{name} {run.ending()}.{run.tail(4)}")
         if not drawn:
             raise ValueError(f"{name} printed no draws; print one a line.")
-        if len(drawn) == 1 and len(re.findall(r"[^\s,;]+", run.stdout)) >= draws:
+        if len(drawn) == 1 and len(re.findall(r"[^\s,;]+", run.stdout)) >= draws > 1:
             raise ValueError(f"{name} printed all its draws on one line; print one a line.")
         self.runs += 1
         self.printed += len(drawn)

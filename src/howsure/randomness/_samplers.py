@@ -87,7 +87,7 @@ class Stream:
             self._repeated.clear()
         else:
             self._repeated += tallied(batch[:shared])
-        if varied(self._repeated):
+        if chance_of_repeat(self._repeated) < 1e-40:
             raise ValueError(
                 f"{self.name} starts with the same {shared:,} draws each time, so they are not "
                 "independent. Do not seed each call with a constant or with the time."
@@ -99,10 +99,10 @@ class Stream:
         return batch
 
 
-def varied(counts: Counter[Any]) -> bool:
-    """Whether independent draws like these would all but never come twice in the same order."""
+def chance_of_repeat(counts: Counter[Any]) -> float:
+    """About the most often that independent draws like these would come twice in the same order."""
     draws = counts.total()
-    return draws > 0 and (max(counts.values()) / draws) ** draws < 1e-40
+    return float((max(counts.values()) / draws) ** draws) if draws else 1.0
 
 
 def draws_of(sampler: Any, reference: Reference, wanted: int, name: str = "sampler") -> list[Any]:
