@@ -1,4 +1,4 @@
-"""What designs and exact distributions cost, beside other bounds and a bare loop; and the default."""
+"""What the default test and designs cost and catch, beside other bounds and a bare loop."""
 
 import itertools
 import math
