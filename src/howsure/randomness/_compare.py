@@ -346,7 +346,7 @@ class _Copies:
         if self.parted or any(repr(a) != repr(b) for a, b in zip(old, new, strict=False)):
             self.alike, self.parted = Counter(), True
         else:
-            self.alike.update(map(repr, min(old, new, key=len)))
+            self.alike.update(map(repr, old[: len(new)]))
 
     @property
     def beyond_chance(self) -> bool:
