@@ -165,6 +165,7 @@ def own_draws(
     *,
     draws: int | None = None,
     tolerance: float | None = None,
+    pairs: bool | None = None,
     relative_error: float = _RELATIVE,
     constant_error: float = _CONSTANT,
 ) -> Live:
@@ -186,6 +187,8 @@ def own_draws(
         From a table, all of them are used.
     tolerance : float, optional
         The largest blind spot that may pass, as for `randomness.check`. It lets fewer draws do.
+    pairs : bool, optional
+        Give False for draws that were sorted, so that their order is not tested.
     relative_error : float, default 0.1
         How far an outcome's share of the draws may be off, as a fraction of its expected share.
     constant_error : float, default 0.01
@@ -230,7 +233,7 @@ def own_draws(
             samples = read_draws(source, weights)
         if errors:
             return margin_bounds(weights, len(samples), **errors).check(samples)
-        return check(samples, weights, tolerance=tolerance)
+        return check(samples, weights, tolerance=tolerance, pairs=pairs)
 
     given: dict[str, Control] = {}
     if callable(source):
