@@ -52,7 +52,9 @@ def saved(page, path):
 
 
 def test_what_is_on_screen_is_saved_and_comes_back_and_can_be_reset(page, lab, notebook):
-    path, size, draws = notebook("size.size()", 'chance.own_draws("a\\nb\\n" * 50, "a,1\\nb,1")')
+    path, size, draws = notebook(
+        "size.size()", 'chance.own_draws("a\\nb\\n" * 50, "a,1\\nb,1", tolerance=0.6, pairs=False)'
+    )
     expect(draws).to_contain_text("Passed")
     before = saved(page, path)
     unsaved = "window.jupyterapp.shell.currentWidget.context.model.dirty"

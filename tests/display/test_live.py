@@ -69,7 +69,12 @@ EXPLORERS = {
     which.own_history: (DATA / "generated_history.csv",),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
-SMALLER = {which.race: {"searches": 2}, speed.crying_wolf: {"runs": 10}}
+SMALLER = {
+    chance.own_draws: {"draws": 10_000},
+    chance.two_samples: {"tolerance": 0.05},
+    which.race: {"searches": 2},
+    speed.crying_wolf: {"runs": 10},
+}
 
 
 def upload(control, name, content):
@@ -189,10 +194,11 @@ def test_an_unexpected_error_shows_too():
 def test_tables_can_be_uploaded_or_typed():
     live = chance.own_draws(ROLLS, TYPED_DIE)
     assert "6: seen" in str(live)
-    upload(live._controls["source"], "coin.csv", b"h\r\nt\r\n" * 500)
+    flips = "\r\n".join(["h", *random.Random(0).choices("ht", k=999)])
+    upload(live._controls["source"], "coin.csv", flips.encode())
     assert str(live).startswith("coin.csv, row 1")
     upload(live._controls["reference"], "weights.csv", b"Outcome;Weight\nh;0,5\nt;0,5")
-    assert live.result.passed
+    assert live.result.more_draws == 379_000
     live._controls["reference"].area.value = "h: 1"
     assert "'t' came up" in str(live)
 
@@ -203,7 +209,8 @@ def test_a_typed_reference_matches_what_a_function_returns_by_its_spelling():
         ("12", "1,1\n2,1"),
         ([1, None], "1,1\nNone,1"),
     ):
-        assert chance.own_draws(itertools.cycle(values).__next__, text).result.passed
+        pick = partial(random.Random(0).choice, values)
+        assert chance.own_draws(pick, text, draws=1000, tolerance=0.3).result.passed
 
 
 def test_an_uploaded_table_can_be_edited():
