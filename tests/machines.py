@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from howsure.regression._comparison.rules import Rules
+from howsure.regression._comparison.rules import RARE, Rules
 from howsure.regression._trial.gate import Gate
 
 
@@ -30,15 +30,16 @@ MACHINES = {
 }
 
 
-def run_gate(machine, factor, tolerance, seed, *, higher=False, slow=0, most=None, **rules):
+def run_gate(machine, factor, tolerance, seed, *, higher=False, slow=(0, 1), most=None, **rules):
     """A trial in which the new version multiplies each value by a factor: its verdict and runs.
 
-    A share `slow` of its runs is 100 times slower besides.
+    `slow` is a share of its runs, and how many times slower those are besides.
     """
-    rng, rules = np.random.default_rng(seed), Rules.checked(1e-10, tolerance=tolerance, **rules)
+    rng, (share, times) = np.random.default_rng(seed), slow
+    rules = Rules.checked(1e-10, tolerance=tolerance, **{"rare": RARE} | rules)
     gate, pairs = Gate("x", rules, rules.limits("x", "", higher)), (most or rules.max_runs) // 2
     values = rng.permuted(machine(rng, pairs), axis=1)  # the coin
-    values[:, 1] *= factor * np.where(rng.random(pairs) < slow, 100, 1)
+    values[:, 1] *= factor * np.where(rng.random(pairs) < share, times, 1)
     for old, new in values:
         gate.record(old, new)
         if gate.settled:

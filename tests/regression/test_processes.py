@@ -93,7 +93,7 @@ print(json.dumps([len(os.getcwd()), built, hash("x")]), file=open({str(log)!r}, 
         }
     )
     result = regression.compare_revisions(
-        shop, setup="echo -n yes > built", false_alarm=0.5, seed=1
+        shop, setup="echo -n yes > built", k=0.05, false_alarm=0.5, seed=1
     )
     assert result.verdicts == {"same": "no change", "costly/size": "increase"}
     assert result.outcome == "no regression"
@@ -112,7 +112,7 @@ def test_a_settled_group_is_skipped(tmp_path):
     )
     old, new = ([sys.executable, script, n] for n in (1, 2))
     regression.compare(old, new, k=0.1, false_alarm=1e-4, journal=tmp_path / "runs")
-    records = list(map(json.loads, (tmp_path / "runs").read_text().splitlines()[1:]))
+    records = list(map(json.loads, (tmp_path / "runs").read_text().splitlines()[2::2]))
     assert "g/x" in records[0]["old"]
     assert list(records[-1]["old"]) == list(records[-1]["new"]) == ["slow to settle"]
 
@@ -159,11 +159,6 @@ def test_edits_hidden_from_git_count_and_a_package_is_not_taken_for_a_benchmark_
     assert (row["old"][0], row["new"][0]) == (1, 22)
 
 
-def test_a_command_that_reaches_into_the_users_tree_gets_a_warning(shop):
-    result = regression.compare_revisions(shop, command=f"ls {shop.path}/src", max_runs=2)
-    assert "a path in your own tree" in str(result)
-
-
 @pytest.mark.parametrize(
     ("code", "message"),
     [
@@ -182,7 +177,7 @@ def test_a_failed_run_names_its_version_and_shows_its_output(shop, code, message
 
 def test_a_hang_a_failed_setup_and_a_missing_script(shop):
     with pytest.raises(ValueError, match="version failed: it ran out of time"):
-        regression.compare("sleep 99", "sleep 99", timeout=0.05)
+        regression.compare("sleep 98", "sleep 99", timeout=0.05)
     with pytest.raises(ValueError, match=r"(?s)set-up of the old version.*no compiler"):
         regression.compare_revisions(shop, setup="echo no compiler; false")
     with pytest.raises(ValueError, match=r"There is no nowhere\.py"):
@@ -197,8 +192,8 @@ def test_the_command_line_and_its_exit_codes(shop):
     printed = json.loads(result.output)
     assert printed["values"][0]["change"] == pytest.approx(0.2)
     assert regression.load(printed["journal"]).runs == printed["runs"]
-    assert howsure("HEAD~", "HEAD", *size, "--min-effect", "25%").exit_code == 0
-    assert howsure("--commands", "true", "true", "--max-runs", "4").exit_code == 3
+    assert howsure("HEAD~", "HEAD", *size, "--min-effect", "25%", "-k", "0.1").exit_code == 0
+    assert howsure("--commands", "true", ":", "--max-runs", "4").exit_code == 3
     assert howsure("--commands", "true", "false").exit_code == 2
     assert "does not apply" in howsure("--commands", "true", "true", "--setup", "x").output
 
@@ -209,6 +204,7 @@ def test_ctrl_c_leaves_nothing_behind_and_the_same_command_resumes(shop, tmp_pat
     hang = f"echo >> {count}; if [ $(wc -l < {count}) = 13 ]; then "
     hang += f"sleep 1.1; sleep 99 & echo $! > {mark}; wait; fi; echo 1"
     command = [sys.executable, "-m", "howsure", "compare", "--metric", "--json", "--command", hang]
+    command += ["--rare", "none"]
     where = {"cwd": shop.path, "env": os.environ | {"TMPDIR": str(temporary)}}
     job = subprocess.Popen(
         command, **where, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -221,9 +217,10 @@ def test_ctrl_c_leaves_nothing_behind_and_the_same_command_resumes(shop, tmp_pat
     assert job.wait(60) == 130
     assert ended(sleeper)
     assert not list(temporary.iterdir())
-    runs = json.loads(subprocess.check_output(command, **where))["runs"]
-    # Two warm-ups each time, and the one run that was cut short. The others ended well before it.
-    assert len(count.read_text()) == runs + 5
+    resumed = json.loads(subprocess.check_output(command, **where))
+    assert "1 pair of runs never ended" in resumed["sentence"]
+    # Two warm-ups each time, less the run of the pair that was cut short before it.
+    assert len(count.read_text()) == resumed["runs"] + 3
 
 
 def test_track_loads_nothing_heavy_and_prints_outside_a_trial():

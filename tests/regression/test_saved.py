@@ -5,6 +5,7 @@ import json
 import random
 import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -20,6 +21,9 @@ from howsure.regression import compare_files
 from howsure.regression._comparison.change import Change
 from howsure.regression._comparison.rules import Rules
 from howsure.regression._trial.samples import judge
+
+any_change = partial(compare_files, tolerance=None)
+typical = partial(compare_files, rare=None)
 
 
 def file(content):
@@ -97,7 +101,7 @@ def test_the_false_alarm_rate_is_for_the_whole_suite():
         return table(**{f"b{n}": [rng.random() for _ in range(8)] for n in range(20)})
 
     alarms = sum(
-        set(compare_files(side(), side(), false_alarm=0.1).verdicts.values()) != {"no change"}
+        set(any_change(side(), side(), false_alarm=0.1).verdicts.values()) != {"no change"}
         for _ in range(30)
     )
     assert alarms <= 6  # Row by row, it would be about 26.
@@ -105,24 +109,24 @@ def test_the_false_alarm_rate_is_for_the_whole_suite():
 
 def test_too_few_processes_are_inconclusive_and_the_number_asked_for_is_enough():
     for few in [[1], [9]], [[1], range(9, 99)], [[1, 2, 3], [7, 8, 9]]:
-        result = compare_files(table(a=few[0]), table(a=few[1]))
+        result = any_change(table(a=few[0]), table(a=few[1]))
         assert result.verdicts == {"a": "inconclusive"}
         assert "at least 4 processes" in str(result)
         assert result.to_frame()["change"][0] > 0
-    assert compare_files(table(a=[1, 2, 3, 4]), table(a=[6, 7, 8, 9])).verdicts == {"a": "increase"}
+    assert any_change(table(a=[1, 2, 3, 4]), table(a=[6, 7, 8, 9])).verdicts == {"a": "increase"}
 
 
 def test_several_files_a_side_with_units_throughput_and_unmatched_names():
     old = [file(f"Benchmark;Time (ms)\nparse;1,{n}\ngone;1") for n in range(5)]
     new = [file(f"name,value,unit\nparse,{2200 + n},us\nfresh,1,s") for n in range(5)]
-    result = compare_files(old, new)
+    result = any_change(old, new)
     assert result.verdicts == {"parse": "increase", "gone": "removed", "fresh": "added"}
     assert result.to_frame()["change"][0] == pytest.approx(2.202 / 1.2 - 1)
     assert "not randomised" in str(result)
     slower = [
         file("".join(f"BenchmarkX-8 10 {n + more} MB/s\n" for n in range(5))) for more in (9, 1)
     ]
-    assert compare_files(*slower).outcome == "regression"
+    assert any_change(*slower).outcome == "regression"
 
 
 def test_each_tools_traps():
@@ -167,7 +171,7 @@ def test_go_benchmarks_that_print_or_fail():
         "s/op",
     )
     old, new = "BenchmarkA-8 1 1 ns/op\n" * 5, "BenchmarkB-8 1 1 ns/op\n" * 5
-    result = compare_files(file(old + new), file(old + "--- FAIL: BenchmarkB\n"))
+    result = any_change(file(old + new), file(old + "--- FAIL: BenchmarkB\n"))
     assert (result.verdicts["BenchmarkB-8"], result.outcome) == ("inconclusive", "inconclusive")
 
 
@@ -185,7 +189,7 @@ def test_units_and_which_way_is_better():
             "name,value,unit\n" + "".join(f"x,{n + more},{unit}\n" for n in range(5))
             for more, unit in ((9, old), (1, new))
         )
-        return compare_files(*map(file, sides), **options).outcome
+        return any_change(*map(file, sides), **options).outcome
 
     assert {outcome(unit, unit) for unit in ("MBps", "TPS", "ops/h", "tokens/S")} == {"regression"}
     assert outcome("MS", "msec") == outcome("points", "points") == "no regression"
@@ -196,7 +200,7 @@ def test_units_and_which_way_is_better():
 
 def test_one_name_in_two_go_packages_is_two_benchmarks():
     text = "pkg: a\nBenchmarkX 1 1 ns/op\npkg: b\nBenchmarkX 1 2 ns/op\n"
-    assert list(compare_files(file(text), file(text)).verdicts) == ["a.BenchmarkX", "b.BenchmarkX"]
+    assert list(any_change(file(text), file(text)).verdicts) == ["a.BenchmarkX", "b.BenchmarkX"]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +221,7 @@ def test_one_name_in_two_go_packages_is_two_benchmarks():
 )
 def test_a_bad_file_is_named(content, message):
     with pytest.raises(ValueError, match=message):
-        compare_files(file(content), table(x=[1]))
+        any_change(file(content), table(x=[1]))
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
@@ -241,7 +245,7 @@ def test_published_go_p_values(outside):
     published = re.findall(
         r"^(\S+) .*p=(\S+)", (folder / "crc-benchstat.txt").read_text(), re.MULTILINE
     )[:36]
-    result = compare_files(folder / "crc-old.txt", folder / "crc-new.txt")
+    result = any_change(folder / "crc-old.txt", folder / "crc-new.txt")
     times = result.to_frame().query("unit == 's/op'")
     assert [(row.name, f"{row.p_value:.3f}") for row in times.itertuples()] == [
         (f"Benchmark{name}", p) for name, p in published
@@ -250,7 +254,7 @@ def test_published_go_p_values(outside):
 
 
 def test_published_pyperf_verdicts(outside):
-    rows = compare_files(
+    rows = any_change(
         *(outside / f"benchmarks/pyperf/mult_list_py{v}.json" for v in (36, 38))
     ).to_frame()
     assert list(rows["verdict"]) == ["no change", "decrease", "decrease"]
@@ -260,10 +264,10 @@ def test_published_pyperf_verdicts(outside):
 def test_the_other_published_files(outside):
     folder = outside / "benchmarks"
     for tool in "gbench", "pytest":
-        result = compare_files(*(folder / f"same-code/{tool}_run{n}.json" for n in (1, 2)))
+        result = any_change(*(folder / f"same-code/{tool}_run{n}.json" for n in (1, 2)))
         assert set(result.verdicts.values()) == {"inconclusive"}
-    assert compare_files(folder / "hyperfine/v1_two.json").verdicts == {"sleep 0.2": "increase"}
-    assert compare_files(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
+    assert any_change(folder / "hyperfine/v1_two.json").verdicts == {"sleep 0.2": "increase"}
+    assert any_change(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
     google = measures(folder / "google-benchmark/scope_memcpy_2018.json")
     assert Counter(each.unit for each in google) == {"s": 26, "B/s": 26, "B": 26}
     assert len(measures(folder / "pytest-benchmark/several_units.json")) == 4
@@ -273,7 +277,7 @@ def test_a_run_counter_beside_the_times_is_not_taken_for_a_name():
     def side(start):
         return io.StringIO("Run,Time (ms)\n" + "".join(f"{n},{start + n}\n" for n in range(1, 8)))
 
-    (row,) = compare_files(side(96), side(116)).to_frame().itertuples()
+    (row,) = any_change(side(96), side(116)).to_frame().itertuples()
     assert (row.old, row.new, row.verdict) == (pytest.approx(0.1), pytest.approx(0.12), "increase")
 
 
@@ -283,7 +287,7 @@ def test_a_run_counter_beside_the_times_is_not_taken_for_a_name():
 def test_failed_rows_of_a_table_are_no_timings(header, good, bad):
     rows = "".join(f"a,{10 + n},{good}\n" for n in range(6))
     old = f"name,time,{header}\n{rows}"
-    result = compare_files(file(old), file(old + f"a,0.1,{bad}\n" * 20 + f"a,,{bad}\n"))
+    result = any_change(file(old), file(old + f"a,0.1,{bad}\n" * 20 + f"a,,{bad}\n"))
     assert result.to_frame()["new"][0] == 12.5
     assert str(result).splitlines()[1] == "Left out of the new results: 21 failed runs, of 'a'."
 
@@ -295,26 +299,26 @@ def test_a_status_that_is_not_understood_is_refused():
 
 def test_more_processes_are_not_asked_of_a_benchmark_that_always_fails():
     rows = "name,time,status\n" + "".join(f"a,{n},ok\nb,{n},{{0}}\n" for n in range(1, 9))
-    result = compare_files(file(rows.format("ok")), file(rows.format("failed")))
+    result = any_change(file(rows.format("ok")), file(rows.format("failed")))
     assert result.verdicts == {"a": "no change", "b": "inconclusive"}
     assert "processes a side" not in str(result)
 
 
 def test_an_accent_spelt_either_way_is_one_benchmark():
     old, new = table(**{"caf\u00e9": range(10, 20)}), table(**{"cafe\u0301": range(30, 40)})
-    assert str(compare_files(old, new)).startswith("Regression: caf\u00e9 rose")
+    assert str(any_change(old, new)).startswith("Regression: caf\u00e9 rose")
 
 
 def test_columns_that_are_not_compared_are_named():
     old, new = (file(f"name,time,memory\na,1,{size}\na,2,{size}\n") for size in (5, 50))
-    assert "Not compared: the column 'memory'." in str(compare_files(old, new))
+    assert "Not compared: the column 'memory'." in str(any_change(old, new))
 
 
 @pytest.mark.parametrize("unit", ["ops per second", "items_per_second", "req / sec", "fps"])
 def test_a_rate_is_better_when_higher_however_it_is_spelt(unit):
     old, new = ("".join(f"{top + n},{unit}\n" for n in range(6)) for top in (100, 50))
     sides = (file("value,unit\n" + rows) for rows in (old, new))
-    assert compare_files(*sides).outcome == "regression"
+    assert any_change(*sides).outcome == "regression"
 
 
 @pytest.mark.parametrize(
@@ -328,7 +332,7 @@ def test_arguments_that_are_no_revisions_do_not_blame_the_repository(words, said
 
 def test_a_plot_of_large_changes_has_ticks_along_its_whole_axis():
     old = table(a=range(100, 106), b=range(100, 106))
-    axes = compare_files(old, table(a=range(20, 26), b=range(800, 806))).plot().axes[0]
+    axes = any_change(old, table(a=range(20, 26), b=range(800, 806))).plot().axes[0]
     assert "log scale" in axes.get_xlabel()
     assert {"-80%", "0%", "+400%"} <= {tick.get_text() for tick in axes.get_xticklabels()}
 
@@ -336,9 +340,7 @@ def test_a_plot_of_large_changes_has_ticks_along_its_whole_axis():
 def test_saved_results_against_a_tolerance():
     def verdict(new, count=12, **options):
         old = np.linspace(100, 100.5, count)
-        return compare_files(table(a=old), table(a=new * old), tolerance=0.05, **options).verdicts[
-            "a"
-        ]
+        return typical(table(a=old), table(a=new * old), tolerance=0.05, **options).verdicts["a"]
 
     assert [verdict(new) for new in (0.5, 1, 1.02, 1.05)] == ["within tolerance"] * 3 + ["increase"]
     assert verdict(1, 4) == verdict(1.05, min_effect=0.05) == "inconclusive"
@@ -347,14 +349,14 @@ def test_saved_results_against_a_tolerance():
         "inconclusive",
         "within tolerance",
     )
-    zeros = compare_files(table(a=[0] * 6, b=[0] * 6), table(a=[0] * 6, b=[1] * 6), tolerance=0.05)
+    zeros = typical(table(a=[0] * 6, b=[0] * 6), table(a=[0] * 6, b=[1] * 6))
     assert zeros.verdicts == {"a": "within tolerance", "b": "increase"}
 
 
 def test_min_effect_for_saved_results():
     old = np.linspace(100, 101, 8)
     verdicts = [
-        compare_files(table(a=old), table(a=new * old), min_effect=0.05).verdicts["a"]
+        any_change(table(a=old), table(a=new * old), min_effect=0.05).verdicts["a"]
         for new in (0.9, 0.96, 1.04, 1.1)
     ]
     assert verdicts == ["decrease", "no change", "no change", "increase"]
@@ -372,7 +374,7 @@ def test_the_rate_of_misses_for_saved_results_is_exact():
 def test_saved_results_ask_for_enough_processes():
     def result(count):
         values = stats.lognorm(0.05).ppf((np.arange(count) + 0.5) / count)
-        return compare_files(table(a=values), table(a=values), tolerance=0.05)
+        return typical(table(a=values), table(a=1.0001 * values), tolerance=0.05)
 
     asked = int(re.search(r"run about (\d+) processes", str(result(6)))[1])
     assert [result(n).outcome for n in (asked // 3, asked)] == ["inconclusive", "no regression"]
@@ -381,18 +383,18 @@ def test_saved_results_ask_for_enough_processes():
 def test_saved_runs_that_failed_or_are_missing_never_pass_a_tolerance():
     rows = "name,time,status\n" + "a,1,ok\n" * 9
     for old, new in (rows, rows + "a,,failed\n"), (rows + "b,1,ok\n" * 9, rows):
-        assert compare_files(file(old), file(new), tolerance=0.05).outcome == "inconclusive"
+        assert typical(file(old), file(new), tolerance=0.05).outcome == "inconclusive"
     with pytest.raises(ValueError, match="never negative"):
-        compare_files(table(a=[-1, 2]), table(a=[1, 2]), tolerance=0.05)
+        typical(table(a=[-1, 2]), table(a=[1, 2]), tolerance=0.05)
 
 
 def test_saved_zeros_with_a_stray_and_too_few_new_processes():
     def result(old, new, **options):
-        return compare_files(table(a=old), table(a=new), tolerance=0.05, **options)
+        return typical(table(a=old), table(a=new), tolerance=0.05, **options)
 
     assert result([0] * 9 + [4], [0] * 10).outcome == "no regression"
     assert result([0] * 40, [0] * 39 + [4]).outcome == "no regression"
     assert result([0] * 10, [0] * 8 + [4, 4]).outcome == "inconclusive"
     assert result([100] * 20, [100] * 4).outcome == "inconclusive"
-    spiky = str(result(*[[1] * 90 + [3] * 10] * 2, rare=0.05))
+    spiky = str(result([1] * 90 + [3] * 10, [1] * 90 + [4] * 10, rare=0.05))
     assert ("a live trial can" in spiky, "processes a side" in spiky) == (True, False)

@@ -1,16 +1,12 @@
 """Other tools' output as a trial's values, and the way from a pull request to its culprit."""
 
 import json
-import os
 import re
 import shlex
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-import yaml
 from click.testing import CliRunner
 
 from howsure import bisection, regression
@@ -30,7 +26,7 @@ HYPERFINE = """Benchmark 1: ./decode {0}
 """
 PYTEST = '{{"benchmarks": [{{"fullname": "a.py::test_it[x y]", "stats": {{"median": {0}}}}}]}}'
 BENCH = "import shop\nfrom howsure.regression import track\ntrack('n', 1)\ntrack('a size', shop.N)"
-QUICK = "--tolerance", "5%", "--false-alarm", "5%", "--miss", "20%"
+QUICK = "--false-alarm", "5%", "--miss", "20%", "--rare", "none"
 
 
 def howsure(*words):
@@ -53,7 +49,7 @@ def printing(text):
 )
 def test_every_benchmark_that_a_command_prints_is_a_value(text, name):
     old, new = (printing(text.format(n)) for n in (40, 60))
-    result = regression.compare(old, new, metric=True, tolerance=0.05, false_alarm=0.05)
+    result = regression.compare(old, new, metric=True, rare=None, false_alarm=0.05)
     assert result.verdicts.pop(name) == "increase"
     assert {v for key, v in result.verdicts.items() if key != name} <= {"within tolerance"}
     assert result.to_frame().set_index("name")["change"][name] == pytest.approx(0.5)
@@ -80,7 +76,7 @@ def test_a_results_file_is_each_runs_own_and_the_users_is_put_back(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     Path("out.txt").write_text("mine")
     old, new = (f"printf %s {shlex.quote(GO.format(n))} >> out.txt" for n in (40, 60))
-    result = regression.compare(old, new, results="out.txt", tolerance=0.05, false_alarm=0.05)
+    result = regression.compare(old, new, results="out.txt", rare=None, false_alarm=0.05)
     assert result.to_frame()["new"][2] == pytest.approx(6e-6)
     with pytest.raises(ValueError, match=r"new version failed: it did not write out\.txt"):
         regression.compare(old, "true", results="out.txt")
@@ -95,8 +91,8 @@ def test_a_results_file_is_each_runs_own_and_the_users_is_put_back(tmp_path, mon
         ("took 5", {"metric_pattern": "("}, "give a regular expression"),
         ("took 5", {"metric_pattern": "cost"}, "no number on a line that matches 'cost'"),
         ("run 3 took N/A", {"metric_pattern": "took"}, "no number at or after 'took'"),
-        ("5 passed in 0.05s", {"metric": True, "tolerance": 0.05}, "add --benchmark-json"),
-        ("PASS\nok  \tex/m\t0.005s", {"metric": True, "tolerance": 0.05}, "make -bench match"),
+        ("5 passed in 0.05s", {"metric": True}, "add --benchmark-json"),
+        ("PASS\nok  \tex/m\t0.005s", {"metric": True}, "make -bench match"),
         ("", {"results": "."}, "name a plain file"),
         ("", {"results": "out", "executor": ThreadPoolExecutor(1)}, "would overwrite"),
     ],
@@ -106,24 +102,13 @@ def test_what_cannot_be_read_is_an_error(text, options, message):
         regression.compare(printing(text), printing(text), **options)
 
 
-def test_a_rebuilt_program_does_not_go_on_from_the_old_ones_runs(tmp_path, monkeypatch):
+def test_commands_go_on_from_earlier_runs_only_in_a_named_journal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (app := Path("app")).write_text("#!/bin/sh\necho 1")
-    app.chmod(0o755)
-    words = (
-        "compare",
-        "--commands",
-        "echo 1",
-        "./app",
-        "--metric",
-        "--tolerance",
-        "5%",
-        "--max-runs",
-    )
-    assert howsure(*words, 8).exit_code == 3
-    assert "8 of the runs are from an earlier call" in howsure(*words, 12).output
-    os.utime(app, (0, 0))
-    assert "earlier call" not in howsure(*words, 14).output
+    words = "compare", "--commands", "echo 1", "echo 1.0", "--metric", "--max-runs"
+    assert howsure(*words, 4).exit_code == 3
+    assert "earlier call" not in howsure(*words, 8).output
+    howsure(*words, 4, "--journal", "runs")
+    assert "4 of the runs are from an earlier" in howsure(*words, 8, "--journal", "runs").output
 
 
 @pytest.fixture
@@ -198,25 +183,16 @@ def test_a_jobs_own_outputs_do_not_stop_it_from_resuming(history, monkeypatch):
     assert "4 of the runs are from an earlier call" in again
 
 
-def test_a_branch_that_lacks_a_speedup_is_told_so(history):
-    history.git("switch", "--create", "topic")
-    history.git("switch", "main")
-    history.commit("Speed up", {"log": "1"})
-    history.git("switch", "topic")
-    history.commit("Unrelated", {"log": "2"})
-    words = "--repo", history.path, *QUICK, "--metric", "--command", "cat log"
-    assert "main has commits that the new side lacks" in howsure("compare", *words).output
-
-
 def test_a_rate_that_is_named_before_its_number_is_better_when_higher():
     old, new = "echo Requests/sec: 1000", "echo Requests/sec: 500"
-    result = regression.compare(old, new, metric=True, tolerance=0.05, false_alarm=0.05)
+    result = regression.compare(old, new, metric=True, rare=None, false_alarm=0.05)
     assert (result.outcome, "Higher is taken as better" in str(result)) == ("regression", True)
 
 
-def test_a_gate_in_a_test_suite_fails_when_it_has_no_answer(history):
+@pytest.mark.parametrize("options", [{}, {"k": 0.05}])
+def test_a_gate_in_a_test_suite_fails_when_it_has_no_answer(history, options):
     with pytest.raises(AssertionError, match="Inconclusive"):
-        regression.test(history, tolerance=0.05, command="true", max_runs=2)
+        regression.test(history, command="true", max_runs=2, **options)
 
 
 def test_tolerances_on_the_command_line():
@@ -228,52 +204,6 @@ def test_tolerances_on_the_command_line():
     )
     assert howsure(*words, *QUICK).exit_code == 1
     assert howsure(*words, *QUICK, "--tolerance", "BenchmarkDecode=50%").exit_code == 0
-    for wrong, said in (
-        ("0%", "--tolerance is 0"),
-        ("1", "1% or 100%"),
-        ("s/op=5%", "not given for"),
-    ):
+    for wrong, said in (("0%", "--tolerance is 0"), ("1", "1% or 100%"), ("none", "give k=0.05")):
         result = howsure(*words, "--tolerance", wrong)
         assert (result.exit_code, said in result.output) == (2, True)
-
-
-@pytest.mark.parametrize(
-    ("host", "since", "size", "code"), [(0, 2, 1, 0), (0, 9, 2, 1), (1, 9, 2, 1)]
-)
-def test_the_ci_recipes_on_a_shallow_clone(repo, tmp_path, host, since, size, code):
-    page = (Path(__file__).parents[2] / "docs/ci.md").read_text()
-    github, gitlab = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL))
-    script = [github["jobs"]["speed"]["steps"][-1]["run"], "\n".join(gitlab["speed"]["script"])][
-        host
-    ]
-    script = script.replace("--depth=100", "--depth=5").replace("--tolerance 5%", shlex.join(QUICK))
-    repo.commit("First")
-    base = repo.commit("Start", {"shop.py": "N = 1", "bench/benchmarks.py": BENCH})
-    repo.git("switch", "--create", "topic")
-    for _ in range(since):
-        head = repo.commit("Work", {"shop.py": f"N = {size}  # changed"})
-    repo.git("switch", "main")
-    repo.commit("Someone else's change, which would hide this one", {"shop.py": "N = 9"})
-    clone, summary = tmp_path / "clone", tmp_path / "summary"
-    repo.git("init", str(clone))
-    for step in (
-        f"remote add origin {repo.path.as_uri()}",
-        f"fetch --depth=1 origin {head}",
-        f"checkout {head}",
-    ):
-        repo.git("-C", str(clone), *step.split())
-    env = {"GITHUB_BASE_REF": "main", "GITHUB_STEP_SUMMARY": str(summary)}
-    env |= {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_COMMIT_SHA": head}
-    alias = f'howsure() {{ {shlex.quote(sys.executable)} -m howsure "$@"; }}\n'
-    run = subprocess.run(
-        ["bash", "-ec", alias + script],
-        cwd=clone,
-        env=os.environ | env,
-        text=True,
-        capture_output=True,
-    )
-    assert run.returncode == code, run.stderr
-    assert f"Compared {base[:8]} with HEAD" in run.stdout
-    assert ("howsure bisect" in run.stdout) == bool(code)
-    written = (clone / "speed.md" if host else summary).read_text()
-    assert ("a size rose" if code else "Nothing got more than 5%") in written

@@ -1,3 +1,5 @@
+"""The trial for any change, which those who give k get."""
+
 import copy
 import itertools
 import math
@@ -17,6 +19,7 @@ from howsure._stats.medians import median_interval
 from howsure.regression._comparison.rules import Rules
 from howsure.regression._trial.shapes import Rise, Value
 
+any_change = partial(regression.compare, k=0.05)
 small = st.integers(0, 5).map(float)
 
 
@@ -63,7 +66,7 @@ def test_false_alarms_on_a_drifting_machine_where_the_first_run_is_slower():
             state["turn"] ^= 1
             return round(state["level"] + 3 * state["turn"])
 
-        return regression.compare(run, run, false_alarm=0.2, seed=seed).verdicts["value"]
+        return any_change(run, run, false_alarm=0.2, seed=seed).verdicts["value"]
 
     assert sum(once(seed) != "no change" for seed in range(100)) <= 20
 
@@ -73,7 +76,7 @@ def test_false_alarms_on_a_drifting_machine_where_the_first_run_is_slower():
     [((100, 5), "no change"), ((110, 5), "increase"), ((90, 5), "decrease"), ((100, 200), "both")],
 )
 def test_verdicts(new, verdict):
-    result = regression.compare(*gauss(1, (100, 5), new), seed=1)
+    result = any_change(*gauss(1, (100, 5), new), seed=1)
     assert result.verdicts == {"value": verdict}
     assert result.outcome == ("regression" if verdict in ("increase", "both") else "no regression")
     row = result.to_frame().iloc[0]
@@ -83,9 +86,9 @@ def test_verdicts(new, verdict):
 
 def test_only_ranks_matter():
     old, new = gauss(2, (0, 1), (1, 1))
-    plain = regression.compare(old, new, seed=3)
+    plain = any_change(old, new, seed=3)
     old, new = gauss(2, (0, 1), (1, 1))
-    warped = regression.compare(
+    warped = any_change(
         lambda: 1e-200 * math.exp(50 * old()), lambda: 1e-200 * math.exp(50 * new()), seed=3
     )
     assert (plain.runs, plain.verdicts) == (warped.runs, warped.verdicts)
@@ -101,7 +104,7 @@ def test_only_ranks_matter():
     ],
 )
 def test_constants(old, new, verdict, size):
-    result = regression.compare(lambda: old, lambda: new)
+    result = any_change(lambda: old, lambda: new)
     assert result.verdicts == {"value": verdict}
     assert result.runs <= 85
     assert f", {size} (" in str(result)
@@ -109,31 +112,27 @@ def test_constants(old, new, verdict, size):
 
 def test_a_change_that_leaves_the_median_alone_still_has_a_size():
     slow = itertools.cycle([100, 100, 100, 1000])
-    assert "at the median, but from 100 to 32" in str(
-        regression.compare(lambda: 100, slow.__next__)
-    )
+    assert "at the median, but from 100 to 32" in str(any_change(lambda: 100, slow.__next__))
 
 
 def test_a_value_that_some_runs_lack_is_pointed_out():
     sometimes = itertools.cycle([{"a": 1, "b": 1}, {"a": 1}])
-    assert "Some runs lacked 'b'" in str(
-        regression.compare(lambda: {"a": 1, "b": 1}, sometimes.__next__)
-    )
+    assert "Some runs lacked 'b'" in str(any_change(lambda: {"a": 1, "b": 1}, sometimes.__next__))
 
 
 def test_min_effect_ignores_small_changes_either_way():
     for new, verdict in (104, "no change"), (96, "no change"), (106, "increase"), (94, "decrease"):
-        assert regression.compare(lambda: 100, partial(float, new), min_effect=0.05).verdicts == {
+        assert any_change(lambda: 100, partial(float, new), min_effect=0.05).verdicts == {
             "value": verdict
         }
 
 
 def test_a_change_of_exactly_min_effect_is_ignored():
-    assert regression.compare(lambda: 3, lambda: 3 * 1.1, min_effect=0.1).outcome == "no regression"
+    assert any_change(lambda: 3, lambda: 3 * 1.1, min_effect=0.1).outcome == "no regression"
 
 
 def test_a_suite_with_a_value_that_is_better_higher_and_some_that_come_and_go():
-    result = regression.compare(
+    result = any_change(
         lambda: {"speed": 5, "size": 5, "gone": 1},
         lambda: {"speed": 6, "size": 4, "fresh": 1},
         higher_is_better=["speed"],
@@ -146,15 +145,13 @@ def test_a_suite_with_a_value_that_is_better_higher_and_some_that_come_and_go():
     }
     assert result.outcome == "no regression"
     assert "once in 10 billion comparisons, and any of 2 at most once in 5 billion" in str(result)
-    assert (
-        regression.compare(lambda: 6, lambda: 5, higher_is_better="value").outcome == "regression"
-    )
-    assert regression.compare(lambda: {"a": 1}, lambda: {"b": 1}).outcome == "inconclusive"
+    assert any_change(lambda: 6, lambda: 5, higher_is_better="value").outcome == "regression"
+    assert any_change(lambda: {"a": 1}, lambda: {"b": 1}).outcome == "inconclusive"
 
 
 @pytest.mark.parametrize("budget", [{"max_runs": 10}, {"max_seconds": 1e-9}])
 def test_a_spent_budget_is_inconclusive(budget):
-    result = regression.compare(lambda: 1, lambda: 1, **budget)
+    result = any_change(lambda: 1, lambda: 1, **budget)
     assert result.outcome == "inconclusive"
     assert "no change" not in result.verdicts.values()
     assert result.plot().axes
@@ -188,7 +185,7 @@ def test_the_interval_holds_however_often_we_look():
 )
 def test_an_executor(pool):
     with pool(2) as executor:
-        result = regression.compare(partial(int, 1), partial(int, 2), executor=executor)
+        result = any_change(partial(int, 1), partial(int, 2), executor=executor)
     assert (result.verdicts, result.runs) == ({"value": "increase"}, 74)
 
 
@@ -202,18 +199,17 @@ def test_an_interrupted_trial_resumes_and_reopens(tmp_path):
         return 2
 
     with pytest.raises(KeyboardInterrupt):
-        regression.compare(int, new, journal=tmp_path / "runs")
+        any_change(int, new, journal=tmp_path / "runs")
     assert (
         regression.load(tmp_path / "runs").runs,
         regression.load(tmp_path / "runs").outcome,
     ) == (38, "inconclusive")
-    result = regression.compare(int, new, journal=tmp_path / "runs")
-    assert len(calls) == result.runs / 2 + 1
-    assert f"{regression.load(tmp_path / 'runs')}\n38 of the runs are from an earlier call" in str(
-        result
-    )
+    result = any_change(int, new, journal=tmp_path / "runs")
+    assert len(calls) == result.runs / 2
+    assert str(regression.load(tmp_path / "runs")) in str(result)
+    assert "40 of the runs are from an earlier call" in str(result)
     with pytest.raises(ValueError, match="differ in 'k'"):
-        regression.compare(int, new, journal=tmp_path / "runs", k=0.01)
+        any_change(int, new, journal=tmp_path / "runs", k=0.01)
 
 
 def test_a_journal_of_version_1_opens_whole():
@@ -241,4 +237,4 @@ def test_a_journal_of_version_1_opens_whole():
 )
 def test_wrong_input_is_named(new, options, message):
     with pytest.raises(ValueError, match=message):
-        regression.compare(int, new, **options)
+        any_change(int, new, **options)

@@ -2,6 +2,8 @@
 
 import contextlib
 import queue
+import secrets
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -62,8 +64,9 @@ def work(
 ) -> None:
     """Run every task, and record each value in this thread as it comes. `record` may add tasks.
 
-    A task that Dask gives up on, because its workers keep dying, has the value `lost`. The first
-    task to end after the deadline is the last.
+    A task that was under way when its Dask worker died has the value `lost`, whether or not it was
+    to blame, and is not run again unless `record` adds it. The first task to end after the deadline
+    is the last.
     """
     while tasks and executor is None and time.monotonic() < deadline:
         task = tasks.popleft()
@@ -74,7 +77,7 @@ def work(
         while (tasks or pending) and time.monotonic() < deadline:
             try:
                 if tasks and len(pending) < IN_FLIGHT and finished.empty():
-                    future = executor.submit(_invoke, call(tasks[0]), repr(tasks[0]) + group)
+                    future = executor.submit(_invoke, call(tasks[0]), secrets.token_hex(16), lost)
                     pending[future] = tasks.popleft()
                     future.add_done_callback(finished.put)
                     continue
@@ -107,6 +110,26 @@ def _stop(executor: Any, pending: list[Future[Value]], group: str) -> None:
         quiet = 0 if end_group(group) else quiet + 1
 
 
-def _invoke(call: Callable[[], Value], unique: str) -> Value:
-    """`unique` keeps calls apart on an executor that merges identical ones, as Dask's does."""
-    return call()
+def _invoke(call: Callable[[], Value], unique: str, lost: Value) -> Value:
+    """`unique` keeps calls apart on an executor that merges identical ones, as Dask's does.
+
+    Dask also runs a task again, without a word, if its worker dies. So a task leaves a mark with
+    the scheduler while it runs, and one that finds its own mark there is such a second try.
+    """
+    if not _on_a_dask_worker():
+        return call()
+    mark = sys.modules["distributed"].Event(f"howsure-{unique}")
+    if mark.is_set():
+        return lost
+    mark.set()
+    value = call()
+    mark.clear()
+    return value
+
+
+def _on_a_dask_worker() -> bool:
+    try:
+        sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return False
+    return True

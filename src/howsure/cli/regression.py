@@ -27,6 +27,8 @@ FOR_FILES = {"tolerance", "miss", "rare", "min_effect", "false_alarm", "higher_i
 
 def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
     """One share for all the values, or a mapping from name to share."""
+    if [text.lower() for text in texts] == ["none"]:
+        return None
     shares = {}
     for text in texts:
         name, _, share = text.rpartition("=")
@@ -38,18 +40,28 @@ def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ..
     return shares["*"] if list(shares) == ["*"] else shares
 
 
+def _rare(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    return None if text is None or text.lower() == "none" else typed_number("--rare", text)
+
+
 @click.command()
-@click.argument("old", default="main")
+@click.argument("old", required=False)
 @click.argument("new", required=False)
 @click.option(
     "--tolerance",
     multiple=True,
     callback=_tolerances,
     metavar="[NAME=]SHARE",
-    help="Never pass a worsening of this or more, such as 5%. Repeat it for single values.",
+    help="Never pass a worsening of this or more. Repeat it for single values.  [default: 5%]",
 )
 @click.option("--miss", type=Number(), help="How often such a worsening may pass.  [default: 1%]")
-@click.option("--rare", type=Number(), help="Nor pass if this share of the runs is far slower.")
+@click.option(
+    "--rare",
+    callback=_rare,
+    metavar="SHARE|none",
+    help="Nor pass if this share of the runs is far slower; none judges only the typical run.  "
+    "[default: 10%]",
+)
 @click.option("--commands", is_flag=True, help="OLD and NEW are shell commands.")
 @click.option("--repo", help="The repository.  [default: the current one]")
 @click.option("--script", help="The benchmark file.  [default: bench/benchmarks.py]")
@@ -63,29 +75,30 @@ def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ..
 @click.option("--lower-is-better", multiple=True, metavar="NAME", help="Or one to keep low.")
 @click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
 @click.option(
-    "-k", "--k", type=Number(), help="Without a tolerance, what to find.  [default: 0.05]"
+    "-k", "--k", type=Number(), help="In place of a tolerance, find any change this clear: 0.05."
 )
 @click.option("--min-effect", type=Number(), help="Never fail below this, such as 2%.")
-@click.option("--max-runs", type=Number(), help="[default: 10,000; without a tolerance, 200 / k]")
+@click.option("--max-runs", type=Number(), help="[default: 10,000, or 200 / k]")
 @max_seconds
 @click.option("--timeout", type=Number(), help="Seconds for one run.  [default: 600]")
 @click.option("--seed", type=int)
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @outputs
-def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: Any) -> None:
+def compare(old: str | None, new: str | None, commands: bool, as_json: bool, **given: Any) -> None:
     """Did NEW make anything worse than OLD?
 
-    They are revisions (by default main and the working tree), commands, or saved results.
+    They are revisions, commands, or saved results. By default, the working tree is compared with
+    the commit at which it left main.
     Exit codes: 0 no regression, 1 regression, 2 error, 3 inconclusive.
 
     \b
-    howsure compare --tolerance 5%
-    howsure compare v1.0 HEAD --tolerance 5% --setup make --command ./app
-    howsure compare --tolerance 5% --metric --command 'go test -bench .'
-    howsure compare --tolerance 5% --commands 'grep -r x .' 'rg x'
-    howsure compare --tolerance 5% 'old/*.json' 'new/*.json'
-    howsure compare --tolerance 5% old-folder new-folder
+    howsure compare
+    howsure compare v1.0 HEAD --setup make --command ./app
+    howsure compare --metric --command 'go test -bench .'
+    howsure compare --commands 'grep -r x .' 'rg x'
+    howsure compare 'old/*.json' 'new/*.json'
+    howsure compare old-folder new-folder
     """
     from howsure import regression
 
@@ -97,13 +110,13 @@ def compare(old: str, new: str | None, commands: bool, as_json: bool, **given: A
     live = {"journal": True, "progress": True, **options}
     if commands:
         _refuse(REVISIONS_ONLY & set(options), "commands")
-        if new is None:
+        if old is None or new is None:
             raise click.UsageError("Give two commands, each in quotes.")
         result = regression.compare(old, new, **live)
-    elif _is_saved(old, new):
+    elif old and _is_saved(old, new):
         _refuse(set(options) - FOR_FILES, "saved results")
         result = regression.compare_files(old, new, **options)
-    elif spaced := [text for text in (old, new or "") if re.match(r"[^:{]*\s", text)]:
+    elif spaced := [text for text in (old or "", new or "") if re.match(r"[^:{]*\s", text)]:
         raise click.UsageError(
             f"{spaced[0]!r} is no file or revision; for commands, add --commands."
         )

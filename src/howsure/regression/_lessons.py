@@ -199,7 +199,7 @@ def shape(shift: float, spread: float, slow: float) -> Lesson:
         return figure
 
     record = "found it at least 95% of the time in simulations" if clear else "promises nothing"
-    sentence = f"This change has k = {k:.4f}, so the default trial {record}."
+    sentence = f"This change has k = {k:.4f}, so a trial with k = 0.05 {record}."
     return Lesson(sentence, lambda: {"old": old, "new": new}, draw)
 
 
@@ -216,7 +216,7 @@ def power(table: pd.DataFrame, shape: str) -> Lesson:
             axes.plot(k, rows[column], "o-", color=GOOD, markersize=4, label="this trial")
             axes.plot(k, theirs, "s--", color=SEEN, markersize=3, label="RegressionTests.jl's rule")
             axes.axvline(0.05, color=GUIDE, linestyle=":", linewidth=1)
-            axes.set(xlabel="k (dotted: the default)", ylim=(0, None))
+            axes.set(xlabel="k (dotted: 0.05)", ylim=(0, None))
         left.set_ylabel("comparisons that report the change")
         right.set_ylabel("mean runs of both versions")
         key(left, above=True)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import logsumexp, ndtr
 
 from howsure._base.arguments import chance, exact, not_negative, time_limit
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
 from howsure._stats.bets import SHIFT_WEIGHTS, STAKES, growth, spread
-from howsure.regression._comparison.rules import MISS, Rules
+from howsure.regression._comparison.rules import MISS, RARE, TOLERANCE, Rules
+from howsure.regression._trial.gate import FEW_STAKES, share_gains
 
 # What learning the noise costs, as a log of evidence and in pairs; fitted to simulations.
 LEARNING, EXTRA_PAIRS = 0.7, 1.5
+LONGER = 3  # A pass waits for the slower of two bets. This norm of their means fits that wait.
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class RunsNeeded(Result):
     false_alarm: float
     miss: float
     seconds: float | None
+    rare: float | None = RARE
     _pilot: tuple[float, ...] = field(default=(), repr=False)  # logs of its values
 
     def _runs(self, error: float) -> int:
@@ -42,10 +47,33 @@ class RunsNeeded(Result):
             pairs = min([pairs, *(costs[gains > 0] / gains[gains > 0])])
         return 2 * round(max(5, float(pairs)))
 
+    def _runs_for_rare(self, rare: float) -> float:
+        """The runs that the bet Few takes, if each run is far slower with the same chance."""
+        rules = Rules.checked(self.false_alarm, tolerance=self.tolerance)
+        line = math.log(rules.limits("", "", False).far)
+        if len(self._pilot) >= 20:
+            far = float(np.mean(np.array(self._pilot) > np.median(self._pilot) + line))
+        else:
+            far = float(ndtr(-line / self.noise)) if self.noise else 0
+        stakes, weights = FEW_STAKES[rules.edition]
+        chances = {0: 1 - far, 1: far}
+        gains = sum(
+            chances[old] * chances[new] * share_gains(stakes, rare, new - (1 - rare) * old)
+            for old, new in itertools.product(chances, repeat=2)
+        )
+        pairs = np.unique(np.geomspace(1, 1e9, 2000).round())
+        wealth = logsumexp(np.outer(pairs, gains), axis=1, b=weights)
+        enough = pairs[wealth >= -math.log(self.miss)]
+        return 2 * (1 + float(enough.min(initial=1e9)))  # The first pair only sets the line.
+
     @property
     def to_pass(self) -> int:
         """The runs that a pass takes if nothing changed."""
-        return self._runs(self.miss)
+        typical = self._runs(self.miss)
+        if self.rare is None:
+            return typical
+        both = np.linalg.norm([typical, self._runs_for_rare(self.rare)], LONGER)
+        return 2 * round(float(both) / 2)
 
     @property
     def to_fail(self) -> int:
@@ -89,10 +117,11 @@ class RunsNeeded(Result):
 
 def runs_needed(
     noise: float | Iterable[float],
-    tolerance: float,
+    tolerance: float = TOLERANCE,
     *,
     false_alarm: float = 1e-10,
     miss: float = MISS,
+    rare: float | None = RARE,
     seconds: float | None = None,
 ) -> RunsNeeded:
     """How many runs `compare` takes with this tolerance, on average, to pass and to fail.
@@ -102,7 +131,7 @@ def runs_needed(
     noise : float or list of float
         The standard deviation between runs, as a share of the value; or the values of some runs of
         one version, 20 or more if you can.
-    tolerance, false_alarm, miss : float
+    tolerance, false_alarm, miss, rare
         As in `compare`.
     seconds : float, optional
         The time of one run, to have the answer in minutes too.
@@ -115,12 +144,12 @@ def runs_needed(
     Examples
     --------
     >>> from howsure import regression
-    >>> needed = regression.runs_needed(0.05, 0.05)
+    >>> needed = regression.runs_needed(0.05)
     >>> needed.to_pass, needed.to_fail
-    (58, 248)
+    (104, 248)
     """
     exact("tolerance", tolerance)
-    rules = Rules.checked(false_alarm, tolerance=tolerance, miss=miss)
+    rules = Rules.checked(false_alarm, tolerance=tolerance, miss=miss, rare=rare)
     if isinstance(noise, Iterable) and not isinstance(noise, str):
         logs = _logs([*noise])
         middle, reach = np.median(logs), 3 * spread(logs)  # The trial's bets clip a wild run too.
@@ -128,7 +157,9 @@ def runs_needed(
     else:
         logs, share = (), float(chance("noise", noise, zero=True, one=True))
     time = time_limit("seconds", seconds)
-    return RunsNeeded(share, float(tolerance), rules.false_alarm, rules.miss, time, logs)
+    return RunsNeeded(
+        share, float(tolerance), rules.false_alarm, rules.miss, time, rules.rare, logs
+    )
 
 
 def _logs(pilot: list[Any]) -> tuple[float, ...]:

@@ -7,21 +7,39 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from howsure._base.words import listed, quoted, typed_percent
 from howsure._read.benchmarks import Measure
 from howsure._read.formats import MORE
-from howsure._read.reading import Sources, account, read, uncollected
+from howsure._read.reading import Reading, Sources, account, read, uncollected
+from howsure._read.results import Found, Remark
 from howsure._stats.medians import relative
 from howsure._stats.ranks import shift_interval
-from howsure.regression._comparison import sentences
+from howsure.regression._comparison import labels, sentences
 from howsure.regression._comparison.change import Change, by_name
-from howsure.regression._comparison.gaps import faults, left_out
+from howsure.regression._comparison.gaps import SAME, faults, left_out, same_measurements
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Directions, Rules, Tolerance, directions
-from howsure.regression._trial.samples import beyond_help, judge, processes_needed
+from howsure.regression._comparison.rules import (
+    MISS,
+    RARE,
+    TOLERANCE,
+    Directions,
+    Rules,
+    Tolerance,
+    directions,
+)
+from howsure.regression._trial.samples import (
+    beyond_help,
+    judge,
+    only_rare_is_open,
+    processes_needed,
+)
+
+Named = TypeVar("Named", Change, Measure)
 
 
 @uncollected()
@@ -29,9 +47,9 @@ def compare_files(
     old: Sources,
     new: Sources | None = None,
     *,
-    tolerance: Tolerance | None = None,
+    tolerance: Tolerance | None = TOLERANCE,
     miss: float = MISS,
-    rare: float | None = None,
+    rare: float | None = RARE,
     min_effect: float = 0,
     false_alarm: float = 0.05,
     higher_is_better: Directions = (),
@@ -47,7 +65,8 @@ def compare_files(
         Each side's results. A folder is searched to any depth, and a path may be a pattern. With
         `old` alone, it is a hyperfine file whose commands are compared with its first.
     tolerance, miss, rare, min_effect
-        What to rule out, as in `compare`.
+        What to rule out, as in `compare`. A pass takes 44 new processes, or five a side with
+        ``rare=None``. With ``tolerance=None``, any change is looked for and no size is ruled out.
     false_alarm : float
         The most often that unchanged code may fail, for the whole suite.
     higher_is_better : collection of str, or mapping
@@ -64,7 +83,7 @@ def compare_files(
     >>> from io import StringIO
     >>> from howsure import regression
     >>> old, new = "time\\n100\\n101\\n99\\n102\\n98", "time\\n111\\n109\\n110\\n113\\n108"
-    >>> regression.compare_files(StringIO(old), StringIO(new), tolerance=0.05).outcome
+    >>> regression.compare_files(StringIO(old), StringIO(new)).outcome
     'regression'
     """
     rules = Rules.checked(
@@ -97,22 +116,31 @@ def compare_files(
     rules.check_names((change.name, change.unit) for change in changes)
     changes = judge(changes, rules)
     runs = max(sum(map(len, change.samples)) for change in changes)
-    broken = tuple(faults(*sides, changes)) if new is not None else ()
     found = Comparison(
-        names[0],
-        names[1],
-        runs,
-        rules.false_alarm,
-        None,
-        None,
-        (*changes,),
-        (),
-        rules,
-        _faults=broken,
+        names[0], names[1], runs, rules.false_alarm, None, None, (*changes,), (), rules
     )
+    called = labels.of_values((m.name for m in before + after), commands="hyperfine" in tools)
+    shared = [_fit_to_share(side, called) for side in sides]
+    page = replace(found, _changes=tuple(_renamed(change, called) for change in changes))
+    if new is None:
+        page = replace(page, old="the first command", new="the others")
+    page = _told(page, shared[0], None if new is None else shared[1], [])
+    return replace(_told(found, sides[0], None if new is None else sides[1], live), _page=page)
+
+
+def _told(found: Comparison, old: Reading, new: Reading | None, live: list[str]) -> Comparison:
+    """The comparison with its faults and caveats. With no `new`, one file holds both sides."""
+    changes, rules = list(found._changes), found._rules
+    if new is None:
+        new = old
+    elif same_measurements(old, new):
+        return replace(found, _faults=(SAME,))
+    else:
+        found = replace(found, _faults=tuple(faults(old, new, changes)))
+    tools = old.tools | new.tools
     caveats = [
-        account(*sides),
-        *left_out(*sides, before, after),
+        account(old, new),
+        *left_out(old, new),
         *_way_forward(changes, rules, tools),
         *_risks(changes, rules, tools, live),
         *sentences.left_open(by_name(changes), rules, found.outcome),
@@ -120,7 +148,29 @@ def compare_files(
     return replace(found, _caveats=tuple(filter(None, caveats)))
 
 
+def _renamed(named: Named, called: dict[str, str]) -> Named:
+    label = called.get(named.name, named.name)
+    return named if label == named.name else replace(named, name=label)
+
+
+def _fit_to_share(reading: Reading, called: dict[str, str]) -> Reading:
+    """Its files and values by their labels, and without the text of faults, which quotes output."""
+
+    def shared(each: Found) -> Found:
+        if isinstance(each, Remark) and each.kind == "fault":
+            return Remark("fault", "a run broke or left an empty file")
+        return _renamed(each, called) if isinstance(each, Measure) else each
+
+    parts = [
+        part._replace(name=Path(part.name).name, found=[*map(shared, part.found)])
+        for part in reading.parts
+    ]
+    return replace(reading, parts=parts)
+
+
 def _way_forward(changes: list[Change], rules: Rules, tools: set[str]) -> Iterator[str]:
+    if only_rare_is_open(changes, rules):
+        yield sentences.ONLY_RARE
     if wanted := processes_needed(changes, rules):
         about, plenty = "at least" if rules.tolerance is None else "about", max(wanted, 10)
         how = "; or ".join(MORE[tool].format(n=plenty) for tool in sorted(tools))

@@ -21,16 +21,18 @@ from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure._run.shell import hidden_failure
 from howsure._run.snapshot import edits, snapshot
+from howsure.regression._branching import fork_point, merge_base
 from howsure.regression._comparison.change import VERBS
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Directions, Tolerance
+from howsure.regression._comparison.rules import MISS, RARE, TOLERANCE, Directions, Tolerance
 from howsure.regression._trial.driver import Options, drive
+from howsure.regression._trial.sameness import reaches_into
 from howsure.regression._trial.versions import run_one
 
 
 def compare_revisions(
     repo: PathLike,
-    old: str = "main",
+    old: str | None = None,
     new: str | None = None,
     *,
     script: PathLike | None = None,
@@ -38,11 +40,11 @@ def compare_revisions(
     setup: Command | None = None,
     pythonpath: Sequence[str] = PYTHONPATH,
     ignore: Collection[PathLike] = (),
-    tolerance: Tolerance | None = None,
+    tolerance: Tolerance | None = TOLERANCE,
     miss: float = MISS,
-    rare: float | None = None,
+    rare: float | None = RARE,
     false_alarm: float = 1e-10,
-    k: float = 0.05,
+    k: float | None = None,
     min_effect: float = 0,
     seed: int | None = None,
     higher_is_better: Directions = (),
@@ -63,8 +65,9 @@ def compare_revisions(
     ----------
     repo : path
         Any folder in the repository. Nothing is written to it.
-    old : str
-        The older revision. "main" also finds master, and either of them on origin.
+    old : str, optional
+        The older revision. By default, the commit at which the new side left the main branch.
+        "main" also finds master, and either of them on origin.
     new : str, optional
         The newer revision. By default, the working tree with its untracked files.
     script : path, optional
@@ -97,14 +100,16 @@ def compare_revisions(
     >>> repo = Repo()
     >>> _ = repo.commit("Start", {"size": "100"})
     >>> repo.write({"size": "110"})
-    >>> regression.compare_revisions(repo, command="cat size", metric=True, tolerance=0.05).outcome
+    >>> regression.compare_revisions(repo, command="cat size", metric=True).outcome
     'regression'
     """
     chosen = Options.among(locals())
     if command is None and (chosen.meter.results or chosen.meter.metric_pattern):
         raise ValueError("results and metric_pattern are for a command; give one too.")
     repository = Repository.at(repo)
-    if old == "main":
+    if old is None:
+        old = fork_point(repository, repository.commit("new", new or "HEAD"))
+    elif old == "main":
         old = repository.main_branch()
     commits = {"old": repository.commit("old", old)}
     prepare = None if setup is None else commands.checked("setup", setup)
@@ -131,24 +136,28 @@ def compare_revisions(
             name: benchmark.program(tree, chosen.timeout, chosen.meter)
             for name, tree in trees.items()
         }
-        doubts = [lfs.warning(pointers), _warm_up(versions, setups.values())]
+        doubts = [_warm_up(versions, setups.values())]
         for folder in set(benchmark.folders) - set(PYTHONPATH):
             if not any((tree.path / folder).exists() for tree in trees.values()):
                 raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
         details = _described(benchmark, trees["new"], commits, old, new)
         if "bisect" in details:
             details["bisect"]["options"] = _bisect_flags(benchmark, prepare, chosen)
-        text = commands.as_text(benchmark.command).replace(sys.executable, "")
-        if command and f"{repository.path}/" in text:
-            doubts.append(
-                "The command names a path in your own tree, which is the same for both versions. "
-                "Name what should differ by a relative path."
+        if pointers:
+            details["pointers"] = lfs.warning(pointers)
+            if _changed(trees["new"], commits["old"], commits["new"]) & {*map(Path, pointers)}:
+                details["fault"] = "a file that changed is only a pointer of Git LFS"
+        if command and reaches_into(benchmark.command, repository.path, chosen.meter.results):
+            details["fault"] = (
+                "the command names a path in your own tree, which is the same for both versions; "
+                "give a relative path, and have setup make or link what git ignores"
             )
         if not chosen.meter.metric:
             doubts.append(hidden_failure("The command", benchmark.command))
         if any(doubts):
             details["warning"] = " ".join(filter(None, doubts))
-        return drive(versions, job, details, chosen, files=None if new else edits(trees["new"]))
+        files = None if new else edits(trees["new"])
+        return drive(versions, job, details, chosen, files=files, pinned=True)
 
 
 def _warm_up(versions: dict[str, Program], setups: Collection[Setup], said: str = "") -> str:
@@ -163,6 +172,12 @@ def _warm_up(versions: dict[str, Program], setups: Collection[Setup], said: str 
     return _warm_up(versions, (), SHARED) if end_if_shared(setups) else said
 
 
+def _changed(tree: Repository, old: str, new: str) -> set[Path]:
+    """The files in which two commits differ."""
+    files = tree.git("diff-tree", "-r", "-z", "--name-only", old, new)
+    return {Path(name) for name in files.split("\0") if name}
+
+
 def _described(
     benchmark: Benchmark, newer: Repository, commits: dict[str, str], old: str, new: str | None
 ) -> dict[str, Any]:
@@ -171,8 +186,7 @@ def _described(
 
     def differ(commit: str) -> bool:
         """Whether the new side differs from a commit, but for the files that both share."""
-        files = newer.git("diff-tree", "-r", "-z", "--name-only", commit, commits["new"])
-        return bool({*map(Path, filter(None, files.split("\0")))} - {*benchmark.files})
+        return bool(_changed(newer, commit, commits["new"]) - {*benchmark.files})
 
     def short(commit: str) -> str:
         return git("rev-parse", "--short=8", commit)
@@ -184,11 +198,12 @@ def _described(
         "compared": f"Compared {_called(old, short(commits['old']))} with {called}.",
         "same": not differ(commits["old"]),
     }
-    if base := git("merge-base", commits["old"], last, allow=1):
+    base = merge_base(benchmark.repository, last, commits["old"])
+    if base:
         if base != commits["old"]:
             details["behind"] = (
-                f"{old} has commits that the new side lacks, and they may be the cause. To judge "
-                f"only the new side's own changes, compare with {short(base)}, where they part."
+                f"{old} has commits that the new side lacks, which may cause a change or hide one. "
+                f"To judge only the new side's own, compare with {short(base)}, where they part."
             )
         uncommitted = differ(last)
         if int(git("rev-list", "--count", f"{base}..{last}")) + uncommitted > 1:
@@ -228,7 +243,7 @@ def _bisect_flags(
 
 def test(
     repo: PathLike | None = None,
-    old: str = "main",
+    old: str | None = None,
     *,
     new: str | None = None,
     script: PathLike | None = None,
@@ -236,11 +251,11 @@ def test(
     setup: Command | None = None,
     pythonpath: Sequence[str] = PYTHONPATH,
     ignore: Collection[PathLike] = (),
-    tolerance: Tolerance | None = None,
+    tolerance: Tolerance | None = TOLERANCE,
     miss: float = MISS,
-    rare: float | None = None,
+    rare: float | None = RARE,
     false_alarm: float = 1e-10,
-    k: float = 0.05,
+    k: float | None = None,
     min_effect: float = 0,
     seed: int | None = None,
     higher_is_better: Directions = (),
@@ -255,11 +270,10 @@ def test(
     journal: JournalOption = True,
     progress: bool = IN_NOTEBOOKS,
 ) -> Comparison:
-    """For a test suite: compare the working tree with the main branch, and fail on a regression.
+    """For a test suite: fail unless the working tree is no worse than where it left main.
 
-    With a tolerance only a pass passes, so a trial that runs out of budget fails too. Without one,
-    that is a warning, and so is an improvement. A failure is an AssertionError, with a table and
-    the path of a figure.
+    Only a pass passes, so a trial with no answer fails too. A failure is an AssertionError, with a
+    table and the path of a figure. With `k`, an improvement is a warning.
 
     Parameters
     ----------
@@ -285,7 +299,7 @@ def test(
     >>> from howsure import regression
     >>> repo = Repo()
     >>> _ = repo.commit("Start", {"size": "100"})
-    >>> found = regression.test(repo, command="cat size", metric=True, tolerance=0.05, journal=None)
+    >>> found = regression.test(repo, command="cat size", metric=True, journal=None)
     >>> found.outcome
     'no regression'
     """
@@ -295,13 +309,13 @@ def test(
     repository = Repository.at(repo or (caller.parent if caller.is_file() else "."))
     found = compare_revisions(repository.path, **options)
     report = f"{found}\n\n{found.table()}"
-    if found.outcome == "regression" or (found.outcome == "inconclusive" and tolerance is not None):
+    if found.outcome != "no regression":
         from howsure._display.style import save
 
         figure = Path(f"{found.journal or tempfile.mkdtemp() + '/regression'}.png")
         save(found.plot(), figure)
         raise AssertionError(f"{report}\n\nFigure: {figure}")
-    if found.outcome == "inconclusive" or set(VERBS) & set(found.verdicts.values()):
+    if set(VERBS) & set(found.verdicts.values()):
         with warnings.catch_warnings():
             warnings.simplefilter("always")  # News, not a failure, even under -W error.
             warnings.warn(report, stacklevel=2)

@@ -13,8 +13,9 @@ from howsure._run.programs import Program
 from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.shell import hidden_failure
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import MISS, Directions, Tolerance
+from howsure.regression._comparison.rules import MISS, RARE, TOLERANCE, Directions, Tolerance
 from howsure.regression._trial.driver import KIND, Options, drive, reopened
+from howsure.regression._trial.sameness import same_command
 from howsure.regression._trial.versions import Function, Version
 
 
@@ -22,11 +23,11 @@ def compare(
     old: Callable[[], Any] | Command,
     new: Callable[[], Any] | Command,
     *,
-    tolerance: Tolerance | None = None,
+    tolerance: Tolerance | None = TOLERANCE,
     miss: float = MISS,
-    rare: float | None = None,
+    rare: float | None = RARE,
     false_alarm: float = 1e-10,
-    k: float = 0.05,
+    k: float | None = None,
     min_effect: float = 0,
     seed: int | None = None,
     higher_is_better: Directions = (),
@@ -48,18 +49,21 @@ def compare(
     old, new : callable, str or list of str
         A function returns a number, which is named "value", or a mapping from name to number. A
         command is shell text or a list of words. Its values are those that it tracks, or else what
-        `metric` or `results` reads, or else the time that it takes.
-    tolerance : float or mapping, optional
+        `metric` or `results` reads, or else the time that it takes. The same command on both
+        sides is inconclusive.
+    tolerance : float or mapping
         Never pass a worsening of this share or more. A mapping gives one for each name or unit, and
-        ``"*"`` stands for the others. Without it, the trial looks for any change as clear as `k`.
+        ``"*"`` stands for the others.
     miss : float
         The most often that a worsening of the tolerance may pass.
-    rare : float, optional
-        Nor pass, more often than that, if this share of the runs became far slower.
+    rare : float or None
+        Nor pass, more often than that, if this share of the runs became far slower. With None,
+        only the typical run is judged, in fewer runs.
     false_alarm : float
         The most often that an unchanged value may fail.
-    k : float
-        Without a tolerance, how clear a change must be to be found. Runs grow as 1 / k.
+    k : float, optional
+        In place of a tolerance, look for any change, up or down, that is this clear, such as 0.05.
+        That rules out no size of slowdown. Runs grow as 1 / k.
     min_effect : float
         Never fail a change below this share.
     seed : int, optional
@@ -68,8 +72,8 @@ def compare(
         The names or units of values for which a fall is the regression, besides rates. To say
         that one is better when lower, map it to False.
     max_runs, max_seconds : number, optional
-        The budget, after which open values are inconclusive. The default is 10,000 runs with a
-        tolerance (more for a very small `rare`), and 200 / k without.
+        The budget, after which open values are inconclusive. The default is 10,000 runs (more for
+        a very small `rare`), or 200 / k.
     timeout : float or None
         The seconds after which a run of a command is an error.
     metric : bool
@@ -84,7 +88,7 @@ def compare(
     executor : Executor or Dask client, optional
         Runs several pairs at once.
     journal : path or bool, optional
-        Keeps the runs, so that the same call resumes. True picks a file in your cache folder.
+        Keeps the runs. With a path, the same call resumes. True picks a file in your cache folder.
     progress : bool
         Shows a progress bar. By default, only a slow trial in a notebook does.
 
@@ -96,9 +100,9 @@ def compare(
     Examples
     --------
     >>> from howsure import regression
-    >>> regression.compare(lambda: 100, lambda: 101, tolerance=0.05).outcome
+    >>> regression.compare(lambda: 100, lambda: 101).outcome
     'no regression'
-    >>> regression.compare(lambda: 100, lambda: 110, tolerance=0.05).verdicts
+    >>> regression.compare(lambda: 100, lambda: 110).verdicts
     {'value': 'increase'}
     """
     chosen = Options.among(locals())
@@ -121,6 +125,8 @@ def compare(
             measured.append(words)
             if not chosen.meter.metric and (doubt := hidden_failure(f"The {name} command", words)):
                 details["warning"] = doubt
+    if not callable(old) and not callable(new) and same_command(measured[0], measured[1]):
+        details["fault"] = "both sides are the same command, so no change was tested"
     return drive(versions, job, details | {"names": dict(job)}, chosen, measured)
 
 

@@ -17,6 +17,7 @@ from howsure._run.journal import PathLike
 from howsure.regression import _lessons as lessons
 from howsure.regression import _runs_needed as cost
 from howsure.regression._comparison.result import Comparison
+from howsure.regression._comparison.rules import RARE, TOLERANCE
 from howsure.regression._saved_results import compare_files
 from howsure.regression._two_versions import compare
 
@@ -171,7 +172,7 @@ def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
 
 @explorer
 def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
-    """The evidence growing run by run, with no tolerance, on generated timings with 5% noise.
+    """The evidence for any change, growing run by run, on generated timings with 5% noise.
 
     Parameters
     ----------
@@ -203,7 +204,7 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
         def after() -> dict[str, float]:
             return {"time": rng.gauss(100 + 5 * shift, 5)}
 
-        return compare(before, after, max_runs=runs, seed=seed)
+        return compare(before, after, k=0.05, max_runs=runs, seed=seed)
 
     return Live(
         answer,
@@ -286,7 +287,7 @@ def runs_needed(*, noise: float = 0.05, tolerance: float = 0.05, seconds: float 
     --------
     >>> from howsure.regression import explorers
     >>> print(explorers.runs_needed(noise=0.05))
-    With 5% noise between runs, a tolerance of 5% takes about 58 runs ...
+    With 5% noise between runs, a tolerance of 5% takes about 100 runs ...
     """
     return Live(
         cost.runs_needed,
@@ -354,7 +355,7 @@ def values(comparison: Comparison, *, name: str | None = None) -> Live:
     --------
     >>> from howsure import regression
     >>> from howsure.regression import explorers
-    >>> print(explorers.values(regression.compare(lambda: 100, lambda: 110, tolerance=0.05)))
+    >>> print(explorers.values(regression.compare(lambda: 100, lambda: 110)))
     Regression: value rose, +10.0% ...
     """
     return Live(functools.partial(_view, comparison), name=Choice("Value", name, _menu(comparison)))
@@ -365,7 +366,8 @@ def own_files(
     old: PathLike | Sequence[PathLike],
     new: PathLike | Sequence[PathLike],
     *,
-    tolerance: float | None = None,
+    tolerance: float | None = TOLERANCE,
+    rare: float | None = RARE,
     false_alarm: float = 0.05,
     name: str | None = None,
     higher_is_better: Sequence[str] | None = None,
@@ -376,8 +378,10 @@ def own_files(
     ----------
     old, new : path or list of paths
         The results to start with.
-    tolerance : float, optional
+    tolerance : float or None
         The slowdown that must not pass. Give one to get a slider for it.
+    rare : float or None
+        As in `compare`.
     false_alarm : float
         The most often that unchanged code may fail, for the whole suite.
     name : str, optional
@@ -395,13 +399,17 @@ def own_files(
     --------
     >>> files = "notebooks/data/generated_old.csv", "notebooks/data/generated_new.csv"
     >>> from howsure.regression import explorers
-    >>> print(explorers.own_files(*files, tolerance=0.05))
+    >>> print(explorers.own_files(*files))
     Regression: parse/large rose, ...
     """
     menu = Choice("Value", name, {name or "all of them": name})
     ticks = Ticks("Better when higher", higher_is_better)
+    slider = {}
+    if tolerance is not None and tolerance is not TOLERANCE:
+        slider["tolerance"] = _tolerance(tolerance)
 
     def answer(name: str | None, higher_is_better: list[str] | None, **given: Any) -> Lesson:
+        given = {"tolerance": tolerance, "rare": rare} | given
         comparison = compare_files(**copy.deepcopy(given))  # A copy, for reading uses up an upload.
         better = {c.name: c.higher_is_better for c in comparison._changes if c.guessed}
         if higher_is_better is not None:
@@ -415,7 +423,7 @@ def own_files(
         answer,
         old=TableInput("Old results", listing(old)),
         new=TableInput("New results", listing(new)),
-        **({} if tolerance is None else {"tolerance": _tolerance(tolerance)}),
+        **slider,
         false_alarm=_percent(
             "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
         ),

@@ -10,6 +10,16 @@ from howsure._read.formats import SILENT
 from howsure._read.reading import Part, Reading, shared
 from howsure.regression._comparison.change import Change
 
+SAME = "both sides hold the very same measurements, so no change was tested"
+
+
+def same_measurements(old: Reading, new: Reading) -> bool:
+    """Whether one side is the other, or a copy of it in any order."""
+    if len(old.measures) != len(new.measures):
+        return False
+    before, after = (Counter((m.name, m.value) for m in side.measures) for side in (old, new))
+    return before == after
+
 
 def faults(old: Reading, new: Reading, changes: Sequence[Change]) -> Iterator[str]:
     """Clauses on why something that should have been measured may not have been."""
@@ -93,12 +103,13 @@ def _thinned(old: Reading, new: Reading) -> list[str]:
     return [name for name in both if after[name] * most[0] < before[name] * most[1]]
 
 
-def left_out(old: Reading, new: Reading, *measures: list[Measure]) -> Iterator[str]:
+def left_out(old: Reading, new: Reading) -> Iterator[str]:
     """Sentences on what the files hold that the verdict does not cover."""
-    for side, found in zip(("old", "new"), measures, strict=True):
-        if failed := [each.name for each in found if each.value is None]:
+    sides = {"the results": old} if old is new else {"the old results": old, "the new results": new}
+    for side, reading in sides.items():
+        if failed := [each.name for each in reading.measures if each.value is None]:
             which = listed([*map(quoted, dict.fromkeys(failed))], 3)
-            yield f"Left out of the {side} results: {count(len(failed), 'failed run')}, of {which}."
+            yield f"Left out of {side}: {count(len(failed), 'failed run')}, of {which}."
     for kind, words in ("skipped", "Skipped"), ("unread", "Not compared"):
         if names := [*dict.fromkeys(old.remarks(kind) + new.remarks(kind))]:
             yield f"{words}: {_some(names, 5)}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -45,12 +45,13 @@ class Comparison(Result):
     _caveats: tuple[str, ...] = field(repr=False)
     _rules: Rules = field(repr=False)
     _same: bool = field(default=False, repr=False)  # whether two revisions have the same content
-    _bisect: dict[str, Any] | None = field(default=None, repr=False)  # how to search the commits
-    _faults: tuple[str, ...] = field(default=(), repr=False)  # why the results may be partial
+    _faults: tuple[str, ...] = field(default=(), repr=False)  # why nothing can pass
+    # The same in words that are fit to share: no command line, output or absolute path.
+    _page: Comparison | None = field(default=None, repr=False)
 
     @property
     def tolerance(self) -> Tolerance | None:
-        """The worsening that a pass rules out, as it was given."""
+        """The worsening that a pass rules out."""
         return self._rules.tolerance
 
     @property
@@ -88,10 +89,17 @@ class Comparison(Result):
         return same + sentences.finding(self._named, self._rules, self.outcome, self._faults)
 
     def __str__(self) -> str:
-        search = sentences.to_bisect(self._named, self._bisect)
-        return "\n".join([self._finding(), *self._caveats, *search])
+        return "\n".join([self._finding(), *self._caveats])
 
     def _section(self) -> Section:
+        if self._page is not None:
+            shared = {*str(self._page).splitlines()}
+            rest = [line for line in str(self).splitlines() if line not in shared]
+            if (self.old, self.new) != (self._page.old, self._page.new):
+                rest += [f"Old: {self.old}", f"New: {self.new}"]
+            if self.table() != self._page.table():
+                rest.append(self.table())
+            return replace(self._page._section(), verbatim="\n".join(rest))
         plainly = sentences.plainly(self._named)
         risk = (
             f"Unchanged code fails {how_often(self.false_alarm_rate, bound=True, of='comparison')}."
@@ -104,7 +112,7 @@ class Comparison(Result):
             f"{self._finding()} {plainly}".strip(),
             "\n".join(self._caveats),
             sentences.assumptions(self._rules, live=self.seed is not None),
-            "\n\n".join([self.table(), *sentences.to_bisect(self._named, self._bisect)]),
+            self.table(),
             answer=plainly or self._finding().partition(". A ")[0].partition("\n")[0],
             chance=risk,
         )
@@ -165,5 +173,10 @@ class Comparison(Result):
         if name is not None and name not in self._named:
             known = listed([*map(quoted, self._named)], last="or")
             raise ValueError(f"name is {quoted(name)}; give {known}.")
-        only = self._changes[0] if len(self._changes) == 1 else None
-        return figure_of(self, named=self._named, one=only if name is None else self._named[name])
+        page = self._page or self
+        one: Change | None
+        if name is not None:
+            one = page._changes[[*self._named].index(name)]
+        else:
+            one = page._changes[0] if len(page._changes) == 1 else None
+        return figure_of(page, named=page._named, one=one)

@@ -13,9 +13,17 @@ Tolerance = float | Mapping[str, float]
 Directions = Collection[str] | Mapping[str, bool]  # names and units that are better when higher
 OTHERS = "*"  # in a mapping of tolerances: every value that it does not name
 MISS = 0.01
+EDITION = 2  # of the bets. A journal keeps the one that it was begun with.
 FAR = 1.5  # times worse than a usual run
 WITHIN = "within tolerance"  # the verdict on a value that passes
 HAIR = 1e-12  # in logs, so that rounding never decides a change that is exactly on a limit
+
+
+class Default(float):
+    """A number that the user did not give, which makes way for an option that they did."""
+
+
+TOLERANCE, RARE = Default(0.05), Default(0.1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,8 @@ class Limits:
         if value < 0:
             raise ValueError(
                 f"A tolerance is a share of the old value, and {quoted(name)} was {value:g}. Track "
-                "a number that is never negative, such as its size, or compare without a tolerance."
+                "a number that is never negative, such as its size; or look for any change, with "
+                "k=0.05 (-k 0.05) or, for saved results, tolerance=None (--tolerance none)."
             )
         return self.sign * (math.log(value) if value else -math.inf)
 
@@ -52,6 +61,7 @@ class Rules:
     tolerance: Tolerance | None = None
     miss: float = MISS
     rare: float | None = None
+    edition: int = EDITION
 
     @staticmethod
     def checked(
@@ -62,8 +72,10 @@ class Rules:
         miss: Any = MISS,
         rare: Any = None,
     ) -> "Rules":
+        if tolerance is None and rare is RARE:
+            rare = None
         if not 1e-4 <= chance("k", k) <= 0.1:
-            raise ValueError(f"k is {k}; give from 0.0001 to 0.1. The default is 0.05.")
+            raise ValueError(f"k is {k}; give from 0.0001 to 0.1, such as 0.05.")
         floor, miss = float(chance("min_effect", min_effect, zero=True)), chance("miss", miss)
         rare = None if rare is None else float(chance("rare", rare))
         if isinstance(tolerance, Mapping):
@@ -72,11 +84,29 @@ class Rules:
             tolerance = _share(tolerance, floor)
         elif rare is not None or float(miss) != MISS:
             raise ValueError(
-                f"{'rare' if rare else 'miss'} is for a comparison with a tolerance; give one "
-                "too, such as tolerance=0.05 (--tolerance 5%)."
+                f"{'rare' if rare else 'miss'} is for a comparison with a tolerance, not for one "
+                "that looks for any change; leave it out."
             )
         risk = float(chance("false_alarm", false_alarm))
         return Rules(risk, float(k), floor, tolerance, float(miss), rare)
+
+    @staticmethod
+    def of_a_trial(
+        false_alarm: Any, k: Any, min_effect: Any, tolerance: Any, miss: Any, rare: Any
+    ) -> "Rules":
+        """A live trial's rules: those of a tolerance, unless k is given."""
+        if k is None and tolerance is None:
+            raise ValueError(
+                "tolerance is None, which rules nothing out; leave it out for 5%, or give k=0.05 "
+                "(-k 0.05) to look for any change."
+            )
+        if k is None:
+            return Rules.checked(
+                false_alarm, min_effect=min_effect, tolerance=tolerance, miss=miss, rare=rare
+            )
+        if tolerance is not None and tolerance is not TOLERANCE:
+            raise ValueError("k is for a trial without a tolerance; give only one of the two.")
+        return Rules.checked(false_alarm, k, min_effect, None, miss, rare)
 
     def job(self) -> dict[str, Any]:
         """Its part of a journal's job."""
@@ -99,13 +129,9 @@ class Rules:
     def limits(self, name: str, unit: str, higher_is_better: bool) -> Limits:
         """A rate that is 5% slower has been divided by 1.05, so it has fallen a little under 5%."""
         assert self.tolerance is not None
-        shares = self.tolerance if isinstance(self.tolerance, Mapping) else {OTHERS: self.tolerance}
-        key = next((key for key in _keys(name, unit) if key in shares), None)
-        if key is None:
-            raise ValueError(
-                f"tolerance is not given for {quoted(name)}; name it too, or give one for all the "
-                f"others: {OTHERS!r} in a mapping, or a plain --tolerance 5%."
-            )
+        given = self.tolerance if isinstance(self.tolerance, Mapping) else {OTHERS: self.tolerance}
+        shares = {OTHERS: float(TOLERANCE), **given}
+        key = next(key for key in _keys(name, unit) if key in shares)
         floor = math.log1p(self.min_effect) + HAIR * bool(self.min_effect)
         return Limits(
             shares[key], floor, math.log1p(shares[key]) - HAIR, -1 if higher_is_better else 1
@@ -151,6 +177,7 @@ def _share(tolerance: Any, min_effect: float) -> float:
     if share < min_effect:
         raise ValueError(
             f"tolerance is {share:g}, below the min_effect of {min_effect:g}, so a change between "
-            "them could neither pass nor fail; raise the tolerance or lower min_effect."
+            "them could neither pass nor fail; raise the tolerance, say to "
+            f"{min(1, 2 * min_effect):g}, or lower min_effect."
         )
     return share

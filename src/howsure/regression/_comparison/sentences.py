@@ -15,7 +15,11 @@ from howsure.regression._comparison.rules import FAR, WITHIN, Rules
 
 Named = dict[str, Change]
 
-EVERY_RUN = "The rate of misses is for a change that makes every run worse by the same factor."
+EVERY_RUN = "The tolerance is for a change that makes every run worse by the same factor."
+ONLY_RARE = (
+    "The typical run is within the tolerance, but a slowdown of only some runs is not ruled out. "
+    "If only the typical run matters to you, give rare=None (--rare none)."
+)
 TIMED = re.compile(r"^value$|time|second|latency|duration|speed|throughput", re.IGNORECASE)
 
 
@@ -119,8 +123,8 @@ def _ruled_out(named: Named, rules: Rules) -> str:
     if rules.rare:
         far = max(each.far for each in limits.values())
         text += (
-            f" So would {typed_percent(rules.rare)} more of the runs being over {far:g} times "
-            f"{'slower' if word == 'slower' else 'worse'} than usual."
+            f" So would one that makes {typed_percent(rules.rare)} of the runs over {far:g} times "
+            f"{'slower' if word == 'slower' else 'worse'}."
         )
     return text
 
@@ -181,12 +185,7 @@ def left_open(named: Named, rules: Rules, outcome: str) -> Iterator[str]:
     hidden = {name: c for name, c in named.items() if not c.worse or c.only_some_runs}
     outliers = [text for name, change in hidden.items() if (text := _outliers(name, change))]
     if outliers:
-        ask = "rare=0.05 (--rare 5%)" + " and a tolerance" * (rules.tolerance is None)
-        yield (
-            f"Far outliers were seen on the new side alone: {listed(outliers, 3)}."
-            + f" To rule out such runs at 1 in 20, give {ask}."
-            * (rules.rare is None and not any(c.worse for c in named.values()))
-        )
+        yield f"Far outliers were seen on the new side alone: {listed(outliers, 3)}."
 
 
 def _guesses(named: Named) -> Iterator[str]:
@@ -203,8 +202,8 @@ def _guesses(named: Named) -> Iterator[str]:
 
 def _scope(named: Named, rules: Rules) -> Iterator[str]:
     """What a pass with a tolerance does not cover."""
-    some = "a milder one" if rules.rare else "one"
-    yield f"The tolerance is for a change in every run; {some} in only some runs is not ruled out."
+    if not rules.rare:
+        yield "Only the typical run was judged; a change in only some runs is not ruled out."
     if zeros := [
         shortened(name) for name, c in named.items() if c.limits and not c.old and not c.new
     ]:
@@ -232,8 +231,8 @@ def _not_ruled_out(named: Named) -> str:
     typical = f"that {shortened(name)} is {size}, or " if worst > 0 else ""
     rest = "" if worst > 0 else "The typical run is 0% worse at most. "
     return (
-        f"{rest}Not ruled out: {typical}that rare runs are far worse. To rule out a size of your "
-        "choice, give tolerance=0.05 (--tolerance 5%)."
+        f"{rest}Not ruled out: {typical}that rare runs are far worse. To rule those out, compare "
+        "with a tolerance, as is the default."
     )
 
 

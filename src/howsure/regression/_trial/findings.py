@@ -11,44 +11,73 @@ from howsure._base.words import count, duration, how_often, listed, quoted, roun
 from howsure._run.journal import PathLike
 from howsure._run.metrics import line_read
 from howsure._stats.medians import median_interval, relative
-from howsure.regression._comparison import sentences
+from howsure.regression._comparison import labels, sentences
 from howsure.regression._comparison.change import Change, by_name
 from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import WITHIN
+from howsure.regression._comparison.rules import RARE, WITHIN
 from howsure.regression._trial.gate import Gate
 from howsure.regression._trial.shapes import WRONG_WAY
 from howsure.regression._trial.suite import Trial
 
 
-def result(trial: Trial, details: Mapping[str, Any], path: PathLike | None = None) -> Comparison:
-    """The trial so far. `details` are the journal's."""
+def result(
+    trial: Trial,
+    details: Mapping[str, Any],
+    job: Mapping[str, Any],
+    path: PathLike | None = None,
+    earlier: int = 0,
+) -> Comparison:
+    """The trial so far, of which `earlier` pairs were resumed. The rest are its journal's."""
     changes = tuple(_change(trial, name) for name in trial.seen["new"] | trial.seen["old"])
-    names, rules = details["names"], trial.rules
+    old, new = details["names"]["old"], details["names"]["new"]
     found = Comparison(
-        names["old"],
-        names["new"],
+        old,
+        new,
         2 * trial.pairs,
-        rules.false_alarm,
+        trial.rules.false_alarm,
         details["seed"],
         Path(path) if path else None,
         changes,
         (),
-        rules,
+        trial.rules,
         _same=details.get("same", False),
-        _bisect=details.get("bisect"),
+        _faults=(details["fault"],) if "fault" in details else (),
     )
+    commands = [job.get("old"), job.get("new"), job.get("command")]
+    called = labels.of_values((c.name for c in changes), commands="hyperfine" in str(commands))
+    page = replace(found, _changes=tuple(replace(c, name=called[c.name]) for c in changes))
+    if "pythonpath" not in job:  # Only a comparison of revisions has that.
+        page = replace(page, old=labels.of_version("old", old), new=labels.of_version("new", new))
+    page = replace(page, _caveats=_caveats(trial, page, details, called, earlier))
     better = "Higher" if any(change.higher_is_better for change in changes) else "Lower"
-    caveats = [
-        details.get("compared"),
+    verbatim = [
         trial.line and f"{line_read(trial.line)} {better} is taken as better.",
-        details.get("warning"),
-        details.get("behind") if found.outcome == "regression" else None,
-        *_risks(trial, changes),
-        *sentences.left_open(by_name(changes), rules, found.outcome),
-        *_gaps(trial),
-        *_way_forward(trial, changes, bool(path)),
+        details.get("warning"),  # An old journal's may quote a command.
+        *sentences.to_bisect(by_name(changes), details.get("bisect")),
     ]
-    return replace(found, _caveats=tuple(filter(None, caveats)))
+    caveats = _caveats(trial, found, details, {name: name for name in called}, earlier)
+    return replace(found, _caveats=(*caveats, *filter(None, verbatim)), _page=page)
+
+
+def _caveats(
+    trial: Trial,
+    found: Comparison,
+    details: Mapping[str, Any],
+    called: Mapping[str, str],
+    earlier: int,
+) -> tuple[str, ...]:
+    """What follows the finding, with the values under the names in `called`."""
+    caveats = [details.get("compared"), details.get("behind"), details.get("pointers")]
+    if "fault" not in details:
+        caveats += _risks(trial, found._changes)
+        caveats += sentences.left_open(by_name(found._changes), trial.rules, found.outcome)
+        caveats += _gaps(trial, called)
+        caveats += _way_forward(trial, found._changes, bool(found.journal))
+    if earlier:
+        caveats.append(
+            f"{2 * earlier:,} of the runs are from an earlier call, kept in the journal."
+        )
+    return tuple(filter(None, caveats))
 
 
 def _risks(trial: Trial, changes: Sequence[Change]) -> Iterator[str]:
@@ -75,18 +104,18 @@ def _risks(trial: Trial, changes: Sequence[Change]) -> Iterator[str]:
         )
 
 
-def _gaps(trial: Trial) -> Iterator[str]:
+def _gaps(trial: Trial, called: Mapping[str, str]) -> Iterator[str]:
     if trial.failures:
         yield (
-            f"In earlier calls, {count(trial.failures, 'run')} of the new version failed or ran "
-            "out of time. Such a run counts against a pass, as a far slower one does."
+            f"{count(trial.failures, 'pair')} of runs never ended, through a failure, a time-out, "
+            "an interrupt or a worker's death. That was counted against a pass."
         )
     if trial.rules.tolerance is None and trial.seen["old"].keys() - trial.seen["new"].keys():
         yield "A value that only the old version has was deleted, or may have failed unreported."
     if trial.gaps:
-        names = listed([*map(quoted, trial.gaps)], 3)
+        names = listed([quoted(called[name]) for name in trial.gaps], 3)
         yield f"Some runs lacked {names}; only pairs in which both had it were compared."
-    lost = sorted(name for name in trial.lost if isinstance(trial.values.get(name), Gate))
+    lost = sorted(called[n] for n in trial.lost if isinstance(trial.values.get(n), Gate))
     if lost:
         yield (
             f"The new version did not always report {listed([*map(quoted, lost)], 3)}, and the "
@@ -102,12 +131,17 @@ def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterato
     gates = [gate for gate in trial.values.values() if isinstance(gate, Gate) and not gate.settled]
     if trial.values and not gates:
         return
+    if trial.failures > 2 and trial.failures >= (trial.rules.rare or RARE) * trial.pairs:
+        yield "While that happens so often, nothing can pass; mend what stops the runs."
+        return
+    if gates and all(gate.typical_run_passes for gate in gates):
+        yield sentences.ONLY_RARE
     if trial.pairs < 4 or not all(gate.pairs for gate in gates):
-        yield "These runs are too few to tell how many it takes; allow at least 20."
+        yield "These runs are too few to tell how many it takes; allow at least 100."
     elif (pairs := max((gate.pairs_left() for gate in gates), default=0)) == math.inf:
         yield (
-            "At this rate no number of runs would settle it; widen the gap between min_effect and "
-            "the tolerance, or use a quieter machine."
+            "At this rate no number of runs would settle it; use a quieter machine, or widen the "
+            "gap between min_effect and the tolerance."
         )
     elif gates:
         pairs = max(1, math.ceil(pairs))

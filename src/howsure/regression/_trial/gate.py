@@ -23,6 +23,18 @@ WILD = math.log(10)  # In an average, no run counts as more than ten times worse
 ENDLESS = 1500  # stands for the log of a ratio with zero: more than that of any two floats
 LEAVING_ZERO = 0.25  # Of a value that is usually zero, the share of runs that a pass rules out.
 RECENT = 21  # old runs, whose median is a usual run
+MEAN, CUT = 1.5, 10  # in tolerances: the mean that a pass rules out, and the most a pair counts
+# The stakes of Few and Mean, and their weights. One far slower run costs a stake of 0.999 nearly
+# all that it has, so the second edition stakes less.
+FEW_STAKES = {
+    1: (STAKES, STAKE_WEIGHTS),
+    2: (np.array([0.03, 0.1, 0.3, 0.7, 0.95]), np.array([0.01, 0.02, 0.08, 0.1, 0.79])),
+}
+
+
+def share_gains(stakes: Floats, share: float, seen: float) -> Floats:
+    """The log factors of the bets that `seen`, which is at most 1, has a mean below `share`."""
+    return np.log1p(stakes * (share - seen) / (1 - share))
 
 
 class Gate:
@@ -34,9 +46,16 @@ class Gate:
         # To fail: the typical pair is worse, or more new runs than old ones are over a line.
         self.worse = Bet(SHIFT_WEIGHTS, rules.false_alarm, share=0.9)
         self.over = Bet(np.tile(STAKE_WEIGHTS, 2), rules.false_alarm, share=0.1)
-        # To pass: the typical pair is under the tolerance, and with `rare`, few runs are far over.
+        # To pass: the typical pair is under the tolerance. With `rare`, few runs are far over it,
+        # and the mean pair is under MEAN tolerances.
+        self._stakes, weights = FEW_STAKES[rules.edition]
         self.under = Bet(SHIFT_WEIGHTS, rules.miss)
-        self.few = Bet(STAKE_WEIGHTS, rules.miss)
+        self.few = Bet(weights, rules.miss)
+        self.mean = Bet(weights, rules.miss)
+        self._for_rare = [] if rules.rare is None else [self.few]
+        if rules.rare and rules.edition > 1:
+            self._for_rare.append(self.mean)
+        self._earned = np.zeros((2, len(weights)))  # by Few and Mean, in the pairs that ended
         self._lines = np.array([limits.ceiling, math.log(limits.far)])
         self._recent: deque[float] = deque(maxlen=RECENT)
         self._shifts: list[tuple[float, float]] = []  # each pair's, and the noise before it
@@ -47,9 +66,9 @@ class Gate:
     def record(self, old: float, new: float) -> None:
         limits = self.limits
         before, after = limits.badness(self.name, old), limits.badness(self.name, new)
-        only_far = self._typical_run_passes  # Then only far worse runs are still in question.
+        only_far = self.typical_run_passes  # Then only far worse runs are still in question.
         self.pairs.append((old, new))
-        gains = np.zeros((2, len(SHIFT_WEIGHTS)))
+        gains, shift = np.zeros((2, len(SHIFT_WEIGHTS))), 0.0
         if old or new:  # Zero times anything is zero, so two zeros say nothing about a ratio.
             shift, noise = after - before, spread(self._ordered)
             sides = np.array([[shift - limits.floor], [limits.ceiling - shift]])
@@ -63,21 +82,29 @@ class Gate:
         excess = 1.0 * (after > lines) - (before + limits.floor > lines)
         excess[0] *= not only_far
         far = (after > lines[1]) - (1 - self._share) * (before > lines[1])
-        self._bet(gains[0], gains[1], excess, far if self._recent else self._share)
+        few = share_gains(self._stakes, self._share, far if self._recent else self._share)
+        cut = max(-CUT, min(shift / limits.ceiling, CUT))
+        mean = share_gains(self._stakes, MEAN / CUT, cut / CUT)
+        self.worse.record(gains[0])
+        self.over.record(np.log1p(np.outer(excess, STAKES)).ravel())
+        self.under.record(gains[1])
+        self.few.record(few)
+        self.mean.record(mean)
+        self._earned += few, mean
         self._recent.append(before)
 
     def record_failure(self) -> None:
-        """A new run that failed is endlessly bad for a pass, and no evidence for a failure."""
-        known = self.limits.ceiling, spread(self._ordered), len(self._ordered)
-        lost = shift_gains(np.array([-math.inf]), *known)
-        self._slack -= WILD
-        self._bet(np.zeros_like(lost), lost, np.zeros(2), 1)
+        """A pair that never ended is the worst there is for a pass, and nothing for a failure.
 
-    def _bet(self, worse: Floats, under: Floats, excess: Floats, far: float) -> None:
-        self.worse.record(worse)
-        self.under.record(under)
-        self.over.record(np.log1p(np.outer(excess, STAKES)).ravel())
-        self.few.record(np.log1p(STAKES * (self._share - far) / (1 - self._share)))
+        See "Pairs that never end" in the proofs.
+        """
+        known = self.limits.ceiling, spread(self._ordered), len(self._ordered)
+        self.worse.record(np.zeros(len(SHIFT_WEIGHTS)))
+        self.over.record(np.zeros(2 * len(STAKES)))
+        self.under.record(shift_gains(np.array([-math.inf]), *known))
+        self.few.record(share_gains(self._stakes, self._share, 1))
+        self.mean.record(share_gains(self._stakes, MEAN / CUT, 1))
+        self._slack -= WILD if self.rules.edition == 1 else CUT * self.limits.ceiling
 
     @property
     def usually_zero(self) -> bool:
@@ -89,12 +116,12 @@ class Gate:
         return mostly and (self.limits.sign > 0 or not any(old for old, _ in self.pairs))
 
     @property
-    def _typical_run_passes(self) -> bool:
+    def typical_run_passes(self) -> bool:
         return self._slack >= 0 and (self.under.won or (self.usually_zero and self.few.won))
 
     @property
     def _passed(self) -> bool:
-        return self._typical_run_passes and (self.few.won or not self.rules.rare)
+        return self.typical_run_passes and all(bet.won for bet in self._for_rare)
 
     @property
     def _failed(self) -> bool:
@@ -120,8 +147,8 @@ class Gate:
     @property
     def evidence(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """The logs of the evidence to fail and of that to pass, after each pair."""
-        to_pass = np.array((self.few if self.usually_zero else self.under).evidence)
-        to_pass = np.minimum(to_pass, self.few.evidence if self.rules.rare else math.inf)
+        needed = [self.few if self.usually_zero else self.under, *self._for_rare]
+        to_pass = np.min([bet.evidence for bet in needed], axis=0)
         to_fail = np.maximum(self.worse.evidence, self.over.evidence)
         return tuple(to_fail.tolist()), tuple(to_pass.tolist())
 
@@ -155,9 +182,11 @@ class Gate:
 
     def pairs_left(self) -> float:
         """About how many more pairs would settle it, if the runs go on as they have."""
-        to_few = self.few.pairs_left() if self.rules.rare else 0
+        few_growth, mean_growth = self._earned.max(axis=1) / len(self.pairs)
+        to_few = self.few.pairs_left(few_growth)
         if self.usually_zero:
-            return min(self.few.pairs_left(), self.over.pairs_left())
+            return min(to_few, self.over.pairs_left())
+        to_rare = max(to_few, self.mean.pairs_left(mean_growth)) if self.rules.rare else 0
         limits, seen = self.limits, len(self._ordered)
         noise, middle = spread(self._ordered), statistics.median(self._ordered)
         # Chance alone carries the middle of a few pairs out of range, so draw it back.
@@ -165,6 +194,6 @@ class Gate:
         middle = min(max(inside, middle - doubt), middle + doubt)
         room, used = limits.ceiling - middle, seen / len(self.pairs)
         to_average = -self._slack / room if room > 0 else math.inf
-        to_pass = max(self.under.pairs_left(used * growth(room, noise)), to_average, to_few)
+        to_pass = max(self.under.pairs_left(used * growth(room, noise)), to_average, to_rare)
         to_fail = self.worse.pairs_left(used * growth(middle - limits.floor, noise))
         return min(to_pass, math.inf if self.under.won else to_fail, self.over.pairs_left())

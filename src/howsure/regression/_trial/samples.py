@@ -97,6 +97,14 @@ def _far(change: Change) -> tuple[int, int]:
     return int((old > line).sum()), int((new > line).sum())
 
 
+def only_rare_is_open(changes: Sequence[Change], rules: Rules) -> bool:
+    """Whether some values have no verdict, and all of them would pass on their typical run."""
+    open_ = [change for change in changes if change.verdict == "inconclusive"]
+    if not open_ or not rules.rare or any(change.worse for change in changes):
+        return False
+    return all(change.verdict == WITHIN for change in judge(open_, replace(rules, rare=None)))
+
+
 def beyond_help(change: Change, rules: Rules) -> str:
     """Why more processes would not bring this value to a pass, if they would not."""
     if change.verdict == "inconclusive" and change.lost:
@@ -104,9 +112,8 @@ def beyond_help(change: Change, rules: Rules) -> str:
     if not change.limits or change.verdict != "inconclusive":
         return ""
     old, new = (far / len(side) for far, side in zip(_far(change), change.samples, strict=True))
-    if new > (rules.rare or 0.05) / 2 and (
-        rules.rare or (new > 2 * old and len(change.samples[1]) >= 20)
-    ):
+    enough = len(change.samples[1]) >= 20  # Of fewer, one stray run would be a large share.
+    if enough and new > (rules.rare or 0.05) / 2 and (rules.rare or new > 2 * old):
         return (
             "Where this many runs are far slower than usual, saved results cannot tell whether "
             "the version is to blame; a live trial can."

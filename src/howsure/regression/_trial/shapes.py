@@ -30,6 +30,7 @@ class Rise:
         self.evidence: list[float] = []  # its log, after each pair
         self.peak = 0.0
         self.given_up = False
+        self.failures = 0  # pairs that never ended, each of which may have been a rise
         self._wealth = _STAKE.copy()
         self._old: list[float] = []
         self._new: list[float] = []
@@ -57,9 +58,10 @@ class Rise:
     def _hopeless(self) -> bool:
         """Whether the values so far are too alike to come from a rise of size k."""
         pairs, size = len(self._old), math.sqrt(self.k)
+        limit = LIMIT * size - self.failures / (pairs + self.failures)
         # Drift blurs the two samples together, but not the comparison within each pair.
         seen = max(0, (self._wins - self._losses) / (2 * pairs))
-        if seen > LIMIT * size - PATIENCE / (pairs * size):
+        if seen > limit - PATIENCE / (pairs * size):
             return False
         old, new = np.array(self._old), np.array(self._new)
         for side in "left", "right":
@@ -70,7 +72,7 @@ class Rise:
         shares = counts[counts > 1] / (2 * pairs)
         lumps = float(shares**2 @ (4 * (1 - shares) + 0.15))
         patience = PATIENCE * (1 + TIES * (lumps if self._wins else min(lumps, 1 / 3)))
-        return seen <= LIMIT * size - patience / (pairs * size)
+        return seen <= limit - patience / (pairs * size)
 
 
 class Value:
@@ -87,6 +89,11 @@ class Value:
         self.pairs.append((old, new))
         self.up.record(old + margin, new)
         self.down.record(margin - old, -new)
+
+    def record_failure(self) -> None:
+        """A pair that never ended is no evidence of a change, but puts off giving up."""
+        self.up.failures += 1
+        self.down.failures += 1
 
     def _found(self, rise: Rise) -> bool:
         threshold = self.rules.threshold

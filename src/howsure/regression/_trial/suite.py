@@ -26,7 +26,7 @@ class Trial:
     guessed: set[str] = field(default_factory=set)
     pairs: int = 0
     seconds: float = 0
-    failures: int = 0  # of new runs, after each of which the trial was resumed
+    failures: int = 0  # pairs that never ended
     line: str = ""  # what the first number was read from, if it was in no known format
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
     lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
@@ -61,9 +61,9 @@ class Trial:
         self.seen["new"] |= new
         if pair.get("failed"):
             self.failures += 1
-            for gate in self.values.values():
-                if isinstance(gate, Gate) and not gate.settled:
-                    gate.record_failure()
+            for each in self.values.values():
+                if not each.settled:
+                    each.record_failure()
         for name in old | new:
             value = self._value(name)
             if value and value.settled:
@@ -80,23 +80,29 @@ class Trial:
         if name not in self.seen["old"] or name not in self.seen["new"]:
             return None
         if name not in self.values:
-            self.values[name] = (
-                Value(self.rules)
-                if self.rules.tolerance is None
-                else Gate(
-                    name,
-                    self.rules,
-                    self.rules.limits(name, self.units[name], self.is_higher(name)),
-                )
-            )
+            self.values[name] = self._start(name)
         value = self.values[name]
         if isinstance(value, Gate) and (value.limits.sign < 0) != self.is_higher(name):
             raise RunError(f"Only some runs say that {quoted(name)} is better when higher.")
         return value
 
+    def _start(self, name: str) -> Value | Gate:
+        """A value's trial, charged with the pairs that failed before the value was first seen."""
+        value: Value | Gate
+        if self.rules.tolerance is None:
+            value = Value(self.rules)
+        else:
+            limits = self.rules.limits(name, self.units[name], self.is_higher(name))
+            value = Gate(name, self.rules, limits)
+        if self.rules.edition > 1:
+            for _ in range(self.failures):
+                value.record_failure()
+        return value
+
     @property
     def done(self) -> bool:
-        return self.pairs >= 5 and all(value.settled for value in self.values.values())
+        ended = self.pairs - self.failures
+        return ended >= 5 and all(value.settled for value in self.values.values())
 
     def skippable(self) -> list[str]:
         """The settled values, and the groups (ending in "/") that hold no open value."""

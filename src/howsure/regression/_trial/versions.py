@@ -12,10 +12,6 @@ from howsure._run.commands import RunError
 from howsure.regression._trial.suite import Trial
 
 
-class NewRunError(RunError):
-    """A run of the new version failed."""
-
-
 class Version(Protocol):
     """Something to measure. It may be sent to another process."""
 
@@ -76,18 +72,23 @@ def run_one(
     try:
         return version.run(settled, hash_seed, job)
     except ValueError as error:
-        kind = NewRunError if name == "new" else RunError
-        raise kind(f"A run of the {name} version failed: {error}") from error.__cause__
+        raise RunError(f"A run of the {name} version failed: {error}") from error.__cause__
 
 
 def run_pair(
     versions: Mapping[str, Version], seed: int, number: int, settled: Sequence[str], job: str
-) -> Pair:
-    """Run both versions, in the order that a coin decides."""
+) -> Pair | RunError:
+    """Run both versions, in the order that a coin decides.
+
+    An error is returned, so that on an executor it waits for its turn as any other pair does.
+    """
     rng, start = random.Random(f"{seed}/{number}"), time.perf_counter()
     order = ["old", "new"] if rng.random() < 0.5 else ["new", "old"]
-    runs = {
-        name: run_one(name, versions[name], settled, int(rng.random() * 2**32), job)
-        for name in order
-    }
+    try:
+        runs = {
+            name: run_one(name, versions[name], settled, int(rng.random() * 2**32), job)
+            for name in order
+        }
+    except RunError as error:
+        return error
     return Pair(runs, time.perf_counter() - start)
