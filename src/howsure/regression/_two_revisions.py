@@ -19,7 +19,7 @@ from howsure._run.journal import PathLike
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.progress import IN_NOTEBOOKS
 from howsure._run.setups import SHARED, Setup, end_if_shared
-from howsure._run.shell import hidden_failure
+from howsure._run.shell import must_show_failure
 from howsure._run.snapshot import edits, snapshot
 from howsure.regression._branching import fork_point, merge_base
 from howsure.regression._comparison.change import VERBS
@@ -127,6 +127,8 @@ def compare_revisions(
             pointers += tree.switch(commits[name])
             job[name] = tree.git("rev-parse", "HEAD^{tree}")
         benchmark = Benchmark(repository, [*trees.values()], script, command, pythonpath)
+        if not chosen.meter.metric:
+            must_show_failure("The command", benchmark.command)
         job |= benchmark.job
         setups = {name: Setup(tree, stack) for name, tree in trees.items()}
         for name, each in setups.items():
@@ -136,7 +138,7 @@ def compare_revisions(
             name: benchmark.program(tree, chosen.timeout, chosen.meter)
             for name, tree in trees.items()
         }
-        doubts = [_warm_up(versions, setups.values())]
+        warning = _warm_up(versions, setups.values())
         for folder in set(benchmark.folders) - set(PYTHONPATH):
             if not any((tree.path / folder).exists() for tree in trees.values()):
                 raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
@@ -152,12 +154,11 @@ def compare_revisions(
                 "the command names a path in your own tree, which is the same for both versions; "
                 "give a relative path, and have setup make or link what git ignores"
             )
-        if not chosen.meter.metric:
-            doubts.append(hidden_failure("The command", benchmark.command))
-        if any(doubts):
-            details["warning"] = " ".join(filter(None, doubts))
+        if warning:
+            details["warning"] = warning
         files = None if new else edits(trees["new"])
-        return drive(versions, job, details, chosen, files=files, pinned=True)
+        measured = [benchmark.command, *filter(None, [prepare])]
+        return drive(versions, job, details, chosen, measured, files=files, pinned=True)
 
 
 def _warm_up(versions: dict[str, Program], setups: Collection[Setup], said: str = "") -> str:

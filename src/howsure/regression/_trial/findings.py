@@ -72,7 +72,7 @@ def _caveats(
         caveats += _risks(trial, found._changes)
         caveats += sentences.left_open(by_name(found._changes), trial.rules, found.outcome)
         caveats += _gaps(trial, called)
-        caveats += _way_forward(trial, found._changes, bool(found.journal))
+        caveats += _way_forward(trial, found._changes, _way_on(found.journal, details))
     if earlier:
         caveats.append(
             f"{2 * earlier:,} of the runs are from an earlier call, kept in the journal."
@@ -123,7 +123,16 @@ def _gaps(trial: Trial, called: Mapping[str, str]) -> Iterator[str]:
         )
 
 
-def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterator[str]:
+def _way_on(journal: Path | None, details: Mapping[str, Any]) -> str:
+    """The end of a sentence on how a larger budget gets to keep these runs."""
+    if journal is None:
+        return ", with a journal to keep the runs for later."
+    if "compared" in details:  # Revisions are pinned by their content.
+        return ": the same call then goes on from these runs."
+    return ", and give this journal's path (--journal) to go on from these runs."
+
+
+def _way_forward(trial: Trial, changes: Sequence[Change], way_on: str) -> Iterator[str]:
     if trial.rules.tolerance is None:
         if any(change.verdict == "inconclusive" for change in changes):
             yield "The trial stopped early; allow it more runs or more time."
@@ -151,12 +160,7 @@ def _way_forward(trial: Trial, changes: Sequence[Change], kept: bool) -> Iterato
         takes = duration(minutes) if minutes >= 1 else "under a minute"
         yield (
             f"About {rounded(2 * pairs)} more runs ({takes}) would settle {what}. To leave room "
-            f"for bad luck, allow max_runs={budget} (--max-runs {budget})"
-            + (
-                ": the same call then goes on from these runs."
-                if kept
-                else ", with journal=True to keep runs for later."
-            )
+            f"for bad luck, allow max_runs={budget} (--max-runs {budget})" + way_on
         )
 
 
