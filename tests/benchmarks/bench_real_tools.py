@@ -61,7 +61,18 @@ for tool, (files, how) in TOOLS.items():
     repo, start = Repo(), time.monotonic()
     commits = [repo.commit(f"Change {place}", files(place >= 5)) for place in range(8)]
     found = json.loads(
-        howsure(repo, "compare", "HEAD~7", "HEAD", "--tolerance", "10%", "--json", *how)
+        howsure(
+            repo,
+            "compare",
+            "HEAD~7",
+            "HEAD",
+            "--tolerance",
+            "10%",
+            "--rare",
+            "none",
+            "--json",
+            *how,
+        )
     )
     seconds, values = time.monotonic() - start, found["values"]
     failed = [f"{v['name']}, {v['change']:+.0%}" for v in values if v["verdict"] == "increase"]

@@ -30,7 +30,7 @@ header("Real trials", "case", "result")
 
 load = subprocess.Popen([sys.executable, "-c", LOAD])
 try:
-    same = [regression.compare_revisions(repo) for _ in range(20)]
+    same = [regression.compare_revisions(repo, k=0.05) for _ in range(20)]
 finally:
     load.kill()
 verdicts = Counter(result.verdicts["sum"] for result in same)
@@ -41,7 +41,7 @@ row(
 
 repo.write({"lucky.py": CODE.format(110)})
 for _ in range(5):
-    result = regression.compare_revisions(repo)
+    result = regression.compare_revisions(repo, k=0.05)
     row(
         "100 numbers against 110",
         f"{result.verdicts['sum']}, {result.to_frame()['change'][0]:+.1%}, {result.runs} runs",

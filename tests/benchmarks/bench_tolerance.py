@@ -1,4 +1,4 @@
-"""A trial with a tolerance beside tachometer's rule: runs and errors, on generated values."""
+"""A trial of the typical run (rare=None) beside tachometer's rule, on generated values."""
 
 import math
 import sys
@@ -43,24 +43,19 @@ def measure(run, machine, factor, tolerance, trials, **options):
 def beside_the_peer(case):
     noise, tolerance, share = case
     given = log_normal(noise), 1 + share * tolerance, tolerance, 300 if share == 0.5 else 1000
-    needed = regression.runs_needed(noise, tolerance)
+    needed = regression.runs_needed(noise, tolerance, rare=None)
     foretold = {0: f"{needed.to_pass:,}", 1: f"{needed.to_fail:,}"}.get(share, "")
     sizes = f"{noise:.0%}", f"{tolerance:.0%}", f"{share * tolerance:+.1%}"
-    return *sizes, *measure(run_gate, *given), foretold, *measure(run_tachometer, *given)
+    ours = measure(run_gate, *given, rare=None)
+    return *sizes, *ours, foretold, *measure(run_tachometer, *given)
 
 
 def on_a_machine(name):
     higher = name == "log-normal, better when higher"
     machine, worse = (log_normal(0.05), 1 / 1.05) if higher else (MACHINES[name], 1.05)
-    same = measure(run_gate, machine, 1, 0.05, 300, higher=higher)
-    return name, same[0], same[2], *measure(run_gate, machine, worse, 0.05, 1000, higher=higher)
-
-
-def with_slow_runs(case):
-    noise, slow, rare = case
-    options = {"slow": slow, "rare": rare}
-    results = measure(run_gate, log_normal(noise), 1, 0.05, 500, **options)
-    return f"{noise:.0%}", f"{slow:.0%}", rare or "none", *results
+    options = {"higher": higher, "rare": None}
+    same = measure(run_gate, machine, 1, 0.05, 300, **options)
+    return name, same[0], same[2], *measure(run_gate, machine, worse, 0.05, 1000, **options)
 
 
 if __name__ == "__main__":
@@ -74,8 +69,4 @@ if __name__ == "__main__":
         worse = [f"5% worse: {column}" for column in columns]
         header("Other noise, tolerance 5%", "noise", "unchanged: passed", "runs", *worse)
         for cells in pool.map(on_a_machine, [*MACHINES, "log-normal, better when higher"]):
-            row(*cells)
-        header("Runs that are 100 times slower, tolerance 5%", "noise", "share", "rare", *columns)
-        cases = [(0.01, 0.05, None)] + [(n, s, 0.05) for n in (0.01, 0.3) for s in (0, 0.05)]
-        for cells in pool.map(with_slow_runs, cases):
             row(*cells)

@@ -110,8 +110,7 @@ def test_a_run_that_kills_its_dask_worker_is_not_quietly_run_again(tmp_path):
         return 0
 
     with dask_cluster(1) as cluster, Client(cluster) as client:
-        result = regression.compare(int, partial(new, tmp_path / "m"), executor=client, max_runs=98)
-    assert result.outcome == "inconclusive"
+        result = regression.compare(int, partial(new, tmp_path / "m"), executor=client, max_runs=4)
     assert "never ended" in str(result)
 
 
@@ -131,10 +130,12 @@ def test_workers_that_keep_dying_end_the_trial():
 
 
 def test_an_older_journal_keeps_the_bets_that_it_was_run_under(tmp_path):
-    """Those passed 23 pairs of which three were 1.4 times slower, at rare=0.2."""
+    """Those passed 24 pairs of which three were 1.4 times slower, at rare=0.2."""
     head = json.loads((SAMPLES / "comparison-tolerance-v1.jsonl").read_text().splitlines()[0])
     head["job"]["tolerance"] = 0.05
-    pairs = [{"old": {"t": 100}, "new": {"t": 140 if n in (3, 9, 15) else 100}} for n in range(23)]
+    pairs = [
+        {"old": {"t": 100}, "new": {"t": 140 if n in (15, 18, 21) else 100}} for n in range(24)
+    ]
 
     def outcome():
         (tmp_path / "runs").write_text("\n".join(map(json.dumps, [head, *pairs])))

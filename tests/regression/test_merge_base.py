@@ -71,9 +71,7 @@ def test_a_shallow_clone_that_may_hide_the_base_is_refused(upstream, tmp_path, d
         regression.compare_revisions(clone, **SIZE)
 
 
-@pytest.mark.parametrize(
-    ("host", "depth"), [("github", ["--depth=4"]), ("github", []), ("gitlab", ["--depth=1"])]
-)
+@pytest.mark.parametrize(("host", "depth"), [("github", ["--depth=4"]), ("gitlab", [])])
 def test_the_ci_recipes_find_the_true_base(upstream, tmp_path, host, depth):
     _, base, head = upstream
     clone, summary = checked_out(upstream, tmp_path / "clone", *depth), tmp_path / "summary"

@@ -93,7 +93,7 @@ print(json.dumps([len(os.getcwd()), built, hash("x")]), file=open({str(log)!r}, 
         }
     )
     result = regression.compare_revisions(
-        shop, setup="echo -n yes > built", k=0.05, false_alarm=0.5, seed=1
+        shop, setup="echo -n yes > built", k=0.1, false_alarm=0.5, seed=1
     )
     assert result.verdicts == {"same": "no change", "costly/size": "increase"}
     assert result.outcome == "no regression"

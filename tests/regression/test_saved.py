@@ -310,7 +310,7 @@ def test_an_accent_spelt_either_way_is_one_benchmark():
 
 
 def test_columns_that_are_not_compared_are_named():
-    old, new = (file(f"name,time,memory\na,1,{size}\na,2,{size}\n") for size in (5, 50))
+    old, new = (file(f"name,time,memory\na,{size},{size}\na,2,{size}\n") for size in (5, 50))
     assert "Not compared: the column 'memory'." in str(any_change(old, new))
 
 

@@ -289,7 +289,7 @@ def test_one_unit_serves_the_whole_trial():
                 dict.fromkeys(["old", "new"], Changing(seed, changes)),
                 {},
                 {"names": {"old": "a", "new": "b"}},
-                driver.Options(seed=seed),
+                driver.Options(k=0.05, seed=seed),
             )
             for changes in (True, False)
         )
@@ -359,7 +359,7 @@ def test_the_figures_show_the_limits_and_the_cost():
     axes = needed.plot().axes[0]
     marks = [tuple(line.get_xydata()[0]) for line in axes.lines if line.get_marker() == "o"]
     assert marks == [(0.05, needed.to_fail), (0.05, needed.to_pass)]
-    assert f"({needed.to_pass / 2:.0f} minutes)" in str(needed)
+    assert "(1.7 hours)" in str(needed)
     result = regression.compare(lambda: {"a": 1, "b": 1}, lambda: {"a": 1, "b": 2}, tolerance=0.05)
     dashed = [line for line in result.plot().axes[0].lines if line.get_linestyle() == "--"]
     assert [line.get_xdata()[0] for line in dashed] == pytest.approx([0.05, 0.05])

@@ -57,7 +57,7 @@ def test_every_benchmark_that_a_command_prints_is_a_value(text, name):
 
 
 def test_a_benchmark_in_the_first_of_several_megabytes_is_not_lost():
-    command = f"printf %s {shlex.quote(GO.format(40))}; yes chatter | head -c 2000000"
+    command = f"printf %s {shlex.quote(GO.format(40))}; seq -f 'chatter %g' 200000"
     assert len(regression.compare(command, command, metric=True, max_runs=2).verdicts) == 4
 
 

@@ -119,7 +119,8 @@ def compare_files(
     found = Comparison(
         names[0], names[1], runs, rules.false_alarm, None, None, (*changes,), (), rules
     )
-    called = labels.of_values((m.name for m in before + after), commands="hyperfine" in tools)
+    measured = [each.name for each in sides[1].measures + sides[0].measures]
+    called = labels.of_values(measured, commands="hyperfine" in tools)
     shared = [_fit_to_share(side, called) for side in sides]
     page = replace(found, _changes=tuple(_renamed(change, called) for change in changes))
     if new is None:
