@@ -132,13 +132,14 @@ def compare_files(
 def _told(found: Comparison, old: Reading, new: Reading | None, live: list[str]) -> Comparison:
     """The comparison with its faults and caveats. With no `new`, one file holds both sides."""
     changes, rules = list(found._changes), found._rules
-    if new is None:
-        new = old
-    elif same_measurements(old, new):
-        return replace(found, _faults=(SAME,))
-    else:
-        found = replace(found, _faults=tuple(faults(old, new, changes)))
+    same = new is not None and same_measurements(old, new)
+    broken = [] if new is None else list(faults(old, new, changes))
+    if same:
+        broken.append(SAME)
+    found, new = replace(found, _faults=tuple(broken)), new or old
     tools = old.tools | new.tools
+    if same:  # More processes would not help, and no error rate applies.
+        return replace(found, _caveats=tuple(left_out(old, new)))
     caveats = [
         account(old, new),
         *left_out(old, new),
