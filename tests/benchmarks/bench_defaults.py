@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logsumexp
 from timing import header, row
 
 from howsure import regression
+from howsure.regression._trial.gate import FEW_STAKES, share_gains
 
 sys.path.append(str(Path(__file__).parents[1]))
 from machines import MACHINES, log_normal, run_gate
@@ -26,6 +28,24 @@ def measure(machine, trials, factor=1, **options):
     verdicts, runs = zip(*results, strict=True)
     return verdicts.count("within tolerance"), verdicts.count("increase"), f"{np.mean(runs):,.0f}"
 
+
+def few_ever_wins(share):
+    """The exact chance that the bet Few wins within the default budget, on a quiet machine."""
+    stakes, weights = FEW_STAKES[2]
+    usual, far = (share_gains(stakes, 0.1, seen) for seen in (0, 1))
+    chances, won = np.ones(1), 0  # of each count of far slower runs, while it has not won
+    for pairs in range(1, 5000):
+        chances = np.convolve(chances, [1 - share, share])
+        counts = np.arange(pairs + 1)[:, None]
+        wins = logsumexp(counts * far + (pairs - counts) * usual, axis=1, b=weights) >= np.log(100)
+        won += chances[wins].sum()
+        chances[wins] = 0
+    return won
+
+
+header("Far slower runs, exactly", "share of the runs", "passes at most")
+for share in 0.1, 1 / 8, 0.2:
+    row(f"{share:.1%}", f"{few_ever_wins(share):.4%}")
 
 header("Slowdowns", "noise", "runs that are slower", "times", "trials", "passed", "failed", "runs")
 for noise, share, times, trials in SLOWDOWNS:
