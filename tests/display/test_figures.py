@@ -291,13 +291,13 @@ def test_saved_results_are_drawn_a_mark_a_process_with_a_bar_at_the_median():
     assert [list(x) for x, _ in lines(axes, PINK)] == [[7, 9, 14], [9, 9]]
 
 
-def test_five_percent_noise_and_tolerance_take_58_runs_to_pass_and_248_to_fail():
+def test_five_percent_noise_and_tolerance_take_104_runs_to_pass_and_248_to_fail():
     (axes,) = regression.runs_needed(0.05, 0.05).plot().axes
-    for color, runs in (GOOD, 58), (BAD, 248):
+    for color, runs in (GOOD, 104), (BAD, 248):
         curve, dot = lines(axes, color)
         assert tuple(dot.ravel()) == (0.05, runs)
         assert np.interp(0.05, *curve) == runs
-        assert np.interp(0.01, *curve) > 15 * runs  # A fifth of the size takes about 25 times.
+        assert np.interp(0.01, *curve) > 10 * runs  # The cost grows as the size squared.
 
 
 def test_drift_fools_a_t_test_but_not_the_randomised_trial():

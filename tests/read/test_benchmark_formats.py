@@ -153,15 +153,20 @@ SAME = {"parse": USUAL, "sort": USUAL}
 
 @pytest.fixture
 def compare(tmp_path, monkeypatch):
-    """Write each side's files to a folder, and give the command's exit code and output."""
+    """Write each side's files to a folder, and give the command's exit code and output.
+
+    These tests are of reading, so six processes will do, and both sides may have the same numbers.
+    """
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("howsure.regression._saved_results.same_measurements", lambda *_: False)
 
     def run(old, new, *options):
         for side, files in ("old", old), ("new", new):
             for name, content in ({"a.txt": files} if isinstance(files, str) else files).items():
                 (path := Path(side, name)).parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(content if isinstance(content, str) else json.dumps(content))
-        ran = CliRunner().invoke(main, ["compare", "old", "new", *options])
+        rules = ["--rare" if "--tolerance" in options else "--tolerance", "none"]
+        ran = CliRunner().invoke(main, ["compare", "old", "new", *rules, *options])
         return ran.exit_code, ran.output
 
     return run
@@ -172,7 +177,7 @@ def test_each_format_gives_its_processes_and_the_slowdown(compare, tool):
     write = TOOLS[tool]
     assert compare(write(SAME), write(SAME), "--tolerance", "5%")[0] == 0
     assert compare({}, write(SAME | {"parse": [1.25 * t for t in USUAL]}))[0] == 1
-    result = compare_files("old", "new")
+    result = compare_files("old", "new", tolerance=None)
     parse, sort = result.to_frame().sort_values("name").itertuples()
     assert ("parse" in parse.name.lower(), sort.verdict, result.runs) == (True, "no change", 12)
     seconds = [1 / x if parse.unit == "ops/s" else x for x in (parse.old, parse.new)]
@@ -455,7 +460,7 @@ def test_a_live_trial_guesses_alike_and_its_journal_remembers(tmp_path):
 
 def test_the_notebook_has_a_box_for_each_guess(compare):
     compare(rows("name,value", "points,{}", 1), rows("name,value", "points,{}", 0.84))
-    live = explorers.own_files("old", "new")
+    live = explorers.own_files("old", "new", rare=None)
     assert str(live).startswith("No regression")
     live._controls["higher_is_better"].boxes["points"].value = True
     assert str(live).startswith("Regression")

@@ -121,3 +121,13 @@ def test_a_run_whose_output_found_no_room_is_no_result(tmp_path):
     words = [sys.executable, "-c", NO_ROOM, tmp_path / "journal"]
     assert "no room to write" in subprocess.run(words, capture_output=True, text=True).stderr
     assert [each["version"] for each in journal.read(tmp_path / "journal").records] == ["old"]
+
+
+def test_a_signal_does_not_take_back_the_note_that_a_run_was_begun():
+    from howsure._run.journal import Journal
+
+    kept = Journal("comparison", {}, {})
+    for record in {"begun": 0}, {"old": {}, "new": {}}, {"begun": 1}:
+        kept.append(record)
+    kept.retract(0)
+    assert kept.records == [{"begun": 0}]

@@ -52,8 +52,14 @@ class Journal:
             self.file.write({"outputs": sorted(self.outputs)})
 
     def retract(self, since: float) -> None:
-        """Take back what was added since this time, on the monotonic clock."""
-        if late := [(place, row) for when, place, row in self._added if when >= since]:
+        """Take back what was added since this time, on the monotonic clock.
+
+        A first note that a run was begun stays, or the run would be forgotten and not counted.
+        """
+        late = [(place, row) for when, place, row in self._added if when >= since]
+        if late and "begun" in self.records[late[0][1]]:
+            del late[0]
+        if late:
             del self.records[late[0][1] :]
             self.outputs = set()  # Their line may go too, and is then written again.
             if self.file:
