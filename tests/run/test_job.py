@@ -1,6 +1,7 @@
 """Every long job has the same shell."""
 
 import os
+import re
 import time
 from types import SimpleNamespace
 
@@ -14,15 +15,18 @@ JOBS = {
         sizing,
         lambda run, **more: sizing.backtest(["a", "b", "c", "d"], bool, run, **more),
     ),
-    "compare": (regression, lambda run, **more: regression.compare(int, lambda: run(1), **more)),
+    "compare": (regression, lambda run, **more: regression.compare(lambda: 1, lambda: run(1), rare=None, **more)),
     "bisect": (bisection, lambda run, **more: bisection.bisect(range(99), run, **more)),
     "bisect_noisy": (bisection, lambda run, **more: bisection.bisect_noisy(range(9), run, **more)),
     "find_changes": (bisection, lambda run, **more: bisection.find_changes(range(9), run, **more)),
 }
 
 
+PINNED = "bisect", "bisect_noisy", "find_changes"  # They rerun what their answer rests on.
+
+
 @pytest.mark.parametrize("name", JOBS)
-def test_a_journal_that_nobody_named_resumes_once_and_reopens(name, tmp_path, monkeypatch, cache):
+def test_a_journal_that_nobody_named_resumes_only_if_pinned(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (topic, job), calls = JOBS[name], []
 
@@ -32,15 +36,19 @@ def test_a_journal_that_nobody_named_resumes_once_and_reopens(name, tmp_path, mo
             raise KeyboardInterrupt
         return bool(what)
 
+    def resumes(journal):
+        capsys.readouterr()
+        result = job(run, journal=journal, progress=True)
+        assert topic.load(result.journal).to_frame().equals(result.to_frame())
+        return "Resuming the" in capsys.readouterr().err
+
     with pytest.raises(KeyboardInterrupt) as interrupt:
         job(run, journal=True)
-    assert "the same call resumes" in interrupt.value.__notes__[0]
-    result = job(run, journal=True)
-    both = len(calls)
-    assert result.journal.parent == cache
-    assert topic.load(result.journal).to_frame().equals(result.to_frame())
-    job(run, journal=True)
-    assert len(calls) - both == both - 1  # Afresh; and only the interrupted run had been repeated.
+    stopped = re.search(r"\S+\.jsonl", interrupt.value.__notes__[0])[0]
+    assert resumes(True) == (name in PINNED)
+    assert not resumes(True)  # That job has finished.
+    if name not in PINNED:
+        assert resumes(stopped)
     with pytest.raises(ValueError, match="journal is 3; give a file's path, or True"):
         job(run, journal=3)
 
@@ -95,14 +103,15 @@ def test_a_job_whose_time_is_up_is_found_and_goes_on(name, afresh, clock, capsys
     assert clock.seconds == 2
     assert not getattr(early, "passed", False)
     assert getattr(early, "culprit", None) is None
-    assert "the same call resumes" in capsys.readouterr().err
+    assert ("the same call resumes" in capsys.readouterr().err) == (name in PINNED)
     assert topic.load().to_frame().equals(early.to_frame())
-    assert "This is the unfinished" in capsys.readouterr().err
-    whole, both = job(run, journal=True), clock.seconds
+    assert "last run on" in capsys.readouterr().err
+    whole = job(run, journal=True if name in PINNED else early.journal, progress=True)
+    assert "Resuming the" in capsys.readouterr().err
     assert topic.load().journal == whole.journal
     assert "unfinished " not in capsys.readouterr().err
-    job(run)
-    assert clock.seconds == 2 * both
+    assert len(whole.to_frame()) >= len(early.to_frame())
+    assert clock.seconds > 2
     with pytest.raises(ValueError, match="max_seconds is 0"):
         job(run, max_seconds=0)
 

@@ -6,12 +6,12 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 JOBS = {
-    "backtest": "sizing.backtest(list('abcd'), bool, run, journal=True)",
-    "streak": "sizing.check_fix(lambda: run(1), 3, 4)",
-    "compare": "regression.compare(int, lambda: run(1), journal=True)",
-    "bisect": "bisection.bisect(range(99), run, journal=True)",
-    "noisy": "bisection.bisect_noisy(range(9), run, journal=True)",
-    "changes": "bisection.find_changes(range(9), run, journal=True)",
+    "backtest": "sizing.backtest(list('abcd'), bool, run, journal=journal)",
+    "streak": "sizing.check_fix(lambda: run(1), 3, 4, journal=journal)",
+    "compare": "regression.compare(lambda: 1, lambda: run(1), rare=None, journal=journal)",
+    "bisect": "bisection.bisect(range(99), run, journal=journal)",
+    "noisy": "bisection.bisect_noisy(range(9), run, journal=journal)",
+    "changes": "bisection.find_changes(range(9), run, journal=journal)",
 }
 START = """
 import signal, time
@@ -50,7 +50,7 @@ def cell(tmp_path_factory):
 
 @pytest.mark.parametrize("name", JOBS)
 def test_an_interrupt_gives_the_answer_so_far_and_stops_run_all(cell, name):
-    status, shown = cell(f"calls = []; {JOBS[name]}")
+    status, shown = cell(f"calls, journal = [], {name!r}; {JOBS[name]}")
     assert status == "error"
     assert [kind for kind, _ in shown] == ["display_data", "display_data", "error"]
     assert "image/png" in shown[1][1]["data"]
@@ -60,8 +60,6 @@ def test_an_interrupt_gives_the_answer_so_far_and_stops_run_all(cell, name):
     assert status == "ok"
     assert {content["name"] for _, content in shown} == {"stdout"}
     assert shown[0][1]["text"].startswith("Resuming the ")
-    # The next job starts afresh, and so makes the two runs that were kept.
-    assert cell(f"n = len(calls); x = {JOBS[name]}; assert len(calls) == 2 * n - 1") == ("ok", [])
 
 
 def test_progress_is_text_that_only_a_slow_job_shows_and_then_removes(cell):

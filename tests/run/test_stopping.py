@@ -1,6 +1,7 @@
 """What a command says when it is stopped early, or has a command that cannot work."""
 
 import os
+import re
 import signal
 import sys
 import time
@@ -49,10 +50,15 @@ def test_an_interrupt_gives_the_answer_so_far_and_its_files(name, repo, tmp_path
     assert so_far in (tmp_path / "report.html").read_text()
     assert "<svg" in (tmp_path / "plot.svg").read_text()
     assert "Interrupted. The runs so far are in" in stopped.stderr
+    if name != "bisect":  # Only revisions are resumed unasked.
+        words += ["--journal", re.search(r"\S+\.jsonl", stopped.stderr)[0]]
     late = howsure(name, *words, "--max-seconds", 1e-9)
     assert (late.exit_code, "The time is up" in late.stderr) == (3, True)
     resumed = howsure(name, *words)
-    assert (resumed.exit_code, "Resuming the" in resumed.stderr) == (0, True)
+    assert (resumed.exit_code, "Resuming the" in resumed.stderr) == (
+        3 if name == "flaky" else 0,  # Typed counts earn only a ceiling.
+        True,
+    )
 
 
 def test_a_mistyped_path_shows_at_once_and_its_runs_are_not_resumed(repo):
