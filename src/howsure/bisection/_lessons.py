@@ -25,6 +25,7 @@ from howsure._display.style import (
 )
 from howsure.bisection._plots import SIDES
 from howsure.bisection._searches.halving import most_runs
+from howsure.bisection._searches.reruns import CONFIRM
 from howsure.bisection._which_build import bisect
 from howsure.bisection._which_flaky_build import bisect_noisy
 
@@ -58,9 +59,9 @@ def root(function: Callable[[float], float], low: float, high: float, steps: int
 def cost(builds: int, minutes: float) -> Lesson:
     """Runs against the number of builds: the most, and real searches for random culprits."""
     builds, hours = whole("Builds", builds, 2, 10**12), float(not_negative("Minutes", minutes)) / 60
-    runs, rng = most_runs(builds), np.random.default_rng(0)
+    runs, reruns, rng = most_runs(builds), 2 * CONFIRM, np.random.default_rng(0)
     sizes = np.unique(np.geomspace(2, 10_000, 30).astype(int)).tolist()
-    real = [bisect(range(n), int(rng.integers(1, n)).__gt__).runs for n in sizes]
+    real = [bisect(range(n), int(rng.integers(1, n)).__gt__, confirm=0).runs for n in sizes]
 
     def draw() -> Figure:
         figure, (axes,) = panels(f"Twice the builds cost one more run: {builds:,} take {runs}")
@@ -70,7 +71,8 @@ def cost(builds: int, minutes: float) -> Lesson:
         ceiling = most_runs(widest) + 6
         axes.plot(range(2, ceiling + 1), range(2, ceiling + 1), "--", color=BAD)
         axes.plot(sizes, real, "o", color=SEEN, markersize=3)
-        axes.set(xscale="log", xlim=(2, widest), ylim=(0, ceiling), xlabel="builds", ylabel="runs")
+        axes.set(xscale="log", xlim=(2, widest), ylim=(0, ceiling), xlabel="builds")
+        axes.set_ylabel("runs, before the culprit is confirmed")
         count_axis(axes.xaxis)
         count_axis(axes.yaxis)
         label(axes, "testing every build", ceiling - 3, ceiling - 3, BAD, 6)
@@ -80,8 +82,9 @@ def cost(builds: int, minutes: float) -> Lesson:
         return figure
 
     return Lesson(
-        f"Bisecting {builds:,} builds takes at most {runs} runs, or {runs * hours:,.1f} hours at "
-        f"{minutes:,g} minutes a run; testing them all takes {builds * hours:,.1f} hours.",
+        f"Bisecting {builds:,} builds takes at most {runs} runs and {reruns} to confirm, or "
+        f"{(runs + reruns) * hours:,.1f} hours at {minutes:,g} minutes a run; testing them all "
+        f"takes {builds * hours:,.1f} hours.",
         lambda: {"builds": sizes, "runs": real, "most": list(map(most_runs, sizes))},
         draw,
     )
@@ -95,18 +98,15 @@ def flaky_test(before: float, after: float, culprit: int, seed: int) -> Callable
 
 
 def trial(
-    builds: int,
-    measure_for: Callable[[int], Callable[[int], Any]],
-    false_alarm: float | None,
-    seed: int,
+    builds: int, measure_for: Callable[[int], Callable[[int], Any]], false_alarm: float, seed: int
 ) -> Lesson:
     """Both searches on generated builds whose culprit is known. The figure is the noisy one's."""
     builds = whole("Builds", builds, 2, 100_000)
     measure = measure_for(culprit := max(1, builds * 7 // 10))
     noisy = bisect_noisy(range(builds), measure, false_alarm=false_alarm, seed=seed, max_runs=500)
-    plain = bisect(range(builds), measure).culprit
+    plain = bisect(range(builds), measure, confirm=0).culprit
     return Lesson(
-        f"{noisy}\nThe generated change is at {culprit}. Plain bisection names "
+        f"{noisy}\nThe generated change is at {culprit}. Halving with no reruns names "
         f"{'no build, as its runs of the two ends agreed' if plain is None else plain}.",
         noisy.to_frame,
         noisy.plot,
@@ -130,9 +130,7 @@ def halving(before: float, after: float, builds: int, repeats: int) -> tuple[flo
     return halve(builds - 1)
 
 
-def race(
-    before: float, after: float, builds: int, searches: int, false_alarm: float | None
-) -> Lesson:
+def race(before: float, after: float, builds: int, searches: int, false_alarm: float) -> Lesson:
     """The noisy search, simulated, beside halving with 1, 2, 3... runs of each build."""
     from scipy.stats import binomtest
 

@@ -24,9 +24,8 @@ from howsure._display.style import (
 from howsure.bisection import _scan_plots  # noqa: F401 (it registers its figure)
 from howsure.bisection._every_change import Changes
 from howsure.bisection._searches.changes import ChangeSearch
-from howsure.bisection._searches.evidence import parent_name
 from howsure.bisection._searches.halving import Search, most_runs
-from howsure.bisection._searches.history import History, Places
+from howsure.bisection._searches.history import History, Parent, Places
 from howsure.bisection._searches.noisy import NoisySearch
 from howsure.bisection._searches.result import written
 from howsure.bisection._searches.sampling import Sampler
@@ -37,7 +36,7 @@ from howsure.bisection._which_flaky_build import NoisyTrace
 SIDES = {False: ("o", GOOD), True: ("X", BAD), None: ("s", GUIDE)}
 
 
-def tag(history: History, build: int, most: int = 16) -> str:
+def tag(history: History, build: Parent, most: int = 16) -> str:
     """A build's name, for a label."""
     return plain(history.name(build), most)
 
@@ -72,12 +71,18 @@ def _headline(search: Search, found: int | None, obstacle: str) -> str:
     if found is not None:
         after = f", after {count(search.runs, 'run')}" if search.runs else ""
         return f"The culprit is {history.name(found)}{after}"
+    if upcoming is not None and search.closing():
+        return f"Confirming the answer: test {history.name(upcoming)} next"
     if upcoming is not None:
         return f"{count(suspects, 'suspect')} left: test {history.name(upcoming)} next"
-    if search.dissent():
-        return "No culprit: a rerun disagrees, so results do not repeat"
+    if search.reruns.dissent:
+        return "No culprit: a rerun disagrees"
     if obstacle:
         return "No culprit: the ends give the search nothing to go on"
+    if search.other_failure() is not None:
+        return "No culprit: the search ends at another failure"
+    if suspects == 1:
+        return f"No culprit: {history.name(search.suspects[0])} cannot be confirmed"
     return f"Untestable {history.noun}s hide the culprit among {suspects:,} suspects"
 
 
@@ -100,10 +105,12 @@ def trace(
         if len(steps) - number < 200:
             bottom.broken_barh(_stretches(suspects), (number - 0.3, 0.6), color=GUIDE, alpha=0.4)
             style, color = _style(search, step)
-            bottom.plot(step.build, number, style, color=color, markersize=5)
+            if not step.outside:
+                bottom.plot(step.build, number, style, color=color, markersize=5)
     if search.changed and not obstacle:
         _assumed(top, search)
-    if (pointer := upcoming if found is None else found) is not None:
+    pointer = upcoming if found is None else found
+    if pointer is not None and not isinstance(pointer, str):
         for axes in top, bottom:
             axes.axvline(pointer, color=SEEN, linewidth=1, linestyle=":", zorder=1)
         text = f"{'next' if found is None else 'culprit'}: {tag(history, pointer, 24)}"
@@ -115,7 +122,7 @@ def trace(
 
 def _results(axes: Axes, search: Search) -> None:
     """Each result at its build, numbered in the order that it came."""
-    steps = search.steps
+    steps = [step for step in search.steps if not step.outside]
     scores = [x for x in (*(step.outcome for step in steps), search.fulcrum) if x is not None]
     metric = any(isinstance(score, float) for score in scores)
     low, high = (min(scores), max(scores)) if metric else (0, 1)
@@ -188,14 +195,13 @@ def _samples(axes: Axes, search: Sampler, changed: Any) -> None:
 
 def _pairs(axes: Axes, search: Sampler) -> None:
     """The evidence that each candidate differs from its parent, pair by pair."""
-    assert search.proof
     goal, ends = 1 / search.proof.false_alarm, list[tuple[float, float, str, str]]()
     for candidate, duels in search.proof.duels.items():
         color, style = (BAD, "X-") if candidate in search.proved else (GUIDE, ".-")
         for duel in (duel for duel in duels if duel.bet.evidence):
             wealth = np.exp(duel.bet.evidence)
             axes.plot(range(1, len(wealth) + 1), wealth, style, color=color, lw=1.2, markersize=5)
-            against = f" against {parent_name(search, duel)}" * (len(duels) > 1)
+            against = f" against {search.history.name(duel.parent)}" if len(duels) > 1 else ""
             ends.append((len(wealth), wealth[-1], tag(search.history, candidate) + against, color))
     longest = max([5, *(end[0] for end in ends)])
     axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, 1.2 * longest), ylabel="evidence")
@@ -217,12 +223,12 @@ def _noisy_headline(result: NoisyTrace, search: NoisySearch, top: int) -> str:
     chance = percent(result.probability, certain=False)
     if not result.suspects:
         return f"No change found in {runs}" if result.unchanged else "No culprit: check the ends"
+    if search.proved and result.culprit is None:
+        return f"No culprit after {runs}: the change at {name} is another failure"
     if search.proved:
         return f"The culprit is {name}, proved after {runs}"
     if (candidate := search.candidate()) is not None:
         return f"No culprit after {runs}: {search.history.name(candidate)} is not proved yet"
-    if result.culprit is not None:
-        return f"The culprit is {name}, with probability {chance}, after {runs}"
     if (upcoming := search.next()) is not None:
         return f"Test {search.history.name(upcoming)} next: after {runs}, none is above {chance}"
     return f"No culprit after {runs}: {count(len(result.suspects), 'suspect')} left"
@@ -232,16 +238,15 @@ def _noisy_headline(result: NoisyTrace, search: NoisySearch, top: int) -> str:
 def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     """The results above and each build's probability below; on the right, the likeliest builds."""
     history = search.history
-    rows, height = ((1, 1, 0.25, 1), 6.6) if search.proof else ((1, 1), 4.8)
-    figure, (runs, near_runs, whole, near, *below) = panels(
-        _noisy_headline(result, search, top), rows=rows, columns=(1.7, 1), height=height, gap=0.08
+    title = _noisy_headline(result, search, top)
+    figure, (runs, near_runs, whole, near, gap, other_gap, wide, spare) = panels(
+        title, rows=(1, 1, 0.25, 1), columns=(1.7, 1), height=6.6, gap=0.08
     )
-    if below:  # One wide panel, under a gap for the labels above it.
-        gap, other_gap, wide, spare = below
-        wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
-        for axes in gap, other_gap, spare:
-            axes.remove()
-        _pairs(wide, search)
+    # The proof has one wide panel, under a gap for the labels above it.
+    wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
+    for axes in gap, other_gap, spare:
+        axes.remove()
+    _pairs(wide, search)
     chances = search.probabilities.copy()
     chances[: 1 + len(history.bases)] = 0
     low = max(0, min(top - 3, history.last - 6))
@@ -272,8 +277,6 @@ def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     shown = [i for i in window if max(map(len, names)) < 5 or (i - top) % 3 == 0]
     shown = [i for i in shown if i > low or len(shown) < 3]  # The first would touch its neighbour.
     near.set_xticks(shown, [names[i - low] for i in shown])
-    if result.confidence < ceiling and not search.proof:
-        guide(whole, "probability asked", result.confidence, right=top < history.last / 2)
     label(near, percent(chances[top], certain=False), top, chances[top], SEEN, 0, 3)
     if not search.metric:
         for i in window:
@@ -294,10 +297,12 @@ def changes(result: Changes, search: ChangeSearch) -> Figure:
     )
     none = "No change found" if result.finished else "Too early to place a change"
     title = f"{count(len(gaps), 'change')}: {where}" if gaps else none
-    if search.proof and gaps:
+    if search.noisy and gaps:
         title += f" ({len(search.proved):,} proved)"
     title = title if result.finished else f"Not finished. {title}"
-    rows, height = ((1.7, 1), 5.8) if search.proof else ((1,), 4)
+    if search.reruns.dissent:
+        title = "No culprit: a rerun disagrees"
+    rows, height = ((1.7, 1), 5.8) if search.noisy else ((1,), 4)
     figure, (axes, *below) = panels(title, rows=rows, height=height, gap=0.3)
     if below:
         _pairs(below[0], search)

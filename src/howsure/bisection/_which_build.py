@@ -7,22 +7,25 @@ from typing import Any
 
 import numpy as np
 
+from howsure._base.arguments import seed_or_new
 from howsure._base.result import Frame, Section, frame
 from howsure._base.words import count, listed, quoted
 from howsure._run.job import JournalOption
 from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.failures import both_failures
 from howsure.bisection._searches.halving import Search
-from howsure.bisection._searches.history import History, Places
-from howsure.bisection._searches.result import Searched, said, written
+from howsure.bisection._searches.history import History, Parent, Places
+from howsure.bisection._searches.reruns import CONFIRM
+from howsure.bisection._searches.result import OTHER_FAILURE, USE_NOISY, Searched, said, written
 from howsure.bisection._searches.steps import Searcher, Step
 
 
 class Trace(Searched[Search]):
-    """What a bisection ran and found. It holds if results repeat and there is one change."""
+    """What a bisection ran and found. If there are several changes, it finds one of them."""
 
     def __init__(self, search: Search) -> None:
-        search.narrow()
+        search.next()  # This refuses results that contradict each other.
         super().__init__(search)
 
     @cached_property
@@ -32,29 +35,29 @@ class Trace(Searched[Search]):
         name, ends = history.name, (0, history.last)
         if self._next is not None:
             return ""
+        step = search.reruns.dissent
+        if step and step.outside and search.reruns.results[step.outside] == 1:
+            return (
+                f"Halving led to {name(search.suspects[0])}, but its parent {name(step.outside)}, "
+                f"which is older than the range, {said(step.outcome)} too. Start from an older "
+                "good commit."
+            )
+        if step:
+            led = f"Halving led to {name(search.suspects[0])}, but on" if search.changed else "On"
+            return f"{led} {self._dissent(step)}. {USE_NOISY}"
         if (not search.changed or history.bases) and (lost := search.skipped & {*ends}):
             why = "is an end of the range and cannot be tested; choose another."
-            return f"{name(min(lost))} {why}{self._printed()}"
+            return f"{name(min(lost))} {why}"
         if not search.changed:
             old, new = (search.results[end] for end in ends)
             why = "The ends do not differ" if old == new else "The fulcrum is not between the ends"
             why += f": {name(0)} {said(old)} and {name(ends[1])} {said(new)}."
             odd = min((b for b, result in search.results.items() if result != old), default=None)
             if old != new or odd is None:
-                return why + self._printed() * (old == new)
+                return why
             return (
                 f"{why} But {name(odd)} {said(search.results[odd])}, so a change was undone or a "
                 f"result is flaky. Bisect up to {name(odd)} and from it on, or use find_changes."
-            )
-        if step := search.dissent():
-            before = search.results.get(step.build)
-            was = (
-                "it was taken to be unchanged" if before is None else f"at first it {said(before)}"
-            )
-            return (
-                f"Halving led to {name(search.suspects[0])}, but on a rerun {name(step.build)} "
-                f"{said(step.outcome)}, and {was}. Results do not repeat, so use the noisy search: "
-                "bisect_noisy, noisy=True or --noisy."
             )
         for base in history.bases:
             if search.changed.get(base, True):
@@ -68,13 +71,31 @@ class Trace(Searched[Search]):
     @property
     def suspects(self) -> list[Any]:
         """The builds that may still be the culprit, oldest first."""
-        return [] if self._obstacle else [self._history.builds[i] for i in self._search.suspects]
+        search, suspects = self._search, self._search.suspects
+        if self._other_failure:  # Builds that fail in another way rule nothing out.
+            suspects = self._history.suspects()
+            for build in search.changed.keys() - search.others:
+                suspects = search.left(suspects, build, changed=search.changed[build])
+        return [] if self._obstacle else [self._history.builds[i] for i in suspects]
+
+    @cached_property
+    def _other_failure(self) -> tuple[int, int] | None:
+        """Where the search ended at a failure that is not the failing end's, and that end."""
+        build = None if self._obstacle or self._next is not None else self._search.other_failure()
+        return None if build is None else (build, self._search.failing_end)
 
     @property
+    def _unconfirmed(self) -> list[Parent]:
+        """The builds that the answer needs to rerun, and that then could not be tested."""
+        search = self._search
+        lacking = search.reruns.lacking(search.wanted())
+        return [build for build in lacking if search.confirm or build not in search.skipped]
+
+    @cached_property
     def _found(self) -> int | None:
-        suspects = self._search.suspects
-        done = self._next is None and not self._obstacle and len(suspects) == 1
-        return int(suspects[0]) if done else None
+        if self._next is not None or self._obstacle or self._other_failure or self._unconfirmed:
+            return None
+        return self._search.candidate()
 
     @property
     def culprit(self) -> Any:
@@ -86,45 +107,79 @@ class Trace(Searched[Search]):
         """The score that parts good from bad; None for pass or fail."""
         return self._search.fulcrum
 
+    @property
+    def seed(self) -> int | None:
+        """The seed of the coin that orders the reruns."""
+        return self._search.settings["seed"]  # type: ignore[no-any-return]
+
     def __repr__(self) -> str:
         return f"<Trace: culprit {self.culprit!r} after {count(self.runs, 'run')}>"
 
     def _finding(self) -> str:
-        history, suspects = self._history, self._search.suspects
+        history, search = self._history, self._search
         if self._obstacle:
             return f"No culprit. {self._obstacle}"
         if self._next is not None:
-            left = "It is an end of the range, and the search needs both."
-            if self._search.changed:
-                left = (
-                    f"{count(len(suspects), 'suspect')} left, from {history.name(suspects[0])} to "
-                    f"{history.name(suspects[-1])}; about "
-                    f"{count(max(1, (len(suspects) - 1).bit_length()), 'more run')} to go."
-                )
-            return f"Test {history.describe(self._next)} next. {left}"
-        if self._found is None:
+            return f"Test {history.describe(self._next)} next. {self._why_next()}"
+        if self._other_failure:
+            return f"No culprit: {self._unlike(self._other_failure)}. {OTHER_FAILURE}"
+        if search.candidate() is None:
             return (
                 f"No culprit: {history.noun}s that cannot be tested hide it. It is one of "
-                f"{listed([history.name(i) for i in suspects], 20, 'or')}.{self._skips()}"
+                f"{listed([history.name(i) for i in search.suspects], 20, 'or')}."
             )
-        known = len(self._steps) - self.runs
-        checks = self._search.checks
-        cost = f"{self.runs - len(checks):,} tested, " + (f"{known:,} known, " if known else "")
-        skipped = len(history.builds) - len(self._steps) + len(checks)
-        agreed = sum(step.outcome is not None for step in checks)
-        confirmed = f" {count(agreed, 'rerun')} of it and its parent agreed." if agreed else ""
+        if self._found is None:
+            return (
+                f"No culprit. Halving led to {history.describe(search.suspects[0])}, but that is "
+                f"not confirmed: {history.name(self._unconfirmed[0])} cannot be tested."
+            )
+        known = len(search.known)
+        cost = f"{self.runs - len(search.checks):,} tested, "
+        if known:
+            cost += f"{known:,} known, "
+        skipped = len(history.builds) - len(self._steps) + len(search.checks)
+        whom = "it and its parents" if len(search.parents(self._found)) > 1 else "it and its parent"
         return (
             f"The culprit is {history.describe(self._found)}: {self._change(self._found)} "
-            f"({cost}{skipped:,} skipped). That is certain if "
-            f"results repeat and there is only one change.{confirmed}{self._doubt(self._found)}"
-            f"{self._other_failure(self._found, fix=self._since(self._found) is True)}"
-            f"{self._skips()}"
+            f"({cost}{skipped:,} skipped). {self._confirmed(search.reruns, whom)}"
+            f"{self._doubt(self._found)}"
         )
+
+    def _why_next(self) -> str:
+        search, name = self._search, self._history.name
+        if search.closing():
+            wanted = search.wanted()
+            left = sum(times - search.reruns.results[build] for build, times in wanted.items())
+            culprit = search.candidate()
+            what = "the results" if culprit is None else f"the suspect {name(culprit)}"
+            return f"This is to confirm {what}; {count(left, 'more run')} to go."
+        if not search.changed:
+            return "It is an end of the range, and the search needs both."
+        suspects = search.suspects
+        left = max(1, (len(suspects) - 1).bit_length()) + 2 * search.confirm
+        return (
+            f"{count(len(suspects), 'suspect')} left, from {name(suspects[0])} to "
+            f"{name(suspects[-1])}; about {count(left, 'more run')} to go."
+        )
+
+    def _quotes(self) -> list[str]:
+        search, ends = self._search, (0, self._history.last)
+        if self._next is not None or search.reruns.dissent:
+            return []
+        if self._obstacle:
+            alike = len(set(search.results.values())) == 1
+            return [self._printed()] if alike or search.skipped & {*ends} else []
+        if self._other_failure:
+            return [both_failures(search, *self._other_failure)]
+        if search.decoy is not None:
+            other = both_failures(search, search.decoy, search.failing_end)
+            return [f"Another failure was passed over: {other}", self._skips()]
+        return [self._skips()]
 
     def _section(self) -> Section:
         return self._reported(
-            "Never, if the test gives the same result each time. A flaky test can mislead it.",
-            "There is one change, and each build that was not run is like its tested neighbours.",
+            self._risk_of_luck(self._search.reruns),
+            "Runs are independent, and each build that was not run is like its tested neighbours.",
         )
 
     def _drawn(self) -> dict[str, Any]:
@@ -152,6 +207,8 @@ class Trace(Searched[Search]):
 
     def _doubt(self, culprit: int) -> str:
         results = self._search.results
+        if self.fulcrum is None:
+            return ""
         whole = abs(results[max(results)] - results[min(results)])
         step = abs(self._since(culprit) - self._before(culprit))
         if step >= 0.75 * whole:
@@ -166,7 +223,7 @@ class Trace(Searched[Search]):
         sides = {None: "", True: "changed", False: "unchanged"}
         return frame(
             {
-                "build": [self._history.builds[step.build] for step in self._steps],
+                "build": [self._history.original(step.tested) for step in self._steps],
                 "result": [step.outcome for step in self._steps],
                 "side": [sides[self._search.changed.get(step.build)] for step in self._steps],
                 "ran": [step.ran for step in self._steps],
@@ -178,10 +235,8 @@ class Trace(Searched[Search]):
         """The suspects left after each result."""
         suspects, changed = self._history.suspects(), self._search.changed
         for step in self._steps:
-            if step.build in changed and step.build not in self._history.bases:
-                suspects = suspects[
-                    self._history.within(step.build, suspects) == changed[step.build]
-                ]
+            if step.build in changed:
+                suspects = self._search.left(suspects, step.build, changed=changed[step.build])
             yield suspects
 
 
@@ -191,7 +246,8 @@ def bisect(
     *,
     fulcrum: float | None = None,
     known: Mapping[Any, Any] | None = None,
-    confirm: int = 0,
+    confirm: int = CONFIRM,
+    seed: int | None = None,
     journal: JournalOption = None,
     progress: bool = IN_NOTEBOOKS,
     max_seconds: float | None = None,
@@ -199,8 +255,8 @@ def bisect(
     """Find the build that changed a result, by halving the range of suspects.
 
     The culprit is the first build whose result is like the newest build's. The change may go either
-    way, so this finds a fix as well as a break. The answer is certain if results repeat and there
-    is only one change. Otherwise, use `bisect_noisy` or `find_changes`.
+    way, so this finds a fix as well as a break. Reruns then confirm the culprit. If they disagree,
+    none is named: use `bisect_noisy`. If there may be several changes, use `find_changes`.
 
     Parameters
     ----------
@@ -214,48 +270,53 @@ def bisect(
         it is halfway between the scores of the two ends. A score exactly on it counts as unchanged,
         unless it is the newest build's score.
     known : mapping, optional
-        Results that you already have, by build. They are used and not run again. The search always
-        needs both ends, and runs any end that is not known.
-    confirm : int or bool, default 0
-        How many times to rerun the culprit and each of its parents; True means 3. If a rerun lands
-        on the wrong side, no culprit is named.
+        Results that you already have, by build. They are run again only to confirm the answer. The
+        search always needs both ends, and runs any end that is not known.
+    confirm : int, default 3
+        How many times to rerun the culprit and its parent, or else two ends that do not differ. If
+        a rerun lands on the wrong side, no culprit is named. With 3, a flaky test gets an innocent
+        build through at most 1 time in 64. Give 0 if builds cost too much and results repeat.
+    seed : int, optional
+        Seeds the coin that orders the reruns. By default a new seed is drawn.
     journal : path or bool, optional
         A file that keeps each run as it ends, or True for one in your cache folder. The same call
         resumes from it after an interruption, and the result's ``.journal`` says where the runs
-        are. A file that you name cannot tell that `measure` has changed, so start a new one then.
+        are. A resumed search reruns what its answer rests on, and starts afresh if that differs.
     progress : bool, optional
         Whether to show a progress bar with the current suspect. By default, only a slow search in a
         notebook does.
     max_seconds : float, optional
         Start no run after this many seconds, and give the answer so far. With a journal, the same
-        call goes on.
+        call goes on. One that has only the confirmation or the proof left finishes it, however long.
 
     Returns
     -------
     Trace
         Print it for the answer in words. ``.culprit`` is the build that made the change, and
         ``.tested`` lists the builds that were run, in order. ``.culprit`` is None if the ends do
-        not differ, if an end cannot be tested, or if untestable builds hide the culprit. In that
+        not differ, if a rerun disagrees, or if untestable builds hide the culprit. In that
         last case, ``.suspects`` lists the builds that it may be.
 
     Examples
     --------
     >>> from howsure import bisection
     >>> trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
-    >>> trace.culprit, trace.fulcrum, trace.tested
+    >>> trace.culprit, trace.fulcrum, trace.tested[:6]
     (136, 27.5, [123, 141, 132, 136, 134, 135])
     """
-    search = Search(History(builds), fulcrum, confirm)
-    record_known(search, known or {})
-    return Trace(
-        drive(search, measure, journal=journal, progress=progress, max_seconds=max_seconds)
-    )
+    start = Search(History(builds), fulcrum, confirm, seed=seed_or_new(seed))
+    record_known(start, known or {})
+    search = drive(start, measure, journal=journal, progress=progress, max_seconds=max_seconds)
+    assert isinstance(search, Search)
+    return Trace(search)
 
 
 def what_next(
     builds: Iterable[Any], known: Mapping[Any, Any], *, fulcrum: float | None = None
 ) -> Trace:
     """Say which build to test next, or name the culprit, without running anything.
+
+    There is one result for each build, so the culprit is not confirmed.
 
     Parameters
     ----------

@@ -2,11 +2,11 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from howsure._base.arguments import either, time_limit
+from howsure._base.arguments import seed_or_new, time_limit, whole
 from howsure._base.words import quoted
 from howsure._run import commands
 from howsure._run.commands import Command
@@ -24,13 +24,19 @@ from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import Graph
 from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.reruns import CONFIRM
+from howsure.bisection._searches.sampling import MAX_RUNS
+from howsure.bisection._searches.steps import Searcher
 
 _SAMPLING = {"probability", "max_runs", "rarest", "interleave", "seed", "false_alarm"}
 # For each (noisy, every): the search's name in a message, and its options.
 OPTIONS = {
-    (False, False): ("plain bisection", {"fulcrum", "confirm"}),
+    (False, False): ("plain bisection", {"fulcrum", "confirm", "max_runs", "seed"}),
     (True, False): ("a noisy search", _SAMPLING | {"good_never_fails", "switch_cost"}),
-    (False, True): ("a search for every change", {"survey", "tolerance", "max_runs"}),
+    (False, True): (
+        "a search for every change",
+        {"survey", "tolerance", "confirm", "max_runs", "seed"},
+    ),
     (True, True): ("a noisy search for every change", _SAMPLING | {"survey"}),
 }
 
@@ -51,6 +57,7 @@ def bisect_git(
     pythonpath: Sequence[str] | None = None,
     every: bool = False,
     failure_pattern: str | None = None,
+    failure_codes: Sequence[int] = (),
     setup: Command | None = None,
     patches: Patches = (),
     timeout: float | None = None,
@@ -63,7 +70,6 @@ def bisect_git(
     confirm: int | None = None,
     false_alarm: float | None = None,
     probability: float | None = None,
-    confidence: float | None = None,
     max_runs: int | None = None,
     rarest: float | None = None,
     interleave: bool | None = None,
@@ -78,6 +84,9 @@ def bisect_git(
     The command runs at the top of a temporary clone, so your own files are never touched. It must
     use the code in that clone, as in ``PYTHONPATH=src python check.py``, and a script that is not
     committed needs an absolute path.
+
+    Reruns confirm the culprit. If they disagree, the search goes on as a noisy one, and the two
+    stages together blame a commit that behaves like its parent at most 2% of the time.
 
     Parameters
     ----------
@@ -120,8 +129,11 @@ def bisect_git(
         names a merge. To look inside, bisect from the merge's first parent to the merge.
     failure_pattern : str, optional
         A regular expression for the failure that you mean. A run that fails without printing a
-        match cannot be tested. Without it, the answer warns if the culprit fails in another way
-        than the failing end does. It cannot be used with a score.
+        match cannot be tested. Without it, howsure compares what failures print, and names no
+        commit that fails for another reason than the failing end. It cannot be used with a score.
+    failure_codes : sequence of int, optional
+        Exit codes from 125 up that count as a failure, such as 255. A signal is 128 plus its
+        number, so a segmentation fault is 139.
     setup : str or list of str, optional
         A command, such as a build, to run once after each switch of commit and after any patches.
         If it fails, the commit is skipped; an exit code from 126 up stops the search. With a set-up
@@ -142,30 +154,28 @@ def bisect_git(
         The seconds after which `setup` is ended, and the commit skipped.
     journal : path or bool, optional
         As in `bisect`. A journal belongs to one job: its commits, kind of search, commands, patches
-        and time-outs. If a script that is not committed changes, start a new journal.
+        and time-outs.
     progress, max_seconds : optional
         As in `bisect`.
     fulcrum : float, optional
         As in `bisect`. It is for scores, and not for use with `noisy` or `every`.
-    confirm : int or bool, optional
-        As in `bisect`. It is not for use with `noisy` or `every`.
-    false_alarm : float, optional
-        Asks for a proof, as in `bisect_noisy`, and implies `noisy`. A merge must differ from each
-        of its parents; with `every`, from the first. Each run of the proof has a fresh checkout
-        and its own `setup`.
+    confirm : int, default 3
+        As in `bisect`, and not for use with `noisy`. A merge must differ from each of its parents;
+        with `every`, from the first. Each rerun has a fresh checkout and its own `setup`.
+    false_alarm : float, default 0.05
+        With `noisy`, which it implies, as in `bisect_noisy`. Merges and checkouts are treated as
+        for `confirm`.
     probability : float, default 0.95
-        With `noisy`, how probable an answer must be for the search to stop.
-    confidence : float, optional
-        The older spelling of `probability`.
+        With `noisy`, as in `bisect_noisy`.
     max_runs : int, default 2000
-        With `noisy` or `every`, the most runs to make.
+        The most runs to make, once the search is noisy or if it is for `every` change.
     rarest : float, default 0.02
         With `noisy`, as in `bisect_noisy`.
     interleave : bool, optional
         With `noisy`, as in `bisect_noisy`. Here it is on by default for a score, which is paired
         with one from the `good` commit.
     seed : int, optional
-        With `noisy`, as in `bisect_noisy`.
+        Seeds the coin that orders reruns and pairs.
     good_never_fails : bool, default False
         With `noisy` but not `every`, as in `bisect_noisy`.
     switch_cost : float, optional
@@ -179,9 +189,9 @@ def bisect_git(
     Returns
     -------
     Trace, NoisyTrace or Changes
-        The result of `bisect`; with `noisy`, that of `bisect_noisy`; with `every`, that of
-        `find_changes`. Commits are given by their full hashes. ``.outputs`` has what each run in
-        ``.tested`` printed, up to the last 20,000 characters of each stream.
+        The result of `bisect`; with `noisy` or once a rerun has disagreed, that of `bisect_noisy`;
+        with `every`, that of `find_changes`. Commits are given by their full hashes. ``.outputs``
+        has what each run in ``.tested`` printed, up to the last 20,000 characters of each stream.
 
     Examples
     --------
@@ -196,7 +206,7 @@ def bisect_git(
     >>> bisection.bisect_git(repo, good, bad, "grep 42 answer.txt").culprit == culprit
     True
     """
-    given = locals() | {"probability": either("probability", probability, confidence)}
+    given = locals()
     names = {name for _, some in OPTIONS.values() for name in some}
     options = {name: given[name] for name in names if given[name] is not None}
     meter = Meter.checked(metric, metric_pattern, results, measure)
@@ -222,23 +232,29 @@ def bisect_git(
         raise ValueError(f"on_timeout is {quoted(on_timeout)}; give 'skip' or 'bad'.")
     if on_timeout == "bad" and (metric or not timeout):
         raise ValueError("on_timeout can be 'bad' only with a timeout, and not for a metric.")
+    if_noisy = {"max_runs": whole("max_runs", MAX_RUNS if max_runs is None else max_runs, 2)}
     if failure_pattern is not None:
         failure_pattern = _pattern(failure_pattern, metric)
-        if noisy:  # Another flake must not make a commit untestable by failing its first run.
-            options["stray_skips"] = 4
+        # Another flake must not make a commit untestable by failing its first run.
+        (options if noisy else if_noisy)["stray_skips"] = 4
+    codes = _codes(failure_codes)
     repository = Repository.at(repo)
     history = read_history(repository, good, bad, first_parent=every)
     if every and history.bases:
         raise ValueError(f"good ({good}) is not an ancestor of bad ({bad}); give one that is.")
+    options["seed"] = seed_or_new(seed)
+    search: Searcher
     if noisy:
         options.setdefault("interleave", metric)
-    if "probability" in options:
-        options["confidence"] = options.pop("probability")  # as journals spell it
-    search: Any = (
-        ChangeSearch(history, noisy=noisy, **options)
-        if every
-        else (NoisySearch if noisy else Search)(history, **options)
-    )
+    else:
+        options.setdefault("confirm", CONFIRM)
+    if every:
+        search = ChangeSearch(history, noisy=noisy, **options)
+    elif noisy:
+        search = NoisySearch(history, **options)
+    else:
+        options.pop("max_runs", None)
+        search = Search(history, **options)
     words = None if command is None else _command("command", command)
     benchmark = None
     if as_compared:
@@ -247,7 +263,7 @@ def bisect_git(
             benchmark = Benchmark(repository, [newest], script, words, pythonpath or PYTHONPATH)
         words = benchmark.command
     assert words
-    commits = [*history.builds, *(history.outside if false_alarm else ())]
+    commits = [*history.builds, *history.outside]
     recipe = Recipe(
         words,
         meter,
@@ -259,12 +275,13 @@ def bisect_git(
         time_limit("setup_timeout", setup_timeout),
         on_timeout,
         failure_pattern,
+        codes,
     )
     job = {
         "command": words,
         **meter.job(),
         "setup": recipe.setup,
-        "patches": [  # The same with a proof or without, so that one can be added to a journal.
+        "patches": [  # A journal's history has no commits outside the range.
             replace(patch, commits=patch.commits - history.outside).fingerprint()
             for patch in recipe.patches
         ],
@@ -273,6 +290,7 @@ def bisect_git(
         "on_timeout": on_timeout,
         **(benchmark.job | {"value": value} if benchmark else {}),
         **({"failure_pattern": failure_pattern} if failure_pattern else {}),
+        **({"failure_codes": codes} if codes else {}),
     }
     with contextlib.ExitStack() as stack:
         tester = Tester(
@@ -286,8 +304,15 @@ def bisect_git(
                 recipe=job,
                 progress=progress,
                 max_seconds=max_seconds,
+                if_noisy=if_noisy,
             )
         )
+
+
+def _codes(given: Sequence[int]) -> list[int]:
+    if not isinstance(given, list | tuple | set | range):
+        raise ValueError(f"failure_codes is {quoted(given)}; give a list, such as [255].")
+    return sorted({whole("failure_codes", code, 1, 255) for code in given})
 
 
 def _pattern(given: str | re.Pattern[str], metric: bool) -> str:
@@ -341,4 +366,17 @@ def read_history(
         above, _, subject = body.partition("\t")
         subjects[commit] = subject.replace("\r", " ")
         parents[commit] = above.split()
+    _refuse_if_cut(repository, parents)
     return Graph(old, [base for base in bases if base != old], parents, subjects)
+
+
+def _refuse_if_cut(repository: Repository, commits: Collection[str]) -> None:
+    """A shallow clone hides the parents of its oldest commits, which then get their blame."""
+    listing = repository.path / repository.git("rev-parse", "--git-path", "shallow")
+    boundary = listing.read_text().split() if listing.exists() else []
+    cut = [commit for commit in boundary if commit in commits]
+    if cut:
+        raise ValueError(
+            f"This clone is shallow, and lacks the commits before {cut[0][:8]}, which is in the "
+            "range. Run git fetch --unshallow; in GitHub Actions, check out with fetch-depth: 0."
+        )

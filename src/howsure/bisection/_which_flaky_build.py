@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import either
+from howsure._base.arguments import seed_or_new
 from howsure._base.result import Frame, frame
 from howsure._base.words import count, listed, percent
 from howsure._run.job import JournalOption
 from howsure._run.progress import IN_NOTEBOOKS
 from howsure.bisection._searches import evidence
 from howsure.bisection._searches.driver import drive
+from howsure.bisection._searches.failures import both_failures, fails_otherwise
 from howsure.bisection._searches.history import History, Places
 from howsure.bisection._searches.noisy import NoisySearch
-from howsure.bisection._searches.result import Sampled
-from howsure.bisection._searches.sampling import MAX_RUNS
+from howsure.bisection._searches.result import OTHER_FAILURE, Sampled
+from howsure.bisection._searches.sampling import FALSE_ALARM, MAX_RUNS
 
 
 class NoisyTrace(Sampled[NoisySearch]):
@@ -28,13 +29,14 @@ class NoisyTrace(Sampled[NoisySearch]):
 
     @cached_property
     def _ranked(self) -> Places:
-        """The likeliest builds, as many as make up the confidence if something changed."""
+        """The likeliest builds, as many as make up the probability asked, if something changed."""
         if self._search.proved:
             return np.array(self._search.proved[:1])
         places = self._history.suspects()
         chances = self._search.probabilities[places]
         order = np.argsort(-(chances / chances.max()).round(9), kind="stable")
-        enough = np.searchsorted(chances[order].cumsum(), self.confidence * chances.sum() - 1e-12)
+        wanted = self._search.probability * chances.sum()
+        enough = np.searchsorted(chances[order].cumsum(), wanted - 1e-12)
         return places[order[: enough + 1]]
 
     @property
@@ -44,20 +46,29 @@ class NoisyTrace(Sampled[NoisySearch]):
             return self._search.obstacle() is not None
         return bool(self._settled[0] <= len(self._history.bases))
 
-    @property
-    def _answered(self) -> bool:
-        return self._settled is not None
+    @cached_property
+    def _other_failure(self) -> tuple[int, int] | None:
+        """A build at a proved change that fails for another reason than the worse end; that end."""
+        search, history = self._search, self._history
+        if search.metric or not search.proved:
+            return None
+        proved = search.proved[0]
+        after = search.changed_if(proved)
+        failed = [step.build for step in search.results if step.outcome is False]
+        if search.level(after) < search.level(~after):  # a fix
+            beside, end = history.parents(proved), min(failed, default=0)
+        else:
+            beside, end = [proved], max(failed, default=history.last)
+        return next(((build, end) for build in beside if fails_otherwise(search, build, end)), None)
 
     @property
     def _found(self) -> int | None:
-        named = self._settled is not None and len(self._settled) == 1 and not self._barren
-        if self._search.proof:
-            named = bool(self._search.proved)
-        return int(self._ranked[0]) if named else None
+        proved = self._search.proved
+        return proved[0] if proved and not self._other_failure else None
 
     @property
     def culprit(self) -> Any:
-        """The first changed build; None if nothing changed, or none is as sure as was asked."""
+        """The first changed build; None if nothing changed, or if none is proved."""
         return None if self._found is None else self._history.builds[self._found]
 
     @property
@@ -87,43 +98,44 @@ class NoisyTrace(Sampled[NoisySearch]):
             for i in self._ranked[:6]
         ]
         suspects = listed(chances + [""] * (len(self._ranked) - 6))  # It counts all but five.
+        if self._other_failure:
+            return f"No culprit: {self._unlike(self._other_failure)}. {OTHER_FAILURE}"
         if self._found is not None:
-            after = search.changed_if(self._found)
-            fix = search.level(after) < search.level(~after)
-            why = (
-                f", with probability {percent(self.probability, certain=False)}: "
-                f"{self._step(~after, after)}"
-            )
-            holds = evidence.PRIOR.format("one change and independent runs")
-            if search.proof:
-                why = f": {evidence.shown(search, self._found, self._unit)}"
-                holds = evidence.promise(search)
             return (
-                f"The culprit is {history.describe(self._found)}{why} ({self._cost()}). {holds}"
-                f"{self._more(self._found, after)}{self._other_failure(self._found, fix=fix)}"
-                f"{self._skips()}"
+                f"The culprit is {history.describe(self._found)}: "
+                f"{evidence.shown(search, self._found, self._unit)} ({self._cost()}). "
+                f"{evidence.promise(search)}{self._more(self._found, search.changed_if(self._found))}"
             )
         top, proof = int(self._ranked[0]), ""
-        if search.proof and top in search.proof.duels:
+        if top in search.proof.duels or top == search.candidate():
             proof = f" {history.name(top)} is {evidence.unproved(search, top, self._unit)}."
         if self._settled is not None and len(self._settled) == 1:
-            return f"No culprit ({self._cost()}). The suspect{proof}{self._skips()}"
+            return f"No culprit ({self._cost()}). The suspect{proof}"
         if self._settled is not None:
             return (
                 f"No culprit: {history.noun}s that cannot be tested hide it ({self._cost()}). "
-                f"The suspects are {suspects}.{self._skips()}"
+                f"The suspects are {suspects}."
             )
         if not search.results:
             return self._unfinished()
         if search.warming() is not None:  # The probabilities are still the prior's.
             seen = f" So far, {self._between(0, history.last)}." if search.tally[0] else ""
-            return f"{self._unfinished()} It is too early to name a suspect.{seen}{self._skips()}"
+            return f"{self._unfinished()} It is too early to name a suspect.{seen}"
         nothing = percent(search.probabilities[0], certain=False)
         return (
             f"{self._unfinished()} After {count(self.runs, 'run')} the likeliest "
             f"{'suspects are' if len(chances) > 1 else 'suspect is'} {suspects}; no change at all "
-            f"has {nothing}.{proof}{self._skips()}"
+            f"has {nothing}.{proof}"
         )
+
+    def _quotes(self) -> list[str]:
+        search = self._search
+        if self._other_failure:
+            return [both_failures(search, *self._other_failure)]
+        if search.obstacle() is not None:
+            return [self._printed()]
+        always_fails = self.unchanged and search.fails.total() == len(search.results)
+        return [self._skips(), self._printed() if always_fails else ""]
 
     def _drawn(self) -> dict[str, Any]:
         return {"search": self._search, "top": int(self._ranked[0])}
@@ -156,7 +168,7 @@ class NoisyTrace(Sampled[NoisySearch]):
                 why = "is an end of the range and cannot be tested; choose another."
             else:
                 why = "failed, though good builds were said never to fail; drop that, or go back."
-            return f"{history.name(end)} {why}{self._printed()}"
+            return f"{history.name(end)} {why}"
         if not self.unchanged:
             return (
                 f"The ends are on different branches, and {history.name(1)}, where they part, is "
@@ -166,7 +178,7 @@ class NoisyTrace(Sampled[NoisySearch]):
         if search.metric:
             return (
                 f"No change was found in the score ({self._cost()}). A step smaller than the "
-                f"noise could have been missed.{self._skips()}"
+                f"noise could have been missed."
             )
         # The search gives up on changes near the smallest that it looks for, not on twice that.
         rate = self._search.level(everything)
@@ -175,7 +187,7 @@ class NoisyTrace(Sampled[NoisySearch]):
         return (
             f"No change was found: {self._worded(everything)} runs failed, at both ends alike. A "
             f"change smaller than from {percent(rate)} to {percent(other)} of runs could have "
-            f"been missed.{self._skips()}{self._printed() if rate == 1 else ''}"
+            f"been missed."
         )
 
     def to_frame(self) -> Frame:
@@ -199,9 +211,8 @@ def bisect_noisy(
     builds: Iterable[Any],
     measure: Callable[[Any], Any],
     *,
-    false_alarm: float | None = None,
-    probability: float | None = None,
-    confidence: float = 0.95,
+    false_alarm: float = FALSE_ALARM,
+    probability: float = 0.95,
     seed: int | None = None,
     max_runs: int = MAX_RUNS,
     good_never_fails: bool = False,
@@ -215,9 +226,7 @@ def bisect_noisy(
     """Find the build at which a flaky test's failure rate, or a noisy score, changed.
 
     You need not know the failure rates or the size of the noise, because the search learns them as
-    it goes. With `false_alarm`, it names a build only once it has proved that the build differs
-    from its parent. Without it, the search stops when one build is probable enough; that rests on
-    a prior, one change and independent runs, and failures that come in bursts make it too sure.
+    it goes. It names a build only once it has proved that the build differs from its parent.
 
     Parameters
     ----------
@@ -225,24 +234,22 @@ def bisect_noisy(
         The builds, oldest first, with both ends included.
     measure : callable
         Tests one build, as in `bisect`. It may be called many times for the same build.
-    false_alarm : float, optional
-        Asks for a proof: the chance of naming a build that behaves like its parent is then at most
-        this, however the machine drifts. A likely build and its parent are run in pairs, in the
-        order that a coin gives. `measure` must treat a build alike whichever one it ran last.
+    false_alarm : float, default 0.05
+        The most chance of naming a build that behaves like its parent, however the machine drifts.
+        A likely build and its parent are run in pairs, in the order that a coin gives. `measure`
+        must treat a build alike whichever one it ran last.
     probability : float, default 0.95
-        How probable an answer must be for the search to stop. It must be above 0.5. With
-        `false_alarm`, it applies only to answers that name no culprit.
-    confidence : float, optional
-        The older spelling of `probability`.
+        How probable an answer with no culprit, such as "no change", must be for the search to
+        stop. It must be above 0.5.
     seed : int, optional
-        Seeds the coin that orders each pair of runs with `false_alarm` or `interleave`; nothing
-        else in the search is random. By default a new seed is drawn.
+        Seeds the coin that orders each pair of runs; nothing else in the search is random. By
+        default a new seed is drawn.
     max_runs : int, default 2000
         The most runs to make. With a journal, you can raise it and resume.
     good_never_fails : bool, default False
         Set this to save runs if the test never fails before the change. If the oldest build then
         fails, the search stops and says so. If good builds do fail now and then, it may not notice,
-        and will blame too old a build.
+        and will suspect too old a build.
     rarest : float, default 0.02
         The lowest failure rate to look for. A rate near it is often missed, and one four times as
         high seldom is. For rarer failures, lower it and raise `max_runs`.
@@ -253,8 +260,7 @@ def bisect_noisy(
         The time that changing to another build takes, counted in runs. The higher it is, the longer
         the search stays on one build.
     journal : path or bool, optional
-        As in `bisect`. You may change `max_runs` and `probability` when you resume, or add
-        `false_alarm`.
+        As in `bisect`. You may change `max_runs` and `probability` when you resume.
     progress, max_seconds : optional
         As in `bisect`.
 
@@ -279,21 +285,20 @@ def bisect_noisy(
     >>> rng = random.Random(1)
     >>> def passes(build):
     ...     return build < 70 or rng.random() < 0.5
-    >>> bisection.bisect_noisy(range(100), passes, false_alarm=0.05, seed=1).culprit
+    >>> bisection.bisect_noisy(range(100), passes, seed=1).culprit
     70
     """
-    confidence = either("probability", probability, confidence)
-    search = NoisySearch(
+    start = NoisySearch(
         History(builds),
         false_alarm=false_alarm,
-        confidence=confidence,
-        seed=seed,
+        probability=probability,
+        seed=seed_or_new(seed),
         max_runs=max_runs,
         good_never_fails=good_never_fails,
         rarest=rarest,
         interleave=interleave,
         switch_cost=switch_cost,
     )
-    return NoisyTrace(
-        drive(search, measure, journal=journal, progress=progress, max_seconds=max_seconds)
-    )
+    search = drive(start, measure, journal=journal, progress=progress, max_seconds=max_seconds)
+    assert isinstance(search, NoisySearch)
+    return NoisyTrace(search)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from howsure._base.arguments import chance, either, not_negative, whole
+from howsure._base.arguments import chance, not_negative, seed_or_new, whole
 from howsure._base.result import Lesson
 from howsure._display.controls import Choice, Slider, log_stops
 from howsure._display.live import Live, explorer
@@ -18,6 +18,8 @@ from howsure.bisection._scanning.result import Scan
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import History
 from howsure.bisection._searches.noisy import NoisySearch
+from howsure.bisection._searches.reruns import CONFIRM
+from howsure.bisection._searches.sampling import FALSE_ALARM
 from howsure.bisection._which_build import record_known, what_next
 from howsure.bisection._which_moved import read_history, scan
 
@@ -78,7 +80,7 @@ def replay(trace: Finding, *, step: int | None = None) -> Live:
     >>> from howsure.bisection import explorers
     >>> trace = bisection.bisect(range(9), lambda build: build < 6)
     >>> print(explorers.replay(trace, step=3))
-    Test 6 next. 4 suspects left, from 5 to 8; about 2 more runs to go.
+    Test 6 next. 4 suspects left, from 5 to 8; about 8 more runs to go.
     """
     last = len(trace._steps)
     return Live(
@@ -107,8 +109,8 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     --------
     >>> from howsure.bisection import explorers
     >>> print(explorers.cost(1000, minutes=20))
-    Bisecting 1,000 builds takes at most 12 runs, or 4.0 hours at 20 minutes a run; testing them all
-    takes 333.3 hours.
+    Bisecting 1,000 builds takes at most 12 runs and 6 to confirm, or 6.0 hours at 20 minutes a run;
+    testing them all takes 333.3 hours.
     """
     return Live(
         lessons.cost,
@@ -157,12 +159,12 @@ def flaky(
     after: float = 0.5,
     builds: int = 1000,
     seed: int = 1,
-    false_alarm: float | None = None,
+    false_alarm: float = FALSE_ALARM,
 ) -> Live:
     """Show a noisy search of generated builds whose failure rate changes.
 
     The change is planted seven tenths of the way along, and the search has 500 runs to find it.
-    The sentence also says which build plain bisection names.
+    The sentence also says which build halving names, with no reruns to confirm it.
 
     Parameters
     ----------
@@ -174,8 +176,8 @@ def flaky(
         The number of builds.
     seed : int, default 1
         Decides which runs fail. Another seed gives another try.
-    false_alarm : float, optional
-        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
+    false_alarm : float, default 0.05
+        As in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -186,7 +188,7 @@ def flaky(
     --------
     >>> from howsure.bisection import explorers
     >>> print(explorers.flaky(after=0.9, builds=10, seed=1))
-    The culprit is 7, with probability ...
+    The culprit is 7: in ...
     The generated change is at 7. ...
     """
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
@@ -206,12 +208,12 @@ def flaky(
 
 @explorer
 def noisy_score(
-    *, noise: float = 2.5, builds: int = 1000, seed: int = 1, false_alarm: float | None = None
+    *, noise: float = 2.5, builds: int = 1000, seed: int = 1, false_alarm: float = FALSE_ALARM
 ) -> Live:
     """Show a noisy search of generated builds whose score drops from 30 to 25.
 
     The change is planted seven tenths of the way along, and the search has 500 runs to find it.
-    The sentence also says which build plain bisection names.
+    The sentence also says which build halving names, with no reruns to confirm it.
 
     Parameters
     ----------
@@ -221,8 +223,8 @@ def noisy_score(
         The number of builds.
     seed : int, default 1
         Decides the noise in each run. Another seed gives another try.
-    false_alarm : float, optional
-        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
+    false_alarm : float, default 0.05
+        As in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -233,7 +235,7 @@ def noisy_score(
     --------
     >>> from howsure.bisection import explorers
     >>> print(explorers.noisy_score(noise=0.5, builds=10, seed=1))
-    The culprit is 7, with probability ...
+    The culprit is 7: in ...
     The generated change is at 7. ...
     """
 
@@ -261,7 +263,7 @@ def race(
     after: float = 0.6,
     builds: int = 1000,
     searches: int = 20,
-    false_alarm: float | None = None,
+    false_alarm: float = FALSE_ALARM,
 ) -> Live:
     """Compare the cost and accuracy of the noisy search with those of halving.
 
@@ -278,8 +280,8 @@ def race(
         The number of builds.
     searches : int, default 20
         How many noisy searches to simulate. The seed is fixed, so the answer repeats.
-    false_alarm : float, optional
-        Asks for a proof, as in `howsure.bisection.bisect_noisy`.
+    false_alarm : float, default 0.05
+        As in `howsure.bisection.bisect_noisy`.
 
     Returns
     -------
@@ -302,8 +304,9 @@ def by_hand(
     *,
     known: Mapping[Any, Any] | None = None,
     noisy: bool = False,
-    probability: float | None = None,
-    confidence: float = 0.95,
+    confirm: int = CONFIRM,
+    false_alarm: float = FALSE_ALARM,
+    probability: float = 0.95,
     good_never_fails: bool = False,
     switch_cost: float = 0,
     journal: str | PathLike[str] | bool | None = None,
@@ -311,7 +314,7 @@ def by_hand(
     """Guide a search of builds that a person must test.
 
     The figure names the build to try. You answer with good, bad, skip or a score, and you can undo
-    an answer.
+    an answer. It asks for the culprit and its parent several times; test them anew each time.
 
     Parameters
     ----------
@@ -321,10 +324,12 @@ def by_hand(
         Results that you already have, as in `howsure.bisection.bisect`.
     noisy : bool, default False
         Whether to search as `howsure.bisection.bisect_noisy` does, for results that do not repeat.
+    confirm : int, default 3
+        Without `noisy`, as in `howsure.bisection.bisect`.
+    false_alarm : float, default 0.05
+        With `noisy`, as in `howsure.bisection.bisect_noisy`.
     probability : float, default 0.95
-        With `noisy`, how probable an answer must be for the search to stop.
-    confidence : float, optional
-        The older spelling of `probability`.
+        With `noisy`, as in `howsure.bisection.bisect_noisy`.
     good_never_fails : bool, default False
         With `noisy`, as in `howsure.bisection.bisect_noisy`.
     switch_cost : float, default 0
@@ -343,15 +348,16 @@ def by_hand(
     --------
     >>> from howsure.bisection import explorers
     >>> print(explorers.by_hand(["v1", "v2", "v3"], known={"v1": True, "v3": False}))
-    Test v2 next. 2 suspects left, from v2 to v3; about 1 more run to go.
+    Test v2 next. 2 suspects left, from v2 to v3; about 7 more runs to go.
     """
-    confidence = either("probability", probability, confidence)
-    history = History(builds)
-    search: Search | NoisySearch = Search(history)
+    history, seed = History(builds), seed_or_new(None)
+    search: Search | NoisySearch = Search(history, confirm=confirm, seed=seed)
     if noisy:
         search = NoisySearch(
             history,
-            confidence=confidence,
+            false_alarm=false_alarm,
+            probability=probability,
+            seed=seed,
             good_never_fails=good_never_fails,
             switch_cost=switch_cost,
         )

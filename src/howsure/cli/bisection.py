@@ -28,18 +28,26 @@ class TakesCommand(click.Command):
 @click.option(
     "--failure-pattern", metavar="REGEX", help="Skip a commit that fails without printing this."
 )
+@click.option(
+    "--failure-code",
+    "failure_codes",
+    type=Number(),
+    multiple=True,
+    help="An exit code above 124 that is a failure, such as 255. Repeatable.",
+)
 @metrics
 @click.option("--value", metavar="NAME", help="Judge this value, as howsure compare names it.")
 @click.option("--script", help="A benchmark file to run, in place of COMMAND.")
 @click.option("--pythonpath", multiple=True, help="For those two: where your package is.")
 @click.option("--fulcrum", type=Number(), help="The baseline score.  [default: halfway]")
-@click.option("--confirm", type=Number(), help="Rerun the culprit and its parent so many times.")
+@click.option(
+    "--confirm", type=Number(), help="Reruns of the culprit and its parent.  [default: 3]"
+)
 @click.option("--noisy", is_flag=True, help="The test is flaky, or the metric is noisy.")
 @click.option(
-    "--false-alarm", type=Number(), help="Prove the culprit, with at most this chance of error."
+    "--false-alarm", type=Number(), help="A noisy search's chance of error.  [default: 5%]"
 )
-@click.option("--probability", type=Number(), help="When a noisy search stops.  [default: 95%]")
-@click.option("--confidence", type=Number(), hidden=True)  # the older spelling
+@click.option("--probability", type=Number(), help="When it stops with no culprit.  [default: 95%]")
 @click.option("--max-runs", type=Number(), help="Its budget.  [default: 2,000]")
 @click.option("--good-never-fails", is_flag=True, default=None, help="Saves runs, if it is true.")
 @click.option("--rarest", type=Number(), help="The lowest failure rate to seek.  [default: 2%]")
@@ -49,7 +57,7 @@ class TakesCommand(click.Command):
     help="Run GOOD next to each run, against drift.  [default: for a noisy metric]",
 )
 @click.option("--switch-cost", type=Number(), help="A switch's time, in runs.  [default: timed]")
-@click.option("--seed", type=Number(), help="For the order of paired runs.")
+@click.option("--seed", type=Number(), help="For the order of reruns and paired runs.")
 @click.option("--every", is_flag=True, help="Find every change, along first parents.")
 @click.option("--survey", type=Number(), help="Commits that --every starts with.  [default: 17]")
 @click.option("--tolerance", type=Number(), help="The largest step that --every ignores.")
@@ -77,12 +85,13 @@ def bisect(good: str, bad: str, command: tuple[str, ...], repo: str, **options: 
     """Find the commit between GOOD and BAD at which COMMAND's result changed.
 
     COMMAND runs in a private checkout. Exit code 0 passes, 125 skips the commit, 126 and above
-    stop the search, and any other fails. One quoted argument is read by the shell.
+    stop the search, and any other fails. One quoted argument is read by the shell. If the test
+    proves flaky, the search goes on as a noisy one.
 
     \b
     howsure bisect v1.0 main -- python -m pytest -x tests/test_api.py
     howsure bisect v1.0 main --metric 'make -s && wc -c < app'
-    howsure bisect v1.0 main --false-alarm 5% --setup make --journal flaky.jsonl ./test
+    howsure bisect v1.0 main --noisy --setup make ./test
     """
     from howsure import bisection
 

@@ -13,6 +13,7 @@ from howsure._stats.arrays import Floats
 from howsure._stats.levels import TINY
 from howsure.bisection._searches.halving import middle
 from howsure.bisection._searches.history import History, Parent
+from howsure.bisection._searches.reruns import Reruns, Wanted
 from howsure.bisection._searches.sampling import Sampler, best
 from howsure.bisection._searches.steps import Step
 
@@ -30,24 +31,77 @@ class ChangeSearch(Sampler):
         noisy: bool = False,
         survey: int = 17,
         tolerance: float = 0,
+        confirm: int = 0,
         **settings: Any,
     ) -> None:
         noisy = noisy or settings.get("false_alarm") is not None
-        self.noisy, survey = bool(noisy), whole("survey", survey, 2)
+        survey = whole("survey", survey, 2)
+        self.reruns = Reruns(self, confirm)
         self.tolerance = float(not_negative("tolerance", tolerance))
         if noisy and tolerance:
             raise ValueError("tolerance is for repeatable scores; a noisy search learns the noise.")
         if settings.get("interleave") and not noisy:
             raise ValueError("interleave is for noisy scores; ask for a noisy search too.")
         super().__init__(
-            history, noisy=self.noisy, survey=survey, tolerance=self.tolerance, **settings
+            history,
+            noisy=noisy,
+            survey=survey,
+            tolerance=self.tolerance,
+            confirm=self.reruns.confirm,
+            **settings,
         )
         spaced = np.linspace(0, history.last, min(survey, history.last + 1)).round().astype(int)
         self._survey: list[int] = [0, history.last, *spaced[1:-1].tolist()]
 
     def _take(self, step: Step) -> None:
+        if step.rerun and not self.noisy:
+            self.reruns.take(step, agrees=self._agrees(step))
+            return
         super()._take(step)
         self.__dict__.pop("_belief", None)
+        chances = self.chances() if self.proof.lapsed else {}
+        if any(chances.get((b - 1, b), 0) < self._enough_to_propose for b in self.proof.lapsed):
+            self.contradicted = True
+
+    def resume(self) -> None:
+        super().resume()
+        self.reruns.resume()
+
+    def _agrees(self, step: Step) -> bool:
+        """Whether a rerun is on its own side of the middle of each step beside it.
+
+        Where there is no step, it must be the same result, to within the tolerance.
+        """
+        scores = {result.build: float(result.outcome or 0) for result in self.results}
+        if step.outcome is None or step.build not in scores:
+            return True
+        own = scores[step.build]
+        beside = [scores[sum(gap) - step.build] for gap in self.found()[0] if step.build in gap]
+        if not beside:
+            return abs(step.outcome - own) <= self.tolerance * self.metric
+        return all(abs(step.outcome - own) < abs(step.outcome - other) for other in beside)
+
+    def reruns_wanted(self) -> Wanted:
+        """The reruns on which a list is to rest, if results are taken to repeat."""
+        if self.noisy:
+            return {}
+        gaps, tested = self.found()[0], self.tested
+        ends = tested[:1] + tested[-1:]
+        wanted = self.reruns.refreshing([*ends, *(end for gap in gaps for end in gap), *self.skips])
+        if self.reruns.confirm and len(tested) > 1:
+            pinned = [end for old, new in gaps if new == old + 1 for end in (old, new)]
+            wanted |= self.reruns.confirming(pinned if gaps else ends)
+        return wanted
+
+    def unconfirmed(self) -> list[Parent]:
+        """The tested builds that still lack a rerun."""
+        return [build for build in self.reruns.lacking(self.reruns_wanted()) if build in self.tally]
+
+    def upcoming(self) -> list[Step]:
+        if self.noisy or self.spent or self.wanted() is not None:
+            return super().upcoming()
+        due = self.reruns.due(self.reruns_wanted())
+        return [] if due is None else [Step.of(due, rerun=True)]
 
     def _surveying(self) -> int | None:
         """The next build of the survey; a noisy one has at least 12 runs, to learn the noise."""
@@ -71,12 +125,20 @@ class ChangeSearch(Sampler):
         return dict(zip(pairwise(self.tested), map(float, self._belief[0]), strict=True))
 
     def candidate(self) -> int | None:
-        if self.proof and self._surveying() is None:
-            for (old, new), chance in self.chances().items():
-                likely = chance >= self._enough_to_propose - 1e-12
-                if likely and new == old + 1 and not self.proof.closed(new):
-                    return new
-        return None
+        """What an earlier call proved waits to the end, or the next call would lose it again."""
+        unproved = self._unproved()
+        new = [build for build in unproved if build not in self.proof.lapsed]
+        if new:
+            return new[0]
+        return unproved[0] if unproved and self._searching() is None else None
+
+    def _unproved(self) -> list[int]:
+        if not self.noisy or self._surveying() is not None:
+            return []
+        likely = [
+            gap for gap, chance in self.chances().items() if chance >= self._enough_to_propose
+        ]
+        return [new for old, new in likely if new == old + 1 and not self.proof.closed(new)]
 
     def sides(self, candidate: int) -> tuple[Any, Any]:
         number = self.found()[0].index((candidate - 1, candidate))
@@ -105,16 +167,28 @@ class ChangeSearch(Sampler):
         )
 
     def wanted(self) -> int | None:
-        """The build to run next if the budget allowed."""
+        for build in self.candidate(), self._searching():
+            if build is not None:
+                return build
+        if not self.noisy:
+            return None
+        gaps, testable = self.found()[0], sorted(self.tally.keys() - self.skipped)
+        ends = [*testable[-1:], *testable[:1]]
+        if len(self.tally) > 1 and not gaps and self.found()[1] >= self.probability:
+            end = self.unproven(*ends)
+            if end is not None:
+                return end
+        return self.stale_among([*ends, *self.skipped])
+
+    def closing(self) -> bool:
+        return self.candidate() is not None or self._searching() is None
+
+    def _searching(self) -> int | None:
+        """The build to run next, while the list is unsure or has a step that is not pinned down."""
         if (build := self._surveying()) is not None or len(self.tally) < 2:
             return build
-        if (candidate := self.candidate()) is not None:
-            return candidate
         gaps, sure = self.found()
-        if sure >= self.confidence:
-            if self.noisy and not gaps:
-                testable = sorted(self.tally.keys() - self.skipped)
-                return self.unproven(*testable[-1:], *testable[:1])
+        if sure >= self.probability:
             return next((build for gap in gaps if (build := self.inside(gap)) is not None), None)
         # Run the build whose level is least sure. One in a gap is like either end of the gap.
         _, _, means, variances = self._belief
@@ -130,9 +204,6 @@ class ChangeSearch(Sampler):
         )
         doubts[[build is None for build in builds]] = -1
         return builds[best(doubts)]
-
-    def next(self) -> int | None:
-        return None if self.spent else self.wanted()
 
     def status(self) -> str:
         return f"{count(len(self.found()[0]), 'change')} so far"

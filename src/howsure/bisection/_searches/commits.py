@@ -39,6 +39,7 @@ class Recipe:
     setup_timeout: float | None
     on_timeout: str
     failure_pattern: str | None  # what a failure must print, to count as one
+    failure_codes: Sequence[int]  # the exit codes above 124 that are failures too
 
 
 class Tester(Measure):
@@ -73,7 +74,8 @@ class Tester(Measure):
                 self._warn("servers", SHARED)
                 step = super().step(build)
         except RunError as error:
-            raise RunError(f"Stopped at {self.search.history.name(build)}: {error}") from None
+            name = self.search.history.name(self._outside or build)
+            raise RunError(f"Stopped at {name}: {error}") from None
         if step.outcome is not None and self._time_switches:
             self._seconds[switched].append(time.monotonic() - start)
             self._learn_cost()
@@ -152,11 +154,15 @@ class Tester(Measure):
             )
             if recipe.meter.metric and not run.failed:
                 values = recipe.meter.read(run, checkout.path)
-        _stop_if_broken("the command", run)
+        code = _shell_code(run)
+        if code not in recipe.failure_codes:
+            way = f"If that is the failure, give failure_codes=[{code}] (--failure-code {code})."
+            _stop_if_broken("the command", run, f" {way}")
         step = replace(_step(build, None, "the command", run), unit=self._unit or "")
         if run.timed_out:
             return replace(step, outcome=False if recipe.on_timeout == "bad" else None)
-        if run.code == SKIP or (run.code and (recipe.benchmark or recipe.meter.metric)):
+        skipped = code == SKIP and SKIP not in recipe.failure_codes
+        if skipped or (run.code and (recipe.benchmark or recipe.meter.metric)):
             return step
         wanted, printed = recipe.failure_pattern, f"{run.stdout}\n{run.stderr}"
         if run.code and wanted and not re.search(wanted, printed, re.MULTILINE):
@@ -190,10 +196,17 @@ class Tester(Measure):
         )
 
 
-def _stop_if_broken(who: str, run: Run) -> None:
-    if not (run.timed_out or 0 <= run.code <= SKIP):
-        hint = " Give a script that is not committed by its absolute path." * (run.code == 127)
-        raise RunError(f"{who} {run.ending()}.{hint}{run.tail()}")
+def _shell_code(run: Run) -> int:
+    """The exit code as a shell gives it: 128 more than any signal that ended the run."""
+    return 128 - run.code if run.code < 0 else run.code
+
+
+def _stop_if_broken(who: str, run: Run, hint: str = "") -> None:
+    if run.timed_out or 0 <= run.code <= SKIP:
+        return
+    if run.code == 127:
+        hint = " Give a script that is not committed by its absolute path."
+    raise RunError(f"{who} {run.ending()}.{hint}{run.tail()}")
 
 
 def _step(build: int, outcome: Outcome, who: str, run: Run) -> Step:

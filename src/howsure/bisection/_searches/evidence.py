@@ -7,34 +7,27 @@ from howsure.bisection._searches.proof import Duel
 from howsure.bisection._searches.result import written
 from howsure.bisection._searches.sampling import Sampler
 
-PRIOR = (
-    "That probability rests on a prior guess of what is likely, and on {}; for a proof, give "
-    "false_alarm (--false-alarm)."
-)
-
 
 def promise(search: Sampler) -> str:
     """What a proof guarantees."""
-    assert search.proof
-    return (
+    blaming = (
         f"The chance of blaming a {search.history.noun} that behaves like its parent is at most "
-        f"{typed_percent(search.proof.false_alarm)}, however the machine drifts."
+        f"{typed_percent(search.false_alarm)}"
     )
-
-
-def parent_name(search: Sampler, duel: Duel) -> str:
-    return duel.parent[:8] if isinstance(duel.parent, str) else search.history.name(duel.parent)
+    if "after_reruns" in search.settings:
+        return f"Results did not repeat, so the search went on as a noisy one. {blaming} in all."
+    return f"{blaming}, however the machine drifts."
 
 
 def shown(search: Sampler, candidate: int, unit: str) -> str:
     """A candidate against each of its parents, from their pairs alone."""
-    duels = search.proof.duels.get(candidate, []) if search.proof else []
+    duels = search.proof.duels.get(candidate, [])
     return "; ".join(_duel(search, duel, unit) for duel in duels if duel.pairs)
 
 
 def _duel(search: Sampler, duel: Duel, unit: str) -> str:
     old, new = np.array(duel.pairs).T
-    parent, pairs = f"its parent {parent_name(search, duel)}", count(len(old), "pair")
+    parent, pairs = f"its parent {search.history.name(duel.parent)}", count(len(old), "pair")
     if not search.metric:
         fails, others = int((new == 0).sum()), int((old == 0).sum())
         return (
@@ -49,8 +42,9 @@ def _duel(search: Sampler, duel: Duel, unit: str) -> str:
 
 def unproved(search: Sampler, candidate: int, unit: str) -> str:
     """How far the proof of a candidate has come."""
-    duels = search.proof.duels.get(candidate, []) if search.proof else []
+    duels = search.proof.duels.get(candidate, [])
     so_far = shown(search, candidate, unit)
     if stuck := [duel for duel in duels if duel.skips > len(duel.pairs)]:
-        return f"not proved, as it or its parent {parent_name(search, stuck[0])} cannot be tested"
+        parent = search.history.name(stuck[0].parent)
+        return f"not proved, as it or its parent {parent} cannot be tested"
     return f"not proved: {so_far}" if so_far else "not proved"

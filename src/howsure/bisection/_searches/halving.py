@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import exact, whole
+from howsure._base.arguments import exact
 from howsure._base.words import count
-from howsure.bisection._searches.history import History, Places
+from howsure.bisection._searches.failures import fails_otherwise
+from howsure.bisection._searches.history import History, Parent, Places
+from howsure.bisection._searches.reruns import Reruns, Wanted
 from howsure.bisection._searches.steps import Searcher, Step
 
 
@@ -20,27 +22,38 @@ class Search(Searcher):
         fulcrum: float | None = None,
         confirm: int = 0,
         ends_first: bool = True,  # If not, a known pass and a known failure stand in for the ends.
+        seed: int | None = None,
     ) -> None:
         self.baseline = None if fulcrum is None else float(exact("fulcrum", fulcrum))
-        self.confirm = 3 * confirm if isinstance(confirm, bool) else whole("confirm", confirm)
+        self.reruns = Reruns(self, confirm)
+        self.confirm = self.reruns.confirm
         super().__init__(
-            history, fulcrum=self.baseline, confirm=self.confirm, ends_first=ends_first
+            history, fulcrum=self.baseline, confirm=self.confirm, ends_first=ends_first, seed=seed
         )
         self.results: dict[int, bool | float] = {}
         self.skipped: set[int] = set()
         self.suspects: Places = history.suspects()
         self.changed: dict[int, bool] = {}  # for each result so far: is it like the newest?
-        self.checks: list[Step] = []  # the reruns that confirm the answer
+        self.checks: list[Step] = []  # every rerun, in this call or an earlier one
+        self.decoy: int | None = None  # where halving first ended, if that failed in another way
+        self.others: set[int] = set()  # from then on, the builds that fail in another way
 
     def _take(self, step: Step) -> None:
         if isinstance(step.outcome, bool) and self.baseline is not None:
             raise ValueError("A fulcrum is for metrics, but the results are pass or fail; drop it.")
-        if step.ran and (self.confirm or step.build in self.results) and self._settled():
+        may_be_rerun = self.confirm or step.note or step.build in self.results
+        # Older journals do not mark their reruns.
+        if (step.ran and may_be_rerun and self.candidate() is not None) or step.rerun:
+            self.reruns.take(step, agrees=self._agrees(step))
             self.checks.append(step)
         elif step.outcome is None:
             self.skipped.add(step.build)
         else:
             self.results[step.build] = step.outcome
+
+    def resume(self) -> None:
+        super().resume()
+        self.reruns.resume()
 
     def status(self) -> str:
         first, last = map(self.history.name, self.suspects[[0, -1]])
@@ -48,14 +61,22 @@ class Search(Searcher):
 
     def narrow(self) -> None:
         """Rule out what the results so far rule out."""
-        if len(self.results) == len(self.changed) or not (like_newest := self._rule()):
+        like_newest = self._rule()
+        if len(self.results) == len(self.changed) or not like_newest:
             return
+        if self.decoy is not None:
+            self.suspects, self.changed = self.history.suspects(), {}
+            failed = [build for build, passed in self.results.items() if not passed]
+            self.others |= {b for b in failed if fails_otherwise(self, b, self.failing_end)}
         for build, outcome in self.results.items():
-            if build not in self.changed:
+            if build not in self.changed and build not in self.others:
                 self.changed[build] = like_newest(outcome)
-                if build not in self.history.bases:
-                    within = self.history.within(build, self.suspects)
-                    self.suspects = self.suspects[within == self.changed[build]]
+                self.suspects = self.left(self.suspects, build, changed=self.changed[build])
+        # Another failure is taken for a pass, unless it may hide the one that is sought.
+        for build in sorted(self.others):
+            left = self.left(self.suspects, build, changed=like_newest(True))
+            if len(left):
+                self.suspects, self.changed[build] = left, like_newest(True)
         if not len(self.suspects):
             first = min(build for build, changed in self.changed.items() if changed)
             later = max(build for build, changed in self.changed.items() if not changed)
@@ -64,6 +85,16 @@ class Search(Searcher):
                 "has not, so there is more than one change or a result is flaky. Bisect the "
                 "range up to the first of them, or use find_changes or bisect_noisy."
             )
+
+    def left(self, suspects: Places, build: int, *, changed: bool) -> Places:
+        """The suspects that fit one result."""
+        if build in self.history.bases:
+            return suspects
+        return suspects[self.history.within(build, suspects) == changed]  # type: ignore[no-any-return]
+
+    @property
+    def failing_end(self) -> int:
+        return 0 if self.results.get(0) is False else self.history.last
 
     @property
     def ends(self) -> tuple[int, int] | None:
@@ -96,29 +127,84 @@ class Search(Searcher):
         ends = 0, self.history.last
         return [end for end in ends if end not in self.results and end not in self.skipped]
 
-    def _settled(self) -> bool:
-        """Whether halving has come down to one suspect."""
-        if self._halve() is not None or len(self.suspects) > 1 or not self.changed:
-            return False
-        return not any(self.changed.get(base, True) for base in self.history.bases)
+    def candidate(self) -> int | None:
+        """The one suspect to which halving has come down, if it has."""
+        return self._lone_suspect() if self._search_next() is None else None
 
-    def dissent(self) -> Step | None:
-        """A rerun that contradicts the answer: only the culprit should be like the newest."""
-        like_newest = self._rule()
-        for step in self.checks:
-            if like_newest and step.outcome is not None:  # noqa: SIM102
-                if like_newest(step.outcome) != (step.build == self.suspects[0]):
-                    return step
-        return None
-
-    def next(self) -> int | None:
-        if not (self.confirm and self._settled()):
-            return self._halve()
-        culprit = int(self.suspects[0])
-        reruns = [culprit, *self.history.parents(culprit)]
-        if self.dissent() or len(self.checks) >= self.confirm * len(reruns):
+    def _lone_suspect(self) -> int | None:
+        if len(self.suspects) > 1 or not self.changed:
             return None
-        return reruns[len(self.checks) % len(reruns)]
+        if any(self.changed.get(base, True) for base in self.history.bases):
+            return None
+        return int(self.suspects[0])
+
+    def other_failure(self) -> int | None:
+        """The lone suspect or a parent, if it fails for another reason than the failing end."""
+        suspect = self._lone_suspect()
+        beside = [] if suspect is None else [suspect, *self.history.parents(suspect)]
+        return next((b for b in beside if fails_otherwise(self, b, self.failing_end)), None)
+
+    def _search_next(self) -> int | None:
+        """Halve; and if that ends at another failure, halve again for the end's own."""
+        build = self._halve()
+        if build is None and self.decoy is None and not self.checks:
+            self.decoy = self.other_failure()
+            if self.decoy is not None:
+                self.others, self.changed = {self.decoy}, {}
+                return self._halve()
+        return build
+
+    def parents(self, culprit: int) -> list[Parent]:
+        """What the culprit must differ from. A journal's history lacks commits outside it."""
+        if self.checks:
+            return list(self.checks[0].parents or self.history.parents(culprit))
+        return self.history.true_parents(culprit)
+
+    def wanted(self) -> Wanted:
+        """The reruns on which the answer is to rest, once halving is over."""
+        history, culprit = self.history, self.candidate()
+        ends = [0, history.last]
+        if self.confirm and culprit is not None and self.other_failure() is None:
+            return self.reruns.confirming([culprit, *self.parents(culprit)])
+        if self.confirm and len(set(self.results.values())) == 1 and not self.skipped:
+            return self.reruns.confirming(ends)  # A flaky end may have passed by luck.
+        if not self.resumed:
+            return {}
+        if not self.changed or self.skipped & {*ends} or (culprit is None and history.bases):
+            grounds = [*ends, *history.bases]
+            return self.reruns.refreshing(b for b in grounds if b in {*self.results, *self.skipped})
+        suspects = self.suspects.tolist()
+        grounds = suspects + [parent for each in suspects for parent in history.parents(each)]
+        if self.other_failure() is not None:
+            grounds.append(self.failing_end)
+        return self.reruns.refreshing(grounds)
+
+    def _agrees(self, step: Step) -> bool:
+        """Whether a rerun is on the side that the answer needs it to be."""
+        like_newest, earlier = self._rule(), None if step.outside else self.results.get(step.build)
+        if step.outcome is None:
+            return True
+        if like_newest and earlier is None:
+            holds_culprit = not step.outside and self.history.within(step.build, self.suspects)[0]
+            return like_newest(step.outcome) == bool(holds_culprit)
+        if earlier is None:
+            return True
+        if like_newest:
+            return like_newest(step.outcome) == like_newest(earlier)
+        if self.baseline is None:
+            return step.outcome == earlier
+        return (step.outcome > self.baseline) == (earlier > self.baseline)
+
+    def upcoming(self) -> list[Step]:
+        build = self._search_next()
+        if build is not None:
+            return [Step.of(build)]
+        due, culprit = self.reruns.due(self.wanted()), self.candidate()
+        parents = [] if culprit is None else self.parents(culprit)
+        return [] if due is None else [Step.of(due, rerun=True, parents=parents)]
+
+    def closing(self) -> bool:
+        return self._search_next() is None
 
     def _halve(self) -> int | None:
         """The build that best halves the suspects, or None when no run could tell more."""
@@ -147,7 +233,7 @@ class Search(Searcher):
 
 
 def most_runs(builds: int) -> int:
-    """The runs that bisection needs at worst: both ends, then halving builds - 1 suspects."""
+    """The runs that halving needs at worst: both ends, then halving builds - 1 suspects."""
     return 2 + (builds - 2).bit_length()
 
 

@@ -1,5 +1,6 @@
 """Builds and which of them contain which: a straight line, or a graph with merges."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -59,13 +60,27 @@ class History:
         plain = [build.item() if isinstance(build, np.number) else build for build in self.builds]
         return {"builds": [b if isinstance(b, int | float) else str(b) for b in plain]}
 
-    def name(self, build: int) -> str:
-        """The build's short name."""
-        return elided(str(self.builds[build]), 60)
+    def name(self, build: Parent) -> str:
+        """The build's short name. Pages show it, so a path loses the folders that it shares."""
+        if isinstance(build, str):
+            return build[:8]
+        text = str(self.builds[build])
+        if os.path.isabs(text):
+            text = os.path.relpath(text, self._folder)
+        return elided(text, 60)
 
-    def describe(self, build: int) -> str:
+    @cached_property
+    def _folder(self) -> str:
+        paths = filter(os.path.isabs, map(str, self.builds))
+        return os.path.commonpath([os.path.dirname(os.path.normpath(path)) for path in paths])
+
+    def describe(self, build: Parent) -> str:
         """The build as a sentence names it."""
         return self.name(build)
+
+    def original(self, build: Parent) -> Any:
+        """The build as the caller knows it."""
+        return build if isinstance(build, str) else self.builds[build]
 
 
 class Graph(History):
@@ -169,11 +184,11 @@ class Graph(History):
             free[above[i]], free[i] = order[i] + spans[i], order[i] + 1
         return np.array(order), np.array(spans), merges, merged
 
-    def name(self, build: int) -> str:
-        return str(self.builds[build][:8])
+    def name(self, build: Parent) -> str:
+        return str(self.original(build)[:8])
 
-    def describe(self, build: int) -> str:
-        subject = self._subjects.get(self.builds[build])
+    def describe(self, build: Parent) -> str:
+        subject = self._subjects.get(self.original(build))
         return f"{self.name(build)} (“{shortened(subject, 72)}”)" if subject else self.name(build)
 
 

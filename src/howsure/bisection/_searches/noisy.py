@@ -16,7 +16,7 @@ from howsure.bisection._searches.sampling import Sampler, best
 from howsure.bisection._searches.steps import Step
 
 NOTHING = 0.1  # the prior chance that nothing changed
-PROOF = 20  # to blame a build, "nothing changed" must be this many times below the doubt allowed
+PROOF = 20  # to settle on some suspects, "nothing changed" must be this far below the doubt allowed
 WARM_UP = 3  # the scores of each end that a first fit of a metric needs
 
 
@@ -65,6 +65,12 @@ class NoisySearch(Sampler):
             self._group, kept = (used.cumsum() - 1)[halves], np.flatnonzero(used)
             self._group_prior = np.bincount(self._group, self._prior)
             self._changed = np.column_stack([self._changed[kept // 2], kept % 2 == 1])
+        if any(self.probabilities[b] < self._enough_to_propose for b in self.proof.lapsed):
+            self.contradicted = True
+
+    def resume(self) -> None:
+        super().resume()
+        self.contradicted = self.obstacle() is not None  # It costs few runs to meet it again.
 
     def warming(self) -> int | None:
         """The end that must be run before anything can be said."""
@@ -105,22 +111,33 @@ class NoisySearch(Sampler):
         return min(self.skipped & {0, self.history.last}, default=None)
 
     def settled(self) -> Places | None:
-        """The places that have the confidence asked, once no run could part them.
+        """The places that have the probability asked, once no run could part them.
 
-        With a proof, a lone place is either proved, or one that cannot be.
+        A lone place is either proved, or one that cannot be.
         """
         if self.proved:
             return np.array(self.proved[:1])
+        places = self._believed()
+        return places if places is not None and self._to_recheck(places) is None else None
+
+    def _to_recheck(self, places: Places) -> int | None:
+        """A build among or beside these places whose runs are all from an earlier call."""
+        if not self.resumed or places[0] == 0:
+            return None
+        parents = [parent for place in places for parent in self.history.parents(place)]
+        return self.stale_among([*places.tolist(), *parents])
+
+    def _believed(self) -> Places | None:
         if self.obstacle() is not None or self.warming() is not None:
             return None
         if self.candidate() is not None:
             return None
         weights = self._belief[1].sum(axis=1)
-        if weights.max() < self.confidence or self._unproven() is not None:
+        if weights.max() < self.probability or self._unproven() is not None:
             return None
         # The prior favours a change, and every run is a new chance to be fooled by a steady rate.
         # A score is not fooled so; and if good builds never fail, one failure proves a change.
-        doubtful = weights[0] > (1 - self.confidence) / PROOF
+        doubtful = weights[0] > (1 - self.probability) / PROOF
         if weights.argmax() and doubtful and not (self.good_never_fails or self.metric):
             return None
         members = self._group == weights.argmax()
@@ -132,10 +149,10 @@ class NoisySearch(Sampler):
         return np.flatnonzero(members)
 
     def candidate(self) -> int | None:
-        if not self.proof or self.warming() is not None:
+        if self.warming() is not None:
             return None
         top = int(self.probabilities.argmax())
-        likely = self.probabilities[top] >= self._enough_to_propose - 1e-12
+        likely = self.probabilities[top] >= self._enough_to_propose
         return top if likely and top > len(self._bases) and not self.proof.closed(top) else None
 
     def sides(self, candidate: int) -> tuple[Any, Any]:
@@ -143,18 +160,30 @@ class NoisySearch(Sampler):
         return ~after, after
 
     def _unproven(self) -> int | None:
-        """The end to run next, if "nothing changed" has the confidence but too few runs."""
-        if self._belief[1][0].sum() < self.confidence:
+        """The end to run next, if "nothing changed" has the probability but too few runs."""
+        if self._belief[1][0].sum() < self.probability:
             return None
         return self.unproven(self.history.last, 0)
 
-    def next(self) -> int | None:
-        if self.spent or self.obstacle() is not None or self.settled() is not None:
+    def _closing_run(self) -> int | None:
+        """The next of the runs on which an answer is to rest, if it is time for those."""
+        if self.warming() is not None:
             return None
-        if (candidate := self.candidate()) is not None:
-            return candidate
-        if (end := self.warming()) is not None or (end := self._unproven()) is not None:
-            return end
+        for build in self.candidate(), self._unproven():
+            if build is not None:
+                return build
+        places = self._believed() if self.resumed else None
+        return None if places is None else self._to_recheck(places)
+
+    def closing(self) -> bool:
+        return self._closing_run() is not None
+
+    def wanted(self) -> int | None:
+        if self.obstacle() is not None or self.settled() is not None:
+            return None
+        for build in self.warming(), self._closing_run():
+            if build is not None:
+                return build
         gains = self._gains()
         if skipped := self.skipped:  # Untestable builds come in stretches: keep away from them.
             tried = sorted({*self.tally, *skipped})

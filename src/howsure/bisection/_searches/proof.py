@@ -21,6 +21,7 @@ class Duel:
     """The pairs of runs of a candidate and one parent, and the bet that the two differ."""
 
     parent: Parent
+    weights: Floats  # of the ways to bet
     bet: Bet
     pairs: list[tuple[float, float]] = field(default_factory=list)  # the parent's result first
     skips: int = 0
@@ -44,18 +45,44 @@ class Proof:
         self._last: int | None = None  # the candidate of the latest pair
         self._wagered: tuple[int, Duel, Wager] | None = None
         self._runs: list[Step] = []
+        self.lapsed: set[int] = set()  # the candidates that an earlier call proved
 
     def take(self, step: Step) -> None:
         if self._wagered and step.paired:
             self._runs.append(step)
             if step.outcome is None or len(self._runs) == 2:
                 self._settle(*self._wagered)
-        elif self._wagered:  # Cut short. Were it forgotten, stopping at a bad start would pay.
+        else:
+            self._cut_short()
+        if step.wager:
+            self._open(step.build, step.wager)
+
+    def _cut_short(self) -> None:
+        """Lose any open pair. Were it forgotten, stopping at a bad start would pay."""
+        if self._wagered:
             _, duel, wager = self._wagered
             duel.bet.record(_gains(wager, -math.inf))
             self._wagered = None
-        if step.wager:
-            self._open(step.build, step.wager)
+
+    def resume(self) -> None:
+        """Forfeit all winnings and keep all losses. See "Resuming" in docs/bisection-methods.md."""
+        self._cut_short()
+        self.lapsed.update(self.proved)
+        for candidate, duels in self.duels.items():
+            for i, duel in enumerate(duels):
+                wealth = math.exp(min(max(duel.bet.wealth, -600), 0))
+                share = min(self._lent[candidate], wealth)
+                duels[i] = Duel(
+                    duel.parent, duel.weights, Bet(duel.weights, self.false_alarm, share)
+                )
+
+    def owed(self) -> list[Parent]:
+        """The builds of the open pair that are yet to be run, the candidate first."""
+        if not self._wagered:
+            return []
+        candidate, duel, _ = self._wagered
+        done = [run.tested for run in self._runs]
+        return [build for build in (candidate, duel.parent) if build not in done]
 
     def _funds(self, candidate: int) -> tuple[float, float]:
         """What a candidate gets before its pair: from the last one, and from the reserve.
@@ -80,7 +107,8 @@ class Proof:
             weights = np.ones(1) if wager["noise"] is None else SHIFT_WEIGHTS
             self._lent[candidate] = share = passed + fresh
             self.duels[candidate] = [
-                Duel(parent, Bet(weights, self.false_alarm, share)) for parent in wager["parents"]
+                Duel(parent, weights, Bet(weights, self.false_alarm, share))
+                for parent in wager["parents"]
             ]
         duel = self.duels[candidate][wager["parents"].index(wager["parent"])]
         self._last, self._wagered, self._runs = candidate, (candidate, duel, wager), []

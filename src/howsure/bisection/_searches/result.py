@@ -9,18 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-import numpy as np
-
 from howsure._base.result import Result, Section
-from howsure._base.words import count, doubt, listed, typed_percent
+from howsure._base.words import count, listed, one_in, typed_percent
 from howsure._run.commands import Run, as_text
-from howsure.bisection._searches.failures import other_failure
-from howsure.bisection._searches.history import History
+from howsure.bisection._searches.history import History, Parent
+from howsure.bisection._searches.reruns import Reruns, luck
 from howsure.bisection._searches.sampling import Sampler
 from howsure.bisection._searches.steps import Outcome, Searcher, Step
 
 S = TypeVar("S", bound=Searcher)
 Sampling = TypeVar("Sampling", bound=Sampler)
+OTHER_FAILURE = (
+    "Patch the other fault or, if the two are one, give text that both print as failure_pattern "
+    "(--failure-pattern)."
+)
+USE_NOISY = "Results do not repeat, so use the noisy search: bisect_noisy, noisy=True or --noisy."
 
 
 def written(score: float, other: float | None = None, digits: int = 10) -> str:
@@ -57,7 +60,7 @@ class Searched(Result, Generic[S]):
         return self._search.steps
 
     @cached_property
-    def _next(self) -> int | None:
+    def _next(self) -> Parent | None:
         return self._search.next()
 
     def _after(self, steps: int) -> Self:
@@ -66,13 +69,12 @@ class Searched(Result, Generic[S]):
     @property
     def next_build(self) -> Any:
         """The build to test next; None when the search is over."""
-        return None if self._next is None else self._history.builds[self._next]
+        return None if self._next is None else self._history.original(self._next)
 
     @property
     def tested(self) -> list[Any]:
         """The builds that were run, in the order of their runs, without the reference's."""
-        builds = self._history.builds
-        return [step.outside or builds[step.build] for step in self._steps if step.ran]
+        return [self._history.original(step.tested) for step in self._steps if step.ran]
 
     @property
     def outputs(self) -> list[str]:
@@ -85,12 +87,28 @@ class Searched(Result, Generic[S]):
         return self._search.runs
 
     def __str__(self) -> str:
-        read = next((step.read for step in self._steps if step.read), "")
-        return f"{self._finding()}\n{read}" if read else self._finding()
+        return "\n".join([self._decision(), *self._verbatim()])
+
+    def _decision(self) -> str:
+        restarts = self._search.restarts
+        if not restarts:
+            return self._finding()
+        return (
+            f"{self._finding()}\nReruns contradicted the journal, so its runs were dropped. This is "
+            f"search number {restarts + 1:,}, and each has its own chance of a false alarm."
+        )
 
     @abstractmethod
     def _finding(self) -> str:
-        """What the search found, in words."""
+        """What the search found, in words that hold nothing of what a run printed."""
+
+    @abstractmethod
+    def _quotes(self) -> list[str]:
+        """What runs printed, where that explains the finding."""
+
+    def _verbatim(self) -> list[str]:
+        read = next((step.read for step in self._steps if step.read), "")
+        return [line for line in (*self._quotes(), read) if line]
 
     @property
     def journal(self) -> Path | None:
@@ -109,7 +127,8 @@ class Searched(Result, Generic[S]):
             if job.get(key)
         ]
         question = f"Which {self._history.noun} between {names} did it?"
-        return Section(question, str(self), risk, assumptions, "\n".join(ran))
+        verbatim = "\n".join([*ran, *self._verbatim()])
+        return Section(question, self._decision(), risk, assumptions, verbatim=verbatim)
 
     @property
     def _unit(self) -> str:
@@ -121,36 +140,57 @@ class Searched(Result, Generic[S]):
         reasons: dict[str, dict[str, None]] = {}
         for step in self._steps:
             if step.outcome is None and step.note:
-                name = step.outside[:8] or self._history.name(step.build)
+                name = self._history.name(step.tested)
                 reasons.setdefault(step.note, {})[name] = None
-        return "".join(
-            f" No result for {listed(list(names), 3)}: {why}." for why, names in reasons.items()
+        return " ".join(
+            f"No result for {listed(list(names), 3)}: {why}." for why, names in reasons.items()
         )
 
-    def _other_failure(self, culprit: int, *, fix: bool) -> str:
-        """A warning, if the failure beside the culprit is not the one at the failing end."""
-        history = self._history
-        failed = sorted({step.build for step in self._steps if step.outcome is False and step.note})
-        if fix:
-            inside = history.within(culprit, np.array(failed, dtype=np.int64))
-            near = [b for b, held in zip(failed, inside, strict=True) if held and b < culprit][::-1]
-        else:
-            near = [b for b in failed if history.within(b, np.array([culprit]))[0]]
-        return other_failure(self._search, near, failed[0 if fix else -1]) if failed else ""
+    def _confirmed(self, reruns: Reruns, whom: str) -> str:
+        """How far the reruns bear a culprit out."""
+        if not reruns.confirm:
+            return "No reruns confirmed that, so it may be wrong if results do not repeat."
+        return (
+            f"{count(reruns.confirm, 'rerun')} each of {whom} agreed, which chance alone does at "
+            f"most 1 time in {one_in(luck(reruns.confirm))}."
+        )
+
+    def _risk_of_luck(self, reruns: Reruns) -> str:
+        if not reruns.confirm:
+            return "Not known: nothing was confirmed, and a flaky test can mislead the search."
+        return (
+            f"A {self._history.noun} that behaves like its parent gets through the reruns at most "
+            f"1 time in {one_in(luck(reruns.confirm))}."
+        )
+
+    def _dissent(self, step: Step) -> str:
+        """A rerun that disagrees."""
+        earlier = [each.outcome for each in self._steps if each.tested == step.tested]
+        results = [outcome for outcome in earlier[:-1] if outcome is not None]
+        was = f"at first it {said(results[0])}" if results else "the search needed the opposite"
+        return f"a rerun {self._history.name(step.tested)} {said(step.outcome)}, and {was}"
+
+    def _unlike(self, pair: tuple[int, int]) -> str:
+        build, end = map(self._history.name, pair)
+        return f"{build} fails for another reason than {end} does"
 
     def _printed(self) -> str:
         """How the command ended at an end of the range, when the search found nothing to go on."""
-        ends = [step for step in self._steps if step.build in (0, self._history.last) and step.note]
+        ends = [
+            step for step in self._steps if step.tested in (0, self._history.last) and step.note
+        ]
         if not ends:
             return ""
         shown = next((step for step in ends if step.outcome is None), ends[-1])
         if "ran out of time" in shown.note:
-            return f" There, {shown.note}. If a hang is the fault, count a time-out as bad."
+            return f"There, {shown.note}. If a hang is the fault, count a time-out as bad."
         numbers = {tuple(re.findall(r"\d+", step.output)) for step in ends}
-        hint = " To judge the last number printed, and not the exit code, use --metric."
-        return hint * (len(numbers) > 1 and all(step.outcome is True for step in ends)) + (
-            f" At {self._history.name(shown.build)}, {shown.note}. Commands run at the top of a "
-            "private checkout, which has only committed files and is not the installed copy of "
+        hint = ""
+        if len(numbers) > 1 and all(step.outcome is True for step in ends):
+            hint = "To judge the last number printed, and not the exit code, use --metric. "
+        return (
+            f"{hint}At {self._history.name(shown.build)}, {shown.note}. Commands run at the top of "
+            "a private checkout, which has only committed files and is not the installed copy of "
             f"your package.{Run(0, shown.output, '').tail(24)}"
         )
 
@@ -159,14 +199,9 @@ class Sampled(Searched[Sampling]):
     """What the two results share."""
 
     @property
-    def confidence(self) -> float:
-        """The probability at which the search was to stop."""
-        return self._search.confidence
-
-    @property
     def false_alarm(self) -> float | None:
-        """The most chance of naming a build that behaves like its parent; None without a proof."""
-        return self._search.settings.get("false_alarm")
+        """The most chance of naming a build that behaves like its parent; None if not noisy."""
+        return self._search.false_alarm if self._search.noisy else None
 
     @property
     def seed(self) -> int | None:
@@ -199,30 +234,17 @@ class Sampled(Searched[Sampling]):
         size = self._step(before, after).removesuffix(" there")
         return f"between {ends}, {size} ({before.sum():,} and {count(int(after.sum()), 'run')})"
 
-    @property
-    @abstractmethod
-    def _answered(self) -> bool:
-        """Whether the search ended by itself."""
-
     def _risk(self) -> str:
-        if self.false_alarm:
-            return (
-                f"A {self._history.noun} that behaves like its parent is named as a culprit in at "
-                f"most {typed_percent(self.false_alarm)} of searches. That is proved, but says "
-                "nothing of a mere suspect. How often a change is missed is only measured, on "
-                "generated histories."
-            )
-        if not self._answered:
-            return "The search did not reach an answer, so any of its suspects may be wrong."
-        wrong = typed_percent(doubt(self.confidence))
         return (
-            f"A search that stops at this probability is wrong about {wrong} of the time. That "
-            "rests on a prior, and is measured on generated histories, not proved."
+            f"A {self._history.noun} that behaves like its parent is named as a culprit in at most "
+            f"{typed_percent(self._search.false_alarm)} of searches. That is proved, but says "
+            "nothing of a mere suspect. How often a change is missed is only measured, on "
+            "generated histories."
         )
 
     def _section(self) -> Section:
         assumed = "Runs are independent, and the level is steady between changes."
-        if self.false_alarm:
+        if self._search.noisy:
             assumed = f"A coin ordered each pair of the proof. For the rest: {assumed.lower()}"
         return self._reported(self._risk(), assumed)
 

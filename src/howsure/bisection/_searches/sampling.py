@@ -1,19 +1,26 @@
 """What the searches that may run a build many times have in common."""
 
 import math
+import random
 from abc import abstractmethod
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import chance, seed_or_new, whole
+from howsure._base.arguments import chance, whole
+from howsure._base.words import rounded_up
 from howsure._stats.arrays import Floats
 from howsure.bisection._searches.history import History, Parent, Places
 from howsure.bisection._searches.proof import PROPOSE, Proof, expected_stake, expected_step
-from howsure.bisection._searches.steps import Searcher, Step
+from howsure.bisection._searches.reruns import luck
+from howsure.bisection._searches.steps import Searcher, Step, Wager
 
 MAX_RUNS = 2000
+FALSE_ALARM = 0.05
+RECHECKS = 10  # at most, of each build that bounds an answer with no culprit, after a resume
+STALE = 0.001  # a chance below which a build's runs in two calls are too unlike to be luck
 
 
 class Sampler(Searcher):
@@ -23,7 +30,8 @@ class Sampler(Searcher):
         self,
         history: History,
         *,
-        confidence: float = 0.95,
+        noisy: bool = True,
+        probability: float = 0.95,
         max_runs: int = MAX_RUNS,
         rarest: float = 0.02,
         interleave: bool = False,
@@ -31,26 +39,29 @@ class Sampler(Searcher):
         false_alarm: float | None = None,
         **settings: Any,
     ) -> None:
-        self.confidence = float(chance("probability", confidence))
-        if self.confidence <= 0.5:
-            raise ValueError(f"probability is {confidence}; give more than 0.5, such as 0.95.")
+        self.noisy = bool(noisy)
+        self.probability = float(chance("probability", probability))
+        if self.probability <= 0.5:
+            raise ValueError(f"probability is {probability}; give more than 0.5, such as 0.95.")
         self.max_runs = whole("max_runs", max_runs, 2)
         self.rarest = float(chance("rarest", rarest))
         self.interleave = bool(interleave)
-        self.proof: Proof | None = None
-        if false_alarm is not None:
-            self.proof = Proof(float(chance("false_alarm", false_alarm)))
-            settings["false_alarm"] = self.proof.false_alarm
-        self._enough_to_propose = min(PROPOSE, self.confidence)
+        false_alarm = FALSE_ALARM if false_alarm is None else false_alarm
+        self.proof = Proof(float(chance("false_alarm", false_alarm)))
+        self._enough_to_propose = min(PROPOSE, self.probability) - 1e-12
         super().__init__(
             history,
-            confidence=self.confidence,
+            noisy=self.noisy,
+            probability=self.probability,
             max_runs=self.max_runs,
             rarest=self.rarest,
             interleave=self.interleave,
-            seed=None if seed is None and not (interleave or self.proof) else seed_or_new(seed),
+            seed=seed,
+            false_alarm=self.proof.false_alarm if noisy else None,
             **settings,
         )
+        self._stale = 0  # how many of the results are from earlier calls
+        self._fresh_tally: Counter[int] = Counter()
         self.results: list[Step] = []  # the steps that are not skips
         self.tally: Counter[int] = Counter()  # results, by build, in the order first tested
         self.fails: Counter[int] = Counter()
@@ -60,16 +71,55 @@ class Sampler(Searcher):
     def _take(self, step: Step) -> None:
         if self.interleave and isinstance(step.outcome, bool):
             raise ValueError("interleave is for metrics, but the results are pass or fail.")
-        if self.proof:
-            self.proof.take(step)
+        self.proof.take(step)
         if step.wager or step.outside:
             return
         if step.outcome is None:
             self.skips[step.build] += 1
             return
+        if not self.is_fresh(step.build) and step.build in self.skipped:
+            self.contradicted = True
         self.results.append(step)
         self.tally[step.build] += 1
+        self._fresh_tally[step.build] += 1
         self.fails[step.build] += step.outcome is False
+        if self.resumed and self._differs_from_earlier_calls(step.build):
+            self.contradicted = True
+
+    def resume(self) -> None:
+        super().resume()
+        self.proof.resume()
+        self._stale, self._fresh_tally = len(self.results), Counter()
+
+    def _differs_from_earlier_calls(self, build: int) -> bool:
+        """Fisher's exact test, of how many of a build's results lie above their mean."""
+        builds, values = self.points()
+        mine = builds == build
+        high = values[mine] > values[mine].mean()
+        fresh = np.flatnonzero(mine) >= self._stale
+        runs, highs, fresh_runs = len(high), int(high.sum()), int(fresh.sum())
+        ways = [
+            math.comb(highs, fresh_highs) * math.comb(runs - highs, fresh_runs - fresh_highs)
+            for fresh_highs in range(fresh_runs + 1)
+        ]
+        seen = ways[int(high[fresh].sum())]
+        return sum(each for each in ways if each <= seen) / sum(ways) < STALE
+
+    def stale_among(self, builds: Iterable[int]) -> int | None:
+        """One of these builds that was tried in an earlier call, and too little in this one."""
+        for build in builds if self.resumed else ():
+            if build in self.skipped:
+                if not self.is_fresh(build):
+                    return build
+            elif self._fresh_tally[build] < min(
+                RECHECKS, self.tally[build] - self._fresh_tally[build]
+            ):
+                return build
+        return None
+
+    @abstractmethod
+    def wanted(self) -> int | None:
+        """The build to run next if the budget allowed: the candidate, if there is one."""
 
     @abstractmethod
     def candidate(self) -> int | None:
@@ -83,9 +133,24 @@ class Sampler(Searcher):
         """The parents from which a candidate must differ."""
         return self.history.true_parents(candidate)
 
-    def opening(self) -> Step | None:
-        if not self.proof or (candidate := self.candidate()) is None:
-            return None
+    def upcoming(self) -> list[Step]:
+        owed = self.proof.owed()
+        if owed:
+            return [self._first_of(owed, len(self.steps))]
+        build = None if self.spent else self.wanted()
+        if build is None:
+            return []
+        if build != self.candidate():
+            return [Step.of(build)]
+        wager = self._wager(build)
+        first = self._first_of([build, wager["parent"]], len(self.steps) + 1)
+        return [Step(build, None, ran=False, wager=wager), first]
+
+    def _first_of(self, pair: list[Parent], steps: int) -> Step:
+        coin = random.Random(f"{self.settings['seed']} pair {steps}")
+        return Step.of(pair[0] if coin.random() < 0.5 else pair[-1], paired=True)
+
+    def _wager(self, candidate: int) -> Wager:
         before, after = (self.points()[1][side] for side in self.sides(candidate))
         if not self.metric:
             size, noise = expected_stake(before, after), None
@@ -95,12 +160,18 @@ class Sampler(Searcher):
             size *= (self.results[-1].reference or 0) / 100 if self.ratios else 1
             noise *= 1 if self.interleave else math.sqrt(2)
         results = len(before) + len(after)
-        wager = self.proof.wager(candidate, self.rivals(candidate), size, noise, results)
-        return Step(candidate, None, ran=False, wager=wager)
+        return self.proof.wager(candidate, self.rivals(candidate), size, noise, results)
+
+    @property
+    def false_alarm(self) -> float:
+        """The proof's; plus, if this search took over from reruns that failed, theirs."""
+        confirm = self.settings.get("after_reruns")
+        own = self.proof.false_alarm
+        return rounded_up(own + luck(confirm)) if confirm else own
 
     @property
     def proved(self) -> list[int]:
-        return self.proof.proved if self.proof else []
+        return self.proof.proved
 
     @property
     def metric(self) -> bool:
@@ -114,16 +185,17 @@ class Sampler(Searcher):
 
     @property
     def spent(self) -> bool:
-        """Whether one more step, or in a proof one more pair, would go over the budget."""
-        return self.runs + (1 + self.interleave) * (2 if self.proof else 1) > self.max_runs
+        """Whether one more step, or if it is noisy one more pair, would go over the budget."""
+        return self.runs + (1 + self.interleave) * (2 if self.noisy else 1) > self.max_runs
 
     def unproven(self, *ends: int) -> int | None:
         """An end that needs more runs before "nothing changed" is said, whatever the prior.
 
         They are enough to see a failure four times as common as the rarest, or a step of one noise.
+        Only those of the present call count.
         """
         enough = 20 if self.metric else 0.75 / self.rarest
-        return next((end for end in ends if self.tally[end] < enough), None)
+        return next((end for end in ends if self._fresh_tally[end] < enough), None)
 
     @property
     def ratios(self) -> bool:

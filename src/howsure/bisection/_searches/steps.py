@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
@@ -42,6 +42,21 @@ class Step:
     wager: Wager | None = None  # if this is no result, but opens a pair
     paired: bool = False  # whether it is one of that pair's two results
     outside: str = ""  # the commit that was run in place of build 0, as a candidate's parent
+    # These are not in the repr, which is part of the key under which a notebook keeps verdicts.
+    rerun: bool = field(default=False, repr=False)  # whether it checks the answer
+    parents: Sequence[Parent] = field(default=(), repr=False)  # of the culprit that it confirms
+    resumes: bool = field(default=False, repr=False)  # whether it is the first of a later call
+
+    @classmethod
+    def of(cls, tested: Parent, **details: Any) -> Self:
+        """A run that is yet to be made, of a build or of a commit outside the history."""
+        if isinstance(tested, str):
+            return cls(0, None, outside=tested, **details)
+        return cls(tested, None, **details)
+
+    @property
+    def tested(self) -> Parent:
+        return self.outside or self.build
 
     @property
     def runs(self) -> int:
@@ -79,34 +94,61 @@ class Searcher(ABC):
         self.runs = 0
         self.job: Mapping[str, Any] = {}  # what gave the results, for a report
         self.journal: Path | None = None
+        self.restarts = 0  # how often the runs of earlier calls were dropped
+        # See "Resuming" in docs/bisection-methods.md.
+        self.resumed = False  # whether some steps are from an earlier call
+        self.contradicted = False  # whether this call has shown those to be stale
+        self._fresh: set[Parent] = set()
 
     def record(self, step: Step) -> None:
         """Take in one result. One that makes no sense is refused and changes nothing."""
         outcome = outcome_of(self.history.name(step.build), step.outcome, self.example)
         step = step if outcome is step.outcome else replace(step, outcome=outcome)
+        if step.resumes:
+            self.resume()
         self._take(step)
         self.steps.append(step)
         self.runs += step.runs
         self.example = self.example if outcome is None else outcome
+        self._fresh.add(step.tested)
+
+    def resume(self) -> None:
+        """Begin a later call. The runs so far still guide the search, but settle nothing."""
+        self.resumed, self.contradicted = True, False
+        self._fresh = {step.build for step in self.known}
+
+    def is_fresh(self, build: Parent) -> bool:
+        """Whether no run of this build is needed to make up for those of an earlier call."""
+        return not self.resumed or build in self._fresh
+
+    @property
+    def known(self) -> list[Step]:
+        """The results that were given, and not run."""
+        return [step for step in self.steps if not (step.ran or step.wager)]
 
     def replayed(self, steps: Iterable[Step]) -> Self:
         """The same search after other steps."""
         search = type(self)(self.history, **self.settings)
-        search.job, search.journal = self.job, self.journal
+        search.job, search.journal, search.restarts = self.job, self.journal, self.restarts
         for step in steps:
             search.record(step)
         return search
 
-    def opening(self) -> Step | None:
-        """The step that opens a pair, if the next build is to be run beside its parent."""
-        return None
+    def next(self) -> Parent | None:
+        """The build to run next, or None when the search is over."""
+        upcoming = self.upcoming()
+        return upcoming[-1].tested if upcoming else None
+
+    @abstractmethod
+    def upcoming(self) -> list[Step]:
+        """The next run with no outcome yet, after any wager on it; nothing once it is over."""
+
+    @abstractmethod
+    def closing(self) -> bool:
+        """Whether the next run is one on which the answer is to rest."""
 
     @abstractmethod
     def _take(self, step: Step) -> None: ...
-
-    @abstractmethod
-    def next(self) -> int | None:
-        """The build to run next, or None when the search is over."""
 
     @abstractmethod
     def status(self) -> str:
