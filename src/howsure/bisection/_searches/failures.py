@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import shortened
-from howsure._run.git import PREFIX
+from howsure._run.workspaces import PREFIX
 from howsure.bisection._searches.steps import Searcher, Step
 
 _TROUBLE = re.compile(
