@@ -287,7 +287,7 @@ def bisect(
         notebook does.
     max_seconds : float, optional
         Start no run after this many seconds, and give the answer so far. With a journal, the same
-        call goes on. One that has only the confirmation or the proof left finishes it, however long.
+        call goes on. One that has only the confirmation or the proof left goes past the limit.
 
     Returns
     -------

@@ -17,6 +17,7 @@ from howsure._run.metrics import MEASURES, Meter
 from howsure._run.patches import Patches, read_patches
 from howsure._run.programs import PYTHONPATH, Benchmark
 from howsure._run.progress import IN_NOTEBOOKS
+from howsure._run.shell import must_show_failure
 from howsure.bisection._reopen import finding
 from howsure.bisection._searches.changes import ChangeSearch
 from howsure.bisection._searches.commits import Recipe, Tester
@@ -256,6 +257,8 @@ def bisect_git(
         options.pop("max_runs", None)
         search = Search(history, **options)
     words = None if command is None else _command("command", command)
+    if words and not metric:
+        must_show_failure("command", words)
     benchmark = None
     if as_compared:
         with repository.private_checkout() as newest:

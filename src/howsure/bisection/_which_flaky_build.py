@@ -104,7 +104,7 @@ class NoisyTrace(Sampled[NoisySearch]):
             return (
                 f"The culprit is {history.describe(self._found)}: "
                 f"{evidence.shown(search, self._found, self._unit)} ({self._cost()}). "
-                f"{evidence.promise(search)}{self._more(self._found, search.changed_if(self._found))}"
+                f"{evidence.promise(search)}{self._more(self._found)}"
             )
         top, proof = int(self._ranked[0]), ""
         if top in search.proof.duels or top == search.candidate():
@@ -140,11 +140,12 @@ class NoisyTrace(Sampled[NoisySearch]):
     def _drawn(self) -> dict[str, Any]:
         return {"search": self._search, "top": int(self._ranked[0])}
 
-    def _more(self, culprit: int, after: Any) -> str:
+    def _more(self, culprit: int) -> str:
         """A warning, if an end scores unlike the results nearest the culprit on its side."""
         if not self._search.metric:
             return ""
         builds, scores = self._search.points()[0], self._search.scores()
+        after = self._search.changed_if(culprit)
         repeats = np.concatenate([np.diff(scores[builds == build]) for build in set(builds)])
         if not len(repeats):
             return ""

@@ -169,8 +169,10 @@ def _proved_noisy(search: Searcher) -> bool:
 
 def _noisy_settings(start: Searcher, given: Mapping[str, Any]) -> dict[str, Any]:
     confirm = start.settings["confirm"]
-    kept = {key: start.settings[key] for key in ("seed", "survey") if key in start.settings}
-    return {**given, **kept, "false_alarm": false_alarm_after(confirm), "after_reruns": confirm}
+    settings = {**given, "seed": start.settings["seed"], "after_reruns": confirm}
+    if isinstance(start, ChangeSearch):
+        settings |= {"noisy": True, "survey": start.settings["survey"]}
+    return settings | {"false_alarm": false_alarm_after(confirm)}
 
 
 def _after(job: Job, start: Searcher, record: dict[str, Any]) -> Searcher:
@@ -228,7 +230,7 @@ def kept(
             if contents.settings != start.settings:
                 changes.append({"settings": start.settings})
             if contents.noisy and if_noisy is not None:  # Its budget may have been raised.
-                contents.noisy = contents.noisy | if_noisy
+                contents.noisy = {**contents.noisy, **if_noisy}
                 changes.append({"noisy": contents.noisy})
             search = contents.search(start)
         for record in changes:
@@ -293,7 +295,7 @@ def _contents(journal: Journal, history: History) -> _Contents:
             contents.steps.pop()
         else:
             build = whole("build", record["build"], 0, history.last)
-            contents.steps.append(Step(**record | {"build": build}))
+            contents.steps.append(replace(Step(**record), build=build))
     return contents
 
 

@@ -200,7 +200,7 @@ class Search(Searcher):
         if build is not None:
             return [Step.of(build)]
         due, culprit = self.reruns.due(self.wanted()), self.candidate()
-        parents = [] if culprit is None else self.parents(culprit)
+        parents = () if culprit is None else self.parents(culprit)
         return [] if due is None else [Step.of(due, rerun=True, parents=parents)]
 
     def closing(self) -> bool:

@@ -94,8 +94,8 @@ class Searched(Result, Generic[S]):
         if not restarts:
             return self._finding()
         return (
-            f"{self._finding()}\nReruns contradicted the journal, so its runs were dropped. This is "
-            f"search number {restarts + 1:,}, and each has its own chance of a false alarm."
+            f"{self._finding()}\nReruns contradicted the journal, so its runs were dropped. This "
+            f"is search number {restarts + 1:,}, and each has its own chance of a false alarm."
         )
 
     @abstractmethod
