@@ -1,14 +1,13 @@
 """Noisy bisection on generated histories, beside git-bayesect.
 
-Give the names of tables to print only those: nothing, peer, speed, calibration, metrics, drift,
-switches, changes, proof, wrong. All of them take about 30 minutes.
+Give the names of tables to print only those: proof, wrong, savings, drift, changes, speed.
 """
 
 import math
 import random
 import sys
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import fmean
 
 import numpy as np
 from git_bayesect import Bisector
@@ -62,59 +61,13 @@ def theirs(times, draw, builds=BUILDS, confidences=(0.95,)):
     return totals / times
 
 
-def limit(before, after):
-    """The bits that name a culprit, over the most that a run can tell, rates known."""
-
-    def entropy(p):
-        return -sum(x * math.log2(x) for x in (p, 1 - p) if x > 0)
-
-    capacity = max(
-        entropy(before + w * (after - before)) - w * entropy(after) - (1 - w) * entropy(before)
-        for w in np.linspace(0, 1, 1001)
-    )
-    return math.log2(BUILDS - 1) / capacity
-
-
-def peer():
-    columns = "searches", "runs", "right", "git-bayesect", "right", "ratio", "limit", "runs / limit"
-    header("Flaky tests, 1,024 builds, rates not told", "failure rate", *columns)
-    ratios, shares, rivals = [], [], {}
-    for before, after, times in (
-        (0, 1, 100),
-        (0, 0.5, 300),
-        (0, 0.1, 100),
-        (0.1, 0.9, 300),
-        (0.05, 0.3, 1000),
-    ):
-        runs, right, _ = ours(times, flaky(before, after))
-        [(rivals[after], also)] = theirs(times, flaky(before, after))
-        ratios.append(runs / rivals[after]), shares.append(right)
-        least = limit(before, after)
-        row(
-            f"{before} to {after}", f"{times:,}", f"{runs:.1f}", f"{right:.1%}",
-            f"{rivals[after]:.1f}", f"{also:.1%}", f"{ratios[-1]:.2f}",
-            f"{least:.0f}", f"{runs / least:.2f}",
-        )  # fmt: skip
-    print(f"\nGeometric mean ratio {geometric_mean(ratios):.3f}; right {fmean(shares):.1%}")
-    header("With good_never_fails", "failure rate", "searches", "runs", "right", "ratio")
-    for after, times in (0.5, 300), (0.1, 100):
-        runs, right, _ = ours(times, flaky(0, after), good_never_fails=True)
-        row(
-            f"0 to {after}",
-            f"{times:,}",
-            f"{runs:.1f}",
-            f"{right:.1%}",
-            f"{runs / rivals[after]:.2f}",
-        )
-
-
 def proof():
     columns = "searches", "runs", "wrong", "git-bayesect", "at", "wrong"
-    header("Runs with a proof at 5%, 256 builds", "failure rate", *columns, "ratio")
+    header("Runs, 256 builds", "failure rate", *columns, "ratio")
     ladder = 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995, 0.9999
     for before, after, times in (0, 0.5, 400), (0.1, 0.9, 400), (0.27, 0.81, 200), (0.05, 0.3, 200):
         draw = flaky(before, after)
-        runs, right, traces = ours(times, draw, 256, false_alarm=0.05)
+        runs, right, traces = ours(times, draw, 256)
         error = np.std([trace.runs for trace in traces]) / math.sqrt(times)
         rival = theirs(times, draw, 256, ladder)
         level = next((i for i, (_, share) in enumerate(rival) if share >= right), -1)
@@ -139,8 +92,8 @@ def bursts(before, after):
 
 def wrong():
     columns = "runs", "wrong", "no culprit"
-    title = "Wrong answers without a proof and with one at 5%, 256 builds, 60 searches each"
-    header(title, "results", *columns, *(f"proved: {column}" for column in columns))
+    title = "Wrong answers, 256 builds, 60 searches each"
+    header(title, "results", *columns)
     grid = (0, 0.2), (0.02, 0.5), (0.1, 0.4), (0.3, 0.57), (0.3, 0.9), (0.6, 0.1)
     for name, draw, changed in [
         *((f"{p} to {q}", flaky(p, q), True) for p, q in grid),
@@ -150,74 +103,14 @@ def wrong():
         ("steady scores", lambda rng, _: rng.gauss(0, 1), False),
         ("steady at 0.3", flaky(0.3, 0.3), False),
     ]:
-        cells = []
-        for false_alarm in None, 0.05:
-            runs, right, traces = ours(60, draw, 256, false_alarm=false_alarm, max_runs=1000)
-            named = fmean(trace.culprit is not None for trace in traces)
-            cells += f"{runs:.0f}", f"{named - right * changed:.0%}", f"{1 - named:.0%}"
-        row(name, *cells)
-
-
-def calibration():
-    columns = "confidence", "runs", "probability given", "right"
-    header("Rates between the grid's points, 200 searches each", "failure rate", *columns)
-    for before, after, confidence in [
-        (0.013, 0.47, 0.95),
-        (0.23, 0.71, 0.95),
-        (0.23, 0.71, 0.99),
-        (0.62, 0.03, 0.95),
-        (0.52, 0.91, 0.95),
-        (0.07, 0.66, 0.8),
-        (0.07, 0.66, 0.99),
-    ]:
-        runs, right, traces = ours(200, flaky(before, after), confidence=confidence)
-        given = fmean(trace.probability for trace in traces)
-        row(
-            f"{before} to {after}",
-            f"{confidence:.0%}",
-            f"{runs:.0f}",
-            f"{given:.1%}",
-            f"{right:.1%}",
-        )
-
-
-def metrics():
-    header("Metrics, 1,024 builds", "step", "searches", "runs", "right")
-    for name, times, draw in [
-        ("up 2 sd", 200, lambda rng, changed: rng.gauss(2 * changed, 1)),
-        ("down 2 sd", 100, lambda rng, changed: rng.gauss(-2 * changed, 1)),
-        ("up 1 sd", 50, lambda rng, changed: rng.gauss(changed, 1)),
-        ("up 10 sd", 100, lambda rng, changed: rng.gauss(10 * changed, 1)),
-        (
-            "up 2 sd, 5% of runs 30 sd higher",
-            100,
-            lambda r, c: r.gauss(2 * c, 1) + 30 * (r.random() < 0.05),
-        ),
-        ("up 50%, log-normal noise of 20%", 100, lambda r, c: r.lognormvariate(0.405 * c, 0.2)),
-        (
-            "up 2 sd, rounded to whole sd",
-            100,
-            lambda rng, changed: round(rng.gauss(2 * changed, 1)),
-        ),
-    ]:
-        runs, right, _ = ours(times, draw)
-        row(name, times, f"{runs:.1f}", f"{right:.1%}")
-
-
-def nothing():
-    header("Nothing changed", "result", "searches", "runs", "blames a build", "ends by itself")
-    searches = {0: 1, 0.05: 100, 0.3: 200, 1: 1}
-    draws = [(f"fails at {p}", times, flaky(p, p)) for p, times in searches.items()]
-    for name, times, draw in [*draws, ("normal noise", 100, lambda rng, _: rng.gauss(0, 1))]:
-        runs, _, traces = ours(times, draw)
-        blamed = fmean(trace.culprit is not None for trace in traces)
-        ended = fmean(trace.unchanged or trace.culprit is not None for trace in traces)
-        row(name, times, f"{runs:.0f}", f"{blamed:.1%}", f"{ended:.0%}")
+        runs, right, traces = ours(60, draw, 256, max_runs=1000)
+        named = fmean(trace.culprit is not None for trace in traces)
+        row(name, f"{runs:.0f}", f"{named - right * changed:.0%}", f"{1 - named:.0%}")
 
 
 def drift():
     columns = "interleave", "runs", "right", "blames a wrong build"
-    header("A machine that wanders and jumps by 60%, 3% noise, 50 searches", "step", *columns)
+    header("A machine that wanders and jumps by 60%, 3% noise, 20 searches", "step", *columns)
     machines = {}
 
     def timing(rng, slower):
@@ -227,7 +120,7 @@ def drift():
 
     for step, interleave in (0.1, False), (0.1, True), (0, False), (0, True):
         runs, right, traces = ours(
-            50,
+            20,
             lambda rng, c, step=step: timing(rng, 1 + step * c),
             interleave=interleave,
             max_runs=500,
@@ -243,17 +136,17 @@ def drift():
         )
 
 
-def switches():
-    columns = "runs", "switches", "time, in runs", "right"
-    header("0 to 0.5 when a switch takes as long as 30 runs, 100 searches", "switch_cost", *columns)
-    for cost in 0, 30:
-        runs, right, traces = ours(100, flaky(0, 0.5), switch_cost=cost)
+def savings():
+    header("0 to 0.5, 1,024 builds, 40 searches", "option", "runs", "switches", "right")
+    for options in {}, {"good_never_fails": True}, {"switch_cost": 30}:
+        runs, right, traces = ours(40, flaky(0, 0.5), **options)
         moves = fmean(1 + np.count_nonzero(np.diff(trace.tested)) for trace in traces)
-        row(cost, f"{runs:.0f}", f"{moves:.0f}", f"{runs + 30 * moves:.0f}", f"{right:.1%}")
+        given = "".join(f"`{key}={value}`" for key, value in options.items())
+        row(given or "none", f"{runs:.0f}", f"{moves:.0f}", f"{right:.0%}")
 
 
 def changes():
-    header("find_changes, noisy, 1,024 builds, 50 searches", "levels", "runs", "exactly right")
+    header("find_changes, noisy, 1,024 builds, 20 searches", "levels", "runs", "exactly right")
     for name, stages, draw in [
         ("0, 3, 6 sd", [0, 3, 6], lambda rng, level: rng.gauss(level, 1)),
         ("0, 2, 0 sd", [0, 2, 0], lambda rng, level: rng.gauss(level, 1)),
@@ -262,15 +155,18 @@ def changes():
         ("fails at 0.3", [0.3], lambda rng, level: rng.random() >= level),
     ]:
         runs = right = 0
-        for number in range(50):
+        for number in range(20):
             rng = random.Random(f"{SEEDS} {number}")
             culprits = [rng.randrange(50, 450), rng.randrange(550, 1000)][: len(stages) - 1]
             levels = np.repeat(stages, np.diff([0, *culprits, BUILDS])).tolist()
             found = find_changes(
-                range(BUILDS), lambda b, d=draw, r=rng, at=levels: d(r, at[b]), noisy=True
+                range(BUILDS),
+                lambda b, d=draw, r=rng, at=levels: d(r, at[b]),
+                noisy=True,
+                seed=number,
             )
             runs, right = runs + found.runs, right + (found.culprits == culprits)
-        row(name, f"{runs / 50:.0f}", f"{right / 50:.0%}")
+        row(name, f"{runs / 20:.0f}", f"{right / 20:.0%}")
 
 
 def speed():
@@ -287,7 +183,12 @@ def speed():
             NoisySearch(history),
             history.mass(np.arange(size), np.eye(1, size, 70_000)[0]),
         )
-        return lambda: search.record(Step(build := search.next(), draw(rng, changed[build] > 0.5)))
+
+        def step():
+            build = search.wanted()
+            search.record(Step(build, draw(rng, changed[build] > 0.5)))
+
+        return step
 
     def step_of_peer():
         with np.errstate(all="ignore"):
@@ -303,6 +204,6 @@ def speed():
         row(name, f"{1000 * seconds:.0f}")
 
 
-for table in nothing, peer, speed, calibration, metrics, drift, switches, changes, proof, wrong:
+for table in proof, wrong, savings, drift, changes, speed:
     if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
         table()

@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from howsure.bisection import bisect, find_changes
+from howsure.bisection import find_changes
 
 
 @given(st.sets(st.integers(1, 199), max_size=8))
 def test_every_step_of_a_staircase_in_order(steps):
     found = find_changes(range(200), lambda build: sum(build >= step for step in steps))
     assert (found.culprits, found.finished) == (sorted(steps), True)
-    assert len(set(found.tested)) == found.runs <= 17 + 4 * len(steps)
+    assert len(set(found.tested)) <= 17 + 4 * len(steps)
+    assert found.runs - len(set(found.tested)) <= 6 * max(1, len(steps))
     assert list(found.to_frame()["after"]) == list(range(1, len(steps) + 1))
 
 
@@ -35,7 +36,7 @@ def test_skips_hide_one_step_and_not_the_other(noisy):
     def score(build):
         return None if build in (0, 29, 30) else (build >= 30) + (build >= 70)
 
-    found = find_changes(range(100), score, noisy=noisy)
+    found = find_changes(range(100), score, noisy=noisy, seed=1)
     assert (found.culprits, found.suspects) == ([70], [[29, 30, 31], [70]])
     assert "somewhere in 29 to 31" in str(found)
     nothing = find_changes(range(100), lambda build: None, noisy=noisy)
@@ -57,7 +58,10 @@ def test_skips_hide_one_step_and_not_the_other(noisy):
 )
 def test_noisy_steps(draw, culprits):
     def search(rng):
-        return find_changes(range(256), lambda b: draw(rng, (b >= 60) + (b >= 170)), noisy=True)
+        def measure(build):
+            return draw(rng, (build >= 60) + (build >= 170))
+
+        return find_changes(range(256), measure, noisy=True, seed=1)
 
     assert sum(search(random.Random(seed)).culprits == culprits for seed in range(3)) >= 2
 
@@ -73,28 +77,3 @@ def test_a_spent_budget_is_not_taken_for_an_answer():
     found = find_changes(range(1000), float, max_runs=40)
     assert (found.runs, found.finished) == (40, False)
     assert str(found).startswith("The budget of 40 runs is spent")
-
-
-def test_confirming_reruns_the_culprit_and_its_parent():
-    trace = bisect(range(64), lambda build: build < 40, confirm=2)
-    assert (trace.culprit, trace.tested[-4:], trace.runs) == (40, [40, 39, 40, 39], 12)
-    assert "(8 tested, 56 skipped)" in str(trace)
-    assert "4 reruns of it and its parent agreed" in str(trace)
-
-
-def test_a_rerun_that_disagrees_points_to_the_noisy_search():
-    flake = {31}
-
-    def flakes_once(build):
-        return build < 40 and not (build in flake and not flake.clear())
-
-    trace = bisect(range(64), flakes_once, confirm=True)
-    assert (trace.culprit, trace.suspects) == (None, [])
-    assert "on a rerun 31 passes, and at first it fails" in str(trace)
-    assert "bisect_noisy" in str(trace)
-    assert trace.plot().axes
-
-
-def test_a_rerun_of_a_metric_need_only_be_on_the_same_side():
-    rng = random.Random(0)
-    assert bisect(range(64), lambda b: rng.gauss(b >= 40, 0.01), confirm=5).culprit == 40

@@ -1,6 +1,6 @@
 """A culprit that fails for another reason than the bad end."""
 
-import json
+import itertools
 import re
 import sys
 
@@ -8,11 +8,15 @@ import pytest
 from click.testing import CliRunner
 
 from howsure.bisection import bisect_git, load
+from howsure.bisection._reopen import finding
+from howsure.bisection._searches.driver import Measure, drive
+from howsure.bisection._searches.halving import Search
+from howsure.bisection._searches.history import History
+from howsure.bisection._searches.steps import Step
 from howsure.cli import main
 
 CHECK = "! cat trouble 2>/dev/null"
 BUILD, BUG = "ld: cannot find -lssl", "the invoice is 12 pages long"
-HINT = "failure_pattern (--failure-pattern)"
 
 
 def history(repo, troubles):
@@ -30,48 +34,76 @@ def layered(repo):
     return history(repo, ["", "", "", BUILD, BUILD, BUILD, "", BUG, BUG])
 
 
-def test_the_warning_its_advice_and_their_journals(repo, layered, tmp_path):
+def test_another_failure_is_passed_over(repo, layered, tmp_path):
     words = ["bisect", "--repo", str(repo.path), layered[0], "main", CHECK, "--journal"]
-    said = CliRunner().invoke(main, [*words, str(tmp_path / "first")]).output
-    warning = f"{layered[3][:8]} fails with “{BUILD}”, and {layered[8][:8]} with “{BUG}”"
-    assert warning in said
-    assert HINT in said
-    assert warning in str(load(tmp_path / "first"))
-    assert (
-        "failure_pattern" not in json.loads((tmp_path / "first").read_text().split("\n")[0])["job"]
-    )
-    advised = ["--failure-pattern", "^the invoice"]
-    refused = CliRunner().invoke(main, [*words, str(tmp_path / "first"), *advised])
-    assert "differ in 'failure_pattern'. Name a new journal" in refused.output
-    right = CliRunner().invoke(main, [*words, str(tmp_path / "second"), *advised])
+    first = CliRunner().invoke(main, [*words, str(tmp_path / "first")])
+    both = f"{layered[3][:8]} fails with “{BUILD}”, and {layered[8][:8]} with “{BUG}”"
+    assert (first.exit_code, first.output.split()[-1]) == (0, layered[7])
+    assert both in first.output
+    assert first.output.startswith(str(load(tmp_path / "first")))
+    told = ["--failure-pattern", "^the invoice", "--confirm", "0"]
+    refused = CliRunner().invoke(main, [*words, str(tmp_path / "first"), *told])
+    assert "differ in 'failure_pattern'" in refused.output
+    right = CliRunner().invoke(main, [*words, str(tmp_path / "second"), *told])
     assert (right.exit_code, right.output.split()[-1]) == (0, layered[7])
     assert "failed without printing '^the invoice'" in right.output
-    assert right.output.startswith(str(load(tmp_path / "second")))
 
 
-def test_a_noisy_search_and_one_for_every_change(repo, tmp_path):
+def test_another_failure_that_hides_the_culprit_is_no_answer(repo, tmp_path):
     commits = history(repo, ["", "", BUILD, BUILD, BUG, BUG])
-    for how in {"noisy": True, "switch_cost": 0}, {"every": True}:
-        said = str(bisect_git(repo, commits[0], "main", CHECK, **how))
-        assert f"{commits[2][:8]} fails with “{BUILD}”, and {commits[5][:8]} with “{BUG}”" in said
-    told = bisect_git(repo, commits[0], "main", CHECK, every=True, failure_pattern="invoice")
-    assert (told.culprits, told.suspects) == ([], [commits[2:5]])
+    both = f"fails with “{BUILD}”, and {commits[5][:8]} with “{BUG}”"
+    words = ["bisect", "--repo", str(repo.path), commits[0], "main", CHECK]
+    for how in [], ["--noisy", "--seed", "1"], ["--every", "--confirm", "1"]:
+        result = CliRunner().invoke(main, [*words, *how])
+        assert (result.exit_code, both in result.output) == (3, True)
+        assert not set(commits) & set(result.output.split())
+    assert bisect_git(repo, commits[0], "main", CHECK).suspects == commits[2:5]
+
+
+def searched(outputs):
+    """A search of builds that fail with these outputs, or pass where there is none."""
+
+    class Printing(Measure):
+        def run(self, build, *, reference=False):
+            return Step(build, not outputs[build], note="it exited", output=outputs[build])
+
+    search = Search(History(range(len(outputs))), confirm=1)
+    return finding(drive(search, Printing(search, bool)))
+
+
+@pytest.mark.parametrize("fix", [False, True])
+def test_wherever_another_failure_lies_only_the_ends_own_is_blamed(fix):
+    for culprit, start, stop in itertools.product(range(1, 9), repeat=3):
+        outputs = [BUILD if start <= b < stop else BUG if b >= culprit else "" for b in range(9)]
+        trace = searched(outputs[::-1] if fix else outputs)
+        hidden = BUILD in outputs[culprit - 1 : culprit + 1]
+        assert trace.culprit == (None if hidden else 9 - culprit if fix else culprit)
+
+
+def test_a_long_stretch_of_another_failure_is_not_walked_through():
+    trace = searched([""] * 100 + [BUILD] * 800 + [BUG] * 100)
+    assert (trace.culprit, trace.runs <= 22) == (None, True)
 
 
 def test_another_flake_does_not_end_a_noisy_search(repo, tmp_path):
     commits = history(repo, ["", "", BUG, BUG])
     flake = f"echo >> {tmp_path}/n; [ $(($(wc -l < {tmp_path}/n) % 4)) = 1 ] && exit 1; {CHECK}"
-    how = {"noisy": True, "switch_cost": 0, "journal": tmp_path / "runs"}
+    how = {
+        "noisy": True,
+        "switch_cost": 0,
+        "seed": 1,
+        "false_alarm": 0.3,
+        "journal": tmp_path / "runs",
+    }
     trace = bisect_git(repo, commits[0], "main", flake, failure_pattern="invoice", **how)
     assert trace.culprit == load(tmp_path / "runs").culprit == commits[2]
 
 
-def test_a_search_for_a_fix_compares_the_last_failure_with_the_first(repo):
-    commits = history(repo, [BUG, BUG, "", "", BUILD, BUILD, "", "", ""])
-    said = str(bisect_git(repo, commits[0], "main", CHECK))
-    assert f"{commits[5][:8]} fails with “{BUILD}”, and {commits[0][:8]} with “{BUG}”" in said
-    told = bisect_git(repo, commits[0], "main", CHECK, failure_pattern=re.compile("INVOICE", re.I))
-    assert told.culprit == commits[2]
+def test_a_compiled_pattern_keeps_its_flags(repo):
+    commits = history(repo, [BUG, "", ""])
+    pattern = re.compile("INVOICE", re.I)
+    told = bisect_git(repo, commits[0], "main", CHECK, failure_pattern=pattern, confirm=0)
+    assert told.culprit == commits[1]
 
 
 @pytest.mark.parametrize(
@@ -90,14 +122,22 @@ def test_a_search_for_a_fix_compares_the_last_failure_with_the_first(repo):
         ("error: no tax\n1 failed in 2s", "new step\nerror: no tax\n1 failed, 9 passed in 2s", 1),
         ("error: no tax\nwarning: error-prone", "warning: fails soon\nerror: no tax", 1),
         ("FAILED test_1", "FAILED test_2", 0),
-        ("error: no tax", "error: no tax\nerror: no fee", 0),
+        ("error: no tax", "error: no tax\nerror: no fee", 1),
+        ("error: no tax\nerror: no db", "error: no tax\nerror: no fee", 0),
+        ("E   assert 2 == 3", "E   assert 100 == 90", 0),
+        ("E   assert 101 == 90", "E   assert 100 == 90", 1),
+        ("expected:<3> but was:<2>", "expected:<90> but was:<100>", 0),
+        ("a.py:3: expected 3, got 2 (14 ms)", "a.py:9: expected 3, got 1 (9 ms)", 1),
+        ("a.py:3: expected 3, got 2", "a.py:3: expected 9, got 1", 0),
+        ("  assert a\nAssertionError", "  assert b\nAssertionError", 0),
+        ("> assert a\nE  assert False", "  assert a\n> assert b\nE  assert False", 0),
+        ("[gw0] error on port 4123, pid 77", "[gw3] error on port 5521, pid 912", 1),
         ("no disk\nFAIL\nmake: *** [all] Error 1", "no tax\nFAIL\nmake: *** [all] Error 1", 0),
         ("--- FAIL: TestA (0.1s)\n  a.go:4: no db", "--- FAIL: TestA (0.1s)\n  a.go:9: got 3", 0),
     ],
 )
-def test_noise_is_no_difference(repo, culprit, end, alike):
-    commits = history(repo, ["", culprit, end])
-    assert (HINT not in str(bisect_git(repo, commits[0], "main", CHECK))) == alike
+def test_noise_is_no_difference(culprit, end, alike):
+    assert searched(["", culprit, end]).culprit == (1 if alike else None)
 
 
 def test_silent_failures_differ_by_how_they_end_and_what_passes_print_is_no_reason(repo):
@@ -109,13 +149,14 @@ def test_silent_failures_differ_by_how_they_end_and_what_passes_print_is_no_reas
 
 def test_real_tracebacks(repo):
     test = "{}def total(): return {}\nassert total() == 90, f'the total is {{total()}}'"
-    sources = [("", 90), ("import absent\n", 90), ("", 90), ("", 100), ("\n\n", "99 + 2")]
+    sources = [("", 90), ("", 90), ("import absent\n", 90), ("", 100), ("\n\n", "99 + 2")]
     commits = [repo.commit("Work", {"t.py": test.format(*source)}) for source in sources]
     command = [sys.executable, "-S", "t.py"]
-    assert HINT not in str(bisect_git(repo, commits[2], "main", command))
-    said = str(bisect_git(repo, commits[0], "main", command, every=True))
-    assert said.count(HINT) == 1
-    assert re.search("“ModuleNotFoundError: .* with “AssertionError: the total is 101”", said)
+    hidden = bisect_git(repo, commits[0], "main", command, confirm=0)
+    assert re.search(
+        "“ModuleNotFoundError: .* with “AssertionError: the total is 101”", str(hidden)
+    )
+    assert hidden.suspects == commits[2:4]
 
 
 def test_a_pattern_that_cannot_serve(repo, layered):

@@ -1,3 +1,4 @@
+import dataclasses
 import subprocess
 import sys
 
@@ -5,9 +6,10 @@ import histories
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.text import Text
 
 from howsure._run.git import Repository
-from howsure.bisection import bisect_git
+from howsure.bisection import bisect, bisect_git
 from howsure.bisection._reopen import finding
 from howsure.bisection._searches.driver import drive
 from howsure.bisection._searches.halving import Search
@@ -51,7 +53,10 @@ def test_every_culprit_in_a_tangled_history_in_about_as_many_runs_as_git(seed):
 def test_a_culprit_inside_a_branch_with_the_good_commit_off_the_first_parent_line():
     repo, hashes = histories.build([[], [0], [0], [2], [3], [1], [5, 4], [6]])
     for culprit in 1, 3, 4, 6:
-        assert bisect_git(repo, "c2", "c7", f"! test -e has{culprit}").culprit == hashes[culprit]
+        assert (
+            bisect_git(repo, "c2", "c7", f"! test -e has{culprit}", confirm=1).culprit
+            == hashes[culprit]
+        )
 
 
 def test_ends_on_different_branches():
@@ -66,7 +71,7 @@ def test_any_revision_name(repo, line):
     repo.git("tag", "--annotate", "v1", "--message", "One", line[1])
     repo.git("branch", "state", line[6])  # also the name of a file
     for good, bad in ("v1", "state"), (":/Step 0", "HEAD"), ("main~6", "@{1}"), (line[0][:7], "@"):
-        assert bisect_git(repo, good, bad, HEALTHY).culprit == line[5]
+        assert bisect_git(repo, good, bad, HEALTHY, confirm=0).culprit == line[5]
 
 
 def test_the_users_repository_is_untouched(repo, line, monkeypatch):
@@ -95,13 +100,13 @@ def test_skips_that_hide_the_culprit_name_none(repo, line):
 def test_a_metric_in_either_direction_with_a_failed_run_skipped(repo, line):
     for old, new in (30, 25), (1.5, 9):
         command = f"grep -q 3 n && exit 1; echo build 77; {HEALTHY} && echo {old} || echo {new}"
-        trace = bisect_git(repo, line[0], "main", command, metric=True)
+        trace = bisect_git(repo, line[0], "main", command, metric=True, confirm=0)
         assert (trace.culprit, trace.fulcrum) == (line[5], (old + new) / 2)
 
 
 def test_scores_are_in_the_first_unit_printed_also_after_resuming(repo, line, tmp_path):
     command = f"{HEALTHY} && echo 390 usec per loop || echo 20.1 msec per loop"
-    job = {"metric": True, "journal": tmp_path / "runs"}
+    job = {"metric": True, "confirm": 0, "journal": tmp_path / "runs"}
     said = str(bisect_git(repo, line[0], "main", command, **job))
     assert "from 390 to 20,100 usec there" in said
     kept = job["journal"].read_text().splitlines(keepends=True)
@@ -116,17 +121,18 @@ def test_units_that_cannot_be_converted_stop_the_search(repo, line, old, new):
 
 
 def test_ends_that_pass_with_different_numbers_point_to_a_metric(repo, line):
-    assert "use --metric" in str(bisect_git(repo, line[0], "main", "cat n"))
-    assert "use --metric" not in str(bisect_git(repo, line[0], "main", "echo 3 passed"))
+    assert "use --metric" in str(bisect_git(repo, line[0], "main", "cat n", confirm=0))
+    assert "use --metric" not in str(bisect_git(repo, line[0], "main", "echo 3 passed", confirm=0))
 
 
-def test_a_list_of_changes_that_looks_like_noise_is_no_answer(repo, line, tmp_path):
+def test_a_list_of_changes_that_looks_like_noise_and_is_not_confirmed_is_no_answer(
+    repo, line, tmp_path
+):
     words = ["bisect", line[0], "main", "--repo", str(repo.path), "--every", "--report"]
-    result = CliRunner().invoke(main, [*words, str(tmp_path / "r.md"), "exit $(($(cat n) % 2))"])
+    words += [str(tmp_path / "r.md"), "--confirm", "0"]
+    result = CliRunner().invoke(main, [*words, "exit $(($(cat n) % 2))"])
     assert (result.exit_code, "look like noise" in result.output) == (3, True)
-    page = (tmp_path / "r.md").read_text()
-    assert "do not seem to repeat" in page
-    assert "command: exit $(($(cat n) % 2))" in page
+    assert "nothing was confirmed" in (tmp_path / "r.md").read_text()
 
 
 def test_no_stale_bytecode(repo):
@@ -136,8 +142,8 @@ def test_no_stale_bytecode(repo):
 
 
 def test_ends_that_do_not_differ_show_the_output(repo, line):
-    trace = bisect_git(repo, line[0], "main", "echo no module named shop; exit 1")
-    assert (trace.culprit, trace.runs) == (None, 2)
+    trace = bisect_git(repo, line[0], "main", "echo no module named shop; exit 1", confirm=1)
+    assert (trace.culprit, set(trace.tested)) == (None, {line[0], line[7]})
     assert "do not differ" in str(trace)
     assert "no module named shop" in str(trace)
 
@@ -148,14 +154,58 @@ def test_ends_that_do_not_differ_show_the_output(repo, line):
         ("exit 126", "code 126"),
         (["no-such-program"], r"code 127 \(not found\)"),
         ("kill -TERM $$", "signal 15"),
-        ("exit 139", "signal 11"),
-        ("exit 255", "code 255"),
+        ("exit 139", "signal 11.*--failure-code 139"),
+        ("exit 255", "code 255.*--failure-code 255"),
         ("", "command is ''"),
     ],
 )
 def test_exit_codes_that_stop_the_search(repo, line, command, message):
     with pytest.raises(ValueError, match=message):
         bisect_git(repo, line[0], "main", command)
+
+
+@pytest.mark.parametrize(("crash", "code"), [("exit 255", 255), ("kill -SEGV $$", 139)])
+def test_a_crash_can_be_the_failure(repo, line, crash, code):
+    words = ["bisect", line[3], line[6], "--repo", str(repo.path), "--confirm", "1"]
+    result = CliRunner().invoke(
+        main, [*words, "--failure-code", str(code), f"{HEALTHY} || {crash}"]
+    )
+    assert (result.exit_code, result.output.split()[-1]) == (0, line[5])
+
+
+def test_a_range_that_holds_a_shallow_boundary_is_refused(tmp_path):
+    """The side branch is cut off after its culprit, 1."""
+    repo, _ = histories.build([[], [0], [1], [2], [3], [0, 4]])
+    repo.git("clone", "--depth=3", "--branch=c5", repo.path.as_uri(), str(tmp_path / "clone"))
+    with pytest.raises(ValueError, match="git fetch --unshallow"):
+        bisect_git(tmp_path / "clone", "HEAD^", "HEAD", "! test -e has1")
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        (f"echo error $T; {HEALTHY}", {"failure_pattern": "error|s3cret"}),
+        ("echo error $T; exit 1", {}),
+        ("echo error $T; exit 125", {"noisy": True}),
+        (f"{HEALTHY} || {{ echo error $T $(tr 5-7 a-c < n); exit 1; }}", {}),
+        (f"{HEALTHY} || {{ echo error $T $(tr 5-7 a-c < n); exit 1; }}", {"every": True}),
+        (f"{HEALTHY} && echo $T 1 || echo $T 2", {"metric": True}),
+    ],
+)
+def test_a_page_holds_no_command_and_no_output(repo, line, tmp_path, command, options):
+    how = options if "noisy" in options else {"confirm": 0, **options}
+    command = f"T=s3cret; {command}"
+    trace = bisect_git(repo, line[4], "main", command, setup="true s3cret", **how)
+    section = dataclasses.asdict(trace._section())
+    assert "s3cret" in section.pop("verbatim")
+    assert "s3cret" not in f"{section}{trace.to_frame().to_csv()}"
+
+
+def test_builds_that_are_paths_are_named_without_the_folder_that_they_share():
+    trace = bisect([f"/home/kim/v{n}/app" for n in range(4)], lambda path: path < "/home/kim/v2")
+    assert trace.culprit == "/home/kim/v2/app"
+    assert "v2/app" in trace._section().decision
+    assert "kim" not in f"{trace._section()}{trace.plot().findobj(Text)}"
 
 
 def test_wrong_ends_are_named(repo, line, tmp_path):
@@ -180,7 +230,7 @@ def test_other_kinds_of_repository(repo, line, tmp_path, how):
     else:
         repo.git("config", "uploadpack.allowFilter", "true")
         subprocess.run(["git", "clone", "-q", how, repo.path.as_uri(), folder], check=True)
-    assert bisect_git(folder, "HEAD~5", "HEAD", HEALTHY).culprit == line[5]
+    assert bisect_git(folder, "HEAD~5", "HEAD", HEALTHY, confirm=0).culprit == line[5]
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,6 +1,7 @@
 """Long jobs: journals, set-up, patches, time-outs, submodules, and searches made by hand."""
 
 import io
+import itertools
 import json
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from scratch import Repo
 
 from howsure import bisection
 from howsure._display.camera import Camera
+from howsure._display.memory import digest
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
 from howsure.bisection._lessons import flaky_test
 from howsure.cli import main
@@ -45,34 +47,36 @@ def howsure(*words, **options):
 @pytest.mark.parametrize(
     ("search", "options"),
     [
-        (bisect, {"known": {"b20": 1}, "confirm": 1, "fulcrum": 2}),
+        (bisect, {"known": {"b20": 1}, "confirm": 1, "fulcrum": 2, "seed": 1}),
         (bisect_noisy, {"interleave": True, "seed": 1}),
-        (find_changes, {"noisy": True}),
+        (find_changes, {"noisy": True, "seed": 1}),
     ],
 )
 def test_an_interrupted_search_resumes_and_reopens(search, options, journal):
-    builds, calls = [f"b{n}" for n in range(10, 99)], []
+    builds, calls, stops = [f"b{n}" for n in range(10, 99)], [], []
 
-    def measure(build, limit=None):
-        if len(calls) == limit:
+    def measure(build):
+        if len(calls) == 4 and not stops:
+            stops.append(build)
             raise KeyboardInterrupt
         calls.append(build)
         return 1 if build < "b60" else 5
 
     with pytest.raises(KeyboardInterrupt):
-        search(builds, lambda build: measure(build, 4), journal=journal, **options)
+        search(builds, measure, journal=journal, **options)
     assert (load(journal).runs, load(journal).next_build in builds) == (4, True)
     resumed = search(builds, measure, journal=journal, **options)
     assert len(calls) == resumed.runs
-    assert str(resumed) == str(load(journal)) == str(search(builds, measure, **options))
+    assert str(resumed) == str(load(journal))
     assert "b60" in str(resumed)
 
 
 def test_a_spent_budget_can_be_raised(journal):
     test = flaky_test(0, 0.5, 70, 1)
-    assert bisect_noisy(range(100), test, max_runs=9, journal=journal).culprit is None
+    assert bisect_noisy(range(100), test, max_runs=9, journal=journal, seed=1).culprit is None
     assert "budget of 9 runs" in str(load(journal))
-    assert bisect_noisy(range(100), test, journal=journal).culprit == load(journal).culprit == 70
+    resumed = bisect_noisy(range(100), test, journal=journal, seed=1)
+    assert resumed.culprit == load(journal).culprit == 70
 
 
 def test_another_jobs_journal_is_refused_and_kept(journal):
@@ -94,26 +98,20 @@ def test_the_sample_journals_open():
         load(SAMPLES / f"bisection-{name}.jsonl") for name in ("by-hand", "noisy", "changes")
     )
     assert (by_hand.culprit, by_hand.tested) == ("1.3", ["2.0", "1.2", "1.3"])
-    assert "“Step 4”" in str(noisy)
+    assert noisy.culprit is None
+    assert f"{noisy.suspects[0][:8]} is not proved" in str(noisy)
+    assert len(noisy.tested) == (SAMPLES / "bisection-noisy.jsonl").read_text().count('"outcome"')
     assert (noisy.seed, noisy.runs) == (1, 2 * len(noisy.outputs))
     assert every.culprits == [3, 7]
+    plain, proved = (load(SAMPLES / f"bisection-{name}.jsonl") for name in ("plain", "proved"))
+    assert (plain.culprit, plain.runs, proved.culprit) == (11, 6, 11)
 
 
 def test_after_kill_9_the_same_command_resumes(repo, line, journal, tmp_path, monkeypatch):
     log = tmp_path / "log"
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     script = f"echo >> {log}; test $(wc -l < {log}) = 5 && kill -9 $PPID; cat n; {HEALTHY}"
-    words = [
-        "bisect",
-        line[0],
-        "main",
-        "--repo",
-        repo.path,
-        "--noisy",
-        "--journal",
-        journal,
-        script,
-    ]
+    words = ["bisect", line[0], "main", "--repo", repo.path, "--journal", journal, script]
     assert subprocess.run([sys.executable, "-m", "howsure", *words]).returncode == -9
     assert load(journal).runs == 4
     assert howsure(*words).output.split()[-1] == line[4]
@@ -124,17 +122,21 @@ def test_after_kill_9_the_same_command_resumes(repo, line, journal, tmp_path, mo
     assert trace.plot().axes
 
 
-def test_set_up_runs_once_a_switch_and_its_failure_skips(repo, line, tmp_path):
+def test_set_up_runs_for_each_commit_and_rerun_and_its_failure_skips(repo, line, tmp_path):
     setup = f"cat n >> {tmp_path}/log; ! grep -q 2 n && cp state built"
-    trace = bisect_git(
-        repo, line[0], "main", "grep -qx good built", setup=setup, noisy=True, switch_cost=30
-    )
-    visits = [c for i, c in enumerate(trace.tested) if trace.tested[i - 1 : i] != [c]]
-    assert (tmp_path / "log").read_text() == "".join(str(line.index(c)) for c in visits)
-    assert (trace.culprit, len(visits) < trace.runs) == (line[4], True)
+    trace = bisect_git(repo, line[0], "main", "grep -qx good built", setup=setup)
+    assert (tmp_path / "log").read_text() == "".join(str(line.index(c)) for c in trace.tested)
+    assert trace.culprit == line[4]
     assert f"No result for {line[2][:8]}: the set-up command exited with code 1." in str(trace)
     with pytest.raises(ValueError, match="the set-up command exited with code 127"):
         bisect_git(repo, line[0], "main", "true", setup="no-such-program")
+
+
+def test_a_noisy_search_sets_up_once_for_runs_in_a_row(repo, line, tmp_path):
+    how = {"setup": f"echo >> {tmp_path}/log", "switch_cost": 30, "max_runs": 6}
+    trace = bisect_git(repo, line[0], "main", "true", noisy=True, **how)
+    visits = len(list(itertools.groupby(trace.tested)))
+    assert len((tmp_path / "log").read_text()) == visits < trace.runs
 
 
 def test_a_noisy_metric_is_run_next_to_the_good_commit(repo, line, tmp_path):
@@ -150,7 +152,7 @@ def test_a_noisy_metric_is_run_next_to_the_good_commit(repo, line, tmp_path):
 def test_a_time_out_ends_the_whole_tree(repo, tmp_path, counts_as):
     commits = [repo.commit("Set", {"state": state}) for state in ("good", "bad")]
     hang = f"{HEALTHY} || {{ sleep 99 & echo $! > {tmp_path}/pid; wait; }}"
-    trace = bisect_git(repo, "main~", "main", hang, timeout=1, on_timeout=counts_as)
+    trace = bisect_git(repo, "main~", "main", hang, timeout=1, on_timeout=counts_as, confirm=0)
     assert trace.culprit == (commits[1] if counts_as == "bad" else None)
     assert ("ran out of time" in str(trace)) == (counts_as == "skip")
     pid = int((tmp_path / "pid").read_text())
@@ -168,11 +170,14 @@ def layered(repo):
 
 def test_a_patch_or_a_commit_uncovers_the_newer_regression(repo, layered, tmp_path):
     both = f"grep -qx ok build && {HEALTHY}"
-    assert bisect_git(repo, layered[0], "main", both).culprit == layered[2]
+    assert bisect_git(repo, layered[0], "main", both, confirm=0).culprit == layered[2]
     (fix := tmp_path / "fix.patch").write_text(repo.git("diff", "main~", "main") + "\n")
     for patches in ["main"], fix, {fix: f"{layered[1]}..main~"}:
-        assert bisect_git(repo, layered[0], "main", both, patches=patches).culprit == layered[4]
-    words = "bisect", "--repo", repo.path, layered[0], "main", both, "--patch"
+        assert (
+            bisect_git(repo, layered[0], "main", both, patches=patches, confirm=0).culprit
+            == layered[4]
+        )
+    words = "bisect", "--repo", repo.path, layered[0], "main", both, "--confirm", 0, "--patch"
     assert howsure(*words, "main=..main~").output.split()[-1] == layered[4]
     assert howsure(*words, "main=main~3..main").output.split()[-1] == layered[2]
 
@@ -198,7 +203,7 @@ def test_every_change_in_a_repository(repo, layered):
 def test_confirming_a_merge_reruns_each_parent():
     repo, hashes = histories.build([[], [0], [0], [1, 2]])
     trace = bisect_git(repo, "c0", "c3", "! test -e has3", confirm=1)
-    assert (trace.culprit, trace.tested[-3:]) == (hashes[3], [hashes[3], hashes[1], hashes[2]])
+    assert (trace.culprit, set(trace.tested[-3:])) == (hashes[3], set(hashes[1:]))
 
 
 @pytest.mark.parametrize("bare", [False, True])
@@ -220,7 +225,7 @@ def test_submodules_follow_each_commit(repo, tmp_path, monkeypatch, bare):
         shutil.rmtree(library.path / ".git")
     before = {path: path.read_bytes() for path in where.rglob("*") if path.is_file()}
     check = f"cd lib && test ! -e litter && touch litter && {HEALTHY}"
-    assert bisect_git(where, commits[0], "main", check).culprit == commits[3]
+    assert bisect_git(where, commits[0], "main", check, confirm=1).culprit == commits[3]
     assert {path: path.read_bytes() for path in where.rglob("*") if path.is_file()} == before
 
 
@@ -235,9 +240,11 @@ def test_no_stale_bytecode_from_a_cache_outside_the_tree(repo, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"confidence": 0.9}, "probability is not an option of plain bisection"),
+        ({"probability": 0.9}, "probability is not an option of plain bisection"),
         ({"noisy": True, "confirm": 2}, "confirm is not an option of a noisy search"),
         ({"fulcrum": 0}, "fulcrum is for metrics"),
+        ({"failure_codes": 255}, "give a list"),
+        ({"failure_codes": [256]}, "at most 255"),
         ({"timeout": 0}, "timeout is 0"),
         ({"timeout": 1, "on_timeout": "bad", "metric": True}, "not for a metric"),
         ({"patches": ["absent.patch"]}, "'absent.patch' is neither"),
@@ -325,5 +332,25 @@ def test_by_hand_with_scores_and_a_slip_of_the_finger():
     while (build := control.read().next()) is not None:
         control.box.value = "1" if build < 2 else "2,000"
         press(live, "Record score")
+    press(live, "Undo")
+    assert control.read().proved == []
+    state, last = json.loads(json.dumps(control.state())), control.read().next()
+    control.restore(state)
+    assert control.read().next() == last
+    control.box.value = "1" if last < 2 else "2,000"
+    press(live, "Record score")
     live._redraw()
     assert (live.result.culprit, control.buttons["Good"].disabled) == (2, True)
+    assert "pairs of runs" in str(live)
+
+
+def test_by_hand_confirms_and_finds_the_verdicts_that_the_first_release_kept(monkeypatch):
+    monkeypatch.setattr(Camera, "png", lambda self, figure: b"")
+    live = explorers.by_hand(range(3), known={0: True})
+    control = live._controls["known"]
+    assert digest(control.shared) == "9ecf82126d"
+    control.restore([[2, False], [1, False]])
+    for _ in range(6):
+        assert live.result.culprit is None
+        press(live, "Bad" if live.result.next_build else "Good")
+    assert live.result.culprit == 1

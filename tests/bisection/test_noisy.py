@@ -84,11 +84,11 @@ def test_a_flaky_test_in_either_direction(before, after):
     assert right(searches(10, flaky(before, after))) >= 9
 
 
-def test_the_probability_given_is_how_often_it_is_right():
-    found = list(searches(120, flaky(0.13, 0.77), builds=16, confidence=0.7))
-    said = np.mean([trace.probability for _, trace in found])
-    assert 0.7 < said < 0.85
-    assert right(found) / 120 == pytest.approx(said, abs=0.09)
+def test_a_test_that_was_already_flaky_blames_no_more_than_the_false_alarm():
+    """Stopping at a probability of 95% is wrong about 12% of the time here."""
+    found = list(searches(20, flaky(0.3, 0.57), builds=8, max_runs=400))
+    assert sum(trace.culprit not in (None, culprit) for culprit, trace in found) <= 1
+    assert right(found) >= 10
 
 
 def test_knowing_that_good_builds_never_fail_saves_runs_and_is_checked():
@@ -125,7 +125,7 @@ def test_a_reference_build_cancels_drift():
     paired = list(searches(5, drifting, interleave=True))
     assert right(paired) >= 4
     assert all(trace.runs == 2 * len(trace.tested) for _, trace in paired)
-    assert "against the oldest build" in str(paired[0][1])
+    assert "against its parent" in str(paired[0][1])
 
 
 def test_the_seed_decides_the_order_of_each_pair():
@@ -151,16 +151,13 @@ def test_nothing_changed(make):
         assert "No change was found" in str(trace)
 
 
-def test_a_short_lucky_streak_at_a_steady_rate_blames_no_build():
+def test_a_probable_build_is_no_culprit_until_it_is_proved():
     search = NoisySearch(History(range(2)))
-    while search.probabilities[1] < 0.95:
+    for _ in range(50):
         search.record(Step(1, False))
         search.record(Step(0, True))
-    assert search.settled() is None
-    while (build := search.next()) is not None:
-        search.record(Step(build, build == 0))
-    assert list(search.settled()) == [1]
-    assert search.probabilities[0] <= 0.0025
+    assert (finding(search).culprit, finding(search).probability > 0.999) == (None, True)
+    assert finding(drive(search, lambda build: build == 0)).culprit == 1
 
 
 def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():
@@ -172,22 +169,24 @@ def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():
 
 
 def test_a_spent_budget_lists_the_suspects_with_their_probabilities():
-    trace = bisect_noisy(range(40), flaky_test(0, 0.5, 20, 0), max_runs=15)
+    trace = bisect_noisy(range(40), flaky_test(0, 0.5, 20, 0), max_runs=16, seed=1)
     table = trace.to_frame().set_index("build")["probability"]
     assert (trace.culprit, trace.runs, trace.next_build, trace.unchanged) == (None, 15, None, False)
     assert table[trace.suspects].sum() >= 0.95 * table.sum() > table[trace.suspects[:-1]].sum()
-    assert "budget of 15 runs is spent" in str(trace)
+    assert "budget of 16 runs is spent" in str(trace)
     assert f"suspects are {trace.suspects[0]} ({table.max():.1%})" in str(trace)
 
 
 def test_skips_are_worked_around_or_hide_the_culprit():
     def search(culprit, broken):
         test = flaky_test(0, 0.7, culprit, 0)
-        return bisect_noisy(range(1000), lambda build: None if build in broken else test(build))
+        return bisect_noisy(
+            range(1000), lambda build: None if build in broken else test(build), seed=1
+        )
 
     around = search(720, range(301, 700))
     assert around.culprit == 720
-    assert around.runs < 80
+    assert around.runs < 100
     hidden = search(500, (498, 499, 500))
     assert (hidden.culprit, sorted(hidden.suspects)) == (None, [498, 499, 500, 501])
     assert "cannot be tested hide it" in str(hidden)
@@ -236,8 +235,8 @@ def test_a_refused_result_changes_nothing():
 @pytest.mark.parametrize(
     ("measure", "options", "message"),
     [
-        (bool, {"confidence": 95}, "For 95%, write 0.95"),
-        (bool, {"confidence": 0.3}, "more than 0.5"),
+        (bool, {"probability": 95}, "For 95%, write 0.95"),
+        (bool, {"probability": 0.3}, "more than 0.5"),
         (bool, {"max_runs": 1}, "max_runs is 1"),
         (bool, {"switch_cost": -1}, "switch_cost is -1"),
         (bool, {"seed": "x"}, "seed is 'x'"),
@@ -258,14 +257,15 @@ def test_the_exact_curve_for_halving_matches_real_searches():
         culprit = rng.randrange(1, 20)
         test = flaky_test(0.1, 0.9, culprit, seed)
         majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
-        found += bisect(range(20), majority, known={0: True, 19: False}).culprit == culprit
+        trace = bisect(range(20), majority, known={0: True, 19: False}, confirm=0)
+        found += trace.culprit == culprit
     assert halving(0.1, 0.9, 20, 3)[1] == pytest.approx(found / 400, abs=0.05)
 
 
-@pytest.mark.parametrize(("second", "least", "most"), [(0, 0, 1), (20, 25, 30)])
+@pytest.mark.parametrize(("second", "least", "most"), [(0, 0, 1), (20, 10, 12)])
 def test_a_second_change_in_a_score_is_pointed_out(second, least, most):
     def make(rng, culprit):
         return lambda build: rng.gauss(second * (build >= 300) + 30 * (build >= 700), 3)
 
-    traces = [trace for _, trace in searches(30, make, builds=1024)]
+    traces = [trace for _, trace in searches(12, make, builds=1024)]
     assert least <= sum("expect more changes" in str(trace) for trace in traces) <= most

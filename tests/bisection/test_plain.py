@@ -17,10 +17,11 @@ def score(build):
 
 def test_the_story():
     trace = bisect(BUILDS, score)
-    assert trace.tested == ["r123", "r141", "r132", "r136", "r134", "r135"]
-    assert (trace.culprit, trace.fulcrum, trace.runs) == ("r136", 27.5, 6)
+    assert trace.tested[:6] == ["r123", "r141", "r132", "r136", "r134", "r135"]
+    assert sorted(trace.tested[6:]) == ["r135"] * 3 + ["r136"] * 3
+    assert (trace.culprit, trace.fulcrum, trace.runs) == ("r136", 27.5, 12)
     assert "6 tested, 13 skipped" in str(trace)
-    assert list(trace.to_frame()["suspects_left"]) == [18, 18, 9, 4, 2, 1]
+    assert list(trace.to_frame()["suspects_left"]) == [18, 18, 9, 4, 2] + [1] * 7
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def test_every_culprit_is_found_in_either_direction(old, new):
         for culprit in range(1, size):
             trace = bisect(range(size), ([old] * culprit + [new] * size).__getitem__)
             assert trace.culprit == culprit
-            assert trace.runs <= 2 + math.ceil(math.log2(size - 1))
+            assert trace.runs <= 2 + math.ceil(math.log2(size - 1)) + 6
 
 
 @given(st.integers(1, 39), st.sets(st.integers(1, 38)), st.sets(st.integers(0, 39), max_size=6))
@@ -40,7 +41,7 @@ def test_skips_leave_exactly_the_builds_that_cannot_be_told_apart(culprit, broke
     def measure(build):
         return None if build in broken else build < culprit
 
-    trace = bisect(range(40), measure, known={build: measure(build) for build in seen})
+    trace = bisect(range(40), measure, known={b: measure(b) for b in seen}, confirm=0)
     low = max(set(range(culprit)) - broken)
     high = min(set(range(culprit, 40)) - broken)
     assert trace.suspects == list(range(low + 1, high + 1))
@@ -51,7 +52,7 @@ def test_skips_leave_exactly_the_builds_that_cannot_be_told_apart(culprit, broke
 def test_a_long_untestable_stretch_is_not_walked_through():
     trace = bisect(range(1000), lambda build: None if 300 < build < 700 else build < 720)
     assert trace.culprit == 720
-    assert trace.runs <= 20
+    assert trace.runs <= 26
 
 
 @pytest.mark.parametrize(("fulcrum", "culprit"), [(None, 6), (29, 3), (30, 3), (28.5, 6), (25, 6)])
@@ -75,7 +76,7 @@ def test_a_gradual_slide_is_flagged():
 )
 def test_ends_that_give_nothing_to_go_on(measure, fulcrum, said):
     trace = bisect(BUILDS, measure, fulcrum=fulcrum)
-    assert (trace.culprit, trace.suspects, trace.runs) == (None, [], 2)
+    assert (trace.culprit, trace.suspects, set(trace.tested)) == (None, [], {"r123", "r141"})
     assert said in str(trace)
     assert trace.plot().axes
 
@@ -85,7 +86,7 @@ def test_following_the_advice_by_hand_is_the_same_search():
     while (trace := what_next(BUILDS, known)).next_build:
         assert f"Test {trace.next_build} next" in str(trace)
         known[trace.next_build] = score(trace.next_build)
-    assert (list(known), trace.culprit) == (bisect(BUILDS, score).tested, "r136")
+    assert (list(known), trace.culprit) == (bisect(BUILDS, score, confirm=0).tested, "r136")
 
 
 @pytest.mark.parametrize(

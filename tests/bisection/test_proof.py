@@ -81,16 +81,17 @@ def test_any_number_of_candidates_start_with_no_more_than_the_whole():
     assert 0.99 < sum(math.exp(duels[0].bet.wealth) for duels in proof.duels.values()) <= 1
 
 
-def test_a_machine_that_fails_when_the_suspect_is_due_fools_only_the_search_without_a_proof():
+def test_a_machine_that_fails_when_the_suspect_is_due_does_not_fool_the_proof():
     """It replays the results of a search that had a culprit, whichever build is really run."""
-    script = [build < 5 for build in bisect_noisy(range(9), lambda build: build < 5).tested]
+    script = [
+        build < 5 for build in bisect_noisy(range(9), lambda build: build < 5, seed=99).tested
+    ]
 
     def blamed(seed, **options):
         machine = itertools.chain(script, itertools.cycle([False, True]))
         trace = bisect_noisy(range(9), lambda _: next(machine), seed=seed, max_runs=40, **options)
         return trace.culprit is not None
 
-    assert blamed(0)
     assert sum(blamed(seed, false_alarm=0.1) for seed in range(40)) <= 6
 
 
@@ -114,11 +115,6 @@ def test_a_score_is_proved(level, step, noise, interleave):
     options = {"false_alarm": 0.01, "interleave": interleave, "seed": 0}
     trace = bisect_noisy(range(64), lambda b: rng.gauss(level + step * (b >= 40), noise), **options)
     assert (trace.culprit, trace.tested.count(40) < 20) == (40, True)
-
-
-def test_without_a_proof_the_sentence_names_the_prior():
-    assert "rests on a prior" in str(bisect_noisy(range(9), bool))
-    assert "rests on a prior" in str(find_changes(range(9), bool, noisy=True))
 
 
 def test_no_change_and_no_answer():
@@ -153,18 +149,6 @@ def test_an_interrupted_pair_is_lost_and_its_coin_is_not_used_again(tmp_path):
         assert str(load(resumed.journal)) == str(resumed)
 
 
-def test_a_proof_can_be_added_to_a_journal_and_its_bets_stay_as_they_were_made(tmp_path):
-    path, test = tmp_path / "journal", flaky_test(0.1, 0.8, 20, 1)
-    first = bisect_noisy(range(40), test, journal=path)
-    assert "false_alarm" not in path.read_text()
-    proved = bisect_noisy(range(40), test, journal=path, false_alarm=0.05, seed=1)
-    assert (proved.culprit, proved.tested[: first.runs]) == (20, first.tested)
-    again = bisect_noisy(range(40), test, journal=path, false_alarm=0.05, rarest=0.3)
-    assert (again.culprit, again.runs) == (20, proved.runs)
-    stricter = bisect_noisy(range(40), test, journal=path, false_alarm=1e-4, seed=1)
-    assert (stricter.culprit, stricter.runs > proved.runs) == (20, True)
-
-
 def test_each_change_has_its_own_proof_and_size():
     rng = random.Random(2)
 
@@ -179,14 +163,14 @@ def test_each_change_has_its_own_proof_and_size():
     assert len(found.plot().axes[1].lines) == 3  # the two changes, and the goal
 
 
-def test_a_list_that_is_not_finished_claims_no_error_rate():
+def test_a_list_that_is_not_finished_names_only_what_is_proved():
     rng = random.Random(0)
     found = find_changes(
         range(500), lambda b: rng.gauss(3 * (b >= 99), 1), noisy=True, max_runs=36, seed=1
     )
     assert (found.finished, len(found.suspects)) == (False, 1)
-    assert "5%" not in found._section().risk
-    assert f"probability {found.to_frame()['probability'][0]:.0%}"[:14] in str(found).split("\n")[1]
+    assert found.culprits == []
+    assert "not proved" in str(found).split("\n")[1]
 
 
 @pytest.mark.parametrize("interleave", [False, True])
@@ -217,7 +201,7 @@ def test_builds_that_stop_giving_results_end_in_no_answer():
 
 
 def test_a_stopped_search_of_a_flaky_test_gives_its_ends():
-    found = find_changes(range(41), lambda build: build < 29, noisy=True, max_runs=4)
+    found = find_changes(range(41), lambda build: build < 29, noisy=True, max_runs=5)
     assert "So far, 0 of 2 runs and 2 of 2 failed at 0 and 40." in str(found)
     assert "No change" not in "".join(text.get_text() for text in found.plot().texts)
 
@@ -272,7 +256,7 @@ def test_endless_ties_end_a_proof_only_if_the_search_cannot_see_them(parent, clo
     assert proof.closed(1) == closed
 
 
-def test_a_proof_can_be_added_to_a_journal_with_a_patch_and_a_parent_outside(repo, tmp_path):
+def test_a_journal_resumes_with_a_patch_and_a_parent_outside(repo, tmp_path):
     fork = repo.commit("Start", {"state": "good"})
     good = repo.commit("Go on", {"more": ""})
     fix = repo.commit("Fix", {"fix": ""})
@@ -288,12 +272,12 @@ def test_a_proof_can_be_added_to_a_journal_with_a_patch_and_a_parent_outside(rep
 def test_a_measure_is_not_taken_to_repeat_unless_an_option_says_so(repo):
     job = repo, repo.commit("Start", {"n": "0"}), repo.commit("Go on", {"n": "1"}), "true"
     assert bisect_git(*job, measure="time", max_runs=2).culprit is None
-    assert bisect_git(*job, measure="time", every=True, tolerance=1e9).runs == 2
+    assert bisect_git(*job, measure="time", every=True, tolerance=1e9, confirm=0).runs == 2
 
 
 def test_every_change_of_a_command_that_only_fails_shows_its_output(repo):
     job = repo, repo.commit("Start", {"n": "0"}), repo.commit("Go on", {"n": "1"}), "cat absent"
-    said = str(bisect_git(*job, every=True))
+    said = str(bisect_git(*job, every=True, confirm=0))
     assert "Every run failed." in said
     assert "cat: absent" in said
 
