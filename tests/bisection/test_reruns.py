@@ -112,7 +112,7 @@ def test_a_repository_goes_on_with_the_runs_that_it_has(tmp_path, every):
 
 
 class Machine:
-    """A test whose culprit can move in a way that no journal sees. A call has time for some runs."""
+    """A test whose culprit can move unseen by any journal. A call has time for so many runs."""
 
     def __init__(self, monkeypatch, journal):
         self.culprits, self.calls, self.time, self.journal = [10], [], 10**9, journal
