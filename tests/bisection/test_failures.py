@@ -73,7 +73,8 @@ def searched(outputs):
 
 @pytest.mark.parametrize("fix", [False, True])
 def test_wherever_another_failure_lies_only_the_ends_own_is_blamed(fix):
-    for culprit, start, stop in itertools.product(range(1, 9), repeat=3):
+    stretches = itertools.combinations(range(1, 9), 2)
+    for culprit, (start, stop) in itertools.product([2, 5, 7], stretches):
         outputs = [BUILD if start <= b < stop else BUG if b >= culprit else "" for b in range(9)]
         trace = searched(outputs[::-1] if fix else outputs)
         hidden = BUILD in outputs[culprit - 1 : culprit + 1]

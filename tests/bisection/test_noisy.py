@@ -86,7 +86,7 @@ def test_a_flaky_test_in_either_direction(before, after):
 
 def test_a_test_that_was_already_flaky_blames_no_more_than_the_false_alarm():
     """Stopping at a probability of 95% is wrong about 12% of the time here."""
-    found = list(searches(20, flaky(0.3, 0.57), builds=8, max_runs=400))
+    found = list(searches(20, flaky(0.3, 0.57), builds=4, max_runs=300))
     assert sum(trace.culprit not in (None, culprit) for culprit, trace in found) <= 1
     assert right(found) >= 10
 

@@ -129,10 +129,10 @@ def test_no_change_and_no_answer():
 
 def test_an_interrupted_pair_is_lost_and_its_coin_is_not_used_again(tmp_path):
     def search(stop_at, name):
-        calls = itertools.count(1)
+        stops = (call == stop_at for call in itertools.count(1))
 
         def passes(build):
-            if next(calls) == stop_at:
+            if next(stops):
                 raise KeyboardInterrupt
             return build < 5
 

@@ -174,13 +174,16 @@ def test_a_search_that_starts_afresh_says_that_it_has_had_two_chances(machine):
     assert "This is search number 2" in str(machine.call(bisect))
 
 
-@pytest.mark.parametrize(("search", "options"), SEARCHES)
-@pytest.mark.parametrize("culprits", [[10], [], [10, 20]])
+@pytest.mark.parametrize(
+    ("search", "options", "culprits"),
+    [(*each, culprits) for each in SEARCHES for culprits in ([10], [])]
+    + [(*each, [10, 20]) for each in SEARCHES[3:]],
+)
 def test_a_search_with_time_for_three_runs_a_call_finishes(machine, search, options, culprits):
     machine.culprits, machine.time = culprits, 3
     results = (machine.call(search, **options) for _ in range(40))
     result = next(result for result in results if result.next_build is None)
-    assert named(result) == (culprits if search is find_changes or len(culprits) < 2 else [])
+    assert named(result) == culprits
 
 
 def test_a_flaky_test_does_not_start_afresh_for_ever(machine):

@@ -243,9 +243,10 @@ def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
         title, rows=(1, 1, 0.25, 1), columns=(1.7, 1), height=6.6, gap=0.08
     )
     # The proof has one wide panel, under a gap for the labels above it.
-    wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
-    for axes in gap, other_gap, spare:
-        axes.remove()
+    if spare in figure.axes:  # A live figure is used again as it was left.
+        wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
+        for axes in gap, other_gap, spare:
+            axes.remove()
     _pairs(wide, search)
     chances = search.probabilities.copy()
     chances[: 1 + len(history.bases)] = 0
