@@ -99,18 +99,15 @@ def drive(
     """
     source = measure if isinstance(measure, Measure) else Measure(start, measure)
     start.job = recipe or {}
-    commands = [start.job[key] for key in ("command", "setup") if start.job.get(key)]
-    with kept(start, journal, progress, commands or [measure], max_seconds, if_noisy) as (
-        job,
-        search,
-    ):
+    measured = [start.job[key] for key in ("command", "setup") if start.job.get(key)] or [measure]
+    with kept(start, journal, progress, measured, max_seconds, if_noisy) as (job, search):
         job.resume(search.runs)
         # A flaky test contradicts earlier calls again and again, and must not stop all progress.
         may_restart = not search.restarts or search.next() is None
         resuming = search.runs > 0
         if resuming:
             search.resume()
-        overtime = resuming and search.closing()
+        overtime, warned = resuming and search.closing(), False
         while True:
             upcoming = search.upcoming()
             if search.contradicted and (may_restart or _gave_up(search)):
@@ -118,7 +115,7 @@ def drive(
                 search = _after(job, start, {"afresh": True})
                 resuming = overtime = False
                 continue
-            if not upcoming and if_noisy is not None and _proved_noisy(search):
+            if not upcoming and if_noisy is not None and _showed_noise(search):
                 job.say("Results do not repeat, so the search goes on as a noisy one.")
                 search = _after(job, start, {"noisy": _noisy_settings(start, if_noisy)})
                 may_restart = overtime = False
@@ -127,6 +124,9 @@ def drive(
             in_pair = isinstance(search, Sampler) and search.proof.owed()
             if not upcoming or (job.spent() and not (overtime or in_pair)):
                 break
+            if overtime and job.spent() and not warned:
+                job.say("The time is up, but the last runs must come from one call, so they go on.")
+                warned = True
             source.search = search
             _run(job, source, upcoming, resuming=resuming, refresh=bool(progress))
             resuming = False
@@ -157,7 +157,7 @@ def _gave_up(search: Searcher) -> bool:
     return search.wanted() is None and not search.proved
 
 
-def _proved_noisy(search: Searcher) -> bool:
+def _showed_noise(search: Searcher) -> bool:
     """Whether a confirmation failed. A parent outside the range may just have another result."""
     if not isinstance(search, Search | ChangeSearch) or not search.reruns.confirm:
         return False

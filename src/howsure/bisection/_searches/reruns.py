@@ -28,7 +28,9 @@ class Reruns:
 
     def __init__(self, search: Searcher, confirm: int) -> None:
         self._search = search
-        self.confirm = CONFIRM if confirm is True else whole("confirm", confirm or 0)
+        if isinstance(confirm, bool):
+            confirm = CONFIRM if confirm else 0
+        self.confirm = whole("confirm", confirm)
         self.dissent: Step | None = None  # a rerun that contradicts the answer
         self.results: Counter[Parent] = Counter()
         self.skips: Counter[Parent] = Counter()
