@@ -100,11 +100,9 @@ def stages():
     columns = "searches", "runs", "right", "wrong"
     header("Going on as a noisy search, 32 builds", "results", *columns)
     for name, times in [
-        ("fails at 0, then 0.9", 300),
-        ("fails at 0, then 0.5", 500),
-        ("fails at 0.5, then 1", 200),
-        ("a score, up 4 sd", 200),
-        ("a noisy score, unchanged", 100),
+        ("fails at 0, then 0.5", 300),
+        ("fails at 0, then 0.9", 100),
+        ("a noisy score, unchanged", 30),
     ]:
         row(name, times, *tally(name, times, both))
 
