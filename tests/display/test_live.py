@@ -69,7 +69,12 @@ EXPLORERS = {
     which.own_history: (DATA / "generated_history.csv",),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
-SMALLER = {which.race: {"searches": 2}, speed.crying_wolf: {"runs": 10}}
+SMALLER = {
+    chance.own_draws: {"draws": 10_000},
+    chance.two_samples: {"tolerance": 0.05},
+    which.race: {"searches": 2},
+    speed.crying_wolf: {"runs": 10},
+}
 
 
 def upload(control, name, content):
@@ -153,14 +158,14 @@ def test_every_slider_at_both_ends(explorer):
 
 def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
     live = size.size()
-    total, confidence = live._controls["total"], live._controls["confidence"]
+    total, miss = live._controls["total"], live._controls["miss"]
     for text, value in ("2,345", 2345), ("1e12", 10**12):
         total.box.value = text
         assert live.result.total == value
     assert total.handle.value == total.handle.max
-    for text in "97.3", "97,3 %":
-        confidence.box.value = text
-        assert live.result.confidence == 0.973
+    for text in "2.7", "2,7 %":
+        miss.box.value = text
+        assert live.result.miss == 0.027
 
 
 @pytest.mark.parametrize(
@@ -169,7 +174,7 @@ def test_a_typed_value_is_kept_exactly_even_beyond_the_slider():
         ("total", "<b>lots", "Checks in all is &#x27;&lt;b&gt;lots"),
         ("total", "-4", "Checks in all is -4; give at least 1"),
         ("share", "150", "Share broken is 150%; type from 0% to 100%"),
-        ("confidence", "0.9", "type 90% or 0.9%"),
+        ("miss", "0.9", "type 90% or 0.9%"),
     ],
 )
 def test_a_bad_setting_shows_its_message_and_can_be_undone(name, text, message):
@@ -189,10 +194,11 @@ def test_an_unexpected_error_shows_too():
 def test_tables_can_be_uploaded_or_typed():
     live = chance.own_draws(ROLLS, TYPED_DIE)
     assert "6: seen" in str(live)
-    upload(live._controls["source"], "coin.csv", b"h\r\nt\r\n" * 500)
+    flips = "\r\n".join(["h", *random.Random(0).choices("ht", k=999)])
+    upload(live._controls["source"], "coin.csv", flips.encode())
     assert str(live).startswith("coin.csv, row 1")
     upload(live._controls["reference"], "weights.csv", b"Outcome;Weight\nh;0,5\nt;0,5")
-    assert live.result.passed
+    assert live.result.more_draws == 379_000
     live._controls["reference"].area.value = "h: 1"
     assert "'t' came up" in str(live)
 
@@ -203,7 +209,8 @@ def test_a_typed_reference_matches_what_a_function_returns_by_its_spelling():
         ("12", "1,1\n2,1"),
         ([1, None], "1,1\nNone,1"),
     ):
-        assert chance.own_draws(itertools.cycle(values).__next__, text).result.passed
+        pick = partial(random.Random(0).choice, values)
+        assert chance.own_draws(pick, text, draws=1000, tolerance=0.3).result.passed
 
 
 def test_an_uploaded_table_can_be_edited():
@@ -223,7 +230,7 @@ def test_a_saved_figure_carries_its_sentence_and_its_code():
     assert 'download="size.svg"' in live._link.value
     for words in Image.open(io.BytesIO(files[0])).text["Description"], files[1].decode():
         assert str(live) in words
-        assert "explorers.size(total=5000, share=0.01, confidence=0.95)" in words
+        assert "explorers.size(total=5000, share=0.01, miss=0.05)" in words
 
 
 def test_one_output_holds_the_widget_a_picture_and_the_sentence():
