@@ -102,7 +102,7 @@ def stages():
     for name, times in [
         ("fails at 0, then 0.5", 300),
         ("fails at 0, then 0.9", 100),
-        ("a noisy score, unchanged", 30),
+        ("a noisy score, unchanged", 300),
     ]:
         row(name, times, *tally(name, times, both))
 

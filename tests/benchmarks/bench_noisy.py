@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from git_bayesect import Bisector
 from timing import header, medians, row
 
 from howsure.bisection import bisect_noisy, find_changes
@@ -48,6 +47,8 @@ def ours(times, draw, builds=BUILDS, **options):
 
 def theirs(times, draw, builds=BUILDS, confidences=(0.95,)):
     """The mean runs and the share right at each confidence, as `git bayesect run` drives it."""
+    from git_bayesect import Bisector  # Only two tables need the peer.
+
     totals = np.zeros((len(confidences), 2))
     for culprit, measure in cases(times, draw, builds):
         peer, runs = Bisector(np.ones(builds)), 0
@@ -170,6 +171,8 @@ def changes():
 
 
 def speed():
+    from git_bayesect import Bisector
+
     header("Taking a result and choosing among 100,000 builds", "search", "median ms")
     size, rng = 100_000, random.Random(0)
     parents = {
