@@ -43,13 +43,13 @@ def comparison() -> Figure:
 
 
 def plain_search() -> Figure:
-    return bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25).plot()
+    return bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25, seed=1).plot()
 
 
 def noisy_search() -> Figure:
     rng = random.Random(1)
     return bisection.bisect_noisy(
-        range(1000), lambda build: build < 700 or rng.random() < 0.5, false_alarm=0.05, seed=1
+        range(1000), lambda build: build < 700 or rng.random() < 0.5, seed=1
     ).plot()
 
 

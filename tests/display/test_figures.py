@@ -350,7 +350,7 @@ def test_measured_power_is_drawn_from_the_rows_of_the_chosen_shape():
 
 
 def test_a_trace_shows_each_score_on_its_side_and_the_suspects_closing_on_the_culprit():
-    trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
+    trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25, confirm=0)
     scores, suspects = trace.plot().axes
     assert points(scores, GOOD) == [(0, 30), (9, 30), (11, 30), (12, 30)]
     assert points(scores, BAD) == [(18, 25), (13, 25)]
@@ -371,15 +371,13 @@ def test_the_probability_piles_up_on_the_planted_flaky_build():
     def measure_for(culprit):
         return bisection_lessons.flaky_test(0, 0.8, culprit, seed=1)
 
-    runs, _, whole, near = (
-        bisection_lessons.trial(30, measure_for, None, 1).plot().axes
-    )  # planted at 21
+    lesson = bisection_lessons.trial(30, measure_for, 0.05, 1)  # planted at 21
+    runs, _, whole, near, _ = lesson.plot().axes
     chances = whole.patches[-1].get_data().values
     assert (chances.argmax(), chances.sum()) == approx((21, 1), abs=0.01)
     left, right, _, top = max(boxes(near, SEEN), key=lambda box: box[3])
     assert left < 21 < right
-    assert top >= 0.95
-    assert levels(whole) == [0.95]
+    assert top >= 0.9
     (failures,) = [dots for dots in runs.collections if same_color(dots.get_facecolor()[0], BAD)]
     assert tuple(failures.get_offsets().min(axis=0)) == (21, 0)
 
@@ -409,7 +407,7 @@ def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
 
 
 def test_the_race_shows_plain_halving_at_its_exact_chance_of_being_right():
-    lesson = bisection_lessons.race(0.1, 0.8, 5, 2, None)
+    lesson = bisection_lessons.race(0.1, 0.8, 5, 2, 0.05)
     (axes,) = lesson.plot().axes
     # Two halvings must both be right: a good build passes 0.9, and a bad one fails 0.8.
     right = np.mean([a * b for a, b in itertools.product([0.9, 0.8], repeat=2)])

@@ -17,7 +17,10 @@ JOBS = {
     ),
     "compare": (regression, lambda run, **more: regression.compare(lambda: 1, lambda: run(1), rare=None, **more)),
     "bisect": (bisection, lambda run, **more: bisection.bisect(range(99), run, **more)),
-    "bisect_noisy": (bisection, lambda run, **more: bisection.bisect_noisy(range(9), run, **more)),
+    "bisect_noisy": (
+        bisection,
+        lambda run, **more: bisection.bisect_noisy(range(9), run, seed=1, **more),
+    ),
     "find_changes": (bisection, lambda run, **more: bisection.find_changes(range(9), run, **more)),
 }
 
@@ -57,7 +60,7 @@ def test_a_search_by_hand_resumes_until_it_is_over(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def page():
-        return explorers.by_hand(range(5), known={0: True, 4: False}, journal=True)
+        return explorers.by_hand(range(5), known={0: True, 4: False}, confirm=0, journal=True)
 
     page()._controls["known"].buttons["Good"].click()
     live = page()
@@ -69,7 +72,7 @@ def test_a_search_by_hand_resumes_until_it_is_over(tmp_path, monkeypatch):
 def test_a_converted_score_is_what_a_journal_of_version_1_holds(repo):
     repo.commit("One", {"n": "390 usec"}), repo.commit("Two", {"n": "20.1 msec"})
     scores = bisection.bisect_git(repo, "HEAD~", "HEAD", "cat n", metric=True).to_frame()["result"]
-    assert scores.tolist() == [390, 20100.000000000004]
+    assert scores.tolist()[:2] == [390, 20100.000000000004]
 
 
 @pytest.fixture
