@@ -3,6 +3,8 @@
 import zlib
 
 import numpy as np
+from scipy.signal import lfilter
+from scipy.special import gammaincinv, ndtr, stdtrit
 
 WITHIN = 5  # builds from its true place, for a step to count as found
 
@@ -41,6 +43,44 @@ NOISES = {
     "rounded to 2 sd, memory 0.5": {"grain": 2, "memory": 0.5},
     "memory 0.95": {"memory": 0.95},
 }
+# Skewed or heavy-tailed noise with a memory. Each takes `wander`, which gives independent values
+# their memory, and standard normal values. Shocks get their shape first, and the others last.
+SHAPES = {
+    "normal": lambda wander, z: 3 * wander(z),
+    "log-normal": lambda wander, z: 3 * np.exp(wander(z)),
+    "log-normal, sigma 1.5": lambda wander, z: 2 * np.exp(1.5 * wander(z)),
+    "skewed to the left": lambda wander, z: -np.exp(wander(z)),
+    "gamma, shape 0.5": lambda wander, z: 3 * gammaincinv(0.5, ndtr(wander(z))),
+    "gamma, shape 2": lambda wander, z: 3 * gammaincinv(2, ndtr(wander(z))),
+    "heavy tails": lambda wander, z: stdtrit(3, ndtr(wander(z))),
+    "log-normal plus plain": lambda wander, z: 3 * np.exp(wander(z)) + np.roll(z, 150),
+    "exponential shocks": lambda wander, z: wander(-np.log(ndtr(z)) - 1),
+    "heavy-tailed shocks": lambda wander, z: wander(stdtrit(3, ndtr(z))),
+}
+# Steady growth from 0 to 1, over a history that runs from 0 to 1.
+RAMPS = {
+    "linear": lambda time: time,
+    "exponential": lambda time: np.expm1(3 * time) / np.expm1(3),
+    "slowing": lambda time: np.log1p(9 * time) / np.log(10),
+    "first third": lambda time: np.clip(3 * time, 0, 1),
+    "middle third": lambda time: np.clip(3 * time - 1, 0, 1),
+    "last third": lambda time: np.clip(3 * time - 2, 0, 1),
+    "S-shaped": lambda time: ndtr(8 * (time - 0.5)),
+}
+
+
+def shaped(rng, builds, shape, memory):
+    """A series near 100 in which nothing changes, with noise of one of the SHAPES."""
+
+    def wander(values):
+        return lfilter([(1 - memory**2) ** 0.5], [1, -memory], values)
+
+    return 100 + SHAPES[shape](wander, rng.normal(size=builds + 400))[400:]
+
+
+def ramped(rng, builds, ramp, rise, noise=1):
+    """A series that starts at 100 and follows one of the RAMPS."""
+    return 100 + rise * RAMPS[ramp](np.linspace(0, 1, builds)) + rng.normal(0, noise, builds)
 
 
 def generated(

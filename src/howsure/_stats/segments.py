@@ -10,21 +10,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.fft import dct
 from scipy.special import ndtri, stdtrit
 
 from howsure._stats.arrays import Counts, Floats
+from howsure._stats.wander import normal_noise
 
 SHORTEST = 3  # values at a level; fewer are spikes
 BURST = 25  # the extra price of a brief level in noise that wanders; by simulation
 CLIP = 3  # standard deviations, beyond which a value counts no further
-# Each kind of noise: its memory, and the share of its variance that has that memory.
-NOISES = [(0.0, 0.0)] + [
-    (memory, share)
-    for memory in (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-    for share in (0.2, 0.4, 0.6, 0.8, 1.0)
-    if (memory, share) != (0.95, 0.2)  # That would pass for any small step.
-]
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,7 @@ class Segments:
     @property
     def beyond_chance(self) -> float:
         """How many standard errors make a step."""
-        return math.sqrt(_price(len(self.values), self.false_alarm))
+        return math.sqrt(step_price(len(self.values), self.false_alarm))
 
     def variance(self, length: int) -> float:
         """The variance of the mean of so many values in a row."""
@@ -82,15 +75,12 @@ class Segments:
         return int(places[0]), int(places[1]), int(places[2])
 
 
-def segments(values: Floats, false_alarm: float) -> Segments:
-    """The levels of a series of finite values.
-
-    If the values are exchangeable, there is a cut with a chance of at most `false_alarm`.
-    """
+def segments(values: Floats, cuts: list[int], false_alarm: float) -> Segments:
+    """The levels of a series of finite values, from the cuts that were `proposed` for it."""
     size = len(values)
     if size < 2:
         return Segments(values, [], false_alarm, 0, 0, 0)
-    cuts = _proposed(values, false_alarm)
+    cuts = list(cuts)
     limit = _reach(values, cuts)
     for step in range(len(cuts)):
         _settle(values, cuts, step, limit)
@@ -104,21 +94,31 @@ def segments(values: Floats, false_alarm: float) -> Segments:
     return replace(fit, values=_clipped(values, cuts, limit), cuts=cuts)
 
 
+def cut_at(values: Floats, cuts: list[int], false_alarm: float) -> Segments:
+    """The levels of a series with just these cuts, each moved to where it fits best."""
+    cuts, limit = list(cuts), _reach(values, cuts)
+    for step in range(len(cuts)):
+        _settle(values, cuts, step, limit)
+    clipped = _clipped(values, cuts, limit)
+    edges = [0, *cuts, len(values)]
+    noise = normal_noise(clipped - np.repeat(_means(clipped, edges), np.diff(edges)), len(cuts))
+    return Segments(clipped, cuts, false_alarm, noise.sd, noise.memory, noise.share)
+
+
 def _pruned(values: Floats, cuts: list[int], limit: float, false_alarm: float) -> Segments:
     """Drop the weakest step, again and again, and keep the best model on the way."""
     size = len(values)
-    price = _price(size, false_alarm)
+    price = step_price(size, false_alarm)
     best: tuple[float, Segments] | None = None
     while True:
         edges = [0, *cuts, size]
         levels, lengths = _means(values, edges), np.diff(edges)
-        misfit, noise = _noise(values - np.repeat(levels, lengths), len(cuts))
+        misfit, sd, memory, share = normal_noise(values - np.repeat(levels, lengths), len(cuts))
         # Skewed noise that wanders comes in bursts, so a brief level pays extra.
-        _, memory, share = noise
         brevity = float((1 / lengths[1:-1]).sum())
         misfit += price * len(cuts) + BURST * memory * share * math.log(size) * brevity
         if best is None or misfit <= best[0]:
-            best = misfit, Segments(values, list(cuts), false_alarm, *noise)
+            best = misfit, Segments(values, list(cuts), false_alarm, sd, memory, share)
         if not cuts:
             return best[1]
         weakest = int(np.argmin(np.diff(levels) ** 2 / (1 / lengths[:-1] + 1 / lengths[1:])))
@@ -138,23 +138,24 @@ def visible(residuals: Floats, fit: Segments, lasting: int) -> float:
     rise = max(1e-9, (fit.beyond_chance + 1) * fit.error(size - lasting, lasting))
     while True:
         planted = residuals + rise * (np.arange(size) >= size - lasting)
-        if any(
-            abs(size - lasting - cut) < lasting / 2
-            for cut in segments(planted, fit.false_alarm).cuts
-        ):
+        found = segments(planted, proposed(planted, fit.false_alarm), fit.false_alarm)
+        if any(abs(size - lasting - cut) < lasting / 2 for cut in found.cuts):
             return rise * (1.25 + 15 / size)
         if rise > 100 * np.ptp(residuals):
             return math.inf
         rise *= 1.3
 
 
-def _price(size: int, false_alarm: float) -> float:
+def step_price(size: int, false_alarm: float) -> float:
     """How much a step must improve the fit. The part that grows with the size is by simulation."""
     return 2 * math.log(1 / false_alarm) + 3 + math.log(size) ** 2 / 5
 
 
-def _proposed(values: Floats, false_alarm: float) -> list[int]:
-    """Cut out the stretch whose ranks stand out most, and go on in each piece."""
+def proposed(values: Floats, false_alarm: float) -> list[int]:
+    """Cut out the stretch whose ranks stand out most, and go on in each piece.
+
+    If the values are exchangeable, there is a cut with a chance of at most `false_alarm`.
+    """
     cuts: list[int] = []
     pieces = [(0, len(values))]
     while pieces:
@@ -256,23 +257,3 @@ def _settle(values: Floats, cuts: list[int], step: int, limit: float) -> None:
     misfit += 1e-6 * limit * (to_old - to_new)  # A value far from both goes with the nearer.
     if old != new:
         cuts[step] = start + SHORTEST + int(np.cumsum(misfit)[SHORTEST - 1 :].argmin())
-
-
-def _noise(residuals: Floats, steps: int) -> tuple[float, tuple[float, float, float]]:
-    """Whittle's -2 log likelihood under the noise that fits best, and its sd, memory and share."""
-    size = len(residuals)
-    weights, spread = _spectra(size)
-    variances = weights @ dct(residuals, norm="ortho")[1:] ** 2 / (size - 1)
-    misfits = (size - 1) * np.log(variances + 1e-28) + spread
-    best = int(misfits.argmin())
-    sd = math.sqrt(variances[best] * (size - 1) / (size - 1 - steps))
-    return float(misfits[best]), (sd, *NOISES[best])
-
-
-@functools.lru_cache(maxsize=4)
-def _spectra(size: int) -> tuple[Floats, Floats]:
-    """For each noise, 1 / its variance at each frequency, and the sum of the variances' logs."""
-    memory, share = np.array(NOISES).T[:, :, None]
-    waves = np.cos(np.pi * np.arange(1, size) / size)
-    spectra = 1 - share + share * (1 - memory**2) / (1 + memory**2 - 2 * memory * waves)
-    return 1 / spectra, np.log(spectra).sum(axis=1)

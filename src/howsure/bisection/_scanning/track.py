@@ -1,4 +1,4 @@
-"""One benchmark's levels and changes, and what its history rules out."""
+"""One benchmark's steps and drifts, and what its history rules out."""
 
 import math
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from howsure._base.words import count
 from howsure._stats.arrays import Floats
+from howsure._stats.course import Course, course
 from howsure._stats.medians import relative
-from howsure._stats.segments import Segments, segments, visible
+from howsure._stats.moves import Move
+from howsure._stats.segments import visible
 from howsure.bisection._scanning.suite import Benchmark
 
 LASTING = 10  # builds, for which the worsening that a pass rules out has lasted
@@ -53,7 +55,46 @@ class Shift:
     @property
     def kind(self) -> str:
         """What it was, in words."""
-        return "worse" if self.stands else "worse, since undone" if self.worse else "better"
+        return _kind(self.worse, self.stands)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A gradual change in one benchmark, for which no one build is to blame.
+
+    Attributes
+    ----------
+    benchmark : str
+        The benchmark's name.
+    first, last : int
+        Roughly where it starts and ends, among all the builds. The oldest is 0.
+    before, after : float
+        The level at its start, and where the drift alone takes that level.
+    change : float
+        The change as a share of the old level.
+    worse, stands : bool
+        Whether it is a worsening, and whether it is one that no later change has undone.
+    """
+
+    benchmark: str
+    first: int
+    last: int
+    before: float
+    after: float
+    change: float
+    worse: bool
+    stands: bool
+
+    @property
+    def kind(self) -> str:
+        """What it was, in words."""
+        return _kind(self.worse, self.stands)
+
+
+def _kind(worse: bool, stands: bool) -> str:
+    if not worse:
+        return "better"
+    return "worse" if stands else "worse, since undone"
 
 
 class Track:
@@ -68,20 +109,24 @@ class Track:
         pause = 2 * int(np.median(np.diff(benchmark.places))) if len(values) > 1 else 0
         self.retired = benchmark.last_tried < len(builds) - max(LASTING, pause)
         self.shifts: list[Shift] = []
-        self.levels: list[float] = []
+        self.drifts: list[Drift] = []
+        self.fitted = np.zeros(0)  # the values without their noise
         self.visible = math.inf  # the worsening that would have shown, as a share
         self.doubt = f"has only {count(len(values), 'build')}, too few to rule a change out"
-        if len(values):
-            badness = self._sign * (np.log(values) if self._logs else values / self._scale)
-            fit = segments(badness, false_alarm)
-            self.levels = [self._value(level) for level in fit.levels]
-            self.shifts = [self._shift(fit, step) for step in range(len(fit.cuts))]
-            if len(values) >= 2 * LASTING:
-                self._rule_out(fit, badness - np.repeat(fit.levels, np.diff(fit.edges)))
+        if not len(values):
+            return
+        badness = self._sign * (np.log(values) if self._logs else values / self._scale)
+        fit = course(badness, false_alarm)
+        self.fitted = np.array([self._value(level) for level in fit.fitted.tolist()])
+        self.shifts = [self._shift(fit, step) for step in range(len(fit.steps.cuts))]
+        self.drifts = [self._drift(fit, move) for move in fit.drifts]
+        if len(values) >= 2 * LASTING:
+            self._rule_out(fit, badness)
+        self.doubt = self._blameless_worsening(fit) or self.doubt
 
     def amount(self, share: float) -> str:
         """The size of a worsening: a percentage, or an amount if the level is zero."""
-        if self.levels[-1]:
+        if self.fitted[-1]:
             return signed(share)[1:]
         return f"{share * self._scale:.2g} {self.benchmark.unit}".strip()
 
@@ -97,49 +142,72 @@ class Track:
         old, new = self._value(level), self._value(level + rise)
         return abs(relative(old, new)) if old else rise
 
-    def _shift(self, fit: Segments, step: int) -> Shift:
-        levels, lengths = fit.levels.tolist(), np.diff(fit.edges).tolist()
-        old, new, margin = levels[step], levels[step + 1], fit.margin(step)
-        earliest, middle, latest = fit.places(step)
+    def _shift(self, fit: Course, step: int) -> Shift:
+        cut, margin = fit.steps.cuts[step], fit.margin(step)
+        move = Move(cut - 1, cut)
+        old, new = (fit.steps.levels[step : step + 2] + fit.trend[cut]).tolist()
+        earliest, middle, latest = fit.steps.places(step)
         places = self.benchmark.places[[middle, earliest, latest, earliest - 1]]
         culprit, first, last, good = (self._builds[place] for place in places)
-        before, after = self.levels[step : step + 2]
+        before, after = self._value(old), self._value(new)
         low, high = sorted(relative(before, self._value(new + way * margin)) for way in (-1, 1))
-        undone = any(
-            later < new
-            and later - old <= fit.beyond_chance * fit.error(lengths[step], length) + 1e-12
-            for later, length in zip(levels[step + 2 :], lengths[step + 2 :], strict=True)
-        )
         sizes = before, after, relative(before, after), low, high
-        return Shift(
-            self.benchmark.name,
-            culprit,
-            first,
-            last,
-            good,
-            *sizes,
-            new > old,
-            new > old and not undone,
-        )
+        name = self.benchmark.name
+        return Shift(name, culprit, first, last, good, *sizes, new > old, fit.stands(move))
 
-    def _rule_out(self, fit: Segments, residuals: Floats) -> None:
+    def _drift(self, fit: Course, move: Move) -> Drift:
+        old, rise = float(fit.fitted[move.start]), fit.size(move)
+        before, after = self._value(old), self._value(old + rise)
+        first, last = self.benchmark.places[list(move)].tolist()
+        sizes = before, after, relative(before, after)
+        return Drift(self.benchmark.name, first, last, *sizes, rise > 0, fit.stands(move))
+
+    def _blameless_worsening(self, fit: Course) -> str:
+        """A worsening that stands but has no culprit: a drift, or a step that is only suspected."""
+        if standing := [drift for drift in fit.drifts if fit.stands(drift)]:
+            return self._crept(fit.fitted[standing[0].start], sum(map(fit.size, standing)))
+        suspected = fit.suspected
+        if suspected is None or any(shift.stands for shift in self.shifts):
+            return ""
+        standing = [move for move in suspected.moves if suspected.stands(move)]
+        if not standing:
+            return ""
+        move = max(standing, key=suspected.size)
+        level, rise = suspected.fitted[move.start], suspected.size(move)
+        if not move.sudden:
+            return self._crept(level, rise)
+        worse = self.amount(self._share(level, rise))
+        ago = count(len(self._builds) - int(self.benchmark.places[move.end]), "build")
+        return f"got {worse} worse about {ago} ago: a step, or noise that is slow to fade"
+
+    def _crept(self, level: float, rise: float) -> str:
+        return f"has crept {self.amount(self._share(level, rise))} worse, with no step to blame"
+
+    def _rule_out(self, fit: Course, badness: Floats) -> None:
         """Find the worsening that would have shown, and any reason to doubt the present level."""
-        rise, level = visible(residuals, fit, LASTING), fit.levels[-1]
+        residuals, beyond_chance = badness - fit.fitted, fit.steps.beyond_chance
+        rise, level = visible(residuals, fit.steps, LASTING), fit.fitted[-1]
         if math.isinf(rise):
             return
         self.visible, self.doubt = self._share(level, rise), ""
-        present = residuals[fit.edges[-2] :]
-        creep = float(np.median(present[-LASTING:]) - np.median(present[:LASTING]))
+        # Values that only improve more slowly than their trend have not got worse.
+        start = fit.steps.edges[-2]
+        creep = min(_rise(residuals[start:]), _rise(badness[start:]))
+        improving = fit.trend[-1] < fit.trend[-LASTING] and badness[-1] <= badness[-LASTING:].min()
         if self.benchmark.places[-1] < len(self._builds) - 1:
             self.doubt = "has no value in the newest build"
-        elif _ends_high(residuals, rise, fit.beyond_chance):
+        elif not improving and _ends_high(residuals, rise, beyond_chance):
             worse = self.amount(self._share(level, residuals[-1]))
             self.doubt = f"is {worse} worse in the newest build: a spike, or a step too new to tell"
         elif self._logs and rise > math.log(2):
             self.doubt = "is so noisy that a change by a factor of two could hide in it"
-        elif creep > min(rise, fit.beyond_chance * np.diff(residuals).std()):
-            worse = self.amount(self._share(level, creep))
-            self.doubt = f"has crept {worse} worse, with no step to blame"
+        elif creep > min(rise, beyond_chance * np.diff(residuals).std()):
+            self.doubt = self._crept(level, creep)
+
+
+def _rise(values: Floats) -> float:
+    """How far the last few values are above the first few."""
+    return float(np.median(values[-LASTING:]) - np.median(values[:LASTING]))
 
 
 def _ends_high(residuals: Floats, rise: float, beyond_chance: float) -> bool:
