@@ -1,8 +1,7 @@
 """A saved notebook shows what was on the screen, and holds no widget that would reopen as an error.
 
 The kernel leaves each live figure's latest outputs in the cache. This module is also a Jupyter
-server extension, which puts them in the widget's place whenever a notebook is saved. It also
-lets large uploads through.
+server extension, which puts them in the widget's place whenever a notebook is saved.
 """
 
 import contextlib
@@ -14,15 +13,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
+from howsure._base.private import cache_file, cache_folder
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+FOLDER = "on-screen"
 KEPT = 30 * 86400  # seconds
 
 
 def leave(model_id: str, outputs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
     """Say what a widget shows now: the data and the metadata of each output."""
-    _sweep(_place(model_id).parent)
+    _sweep(cache_file(FOLDER))
     whole = [{"output_type": "display_data", "data": a, "metadata": b} for a, b in outputs]
     replace(_place(model_id), json.dumps(whole).encode())
 
@@ -40,7 +40,7 @@ def replace(path: Path, content: bytes) -> None:
 
 
 def _place(model_id: str) -> Path:
-    return user_cache_path("howsure") / "on-screen" / re.sub(r"\W", "", model_id)
+    return cache_folder() / FOLDER / re.sub(r"\W", "", model_id)
 
 
 @functools.cache
@@ -72,5 +72,3 @@ def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     server.contents_manager.register_pre_save_hook(keep_pictures)
-    # An upload is one message, and Jupyter silently drops any over 10 MB.
-    server.web_app.settings.setdefault("websocket_max_message_size", 2**30)
