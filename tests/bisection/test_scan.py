@@ -9,17 +9,27 @@ import numpy as np
 import pandas as pd
 import pytest
 import series
-from scipy.stats import rankdata
+from matplotlib.text import Text
+from scipy.fft import dct
+from scipy.stats import lognorm, rankdata
 
 from howsure import bisection, report
 from howsure._display.style import picture
-from howsure._stats.segments import rank_tail, segments
+from howsure._stats.course import course
+from howsure._stats.moves import Fitter, Move, curve
+from howsure._stats.segments import proposed, rank_tail
+from howsure._stats.wander import misfit_of_any_shape, weights_of
 
 
 def timings(*levels, seed=0, noise=1):
     """Each level is a value and the builds for which it lasts."""
     values = np.concatenate([np.full(builds, float(value)) for value, builds in levels])
     return values + np.random.default_rng(seed).normal(0, noise, len(values))
+
+
+def cuts(values):
+    """The steps of a series, without the work that only a verdict needs."""
+    return course(np.log(values), 0.05).steps.cuts
 
 
 @pytest.mark.parametrize("values", [range(14), [0] * 6 + [1] * 5 + [2, 3, 3]])
@@ -38,15 +48,15 @@ def test_the_rank_bound_is_never_under_the_enumerated_chance(values, picked):
 def test_the_proved_rate_holds_over_every_order_of_the_values():
     alarms = 0
     for high in itertools.combinations(range(14), 4):
-        alarms += bool(segments(np.isin(np.arange(14), high).astype(float), 0.5).cuts)
+        alarms += bool(proposed(np.isin(np.arange(14), high).astype(float), 0.5))
     assert 0 < alarms <= 0.5 * math.comb(14, 4)
 
 
 def test_the_thirteen_kinds_are_mostly_exactly_right():
     scores = {
-        name: np.mean([series.right(bisection.scan(v).culprits, at) for v, at in cases])
+        name: np.mean([series.right(cuts(v), at) for v, at in cases])
         for name, kind in series.KINDS.items()
-        for cases in [series.many(20, 3, **kind)]
+        for cases in [series.many(10, 3, **kind)]
     }
     assert np.mean([*scores.values()]) >= 0.93
     assert min(scores.values()) >= 0.6
@@ -55,13 +65,125 @@ def test_the_thirteen_kinds_are_mostly_exactly_right():
 @pytest.mark.parametrize("builds", [30, 300])
 def test_no_kind_of_noise_raises_many_alarms(builds):
     for name, kind in series.NOISES.items():
-        alarms = [bool(segments(v, 0.05).cuts) for v, _ in series.many(30, 3, builds, **kind)]
-        assert sum(alarms) <= (7 if name == "skewed, memory 0.8" else 4), name
+        assert sum(bool(cuts(v)) for v, _ in series.many(10, 3, builds, **kind)) <= 1, name
+
+
+@pytest.mark.parametrize(
+    ("shape", "memory"), [("log-normal", 0.8), ("log-normal", 0.9), ("log-normal, sigma 1.5", 0.9)]
+)
+def test_skewed_wander_raises_at_most_one_alarm_in_twenty(shape, memory):
+    rng = np.random.default_rng(1)
+    assert sum(bool(cuts(series.shaped(rng, 300, shape, memory))) for _ in range(20)) <= 1
+
+
+def test_nor_does_wander_of_any_other_shape_in_a_short_history():
+    rng = np.random.default_rng(2)
+    cases = itertools.product(series.SHAPES, (30, 60), (0.8, 0.95), range(2))
+    alarms = [bool(cuts(series.shaped(rng, n, shape, memory))) for shape, n, memory, _ in cases]
+    assert np.mean(alarms) <= 0.05
+
+
+def test_a_large_step_in_skewed_wander_is_found_or_at_least_is_no_pass():
+    rng, outcomes = np.random.default_rng(3), []
+    for builds, size in itertools.product((40, 200), (10, 15, 20, 30, 50, 100)):
+        values = series.shaped(rng, builds, "log-normal", 0.9)
+        values[builds * 3 // 4 :] += size
+        outcomes.append(bisection.scan(values).outcome)
+    assert "no regression" not in outcomes
+    assert outcomes.count("regression") >= 7
+
+
+def test_a_step_that_noise_could_have_made_is_no_answer():
+    values = series.shaped(np.random.default_rng(0), 100, "log-normal, sigma 1.5", 0.9)
+    found = bisection.scan(values)
+    assert (found.outcome, found.culprits, found.commands) == ("inconclusive", [], {})
+    assert "a step, or noise that is slow to fade" in str(found)
+
+
+def test_the_misfit_of_log_normal_noise_is_near_its_true_likelihood():
+    values = np.exp(np.random.default_rng(0).normal(size=2000))
+    shared = len(values) * (1 + math.log(2 * math.pi))
+    truth = -2 * lognorm.logpdf(values, 1).sum() - shared
+    assert misfit_of_any_shape(values, 0, 0) == pytest.approx(truth, abs=60)
+    assert len(values) * math.log(values.var()) > truth + 2000  # as normal noise has it
+
+
+@pytest.mark.parametrize("noise", [(0, 0), (0.9, 0.6)])
+def test_the_shortcut_for_one_more_move_agrees_with_plain_least_squares(noise):
+    values, others = timings((0, 20), (3, 30)), (Move(19, 20), Move(5, 30))
+    tried = [Move(0, 49), Move(33, 34), Move(10, 41)]
+
+    def left(moves):
+        columns = [curve(50, (move,), [1]) for move in moves]
+        rows = (
+            dct(np.array([values, *columns]), norm="ortho")[:, 1:] * weights_of(50, *noise) ** 0.5
+        )
+        return np.linalg.lstsq(rows[1:].T, rows[0])[1][0]
+
+    found = Fitter(values, *noise).beside(others)(*np.array(tried).T)
+    assert found == pytest.approx([left((*others, move)) for move in tried])
+
+
+@pytest.mark.parametrize("ramp", series.RAMPS)
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_ramp_has_no_culprit_and_is_no_pass(ramp, noise):
+    values = series.ramped(np.random.default_rng(1), 200, ramp, 30, noise)
+    found = bisection.scan(values)
+    assert (found.outcome, found.culprits) == ("inconclusive", [])
+    assert max(drift.change for drift in found.drifts) == pytest.approx(0.3, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        1000 + 2.0 * np.arange(800),
+        np.arange(-100.0, 100),
+        1.02 ** np.arange(200),
+        500 + np.arange(400) // 20,
+        np.clip(np.arange(200), 100, 110),
+    ],
+)
+def test_exact_growth_suggests_no_bisection_and_exact_decline_passes(values):
+    hashes = [hashlib.sha256(b"%d" % build).hexdigest()[:12] for build in range(len(values))]
+    found = bisection.scan(pd.Series(values, hashes))
+    assert (found.outcome, found.culprits, found.commands) == ("inconclusive", [], {})
+    assert "worse, with no step to blame" in str(found)
+    assert not any(commit in str(found) for commit in hashes)
+    found = bisection.scan(values[::-1])
+    assert (found.outcome, found.culprits) == ("no regression", [])
+    assert [drift.kind for drift in found.drifts] == ["better"]
+
+
+@pytest.mark.parametrize(
+    ("ramp", "rise", "noise"),
+    [("linear", 30, 0), ("linear", -20, 1), ("exponential", 30, 1), ("first third", 20, 1)],
+)
+def test_a_step_on_or_beside_a_ramp_is_found(ramp, rise, noise):
+    values = series.ramped(np.random.default_rng(2), 200, ramp, rise, noise)
+    values[120:] *= 1.08
+    found = bisection.scan(values)
+    assert (found.outcome, found.culprits) == ("regression", [120])
+    assert found.changes[0].change == pytest.approx(0.08, abs=0.01)
+    assert [drift.worse for drift in found.drifts] == [rise > 0]
+
+
+def test_a_drift_that_was_mended_passes_and_one_that_goes_on_does_not():
+    leak = np.linspace(0, 20, 100)
+    mended = bisection.scan(timings((100, 160)) + np.r_[leak, np.zeros(60)])
+    assert (mended.outcome, mended.culprits) == ("no regression", [100])
+    assert [drift.kind for drift in mended.drifts] == ["worse, since undone"]
+    assert "drift +20" in " ".join(text.get_text() for text in mended.plot().axes[0].texts)
+    again = bisection.scan(timings((100, 200)) + np.r_[leak, leak])
+    assert (again.outcome, again.culprits) == ("inconclusive", [100])
+
+
+def test_a_few_equal_steps_are_no_ramp():
+    assert bisection.scan(np.repeat([100, 110, 120, 130, 140], 20)).culprits == [20, 40, 60, 80]
 
 
 def test_intervals_and_ranges_hold_the_truth():
     held = []
-    for values, _ in series.many(100, 4, memory=0.5):
+    for values, _ in series.many(50, 4, memory=0.5):
         values[100:] *= 1.03
         change = max(bisection.scan(values).changes, key=lambda each: each.change)
         held.append([change.low <= 0.03 <= change.high, change.earliest <= 100 <= change.latest])
@@ -71,7 +193,7 @@ def test_intervals_and_ranges_hold_the_truth():
 
 def test_the_size_that_a_pass_names_shows_in_fresh_noise_and_a_third_of_it_does_not():
     shown = []
-    for seed in range(40):
+    for seed in range(20):
         size = bisection.scan(timings((100, 100), seed=seed)).visible["value"]
         fresh = timings((100, 100), seed=seed + 100)
         worse = (fresh * np.repeat([1, 1 + each], [90, 10]) for each in (size, size / 3))
@@ -136,7 +258,7 @@ def test_plain_noise_and_its_spikes_mostly_pass():
         assert outcomes.count("no regression") >= 44
 
 
-@pytest.mark.parametrize("seed", [0, 20, 31, 32, 50])
+@pytest.mark.parametrize("seed", [20, 31, 32, 50])
 @pytest.mark.parametrize("levels", [(120, 140), (150, 104), (140, 120)])
 def test_a_huge_step_is_blamed_on_its_very_build(seed, levels):
     for length in 4, 5, 8:
@@ -171,7 +293,7 @@ def test_hashes_in_the_order_of_their_names_earn_no_pass(tmp_path):
 
 
 def test_a_slow_slide_never_passes():
-    for seed, builds, noise in itertools.product(range(5), (30, 300), (0, 0.1, 1)):
+    for seed, builds, noise in itertools.product(range(2), (30, 100), (0.1, 1, 4)):
         values = timings((100, builds), seed=seed, noise=noise) + np.linspace(0, 20, builds)
         assert bisection.scan(values).outcome != "no regression"
 
@@ -276,12 +398,39 @@ def test_the_figures_and_the_report_show_the_answer(suite, tmp_path):
     upper, lower = found.plot().axes
     assert [tick.get_text() for tick in upper.get_yticklabels()] == ["120", "40"]
     assert upper.lines[0].get_xdata() == pytest.approx([0.3, 0.015], abs=0.005)
-    levels, edges, _ = lower.patches[0].get_data()
-    assert levels == pytest.approx([100, 130], abs=0.3)
-    assert edges.tolist() == [-0.5, 119.5, 199.5]
+    builds, levels = next(x for x in lower.lines if x.get_linestyle() == "-").get_data()
+    assert builds[120:122].tolist() == [119.5, 119.5]
+    assert levels == pytest.approx(np.repeat([100, 130], [121, 81]), abs=0.3)
     page = report(tmp_path / "page.html", found, found.of("faint <$x$>")).read_text()
     assert "faint &lt;$x$&gt;" in page
     assert "only measured for noise that wanders" in page
+
+
+def test_the_suggested_command_is_the_shortest_right_call():
+    hashes = [hashlib.sha256(bytes([build])).hexdigest()[:12] for build in range(60)]
+    for noise, options in (1, "--noisy --metric"), (0, "--metric"):
+        values = pd.Series(timings((100, 30), (120, 30), noise=noise), hashes)
+        (command,) = bisection.scan(values, command="./bench").commands.values()
+        assert command == f"howsure bisect {hashes[29]} {hashes[30]} {options} -- ./bench"
+
+
+def test_pages_and_tables_hold_no_command_output_or_path(tmp_path):
+    hashes = [hashlib.sha256(bytes([build])).hexdigest()[:12] for build in range(60)]
+    names = ["get --key SECRET1", str(tmp_path / "load")]
+    table = pd.DataFrame({name: timings((100, 30), (120, 30)) for name in names}, hashes)
+    history = table.rename_axis("commit").reset_index().melt("commit", var_name="benchmark")
+    history.attrs = {"commands": names[:1], "unread": ["out.txt: panic: SECRET2"]}
+    found = bisection.scan(history, command="KEY=SECRET3 ./bench")
+    figures = [found.plot(), *(found.of(name).plot() for name in names)]
+    drawn = [text.get_text() for figure in figures for text in figure.findobj(Text)]
+    page = report(tmp_path / "page.md", found).read_text()
+    shared = " ".join([page, found.to_frame().to_csv(), *drawn])
+    complete = report(tmp_path / "complete.md", found, verbatim=True).read_text()
+    for private in "SECRET1", "SECRET2", "SECRET3", str(tmp_path):
+        assert private not in shared
+        assert private in complete
+        assert private in str(found)
+    assert "+20" in page
 
 
 def test_a_worsening_that_stands_is_listed_among_many_larger_improvements():

@@ -12,8 +12,16 @@ import numpy as np
 
 from howsure._stats.arrays import Floats
 from howsure._stats.moves import Fitter, Move, Moves, curve, cuts_of, ramps_of, steps_at
-from howsure._stats.ramps import NARROWEST, Search, despiked
-from howsure._stats.segments import SHORTEST, Segments, cut_at, proposed, segments, step_price
+from howsure._stats.ramps import NARROWEST, Search, blur_of, despiked
+from howsure._stats.segments import (
+    SHORTEST,
+    Segments,
+    cut_at,
+    level_medians,
+    proposed,
+    segments,
+    step_price,
+)
 from howsure._stats.wander import memory_of, misfit_of_any_shape
 
 MEMORY = 11  # the extra price of a move in noise with a memory of 1; by simulation
@@ -114,11 +122,15 @@ def course(values: Floats, false_alarm: float) -> Course:
         return suspected
     price = step_price(len(values), false_alarm)
     moves, calm = steps_at(steps.cuts), steps.values
+    cost, confirmed = _confirmed(moves, values, calm, price)
     if sloped := _with_ramps(values, moves, false_alarm):
-        moves, calm = sloped, despiked(values)
-        suspected = _made_of(moves, values, calm, false_alarm)
-    confirmed = _confirmed(moves, values, calm, price)
-    if confirmed == moves:
+        smooth = despiked(values)
+        sloped_cost, kept = _confirmed(sloped, values, smooth, price)
+        # The ramps won under normal noise, so steps alone must now win clearly.
+        if sloped_cost < cost + price / 2:
+            moves, calm, confirmed = sloped, smooth, kept
+            suspected = _made_of(moves, values, calm, false_alarm)
+    if len(confirmed) == len(moves):
         return suspected
     return replace(_made_of(confirmed, values, calm, false_alarm), suspected=suspected)
 
@@ -142,19 +154,31 @@ def _with_ramps(values: Floats, steps: Moves, false_alarm: float) -> Moves:
     return search.thinned(ramps_of(found) + steps_at(cuts))[1]
 
 
-def _confirmed(moves: Moves, values: Floats, calm: Floats, price: float) -> Moves:
-    """The moves that still pay when the noise may have any shape. Calm values give their sizes."""
-    if not moves:
-        return moves
-    grain = float(np.diff(np.unique(values)).min())
+def _confirmed(moves: Moves, values: Floats, calm: Floats, price: float) -> tuple[float, Moves]:
+    """The moves that still pay when the noise may have any shape, and their cost.
+
+    Their sizes come from the calm values, which have no spikes.
+    """
+    grain, blur = float(np.diff(np.unique(values)).min()), blur_of(values)
 
     def cost(kept: Moves, sizes: Floats) -> float:
         fitted = curve(len(values), kept, sizes)
+        residuals = values - fitted
+        misfit = misfit_of_any_shape(residuals, grain, blur)
+        if cuts := cuts_of(kept):  # In skewed noise, medians may line the levels up better.
+            lined_up = residuals - level_medians(residuals, cuts)
+            misfit = min(misfit, misfit_of_any_shape(lined_up, grain, blur))
         # The longer the memory, the more does one large shock look like a step.
-        each = price + MEMORY * max(0, memory_of(calm - fitted))
-        return misfit_of_any_shape(values - fitted, grain) + each * len(kept)
+        return misfit + len(kept) * (price + MEMORY * max(0, memory_of(calm - fitted)))
 
-    return Fitter(calm).retuned(moves).cheapest(moves, cost)[1]
+    fitter = Fitter(calm).retuned(moves)
+    best = fitter.cheapest(moves, cost)
+    # A real move may have been dropped before a burst that is larger.
+    for move in moves:
+        if move not in best[1] and len(moves) > len(best[1]) + 1:
+            more = tuple(sorted([*best[1], move]))
+            best = min(best, (cost(more, fitter.fitted(more)[0]), more))
+    return best
 
 
 def _made_of(moves: Moves, values: Floats, calm: Floats, false_alarm: float) -> Course:

@@ -35,10 +35,12 @@ def despiked(values: Floats) -> Floats:
     return np.clip(values, medians - CLIP * sd, medians + CLIP * sd)
 
 
-def _blur(values: Floats) -> float:
+def blur_of(values: Floats) -> float:
     """How much of the values is only rounding, which makes stairs of a slow and steady ramp."""
     gaps = np.diff(np.unique(values))
-    if len(gaps) >= STAIRS and np.median(abs(np.diff(values))) == 0:
+    changes = np.count_nonzero(np.diff(values))
+    # Stairs mostly stand still, and seldom return to a value.
+    if len(gaps) >= STAIRS and changes <= min(len(values) / 2, 3 * len(gaps)):
         return float(gaps.min())
     return 1e-7 * float(np.ptp(values))
 
@@ -48,7 +50,7 @@ class Search:
 
     def __init__(self, values: Floats, price: float) -> None:
         self._values, self._size, self._price = values, len(values), price
-        self._blur = _blur(values)
+        self._blur = blur_of(values)
         self._plain = Fitter(values)
         self._one_more = functools.cache(self._with_one_more)
 

@@ -230,19 +230,19 @@ def _means(values: Floats, edges: list[int]) -> Floats:
     return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
 
 
-def _medians(values: Floats, cuts: list[int]) -> Floats:
+def level_medians(values: Floats, cuts: list[int]) -> Floats:
     """The median of each value's level."""
     return np.concatenate([np.full(len(part), np.median(part)) for part in np.split(values, cuts)])
 
 
 def _clipped(values: Floats, cuts: list[int], limit: float) -> Floats:
-    medians = _medians(values, cuts)
+    medians = level_medians(values, cuts)
     return medians + np.clip(values - medians, -limit, limit)
 
 
 def _reach(values: Floats, cuts: list[int]) -> float:
     """How far noise takes a value from its level, short of a spike. Rounding is noise too."""
-    sd = np.quantile(np.abs(values - _medians(values, cuts)), 0.75) / ndtri(0.875)
+    sd = np.quantile(np.abs(values - level_medians(values, cuts)), 0.75) / ndtri(0.875)
     gaps = np.diff(np.unique(values))
     return max(CLIP * float(sd), float(gaps.min()) if len(gaps) else 0)
 

@@ -62,26 +62,30 @@ def memory_of(residuals: Floats) -> float:
     return float(centred[1:] @ centred[:-1] / (centred @ centred + TINY))
 
 
-def misfit_of_any_shape(residuals: Floats, grain: float) -> float:
-    """The misfit of the best noise that may be skewed or heavy-tailed, and is rounded to a grain."""
-    return min(_bent_wander(residuals, grain), _fading_shocks(residuals, grain))
+def misfit_of_any_shape(residuals: Floats, grain: float, blur: float) -> float:
+    """The misfit of the best noise that may be skewed or heavy-tailed.
+
+    `grain` is the least gap between two values, and `blur` is as in `normal_noise`.
+    """
+    return min(_bent_wander(residuals, grain, blur), _fading_shocks(residuals, grain, blur))
 
 
-def _bent_wander(residuals: Floats, grain: float) -> float:
+def _bent_wander(residuals: Floats, grain: float, blur: float) -> float:
     """Normal wander seen on a bent scale, such as log-normal noise: it comes in bursts."""
     straightened, stretch = _straightened(residuals, grain)
-    _, misfits = _whittle(straightened)
+    _, misfits = _whittle(straightened, blur)
     return float((misfits.min(axis=1) - 2 * (len(residuals) - 1) * stretch).min())
 
 
-def _fading_shocks(residuals: Floats, grain: float) -> float:
+def _fading_shocks(residuals: Floats, grain: float, blur: float) -> float:
     """Independent shocks of any shape, each of which fades: it comes in jumps."""
     estimate = memory_of(residuals)
     misfits = []
     for memory in estimate, (1 + estimate) / 2:  # The estimate is too low in a short series.
         shocks = residuals[1:] - memory * residuals[:-1]
         straightened, stretch = _straightened(shocks, grain)
-        misfits.append(len(shocks) * (np.log(straightened.var(axis=1) + TINY) - 2 * stretch).min())
+        variances = straightened.var(axis=1) + blur**2 + TINY
+        misfits.append(len(shocks) * (np.log(variances) - 2 * stretch).min())
     return float(min(misfits))
 
 
@@ -96,7 +100,7 @@ def _straightened(values: Floats, grain: float) -> tuple[Floats, Floats]:
     return widths * np.arcsinh(distances), -np.log1p(distances**2).mean(axis=1) / 2
 
 
-def _whittle(series: Floats, blur: float = 0) -> tuple[Floats, Floats]:
+def _whittle(series: Floats, blur: float) -> tuple[Floats, Floats]:
     """The variance and the misfit under each of NOISES, of one series or of each row."""
     size = series.shape[-1]
     weights, spread = _spectra(size)

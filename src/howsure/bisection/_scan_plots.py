@@ -21,8 +21,9 @@ from howsure._display.style import (
     percent_axis,
     plain,
 )
+from howsure._stats.arrays import Floats
 from howsure.bisection._scanning.result import Scan, moved, short
-from howsure.bisection._scanning.track import Shift, Track, signed
+from howsure.bisection._scanning.track import Drift, Shift, Track, signed
 
 MOST = 8  # commits, or labelled changes
 KINDS = {"worse": ("X", BAD), "worse, since undone": ("s", GUIDE), "better": ("o", GOOD)}
@@ -32,8 +33,8 @@ KINDS = {"worse": ("X", BAD), "worse, since undone": ("s", GUIDE), "better": ("o
 def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     if len(tracks) > 1 and scan.changes:
         return _suite(scan, tracks, places)
-    # With no change to show, the benchmark that limits the answer speaks for the suite.
-    track = max(tracks, key=lambda track: (not track.retired, bool(track.doubt), track.visible))
+    # With no step to show, the benchmark that limits the answer speaks for the suite.
+    track = max(tracks, key=_weight)
     if scan.changes:
         culprit, (largest, *_) = next(iter(scan.ranked.items()))
         title = (
@@ -42,15 +43,24 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
             else "One change: "
         )
         title += f"{_size(largest)} at {short(culprit)}"
+    elif track.drifts:
+        drift = max(track.drifts, key=lambda drift: (drift.stands, moved([drift])))
+        title = f"A drift of {_size(drift)}, with no step to blame"
     elif scan.outcome == "no regression":
         title = f"No change in {count(len(places), 'build')}"
     else:
         title = "No change was found, but none is ruled out"
     if len(tracks) > 1:
-        title += f"; this is the least certain of {len(tracks):,} benchmarks"
+        which = "in one" if track.drifts else "this is the least certain"
+        title += f"; {which} of {len(tracks):,} benchmarks"
     figure, (axes,) = panels(title, left=1.25, right=0.5)
     _series(axes, track, places)
     return figure
+
+
+def _weight(track: Track) -> tuple[bool, bool, bool, bool, float]:
+    crept = any(drift.stands for drift in track.drifts)
+    return not track.retired, crept, bool(track.doubt), bool(track.drifts), track.visible
 
 
 def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
@@ -73,8 +83,10 @@ def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     upper.axvline(0, color=GUIDE, linewidth=1)
     names = told_apart([short(build) for build, _ in top], 12)
     upper.set_yticks(range(len(top)), [*map(plain, names)])
-    hidden = f", at the top {len(top)} of {len(scan.ranked):,} builds" * (len(scan.ranked) > MOST)
-    upper.set(ylim=(len(top) - 0.5, -0.5), xlabel=f"change in each benchmark that moved{hidden}")
+    across = "change in each benchmark that moved"
+    if len(scan.ranked) > MOST:
+        across += f", at the top {len(top)} of {len(scan.ranked):,} builds"
+    upper.set(ylim=(len(top) - 0.5, -0.5), xlabel=across)
     upper.grid(axis="y", color="#eeeeee")
     percent_axis(upper.xaxis)
     key(upper, above=True)
@@ -83,22 +95,22 @@ def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
 
 
 def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
-    """The values, their levels, and each change with the range in which it lies."""
+    """The values, their course, each step with the range in which it lies, and each drift."""
     benchmark, builds = track.benchmark, [*map(short, places)]
     better = f"{'higher' if benchmark.higher_is_better else 'lower'} is better"
     axes.set(xlabel="build, oldest first", xlim=(-1, len(builds)))
     unit, prefixed = plain(benchmark.unit), benchmark.unit.partition("/")[0] in ("s", "B")
     axes.set_ylabel(f"{unit}, {better}" if unit and not prefixed else better)
     if benchmark.name != "value":
-        axes.set_title(plain(benchmark.name, 70), loc="left", fontsize=10, y=1)
+        axes.set_title(plain(benchmark.label, 70), loc="left", fontsize=10, y=1)
     room = 66 // (min(16, max(map(len, builds))) + 2)
     count_axis(
         axes.xaxis, lambda i: plain(builds[i], 16) if 0 <= i < len(builds) else "", min(8, room)
     )
-    if not track.levels:
+    if not len(track.fitted):
         return
     # A few huge spikes must not flatten the levels, so they are drawn at the edge.
-    bulk = [*np.quantile(benchmark.values, [0.05, 0.95]), *track.levels]
+    bulk = [*np.quantile(benchmark.values, [0.05, 0.95]), track.fitted.min(), track.fitted.max()]
     reach = 1.5 * np.ptp(bulk) or np.inf
     shown = np.clip(benchmark.values, min(bulk) - reach, max(bulk) + reach)
     for marker, which in [
@@ -108,9 +120,8 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
     ]:
         axes.plot(benchmark.places[which], shown[which], marker, color=GUIDE, ms=4, alpha=0.5)
     cuts = [places[shift.culprit] for shift in track.shifts]
-    edges = np.array([benchmark.places[0], *cuts, benchmark.places[-1] + 1]) - 0.5
-    axes.stairs(track.levels, edges, baseline=None, color=SEEN, linewidth=1.8, zorder=3)
-    if shown.min() > 0 and max(track.levels) > 5 * min(track.levels):
+    axes.plot(*_line(track, cuts), color=SEEN, linewidth=1.8, zorder=3)
+    if shown.min() > 0 and track.fitted.max() > 5 * track.fitted.min():
         axes.set_yscale("log")
         axes.yaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
     plainly = FuncFormatter(lambda value, _: f"{value:,.7g}")
@@ -126,7 +137,22 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
             up = 1 if shift.after > shift.before else -1
             side = 4 if cut < len(builds) / 8 else -4
             label(axes, _size(shift), cut - 0.5, shift.after, color, side, 7 * up)
+    for drift in sorted(track.drifts, key=lambda drift: -moved([drift]))[: MOST // 2]:
+        middle = benchmark.places.searchsorted((drift.first + drift.last) // 2)
+        side = -8 if middle > len(benchmark.places) / 4 else 8
+        up = 8 if (drift.after > drift.before) == (side < 0) else -8  # clear of the slope
+        where = benchmark.places[middle], track.fitted[middle]
+        label(axes, f"drift {_size(drift)}", *where, KINDS[drift.kind][1], side, up)
 
 
-def _size(shift: Shift) -> str:
+def _line(track: Track, cuts: list[int]) -> tuple[Floats, Floats]:
+    """The fitted values, with an upright just before each culprit."""
+    places = track.benchmark.places
+    before = np.repeat(places.searchsorted(cuts), 2)
+    levels = [level for shift in track.shifts for level in (shift.before, shift.after)]
+    across = np.insert(places.astype(float), before, np.repeat(cuts, 2) - 0.5)
+    return across, np.insert(track.fitted, before, levels)
+
+
+def _size(shift: Shift | Drift) -> str:
     return signed(shift.change) if shift.before else f"{shift.after:+.3g}"

@@ -83,13 +83,13 @@ def by_ancestry(history: pd.DataFrame, repo: PathLike, branch: str) -> pd.DataFr
     rows = history.assign(commit=history["commit"].map(known)).dropna(subset="commit")
     rows = rows.assign(position=rows["commit"].map(positions))
     rows = rows.sort_values("position", kind="stable", ignore_index=True)
-    rows.attrs = {"notes": [], "unread": []} | history.attrs | {"repo": os.fspath(repo)}
+    rows.attrs = {"notes": []} | history.attrs | {"repo": os.fspath(repo)}
     if others:
         left = f"Left out {count(len(others), 'commit')} that {branch} lacks: {listed(others, 2)}."
         rows.attrs["notes"] = [*rows.attrs["notes"], left]
     if known[last := history["commit"].iloc[-1]] is None:
         lacking = f"the last results are of {short(last)}, which {branch} lacks"
-        rows.attrs["unread"] = [*rows.attrs["unread"], lacking]
+        rows.attrs["doubts"] = [lacking]
     return rows
 
 
@@ -103,6 +103,7 @@ def scan(
     """Find the builds at which a benchmark, or any of a suite, stepped to a new level.
 
     A spike is no step, and neither is noise that wanders. A change that was reverted is two.
+    Steady growth is a drift, for which no build is blamed.
 
     Parameters
     ----------
@@ -125,7 +126,7 @@ def scan(
     -------
     Scan
         ``.culprits`` has the first build at each new level, and ``.to_frame()`` each change's size
-        and range of builds.
+        and range of builds. ``.drifts`` has the gradual changes.
 
     Examples
     --------

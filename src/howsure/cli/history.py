@@ -41,7 +41,8 @@ def scan(
 
     HISTORY is a table, a data.js, or a folder of saved results. COMMAND, which runs the
     benchmarks, is not run here: it completes the bisect commands that are printed. The exit code
-    is 1 if a worsening still stands, and 3 if none can be ruled out.
+    is 1 if a step for the worse still stands, and 3 if a benchmark has crept worse or a worsening
+    cannot be ruled out.
 
     \b
     howsure scan .asv/results --report moved.html

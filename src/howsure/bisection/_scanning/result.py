@@ -13,7 +13,7 @@ import numpy as np
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, how_often, listed, quoted
 from howsure.bisection._scanning.suite import HASH, Suite
-from howsure.bisection._scanning.track import LASTING, Shift, Track, signed
+from howsure.bisection._scanning.track import LASTING, Drift, Shift, Track, signed
 
 SHOWN = 10  # commits, in the sentence
 
@@ -29,11 +29,15 @@ class Scan(Result):
         benchmarks that may lie at one build count as one.
     changes : list
         Each benchmark's changes, with the columns of `to_frame` as attributes.
+    drifts : list
+        Each benchmark's gradual changes, which have no culprit: its ``benchmark``, the ``first``
+        and ``last`` build by number, the ``change`` as a share, and whether it is ``worse`` and
+        still ``stands``.
     ranked : dict
         Each culprit's changes. The culprit that moved the benchmarks most comes first.
     outcome : str
-        ``"regression"`` if a worsening still stands, ``"no regression"`` if one is ruled out, and
-        otherwise ``"inconclusive"``.
+        ``"regression"`` if a step for the worse still stands, ``"no regression"`` if any
+        worsening is ruled out, and otherwise ``"inconclusive"``, as after a drift for the worse.
     visible : dict
         For each benchmark, the worsening of its last ten builds that would have shown, as a share.
         It is infinite for one that is too short.
@@ -51,6 +55,10 @@ class Scan(Result):
     @property
     def changes(self) -> list[Shift]:
         return [shift for track in self._tracks for shift in track.shifts]
+
+    @property
+    def drifts(self) -> list[Drift]:
+        return [drift for track in self._tracks for drift in track.drifts]
 
     @property
     def culprits(self) -> list[Any]:
@@ -77,7 +85,7 @@ class Scan(Result):
     def outcome(self) -> str:
         if self._standing:
             return "regression"
-        return "inconclusive" if self._doubts else "no regression"
+        return "inconclusive" if self._doubts or self._suite.unread else "no regression"
 
     @property
     def visible(self) -> dict[str, float]:
@@ -106,17 +114,24 @@ class Scan(Result):
     def to_frame(self) -> Frame:
         """A row for each change of each benchmark, in the order of `ranked`."""
         rows = [asdict(shift) for shifts in self.ranked.values() for shift in shifts]
+        for row in rows:
+            row["benchmark"] = self._named[row["benchmark"]].benchmark.label
         return frame({field.name: [row[field.name] for row in rows] for field in fields(Shift)})
 
     def __str__(self) -> str:
-        return "\n".join([self._decision(), *self._lines(SHOWN), *self._notes(), self._risk()])
+        decision = self._decision(self._suite.unread + self._doubts)
+        lines = self._step_lines(SHOWN, self.commands) + self._drift_lines(SHOWN)
+        return "\n".join([decision, *lines, *self._real_names(), *self._notes(), self._risk()])
 
     def __repr__(self) -> str:
         return f"Scan(outcome={self.outcome!r}, culprits={self.culprits!r})"
 
     def _bisect_command(self, shift: Shift) -> str:
         ends = shift.last_good[:12], shift.latest[:12]
-        words = ["howsure", "bisect", *ends, "--noisy", "--false-alarm", "1%", "--metric"]
+        words = ["howsure", "bisect", *ends]
+        if self._named[shift.benchmark].noisy:
+            words.append("--noisy")
+        words.append("--metric")
         if len(self._suite.benchmarks) > 1:
             words += ["--value", shift.benchmark]
         if self._suite.repo not in (None, "."):
@@ -126,6 +141,10 @@ class Scan(Result):
     @cached_property
     def _places(self) -> dict[Any, int]:
         return {build: place for place, build in enumerate(self._suite.builds)}
+
+    @cached_property
+    def _named(self) -> dict[str, Track]:
+        return {track.benchmark.name: track for track in self._tracks}
 
     @cached_property
     def _current(self) -> list[Track]:
@@ -141,8 +160,13 @@ class Scan(Result):
         names: dict[str, list[str]] = {}
         for track in (track for track in self._current if track.doubt):
             names.setdefault(track.doubt, []).append(self._called(track))
-        found = [f"{'each of ' * (len(n) > 1)}{listed(n, 2)} {why}" for why, n in names.items()]
-        return self._suite.doubts + found + ["it is no longer measured"] * (not self._current)
+        doubts = list(self._suite.doubts)
+        for why, called in names.items():
+            who = f"each of {listed(called, 2)}" if len(called) > 1 else called[0]
+            doubts.append(f"{who} {why}")
+        if not self._current:
+            doubts.append("it is no longer measured")
+        return doubts
 
     def _suspects(self, shift: Shift) -> int:
         """How many commits a change may lie at; without a repository, how many builds."""
@@ -150,36 +174,39 @@ class Scan(Result):
         return positions[self._places[shift.latest]] - positions[self._places[shift.last_good]]
 
     def _called(self, track: Track) -> str:
-        return quoted(track.benchmark.name) if len(self._suite.benchmarks) > 1 else "the series"
+        return quoted(track.benchmark.label) if len(self._suite.benchmarks) > 1 else "the series"
 
-    def _decision(self) -> str:
+    def _decision(self, doubts: list[str]) -> str:
         within = count(len(self._places), "build")
         if len(self._tracks) > 1:
             within += f" of {count(len(self._tracks), 'benchmark')}"
-        found = f"{count(len(self.changes), 'change')} in {within}"
-        if not self.changes:
-            found = f"no change was found in {within}"
-        more = [f"and {len(self._doubts) - 3:,} more"] * (len(self._doubts) > 3)
-        doubts = "; ".join(self._doubts[:3] + more)
+        if self.changes:
+            found = f"{count(len(self.changes), 'change')} in {within}"
+        else:
+            found = f"no {'step' if self.drifts else 'change'} was found in {within}"
         if standing := len(self._standing):
-            stand = f"{count(standing, 'worsening')} still stand{'s' * (standing == 1)}"
-            return f"Regression: {stand}, of {found}." + f" Also, {doubts}." * bool(doubts)
+            stand = "stands" if standing == 1 else "stand"
+            decision = f"Regression: {count(standing, 'worsening')} still {stand}, of {found}."
+            return f"{decision} Also, {_first_few(doubts, 3)}." if doubts else decision
         if doubts:
-            return f"No answer: {found}, but {doubts}."
+            return f"No answer: {found}, but {_first_few(doubts, 3)}."
         worst = max(self._current, key=lambda track: track.visible)
         gaps = any(np.ptp(t.benchmark.places[-LASTING:]) >= LASTING for t in self._current)
-        lasted = f"that has lasted {LASTING} {'measured ' * gaps}builds would have shown"
+        lasted = (
+            f"that has lasted {LASTING} {'measured builds' if gaps else 'builds'} would have shown"
+        )
         shown = f"A worsening of {worst.amount(worst.visible)} {lasted} about 9 times in 10"
         if worst.visible < 1e-8:
             shown = f"Any worsening {lasted}"
         elif len(self._current) > 1:
             shown += f", even in the noisiest benchmark, {self._called(worst)}"
-        stands = ", and no worsening still stands" * bool(self.changes)
-        return f"No regression: {found}{stands}. {shown}."
+        if self.changes or self.drifts:
+            found += ", and no worsening still stands"
+        return f"No regression: {found}. {shown}."
 
-    def _lines(self, most: int | None) -> list[str]:
-        """The changes at each culprit, with any command that closes its gap."""
-        several, commands, lines = len(self._tracks) > 1, self.commands, []
+    def _step_lines(self, most: int | None, commands: dict[Any, str]) -> list[str]:
+        """The changes at each culprit, with any of these commands that closes its gap."""
+        several, lines = len(self._tracks) > 1, []
         culprits = list(self.ranked) if several else self.culprits
         standing = {id(shift) for shift in self._standing}
         if most and len(culprits) > most:  # What decides the outcome must be among those shown.
@@ -195,20 +222,43 @@ class Scan(Result):
                     f"up to {short(sharpest.latest)})"
                 )
             shifts = sorted(shifts, key=lambda shift: not shift.stands)
-            told = [f"{quoted(s.benchmark)} " * several + _size(s) for s in shifts[: most and 3]]
-            more = [f"and {len(shifts) - len(told):,} more"] * (len(shifts) > len(told))
-            lines.append(f"  {where}: {'; '.join(told + more)}")
+            told = [self._about(shift.benchmark, _size(shift)) for shift in shifts]
+            lines.append(f"  {where}: {_first_few(told, 3 if most else len(told))}")
             if culprit in commands:
                 lines.append(f"    {commands[culprit]}")
         if hidden := len(self.ranked) - len(culprits):
             lines.append(f"  and changes at {count(hidden, 'more build')}, which a report lists")
         return lines
 
+    def _drift_lines(self, most: int | None) -> list[str]:
+        """Each drift, the worsenings that stand first. They are placed by number, not by commit."""
+        drifts, lines = sorted(self.drifts, key=lambda drift: not drift.stands), []
+        for drift in drifts[:most]:
+            told = self._about(drift.benchmark, f"{_percent(drift)}, {drift.kind}")
+            builds = count(drift.last - drift.first + 1, "build")
+            ago = len(self._places) - 1 - drift.last
+            until = f"{count(ago, 'build')} ago" if ago else "the newest"
+            lines.append(f"  a drift over {builds}, up to {until}: {told}")
+        if len(drifts) > len(lines):
+            lines.append(f"  and {count(len(drifts) - len(lines), 'more drift')}")
+        return lines
+
+    def _about(self, benchmark: str, told: str) -> str:
+        if len(self._tracks) == 1:
+            return told
+        return f"{quoted(self._named[benchmark].benchmark.label)} {told}"
+
+    def _real_names(self) -> list[str]:
+        """What each label stands for, where it hides a command or a path."""
+        benchmarks = [track.benchmark for track in self._tracks]
+        return [f"{quoted(b.label)} is {b.name}" for b in benchmarks if b.label != b.name]
+
     def _notes(self) -> list[str]:
         notes = list(self._suite.notes)
         if retired := [self._called(track) for track in self._tracks if track.retired]:
             notes.append(f"No longer measured, so left out of the verdict: {listed(retired, 3)}.")
-        guesses = [track for track in self._tracks if track.shifts and track.benchmark.guessed]
+        guesses = [track for track in self._tracks if track.benchmark.guessed]
+        guesses = [track for track in guesses if track.shifts or track.drifts]
         for higher, word, other in (False, "Lower", "higher"), (True, "Higher", "lower"):
             if names := [
                 self._called(t) for t in guesses if t.benchmark.higher_is_better == higher
@@ -217,7 +267,7 @@ class Scan(Result):
                     f"{word} was taken as better for {listed(names, 3)}; if it is not, give "
                     f"higher_is_better (--{other}-is-better)."
                 )
-        return [" ".join(notes)] * bool(notes)
+        return [" ".join(notes)] if notes else []
 
     def _risk(self) -> str:
         return (
@@ -232,15 +282,25 @@ class Scan(Result):
             "looks like a commit's. The intervals and ranges hold about 95% of the time, by "
             "simulation. A level must last three builds to be seen, and longer if it is close."
         )
-        decision = " ".join([self._decision(), *self._notes()])
-        details = "\n".join([*self._lines(None), *self._doubts[3:]])
-        return Section("Which commits moved it?", decision, self._risk(), assumptions, details)
+        doubts = self._doubts
+        if self._suite.unread:
+            doubts = ["some of the stored results are broken or unreadable", *doubts]
+        details = [*self._step_lines(None, {}), *self._drift_lines(None), *doubts[3:]]
+        verbatim = [*self.commands.values(), *self._real_names(), *self._suite.unread]
+        return Section(
+            "Which commits moved it?",
+            " ".join([self._decision(doubts), *self._notes()]),
+            self._risk(),
+            assumptions,
+            "\n".join(details),
+            verbatim="\n".join(verbatim),
+        )
 
     def _drawn(self) -> dict[str, Any]:
         return {"tracks": self._tracks, "places": self._places}
 
 
-def moved(shifts: Sequence[Shift]) -> float:
+def moved(shifts: Sequence[Shift | Drift]) -> float:
     """The total size of changes, in which a doubling and a halving count the same."""
     return sum(abs(math.log1p(min(max(shift.change, -0.99), 99))) for shift in shifts)
 
@@ -251,8 +311,18 @@ def short(build: Any) -> str:
     return text[:10] if len(text) >= 40 and HASH.fullmatch(text) else text
 
 
+def _first_few(parts: list[str], most: int) -> str:
+    if len(parts) > most:
+        parts = [*parts[:most], f"and {len(parts) - most:,} more"]
+    return "; ".join(parts)
+
+
+def _percent(change: Shift | Drift) -> str:
+    return signed(change.change) if change.before else f"from 0 to {change.after:.3g}"
+
+
 def _size(shift: Shift) -> str:
-    size = signed(shift.change) if shift.before else f"from 0 to {shift.after:.3g}"
+    size = _percent(shift)
     if shift.before and signed(shift.low) != signed(shift.high):
         size += f" ({signed(shift.low)} to {signed(shift.high)})"
     return f"{size}, {shift.kind}"

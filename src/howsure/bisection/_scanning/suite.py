@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ class Benchmark:
     """A benchmark's values, and the place of each among all the builds."""
 
     name: str
+    label: str  # what stands for the name on a page
     places: Counts
     values: Floats
     last_tried: int  # the last place at which it has a row, with a value or not
@@ -43,6 +45,7 @@ class Suite:
     benchmarks: list[Benchmark]
     notes: list[str]
     doubts: list[str]  # each forbids a pass
+    unread: list[str]  # and so does each of these, which may quote what a run printed
     positions: list[int] | None  # of the builds among a repository's commits
     repo: str | None
 
@@ -62,8 +65,9 @@ def suite_of(values: Any, higher: Directions) -> Suite:
         if "higher_is_better" in about:
             way = bool(about["higher_is_better"]), bool(about.get("guessed"))
         measured = series.index.to_numpy(), series.to_numpy(), int(tried.index[-1])
-        benchmarks.append(Benchmark(name, *measured, unit, *way))
-    notes, doubts = list(rows.attrs.get("notes", [])), list(rows.attrs.get("unread", []))
+        label = _label(name, len(benchmarks) + 1, rows.attrs.get("commands", ()))
+        benchmarks.append(Benchmark(name, label, *measured, unit, *way))
+    notes, doubts = list(rows.attrs.get("notes", [])), list(rows.attrs.get("doubts", []))
     if _alphabetical(builds):
         doubts.append("the commits come in alphabetical order, so give their dates or repository")
     if repeats := len(rows) - len(medians):
@@ -76,7 +80,17 @@ def suite_of(values: Any, higher: Directions) -> Suite:
         notes.append(f"Left out {count(missing, 'missing value')}.")
     repo = rows.attrs.get("repo") if "position" in rows else None
     positions = rows["position"].groupby(places).first().tolist() if repo else None
-    return Suite(builds, benchmarks, notes, doubts, positions, repo)
+    unread = list(rows.attrs.get("unread", []))
+    return Suite(builds, benchmarks, notes, doubts, unread, positions, repo)
+
+
+def _label(name: str, number: int, commands: Collection[str]) -> str:
+    """A benchmark's name, unless that is a command line or an absolute path."""
+    if name in commands and not name.replace("-", "_").isidentifier():
+        return f"command {number}"
+    if os.path.isabs(name) and os.path.isdir(Path(*Path(name).parts[:2])):  # not /api/users
+        return f"{Path(name).name} ({number})"
+    return name
 
 
 def _rows(values: Any) -> pd.DataFrame:
@@ -178,12 +192,12 @@ def _joined(benchmarks: list[Benchmark], notes: list[str], doubts: list[str]) ->
         likeness = {name: SequenceMatcher(None, name, new.name).ratio() for name in names}
         old = kept[max(names, key=likeness.__getitem__)]
         before, after = old.values[-20:], new.values[:5]
-        pair = f"{quoted(old.name)} to {quoted(new.name)}"
+        pair = f"{quoted(old.label)} to {quoted(new.label)}"
         if not before.min() <= np.median(after) <= before.max():
             apart.append(pair)
             worse = (np.median(after) > before.max()) != new.higher_is_better
             if worse and likeness[old.name] >= 0.6:
-                doubts.append(f"{quoted(new.name)} is worse than {quoted(old.name)} was")
+                doubts.append(f"{quoted(new.label)} is worse than {quoted(old.label)} was")
             continue
         joined.append(pair)
         names.remove(old.name)

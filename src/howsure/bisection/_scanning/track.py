@@ -111,13 +111,18 @@ class Track:
         self.shifts: list[Shift] = []
         self.drifts: list[Drift] = []
         self.fitted = np.zeros(0)  # the values without their noise
+        self.noisy = False
         self.visible = math.inf  # the worsening that would have shown, as a share
         self.doubt = f"has only {count(len(values), 'build')}, too few to rule a change out"
         if not len(values):
             return
         badness = self._sign * (np.log(values) if self._logs else values / self._scale)
         fit = course(badness, false_alarm)
-        self.fitted = np.array([self._value(level) for level in fit.fitted.tolist()])
+        culprits = [fit.steps.places(step)[1] for step in range(len(fit.steps.cuts))]
+        level_of = np.searchsorted(sorted(culprits), np.arange(len(values)), side="right")
+        fitted = fit.trend + fit.steps.levels[level_of]
+        self.fitted = np.array([self._value(level) for level in fitted.tolist()])
+        self.noisy = bool(np.ptp(badness - fit.fitted) > 1e-12)
         self.shifts = [self._shift(fit, step) for step in range(len(fit.steps.cuts))]
         self.drifts = [self._drift(fit, move) for move in fit.drifts]
         if len(values) >= 2 * LASTING:
