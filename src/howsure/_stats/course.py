@@ -24,7 +24,8 @@ from howsure._stats.segments import (
 )
 from howsure._stats.wander import memory_of, misfit_of_any_shape
 
-MEMORY = 11  # the extra price of a move in noise with a memory of 1; by simulation
+# What confirming a move costs beyond its price, with no memory and for each unit; by simulation.
+NO_MEMORY, MEMORY = -2, 15
 FLAT = 0.2  # of the steepest slope, under which a stretch that hardly moves is no part of a drift
 
 
@@ -169,7 +170,8 @@ def _confirmed(moves: Moves, values: Floats, calm: Floats, price: float) -> tupl
             lined_up = residuals - level_medians(residuals, cuts)
             misfit = min(misfit, misfit_of_any_shape(lined_up, grain, blur))
         # The longer the memory, the more does one large shock look like a step.
-        return misfit + len(kept) * (price + MEMORY * max(0, memory_of(calm - fitted)))
+        extra = NO_MEMORY + MEMORY * max(0, memory_of(calm - fitted))
+        return misfit + len(kept) * (price + extra)
 
     fitter = Fitter(calm).retuned(moves)
     best = fitter.cheapest(moves, cost)

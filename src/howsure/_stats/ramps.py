@@ -94,7 +94,7 @@ class Search:
         for starts, ends in _ramps(self._size), _steps(self._size):
             squares = left(starts, ends)
             if self._size * math.log(squares.max() / squares.min()) > self._price / 2:
-                new = self._best_of(left, starts, ends)
+                new = self._best_of(left, starts, ends, moves)
                 best = min(best, self._tidied(fitter, tuple(sorted({*moves, new}))))
         return best
 
@@ -116,17 +116,29 @@ class Search:
             left = fitter.beside(others)
             for _ in range(2):
                 starts = np.arange(ramp.end - NARROWEST + 1)
-                ramp = self._best_of(left, starts, np.full_like(starts, ramp.end))
+                ramp = self._best_of(left, starts, np.full_like(starts, ramp.end), others)
                 ends = np.arange(ramp.start + NARROWEST, self._size)
-                ramp = self._best_of(left, np.full_like(ends, ramp.start), ends)
+                ramp = self._best_of(left, np.full_like(ends, ramp.start), ends, others)
             moves = tuple(sorted({*others, ramp}))
         return moves
 
     def _best_of(
-        self, left: Callable[[Counts, Counts], Floats], starts: Counts, ends: Counts
+        self,
+        left: Callable[[Counts, Counts], Floats],
+        starts: Counts,
+        ends: Counts,
+        others: Moves = (),
     ) -> Move:
         corners = np.add(starts > 0, ends < self._size - 1, dtype=int)
-        best = np.argmin(self._size * np.log(left(starts, ends)) + CORNER / 2 * corners)
+        costs = self._size * np.log(left(starts, ends)) + CORNER / 2 * corners
+        # Two ramps with corners side by side could cancel, and leave a step in disguise.
+        crowded = np.zeros(self._size, bool)
+        taken = [place for ramp in ramps_of(others) for place in ramp]
+        for place in taken:
+            crowded[max(0, place - NARROWEST + 1) : place + NARROWEST] = True
+        crowded[[0, -1, *taken]] = False
+        costs[(ends - starts > 1) & (crowded[starts] | crowded[ends])] = np.inf
+        best = np.argmin(costs)
         return Move(int(starts[best]), int(ends[best]))
 
 
