@@ -94,6 +94,57 @@ def noises():
         )
 
 
+def wander(many=100, cases=((30, 0.5), (30, 0.8), (30, 0.95), (100, 0.9), (300, 0.9), (1000, 0.8))):
+    header(
+        f"Skewed wander: scans with a culprit, of {many}, or a quarter as many from 300 builds",
+        "noise",
+        *(f"{builds:,} builds, memory {memory}" for builds, memory in cases),
+    )
+    for number, shape in enumerate(series.SHAPES):
+        cells = []
+        for builds, memory in cases:
+            rng = np.random.default_rng([SEED, number, builds, round(100 * memory)])
+            trials = many if builds < 300 else many // 4
+            quiet = [series.shaped(rng, builds, shape, memory) for _ in range(trials)]
+            cells.append(sum(bool(ours(values)) for values in quiet))
+        row(shape, *cells)
+
+
+def wandering_suites(many=40):
+    header(f"Log-normal wander in 60 builds: scans with a culprit, of {many}", "history", "alarms")
+    rng = np.random.default_rng(SEED)
+
+    def suite():
+        return pd.DataFrame({i: series.shaped(rng, 60, "log-normal", 0.9) for i in range(10)})
+
+    def repeated():
+        return pd.Series(series.shaped(rng, 180, "log-normal", 0.95), np.arange(180) // 3)
+
+    for name, history in ("10 benchmarks", suite), ("3 runs a build", repeated):
+        row(name, sum(bool(ours(history())) for _ in range(many)))
+
+
+def ramps(many=20):
+    header(
+        f"Ramps in 200 builds, {many} of each",
+        "ramp",
+        "rise, sd",
+        "a culprit",
+        "a pass",
+        "a step of 5 sd on it is exactly right",
+    )
+    for number, ramp in enumerate(series.RAMPS):
+        for rise in 5, 30:
+            rng, counts = np.random.default_rng([SEED, number, rise]), np.zeros(3, int)
+            for _ in range(many):
+                values, place = series.ramped(rng, 200, ramp, rise), int(rng.integers(40, 160))
+                found = bisection.scan(values)
+                values[place:] += 5
+                right = series.right(ours(values), [place])
+                counts += [bool(found.culprits), found.outcome == "no regression", right]
+            row(ramp, rise, *counts)
+
+
 def claims():
     header(
         "What an answer claims, 300 series of each kind",
@@ -117,7 +168,7 @@ def claims():
         for values, fresh in zip(quiet[:300], quiet[300:600], strict=True):
             stated.append(bisection.scan(values).visible["value"])
             worse = fresh * np.repeat([1, 1 + stated[-1]], [builds - 10, 10])
-            shown.append(bisection.scan(worse).outcome == "regression")
+            shown.append(bisection.scan(worse).outcome != "no regression")
         alarms = sum(bool(ours(pd.DataFrame(suite.T))) for suite in np.split(quiet, 100))
         typical = f"{100 * np.median(stated):.1f}"
         row(
@@ -201,6 +252,6 @@ def gaps():
 
 
 if __name__ == "__main__":
-    for part in peers, noises, claims, speed, real, gaps:
+    for part in peers, noises, wander, wandering_suites, ramps, claims, speed, real, gaps:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

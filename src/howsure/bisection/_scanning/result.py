@@ -192,9 +192,8 @@ class Scan(Result):
             return f"No answer: {found}, but {_first_few(doubts, 3)}."
         worst = max(self._current, key=lambda track: track.visible)
         gaps = any(np.ptp(t.benchmark.places[-LASTING:]) >= LASTING for t in self._current)
-        lasted = (
-            f"that has lasted {LASTING} {'measured builds' if gaps else 'builds'} would have shown"
-        )
+        builds = "measured builds" if gaps else "builds"
+        lasted = f"that has lasted {LASTING} {builds} would have shown"
         shown = f"A worsening of {worst.amount(worst.visible)} {lasted} about 9 times in 10"
         if worst.visible < 1e-8:
             shown = f"Any worsening {lasted}"
