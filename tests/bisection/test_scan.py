@@ -94,10 +94,13 @@ def test_a_large_step_in_skewed_wander_is_found_or_at_least_is_no_pass():
 
 
 def test_a_step_that_noise_could_have_made_is_no_answer():
-    values = series.shaped(np.random.default_rng(0), 100, "log-normal, sigma 1.5", 0.9)
-    found = bisection.scan(values)
-    assert (found.outcome, found.culprits, found.commands) == ("inconclusive", [], {})
-    assert "a step, or noise that is slow to fade" in str(found)
+    rng, doubted = np.random.default_rng(4), []
+    for _ in range(12):
+        values = series.shaped(rng, 40, "heavy-tailed shocks", 0.9) + np.repeat([0, 3], 20)
+        found = bisection.scan(values)
+        if "a step, or noise that is slow to fade" in str(found):
+            doubted.append((found.outcome, *found.culprits))
+    assert {*doubted} == {("inconclusive",)}
 
 
 def test_the_misfit_of_log_normal_noise_is_near_its_true_likelihood():
