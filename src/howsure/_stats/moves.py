@@ -65,7 +65,7 @@ class Fitter:
     def fitted(self, moves: Moves) -> tuple[Floats, Floats]:
         """The size of each move, and the sizes' covariance if the noise has a variance of 1."""
         rows = self._rows(moves)
-        covariance = np.linalg.inv(rows @ rows.T + 1e-11 * np.eye(len(moves)))
+        covariance = np.linalg.inv(rows @ rows.T + 1e-11 * np.eye(len(moves))).astype(float)
         return covariance @ (rows @ self._whitened), covariance
 
     def cheapest(self, moves: Moves, cost: Cost) -> tuple[float, Moves]:
@@ -96,7 +96,8 @@ class Fitter:
             squares = self._squares(starts, ends)
             own = squares - (products[1:] ** 2).sum(axis=0)
             gains = products[0] ** 2 / np.where(own > COLLINEAR * squares, own, np.inf)
-            return np.maximum(float(residuals @ residuals) - gains, 1e-300)
+            remaining: Floats = np.maximum(residuals @ residuals - gains, 1e-300)
+            return remaining
 
         return left
 
@@ -128,7 +129,9 @@ class Fitter:
         """
         sums = self._cosine_sums
         alone = sums[0] + (sums[2 * starts + 1] + sums[2 * ends + 1]) / 2
-        return (alone - sums[ends - starts] - sums[ends + starts + 1]) / (ends - starts) ** 2
+        together = sums[ends - starts] + sums[ends + starts + 1]
+        squares: Floats = (alone - together) / (ends - starts) ** 2
+        return squares
 
     @functools.cached_property
     def _cosine_sums(self) -> Floats:

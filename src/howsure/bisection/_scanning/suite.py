@@ -56,7 +56,7 @@ def suite_of(values: Any, higher: Directions) -> Suite:
     places, builds = _order(rows)
     numbers = rows["value"].where(np.isfinite(rows["value"]))
     medians = numbers.groupby([rows["benchmark"].to_numpy(), places]).median()
-    benchmarks = []
+    benchmarks: list[Benchmark] = []
     valued_first = rows.iloc[np.argsort(numbers.isna().to_numpy(), kind="stable")]
     for about in valued_first.drop_duplicates("benchmark").to_dict("records"):
         tried, name = medians.loc[about["benchmark"]], str(about["benchmark"])
