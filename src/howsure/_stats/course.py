@@ -12,7 +12,7 @@ import numpy as np
 
 from howsure._stats.arrays import Floats
 from howsure._stats.moves import Fitter, Move, Moves, curve, cuts_of, ramps_of, steps_at
-from howsure._stats.ramps import NARROWEST, Search, blur_of, despiked
+from howsure._stats.ramps import NARROWEST, Search, blur_of, despiked, prices
 from howsure._stats.segments import (
     SHORTEST,
     Segments,
@@ -171,7 +171,7 @@ def _confirmed(moves: Moves, values: Floats, calm: Floats, price: float) -> tupl
             misfit = min(misfit, misfit_of_any_shape(lined_up, grain, blur))
         # The longer the memory, the more does one large shock look like a step.
         extra = NO_MEMORY + MEMORY * max(0, memory_of(calm - fitted))
-        return misfit + len(kept) * (price + extra)
+        return misfit + prices(kept) * (price + extra)
 
     fitter = Fitter(calm).retuned(moves)
     best = fitter.cheapest(moves, cost)

@@ -15,13 +15,25 @@ from howsure._stats.segments import CLIP, SHORTEST
 from howsure._stats.wander import Noise, normal_noise
 
 NARROWEST = 2 * SHORTEST  # places that a ramp spans; anything quicker is a step
-# These three were set by simulation.
+LONG = 4 * NARROWEST  # places, beyond which a ramp is not a sharp change
+# These four were set by simulation.
 DISTINCT = 250  # a ramp's width times its squared size in noise, under which it is like a step
 CORNER = 4  # the extra price of each end of such a ramp that lies inside the series
-JOLT = 0.7  # of the price, extra for a sharp change within a ramp, which may only follow its bend
+JOLT = 0.7  # of the price, extra for a brief ramp, and for a sharp change within a long one
+BEND = 0.5  # of the price, for each long ramp after the first, since curves are common
 ROUNDS = 8  # of the search, each of which adds at most one move
 BENDS = 6  # of the curve from which it starts
 STAIRS = 10  # steps, from which an even staircase is a rounded ramp
+
+
+def prices(moves: Moves) -> float:
+    """How many times these moves pay the price of a step."""
+    bends = max(0, len(_long(moves)) - 1)
+    return len(moves) - bends + BEND * bends
+
+
+def _long(moves: Moves) -> Moves:
+    return tuple(move for move in moves if move.end - move.start > LONG)
 
 
 def despiked(values: Floats) -> Floats:
@@ -71,9 +83,13 @@ class Search:
     def _cost(self, moves: Moves, sizes: Floats) -> float:
         residuals = self._values - curve(self._size, moves, sizes)
         noise = normal_noise(residuals, len(moves), self._blur)
-        cost = noise.misfit + self._price * (len(moves) + JOLT * _jolts(moves))
+        cost = noise.misfit + self._price * (prices(moves) + JOLT * _jolts(moves))
         for move, size in zip(moves, sizes, strict=True):
-            if not move.sudden and _like_a_step(move, size, noise):
+            if move.sudden:
+                continue
+            if move.end - move.start <= min(LONG, self._size / 4):
+                cost += JOLT * self._price
+            elif _like_a_step(move, size, noise):
                 cost += CORNER * ((move.start > 0) + (move.end < self._size - 1))
         return cost
 
@@ -154,7 +170,7 @@ def _like_a_step(ramp: Move, size: float, noise: Noise) -> bool:
 
 def _jolts(moves: Moves) -> int:
     """How many sharp changes lie within long ramps: steps, or corners that are close together."""
-    ramps = [ramp for ramp in ramps_of(moves) if ramp.end - ramp.start > 4 * NARROWEST]
+    ramps = _long(moves)
     jolts, last = 0, -math.inf
     for left, right in pairwise(sorted({place for move in moves for place in move})):
         within = any(start - NARROWEST <= left <= end + NARROWEST for start, end in ramps)
