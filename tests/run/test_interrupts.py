@@ -28,7 +28,7 @@ def here(tmp_path, monkeypatch):
         signal.signal(*pair)
 
 
-@pytest.mark.parametrize("stop", ["kill -TERM $$", "exit 130", "kill -HUP $$", "kill -KILL $$"])
+@pytest.mark.parametrize("stop", ["kill -TERM $$", "exit 130", "kill -HUP $$"])
 def test_a_run_that_was_stopped_is_made_again(stop):
     old = f': "$1"; if [ ! -e once ]; then touch once; {stop}; fi'
     with ThreadPoolExecutor(2) as pool:
@@ -39,6 +39,11 @@ def test_a_run_that_was_stopped_is_made_again(stop):
 def test_a_crash_and_a_kill_every_time_are_failures(name):
     new = f'ulimit -c 0; : "$1"; kill -{name} $$'
     assert sizing.backtest(["a"], "true", new).regressed == ["a"]
+
+
+def test_a_version_that_is_killed_in_one_run_does_not_pass():
+    new = ': "$1"; if [ ! -e once ]; then touch once; kill -KILL $$; fi'
+    assert not sizing.backtest(["a"], "true", new).passed
 
 
 @pytest.mark.parametrize("as_function", [False, True])
@@ -77,7 +82,7 @@ def test_a_run_that_catches_the_signal_and_ends_before_ours_comes_is_taken_back(
     text = f': "$1"; echo >> {count}; [ $(wc -l < {count}) = 1 ] && exit {code}; '
     text += f"kill -TERM {os.getpid()}; exec sleep 99"
     for name, job in {
-        "backtest": lambda **more: sizing.backtest(["a"], text, text, **more),
+        "backtest": lambda **more: sizing.backtest(["a"], text, f"{text}9", **more),
         "bisect": lambda **more: bisection.bisect_git(repo, "main~", "main", text, **more),
     }.items():
         count.write_text("")
@@ -133,7 +138,8 @@ def interrupted(executor, tmp_path):
     """Interrupt a backtest as its first run hangs. Then none may be running or start."""
     hang = f': "$1"; cd {tmp_path}; echo $$ >> pids; mkdir once && kill -INT {os.getpid()}; '
     with pytest.raises(KeyboardInterrupt):
-        sizing.backtest(list("abc"), *[f"{hang}exec sleep 600"] * 2, executor=executor)
+        versions = f"{hang}exec sleep 600", f"{hang}exec sleep 601"
+        sizing.backtest(list("abc"), *versions, executor=executor)
     assert executor.submit(int).result(60) == 0  # The one worker is free.
     assert not any(psutil.pid_exists(int(pid)) for pid in (tmp_path / "pids").read_text().split())
 
