@@ -25,9 +25,8 @@ def backtest() -> Figure:
 
 def loaded_die() -> Figure:
     fair = {1: 1, 2: 1, 3: 1, 4: 1, 5: 1, 6: 1}
-    bounds = randomness.design(fair, tolerance=0.05)
     rng = random.Random(1)
-    return bounds.check(lambda: min(rng.randint(1, 7), 6)).plot()
+    return randomness.check([min(rng.randint(1, 7), 6) for _ in range(10_000)], fair).plot()
 
 
 def comparison() -> Figure:
@@ -39,7 +38,7 @@ def comparison() -> Figure:
     def new() -> float:
         return rng.gauss(101, 3)
 
-    return regression.compare(old, new, tolerance=0.05, seed=1).plot()
+    return regression.compare(old, new, seed=1).plot()
 
 
 def plain_search() -> Figure:

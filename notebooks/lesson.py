@@ -82,7 +82,7 @@ ANSWERS = {  # an exercise: its answer, and a hint
     "ten runs": (257, "Count the halvings, and remember the good end."),
     "steady flake": ("none", "Run bisection.bisect_noisy, and look at its .culprit."),
     "short breakage": (35, "No gap between surveyed builds may hold 30 others."),
-    "seven runs": (7, "The chances of several mistakes at most add up."),
+    "thirteen runs": (13, "The chances of several mistakes at most add up."),
     "plain sample": (_near(0.166), "A miss is the opposite of a detection."),
     "slow builds": (("inconclusive", "regression"), "Look at each scan's .outcome."),
     "hidden step": ((_near(0.02), _near(0.11)), "Look at each scan's .visible."),

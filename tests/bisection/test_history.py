@@ -139,6 +139,15 @@ def test_a_folder_of_saved_results_with_one_that_broke(tmp_path, name, last):
     assert (done.exit_code, "in no known format" in done.output) == (3, True)
 
 
+def test_a_page_does_not_name_hyperfines_commands(tmp_path):
+    for build in range(3):
+        results = [{"command": f"get --key {key}", "times": [1]} for key in ("SECRET", "other")]
+        (tmp_path / f"{build}.json").write_text(json.dumps({"results": results}))
+    done = howsure("scan", tmp_path, "--report", tmp_path / "page.md")
+    assert "SECRET" in done.output
+    assert "SECRET" not in (tmp_path / "page.md").read_text()
+
+
 def test_a_repository_puts_parents_first_and_leaves_out_what_it_lacks():
     parents = histories.tangled(40, 1)
     repo, hashes = histories.build(parents)

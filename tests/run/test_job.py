@@ -15,7 +15,10 @@ JOBS = {
         sizing,
         lambda run, **more: sizing.backtest(["a", "b", "c", "d"], bool, run, **more),
     ),
-    "compare": (regression, lambda run, **more: regression.compare(lambda: 1, lambda: run(1), rare=None, **more)),
+    "compare": (
+        regression,
+        lambda run, **more: regression.compare(lambda: 1, lambda: run(1), rare=None, **more),
+    ),
     "bisect": (bisection, lambda run, **more: bisection.bisect(range(99), run, **more)),
     "bisect_noisy": (
         bisection,

@@ -58,13 +58,17 @@ def test_a_fresh_clone_gets_older_files_from_its_own_remote(repo, commits, tmp_p
     assert not repo.git("branch", "--list", "x")
 
 
-def test_pointers_are_never_measured_in_silence(repo, commits):
+def test_pointers_are_never_measured_in_silence(repo, commits, monkeypatch):
     repo.git("lfs", "uninstall", "--local")
     said = "Git LFS gave only a pointer for 'data.bin'"
     ends = commits[0], "main"
-    assert said in str(regression.compare_revisions(repo, *ends, command=SIZE, max_runs=2))
-    with pytest.warns(UserWarning, match=said):
+    with pytest.raises(ValueError, match=said):
+        sizes(repo, *ends)
+    with pytest.raises(ValueError, match=said):
         bisection.bisect_git(repo, *ends, SIZE, metric=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
+        assert max(sizes(repo, *ends)) < 200  # The user has said that pointers will do.
     repo.git("lfs", "install", "--local")
     shutil.rmtree(os.path.join(repo, ".git/lfs/objects"))
     with pytest.raises(ValueError, match=r"data\.bin"):

@@ -53,13 +53,6 @@ def chance(name: str, value: Any, *, zero: bool = False, one: bool = False) -> F
     raise ValueError(f"{name} is {float(number):g}; give a number {span}.{hint}")
 
 
-def either(name: str, value: Any, confidence: Any) -> Any:
-    """An option's value, which may have been given by its older name, `confidence`."""
-    if value is not None and confidence not in (0.95, None):
-        raise ValueError(f"{name} is the newer spelling of confidence; give only {name}.")
-    return confidence if value is None else value
-
-
 def not_negative(name: str, value: Any) -> Fraction:
     """A number that is zero or more."""
     number = exact(name, value)

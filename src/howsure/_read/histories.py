@@ -202,6 +202,8 @@ def _saved(reading: Reading) -> pd.DataFrame:
     passed = [*dict.fromkeys(path.name for path in others if path not in lost)]
     passed += reading.remarks("unread")
     history.attrs = {"unread": unread, "notes": [f"Not used: {listed(passed)}."] * bool(passed)}
+    if any(part.tool == "hyperfine" for part in reading.parts):  # Its names are command lines.
+        history.attrs["commands"] = history["benchmark"].unique().tolist()
     return history
 
 

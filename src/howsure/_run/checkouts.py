@@ -1,12 +1,10 @@
 """Revisions in private checkouts, and a run in one that is shown to import its own code."""
 
 import contextlib
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from howsure._base.tracked import RUN
-from howsure._run import lfs
 from howsure._run.git import Repository
 from howsure._run.journal import PathLike
 from howsure._run.programs import Program
@@ -27,8 +25,7 @@ def checked_out(
         commit = (
             repository.commit(name, revision) if revision else snapshot(repository, tree, ignore)
         )
-        if doubt := lfs.warning(tree.switch(commit)):
-            warnings.warn(doubt, stacklevel=4)
+        tree.switch(commit)
         titles[name] = f"{revision} ({commit[:8]})" if revision else "working tree"
     return trees, titles
 

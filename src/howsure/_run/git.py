@@ -116,23 +116,21 @@ class Repository:
         lfs.lend(self.git, self.path, clone.path)
         return clone
 
-    def switch(self, commit: str) -> list[str]:
+    def switch(self, commit: str) -> None:
         """Make a private checkout hold this commit and nothing else, stale bytecode included.
 
-        Submodules follow, but for those that are left empty in the user's own tree. Return the
-        files for which Git LFS gave only a pointer.
+        Submodules follow, but for those that are left empty in the user's own tree.
         """
         workspaces.make_removable(self.path)
         for path in self._submodules():
             shutil.rmtree(self.path / path, ignore_errors=True)
         self.git("checkout", "--quiet", "--force", "--detach", commit)
         self.git("clean", "--quiet", "-ffdx")
-        pointers = lfs.fill(self.git, self.path)
+        lfs.fill(self.git, self.path)
         for path, name in self._submodules().items():
             shutil.rmtree(self.path / path, ignore_errors=True)  # git cleans nothing in there
             (self.path / path).mkdir(exist_ok=True)
-            pointers += [f"{path}/{file}" for file in self._fill(path, name)]
-        return pointers
+            self._fill(path, name)
 
     def _submodules(self) -> dict[str, str]:
         """The name of each submodule of the commit that is checked out, by its path."""
@@ -149,7 +147,7 @@ class Repository:
         files = self.git("ls-files", "--stage", "-z").split("\0")
         return [file.partition("\t")[2] for file in files if file.startswith("160000")]
 
-    def _fill(self, path: str, name: str) -> list[str]:
+    def _fill(self, path: str, name: str) -> None:
         """Check out a submodule: from the user's copy if it has the commit, else from its URL."""
         assert self.origin
         commit, theirs = self.git("rev-parse", f":0:{path}"), self.origin.path / path
@@ -158,9 +156,10 @@ class Repository:
             if (copy / sign).exists() and Repository(copy).git(
                 "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=1
             ):
-                return Repository(copy)._lend(self.path / path).switch(commit)
+                Repository(copy)._lend(self.path / path).switch(commit)
+                return
         if theirs.is_dir() and not any(theirs.iterdir()):
-            return []
+            return
         # A relative URL is relative to the user's remote, which this clone does not have.
         remote = self.origin.git("config", "remote.origin.url", allow=1) or str(self.origin.path)
         url = self.origin.git("config", f"submodule.{name}.url", allow=1)
@@ -173,4 +172,4 @@ class Repository:
             self.git(*update.split(), path)
         finally:
             config.write_bytes(settings)
-        return lfs.fill(Repository(self.path / path).git, self.path / path)
+        lfs.fill(Repository(self.path / path).git, self.path / path)

@@ -60,34 +60,37 @@ def _escaped(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
 
 
-def fill(git: Git, checkout: Path) -> list[str]:
-    """Fill the pointers from the objects at hand or the server, and name those that remain."""
+def fill(git: Git, checkout: Path) -> None:
+    """Fill the pointers from the objects at hand or the server.
+
+    A run on a pointer would not see a change in the content, so one that remains is an error,
+    unless the user has turned downloads off.
+    """
 
     def pointers() -> list[str]:
         names = git("ls-files", "-z", "--", ":(attr:filter=lfs)").split("\0")
         return [name for name in names if _is_pointer(checkout / name)]
 
     if not pointers():
-        return []
+        return
     with contextlib.suppress(RunError):  # LFS may not be installed.
         git("lfs", "checkout")
+    if os.environ.get(NO_DOWNLOADS) in ("1", "true"):
+        return
     smudge = git("config", "filter.lfs.smudge", allow=1)
-    told_not_to = "--skip" in smudge or os.environ.get(NO_DOWNLOADS) in ("1", "true")
-    if (lacking := pointers()) and smudge and not told_not_to:
+    lacking = pointers()
+    if lacking and smudge and "--skip" not in smudge:
         try:
             git("lfs", "pull")
         except RunError as error:
             raise RunError(f"Git LFS could not get {quoted(lacking[0])}. {error}") from None
-    return pointers()
+        lacking = pointers()
+    if lacking:
+        raise RunError(
+            f"Git LFS gave only a pointer for {listed([*map(quoted, lacking)], 3)}. Run git lfs "
+            f"install and git lfs fetch --all; or, if no run needs them, set {NO_DOWNLOADS}=1."
+        )
 
 
 def _is_pointer(file: Path) -> bool:
     return file.is_file() and file.stat().st_size < 1024 and file.read_bytes().startswith(_POINTER)
-
-
-def warning(pointers: list[str]) -> str:
-    """What to say of files that are only pointers."""
-    return (
-        f"Git LFS gave only a pointer for {listed([*map(quoted, sorted({*pointers}))], 3)}, so no "
-        "change in the content is seen. Run git lfs install, and git lfs fetch --all."
-    ) * bool(pointers)

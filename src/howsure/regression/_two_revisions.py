@@ -11,7 +11,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal
 
-from howsure._run import commands, lfs
+from howsure._run import commands
 from howsure._run.commands import Command, RunError
 from howsure._run.git import Repository
 from howsure._run.job import JournalOption
@@ -122,9 +122,8 @@ def compare_revisions(
             repository.commit("new", new) if new else snapshot(repository, trees["new"], outputs)
         )
         job: dict[str, Any] = {"setup": prepare}
-        pointers = []
         for name, tree in trees.items():
-            pointers += tree.switch(commits[name])
+            tree.switch(commits[name])
             job[name] = tree.git("rev-parse", "HEAD^{tree}")
         benchmark = Benchmark(repository, [*trees.values()], script, command, pythonpath)
         if not chosen.meter.metric:
@@ -145,10 +144,6 @@ def compare_revisions(
         details = _described(benchmark, trees["new"], commits, old, new)
         if "bisect" in details:
             details["bisect"]["options"] = _bisect_flags(benchmark, prepare, chosen)
-        if pointers:
-            details["pointers"] = lfs.warning(pointers)
-            if _changed(trees["new"], commits["old"], commits["new"]) & {*map(Path, pointers)}:
-                details["fault"] = "a file that changed is only a pointer of Git LFS"
         if command and reaches_into(benchmark.command, repository.path, chosen.meter.results):
             details["fault"] = (
                 "the command names a path in your own tree, which is the same for both versions; "

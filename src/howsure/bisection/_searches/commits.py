@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from howsure._base.vocabulary import unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import benchmarks
-from howsure._run import commands, lfs
+from howsure._run import commands
 from howsure._run.commands import SKIP, Run, RunError
 from howsure._run.git import Repository, environment
 from howsure._run.metrics import Meter, converted, line_read
@@ -121,7 +121,7 @@ class Tester(Measure):
         commit = commit if reference else self._outside or commit
         checkout, setup = self._checkouts[reference], self._setups[reference]
         setup.end()
-        self._warn("pointers", lfs.warning(checkout.switch(commit)))
+        checkout.switch(commit)
         for patch in recipe.patches:
             try:
                 if commit in patch.commits:

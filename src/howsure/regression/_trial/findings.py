@@ -67,7 +67,7 @@ def _caveats(
     earlier: int,
 ) -> tuple[str, ...]:
     """What follows the finding, with the values under the names in `called`."""
-    caveats = [details.get("compared"), details.get("behind"), details.get("pointers")]
+    caveats = [details.get("compared"), details.get("behind")]
     if "fault" not in details:
         caveats += _risks(trial, found._changes)
         caveats += sentences.left_open(by_name(found._changes), trial.rules, found.outcome)
