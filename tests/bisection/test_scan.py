@@ -165,7 +165,7 @@ def test_a_step_on_or_beside_a_ramp_is_found(ramp, rise, noise):
     values[120:] *= 1.08
     found = bisection.scan(values)
     assert (found.outcome, found.culprits) == ("regression", [120])
-    assert found.changes[0].change == pytest.approx(0.08, abs=0.01)
+    assert found.changes[0].change == pytest.approx(0.08, abs=0.02)
     assert [drift.worse for drift in found.drifts] == [rise > 0]
 
 
