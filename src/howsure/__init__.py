@@ -1,6 +1,6 @@
 """How sure can a software team be? Import a topic: `from howsure import sizing`.
 
-The public names are `report`, and those in each topic's `__all__` and its `explorers.__all__`.
+The public names are those in `__all__`: here, in each topic, and in each topic's `explorers`.
 """
 
 import lazy_loader

@@ -1,3 +1,5 @@
+from ._base.answer import Answer, Step
 from ._display.report import report
+from ._run.options import CheckoutOptions, JobOptions, MeterOptions
 
-__all__ = ["report"]
+__all__ = ["Answer", "CheckoutOptions", "JobOptions", "MeterOptions", "Step", "report"]

@@ -206,6 +206,8 @@ def _saved(reading: Reading) -> pd.DataFrame:
     passed += reading.remarks("unread")
     notes = [f"Not used: {listed(passed)}."] if passed else []
     history.attrs = {"unread": unread, "notes": notes}
+    if any(part.tool == "hyperfine" for part in reading.parts):  # Its names are command lines.
+        history.attrs["commands"] = history["benchmark"].unique().tolist()
     return history
 
 

@@ -18,15 +18,16 @@ from typing import Any, NoReturn
 
 from tqdm import tqdm
 
-from howsure._base.arguments import time_limit
+from howsure._base.arguments import BadArgument, time_limit
 from howsure._base.result import Result
-from howsure._base.words import count, quoted
+from howsure._base.words import count
 from howsure._run import cache, executors, interrupts, workspaces
 from howsure._run import journal as journals
 from howsure._run.commands import RunError
 from howsure._run.executors import Task, Value
 from howsure._run.fingerprints import Measured, Watch, fingerprint, inputs
 from howsure._run.journal import Journal, PathLike
+from howsure._run.options import JobOptions
 from howsure._run.progress import IN_NOTEBOOKS, say, shown
 
 JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
@@ -136,16 +137,14 @@ def started(
     kind: str,
     identity: Mapping[str, Any],
     details: Mapping[str, Any],
+    options: JobOptions,
     *,
     answer: Callable[[Journal, Path | None], Result],
-    journal: JournalOption,
-    progress: bool | None = False,
     executor: Any = None,
     measured: Sequence[Measured] = (),
     pinned: bool = False,
     files: Mapping[str, str] | None = None,
     budget: int | None = None,
-    max_seconds: float | None = None,
 ) -> Iterator[Job]:
     """Start or resume a job. `identity` is what must be the same for earlier runs to count.
 
@@ -154,15 +153,18 @@ def started(
     versions are fixed by content, or it reruns what its answer rests on. Nor is it resumed if its
     records have spent this very `budget`.
 
-    With `progress=None` the bar appears once the job proves slow. `files` are the working tree's
-    edits, to explain a fresh start, and `answer` gives the result in a journal, to show after an
-    interrupt.
+    By default there is no journal, and progress shows only in a notebook. `files` are the working
+    tree's edits, to explain a fresh start, and `answer` gives the result in a journal, to show
+    after an interrupt.
     """
     executor = executors.checked(executor)
-    deadline = time.monotonic() + (time_limit("max_seconds", max_seconds) or math.inf)
+    journal = options.get("journal")
+    progress = options.get("progress", IN_NOTEBOOKS)
+    limit = time_limit("max_seconds", options.get("max_seconds"))
+    deadline = time.monotonic() + (limit or math.inf)
     quiet = not progress and progress is not None and progress is not IN_NOTEBOOKS
     if journal and journal is not True and not isinstance(journal, str | os.PathLike):
-        raise ValueError(f"journal is {quoted(journal)}; give a file's path, or True.")
+        raise BadArgument("journal", journal, "give a file's path, or True")
     workspaces.clear_abandoned()
     path, watch, earlier = None, None, None
     origin: dict[str, Any] = {}

@@ -183,14 +183,12 @@ def drive(
         KIND,
         identity,
         details,
-        journal=journal,
-        progress=progress,
+        {"journal": journal, "progress": progress, "max_seconds": max_seconds},
         executor=executor,
         measured=versions.measured,
         pinned=bool(versions.names),
         files=versions.edits,
         answer=_replayed,
-        max_seconds=max_seconds,
     ) as job:
         kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
         histories = result._histories

@@ -137,13 +137,11 @@ def check_fix(
                 KIND,
                 identity,
                 details,
+                {"journal": journal, "progress": progress, "max_seconds": max_seconds},
                 answer=reopened,
-                journal=journal,
-                progress=progress,
                 measured=code.tests,
                 pinned=code.pinned,
                 files=code.edits,
-                max_seconds=max_seconds,
             )
         )
         kept, streak = job.journal, _replayed(job.journal, job.path)

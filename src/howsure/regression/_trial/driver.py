@@ -109,15 +109,17 @@ def drive(
         KIND,
         identity,
         details | {"seed": options.seed, "edition": EDITION},
-        journal=options.journal,
-        progress=options.progress,
+        {
+            "journal": options.journal,
+            "progress": options.progress,
+            "max_seconds": options.max_seconds,
+        },
         answer=reopened,
         executor=options.executor,
         measured=measured,
         pinned=pinned,
         files=files,
         budget=2 * most,  # Each pair has two records: that it was begun, and how it ended.
-        max_seconds=options.max_seconds,
     ) as job:
         if _under_way(job.journal):
             job.journal.append(UNENDED)

@@ -4,10 +4,17 @@ A format's migrations are functions from one version to the next, and each has a
 tests/samples. They work on plain JSON, so they do not change when the code behind the door does.
 """
 
-from collections.abc import Callable
 from typing import Any
 
+from howsure._base.migrations import backtest, bisection, comparison, streak
+
 Json = dict[str, Any]
+_FROM_VERSION_1 = {
+    "backtest": backtest.from_version_1,
+    "bisection": bisection.from_version_1,
+    "comparison": comparison.from_version_1,
+    "streak": streak.from_version_1,
+}
 
 
 def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
@@ -21,6 +28,3 @@ def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
         head, earlier = migrate(head, records[:end]) if migrate else (head, records[:end])
         records = earlier + records[end + 1 :]
     return head | {"version": 2}, records
-
-
-_FROM_VERSION_1: dict[str, Callable[[Json, list[Json]], tuple[Json, list[Json]]]] = {}
