@@ -104,7 +104,8 @@ class Answer:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Answer":
         steps = tuple(Step(**step) for step in fields["steps"])
-        return cls(**fields | {"notes": tuple(fields["notes"]), "steps": steps})
+        given: dict[str, Any] = fields | {"notes": tuple(fields["notes"]), "steps": steps}
+        return cls(**given)
 
 
 def _sentence(step: Step, naming: Naming) -> str:

@@ -3,12 +3,12 @@
 from howsure._read.builds import read_builds
 from howsure.bisection._every_change import Changes, find_changes
 from howsure.bisection._git_log import read_bisect_log
+from howsure.bisection._history.result import Scan
+from howsure.bisection._history.scan import read_history, scan
 from howsure.bisection._reopen import load
-from howsure.bisection._scanning.result import Scan
 from howsure.bisection._which_build import Trace, bisect, what_next
 from howsure.bisection._which_commit import bisect_git
 from howsure.bisection._which_flaky_build import NoisyTrace, bisect_noisy
-from howsure.bisection._which_moved import read_history, scan
 
 __all__ = [
     "Changes",

@@ -21,7 +21,6 @@ from howsure._display.style import (
     percent_axis,
     plain,
 )
-from howsure.bisection import _scan_plots  # noqa: F401 (it registers its figure)
 from howsure.bisection._every_change import Changes
 from howsure.bisection._searches.changes import ChangeSearch
 from howsure.bisection._searches.halving import Search, most_runs

@@ -5,23 +5,22 @@ from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from howsure._base.arguments import chance, not_negative, seed_or_new, whole
+from howsure._base.arguments import not_negative, seed_or_new, whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Choice, Slider, log_stops
+from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
 from howsure._display.uploads import TableInput
 from howsure._read.builds import read_builds
 from howsure.bisection import _lessons as lessons
 from howsure.bisection._by_hand import Verdicts
+from howsure.bisection._history.explorers import history, own_history
 from howsure.bisection._reopen import Finding, finding
-from howsure.bisection._scanning.result import Scan
 from howsure.bisection._searches.halving import Search
 from howsure.bisection._searches.history import History
 from howsure.bisection._searches.noisy import NoisySearch
 from howsure.bisection._searches.reruns import CONFIRM
 from howsure.bisection._searches.sampling import FALSE_ALARM
 from howsure.bisection._which_build import record_known, what_next
-from howsure.bisection._which_moved import read_history, scan
 
 __all__ = ["by_hand", "cost", "flaky", "noisy_score", "own_builds", "race", "replay", "root"]
 __all__ += ["history", "own_history"]
@@ -363,110 +362,3 @@ def by_hand(
         )
     record_known(search, known or {})
     return Live(lambda known: finding(known), known=Verdicts(search, journal))
-
-
-@explorer
-def history(
-    *, step: float = 0.03, lasts: int = 100, spikes: float = 0.03, memory: float = 0, seed: int = 1
-) -> Live:
-    """Show a scan of 300 generated timings, with 1% noise and a step at build 200.
-
-    Parameters
-    ----------
-    step : float, default 0.03
-        The slowdown, as a share.
-    lasts : int, default 100
-        The builds after which it is reverted. At 100 it stays.
-    spikes : float, default 0.03
-        The share of builds whose timing is far too slow by chance.
-    memory : float, default 0
-        How much of one build's noise carries over to the next, from 0 to under 1.
-    seed : int, default 1
-        Decides the noise. Another seed gives another try.
-
-    Returns
-    -------
-    Live
-        A figure with controls, for a notebook. Print it for its sentence.
-
-    Examples
-    --------
-    >>> from howsure.bisection import explorers
-    >>> explorers.history(step=0.1, lasts=8).result.culprits
-    [200, 208]
-    """
-
-    def answer(step: float, lasts: int, spikes: float, memory: float, seed: int) -> Scan:
-        rng, kept = random.Random(whole("Seed", seed)), float(chance("memory", memory, zero=True))
-        slow, noise, times = range(200, 200 + whole("lasts", lasts)), rng.gauss(), []
-        for build in range(300):
-            noise = kept * noise + (1 - kept**2) ** 0.5 * rng.gauss()
-            spike = rng.uniform(5, 10) * (rng.random() < spikes)
-            times.append((100 + noise + spike) * (1 + step * (build in slow)))
-        return scan(times, higher_is_better=False)
-
-    return Live(
-        answer,
-        step=Slider("Slowdown", step, [0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1], percent=True),
-        lasts=Slider("Builds until it is reverted", lasts, log_stops(1, 100)),
-        spikes=Slider("Spikes", spikes, [0, 0.01, 0.03, 0.05, 0.1], percent=True),
-        memory=Slider("Memory of the noise", memory, [0, 0.3, 0.5, 0.7, 0.8, 0.9], percent=True),
-        seed=Slider("Seed (another try)", seed, range(1, 21)),
-    )
-
-
-@explorer
-def own_history(
-    table: str | PathLike[str],
-    *,
-    benchmark: str | None = None,
-    higher_is_better: bool | None = None,
-    false_alarm: float = 0.05,
-) -> Live:
-    """Show which commits moved the benchmarks in a history that you upload.
-
-    Parameters
-    ----------
-    table : str or path
-        The history to start with, as in `howsure.bisection.read_history`. An upload is a table or
-        a ``data.js``.
-    benchmark : str, optional
-        The benchmark to show. By default, the figure is of the whole suite.
-    higher_is_better : bool, optional
-        As in `howsure.bisection.scan`.
-    false_alarm : float, default 0.05
-        As in `howsure.bisection.scan`.
-
-    Returns
-    -------
-    Live
-        A figure with controls, for a notebook. Print it for its sentence.
-
-    Examples
-    --------
-    >>> from howsure.bisection import explorers
-    >>> print(explorers.own_history("build,seconds\\n1,5.2\\n2,5.3"))
-    No answer: no change was found in 2 builds, but the series has only 2 builds, ...
-    """
-    whole_suite: dict[str, str | None] = {"The whole suite": None}
-    menu = Choice(
-        "Benchmark", benchmark, whole_suite | ({benchmark: benchmark} if benchmark else {})
-    )
-
-    def answer(table: Any, benchmark: Any, higher_is_better: Any, false_alarm: float) -> Scan:
-        found = scan(
-            read_history(table), false_alarm=false_alarm, higher_is_better=higher_is_better
-        )
-        menu.offer(whole_suite | {name: name for name in found.visible})
-        return found.of(benchmark) if benchmark in found.visible else found
-
-    ways = {"As units and names say": None, "Lower": False, "Higher": True}
-    return Live(
-        answer,
-        table=TableInput("History", table),
-        benchmark=menu,
-        higher_is_better=Choice("Which is better?", higher_is_better, ways),
-        false_alarm=Slider(
-            "False alarms", false_alarm, [1e-6, 1e-4, 0.001, 0.01, 0.05, 0.1], percent=True
-        ),
-    )

@@ -48,7 +48,7 @@ def scan(
     howsure scan .asv/results --report moved.html
     howsure scan timings.csv --last 200 -- python bench.py
     """
-    from howsure.bisection import _which_moved as moved
+    from howsure.bisection._history import scan as moved
 
     if any(word.endswith((".csv", ".json", ".txt")) for word in command[:1]):
         raise ValueError(

@@ -164,7 +164,9 @@ def _fit_to_share(reading: Reading, called: dict[str, str]) -> Reading:
         return _renamed(each, called) if isinstance(each, Measure) else each
 
     parts = [
-        part._replace(name=Path(part.name).name, found=[*map(shared, part.found)])
+        part._replace(
+            source=replace(part.source, name=Path(part.name).name), found=[*map(shared, part.found)]
+        )
         for part in reading.parts
     ]
     return replace(reading, parts=parts)

@@ -169,9 +169,9 @@ class FixCheck(Result):
         return f"{count(self.failures or 0, 'failure')} in {count(self.runs or 0, 'run')}"
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self._verdict(), self._said, *self._notes(verbatim=True)]))
+        return " ".join(filter(None, [self._finding(), self._said, *self._notes(verbatim=True)]))
 
-    def _verdict(self) -> str:
+    def _finding(self) -> str:
         before, sure = self._before(), typed_percent(self.confidence)
         ceiling = percent(rounded_up(self._ceiling()))
         under = f"with {sure} confidence, that the test now fails in under {ceiling} of runs."
@@ -243,6 +243,6 @@ class FixCheck(Result):
                 f"A test that is as flaky as before passes at most {wrong} of the time. One that "
                 "never fails is never failed."
             )
-        decision = " ".join([self._verdict(), *self._notes(verbatim=False)])
+        decision = " ".join([self._finding(), *self._notes(verbatim=False)])
         said = "\n".join(filter(None, [self._about, self._said, self._doubt]))
         return Section("Is the flaky test fixed?", decision, risk, ASSUMED, verbatim=said)

@@ -12,8 +12,8 @@ import numpy as np
 
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, how_often, listed, quoted
-from howsure.bisection._scanning.suite import HASH, Suite
-from howsure.bisection._scanning.track import LASTING, Drift, Shift, Track, signed
+from howsure.bisection._history.suite import HASH, Suite
+from howsure.bisection._history.track import LASTING, Drift, Shift, Track, signed
 
 SHOWN = 10  # commits, in the sentence
 

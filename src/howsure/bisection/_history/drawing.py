@@ -22,8 +22,8 @@ from howsure._display.style import (
     plain,
 )
 from howsure._stats.arrays import Floats
-from howsure.bisection._scanning.result import Scan, moved, short
-from howsure.bisection._scanning.track import Drift, Shift, Track, signed
+from howsure.bisection._history.result import Scan, moved, short
+from howsure.bisection._history.track import Drift, Shift, Track, signed
 
 MOST = 8  # commits, or labelled changes
 KINDS = {"worse": ("X", BAD), "worse, since undone": ("s", GUIDE), "better": ("o", GOOD)}

@@ -13,7 +13,7 @@ from howsure._stats.course import Course, course
 from howsure._stats.medians import relative
 from howsure._stats.moves import Move
 from howsure._stats.segments import visible
-from howsure.bisection._scanning.suite import Benchmark
+from howsure.bisection._history.suite import Benchmark
 
 LASTING = 10  # builds, for which the worsening that a pass rules out has lasted
 

@@ -14,9 +14,9 @@ from howsure._read.histories import read_past
 from howsure._read.tables import Source
 from howsure._run.git import Repository
 from howsure._run.journal import PathLike
-from howsure.bisection._scanning.result import Scan, short
-from howsure.bisection._scanning.suite import HASH, Directions, suite_of
-from howsure.bisection._scanning.track import Track
+from howsure.bisection._history.result import Scan, short
+from howsure.bisection._history.suite import HASH, Directions, suite_of
+from howsure.bisection._history.track import Track
 
 
 def read_history(
