@@ -28,11 +28,5 @@ def list_names(app: Any, what: str, name: str, obj: Any, options: Any, lines: li
         lines += [*(f"   {member}" for member in sorted(obj.__all__)), ""]
 
 
-def hide_older(app: Any, what: str, name: str, obj: Any, skip: bool, options: Any) -> bool | None:
-    """Leave out `.false_alarm`, the older spelling of `.false_alarm_rate`."""
-    return True if name == "false_alarm" else None
-
-
 def setup(app: Any) -> None:
     app.connect("autodoc-process-docstring", list_names, priority=900)  # after numpydoc
-    app.connect("autodoc-skip-member", hide_older)

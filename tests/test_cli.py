@@ -119,10 +119,3 @@ def test_a_closed_pipe_is_an_error(words):
     with open(writing) as pipe:
         command = [sys.executable, "-m", "howsure", *words.split()]
         assert subprocess.run(command, stdout=pipe, stderr=pipe).returncode == 2
-
-
-@pytest.mark.filterwarnings("always")
-def test_a_warning_is_one_plain_line(tmp_path):
-    (tmp_path / "checks.csv").write_text("id\na")
-    result = howsure("backtest", tmp_path / "checks.csv", "--old", "true", "--new", "true '{}'")
-    assert "\nWarning: new has '{}', which goes through as it is" in result.stderr

@@ -18,7 +18,15 @@ SETUP = f"--setup=: setup-{TOKEN}"
 SIZE = f"KEY=cmd-{TOKEN} cat n"
 JOBS = {
     "backtest": ["backtest", "ids.txt", "--old", f": {TOKEN}", "--new", TEST],
-    "backtest of revisions": ["backtest", "ids.txt", "--old=main~4", SETUP, "--command", TEST],
+    "backtest of revisions": [
+        "backtest",
+        "ids.txt",
+        "--old=main~4",
+        "--new=main",
+        SETUP,
+        "--command",
+        TEST,
+    ],
     "flaky": ["flaky", "--failed=3", "--of=40", "--", TEST],
     "flaky on the old code": ["flaky", "--old=main~1", SETUP, "--", TEST],
     "compare": ["compare", "--metric", "--commands", f"echo {TOKEN} 1", f"echo {TOKEN} 2"],
@@ -42,9 +50,9 @@ def here(repo, monkeypatch):
         "ids.txt": "a\nb\n",
         "old.csv": "name,seconds\n" + "".join(f"sort,1.{n}\n" for n in range(9)),
         "new.csv": "name,seconds\n" + "".join(f"sort,3.{n}\n" for n in range(9)),
-        "old.xml": '<testsuite><testcase name="a"/></testsuite>',
+        "old.xml": '<testsuite><testcase name="a"/><testcase name="b"/></testsuite>',
         "reports/a.xml": f'<testsuite><testcase name="a"><failure message="{TOKEN}"/></testcase>'
-        "</testsuite>",
+        '<testcase name="b"/></testsuite>',
         "reports/empty.xml": "",
         "history.csv": "commit,seconds\n"
         + "".join(f"abc{n:04},{1 + n // 20}.0{n % 3}\n" for n in range(40)),

@@ -4,7 +4,6 @@ import datetime
 import io
 import itertools
 import random
-import re
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -220,14 +219,21 @@ def test_an_uploaded_table_can_be_edited():
     assert live.result.culprit == "y"
 
 
+def downloads(live):
+    """The files that the browser is told to save from now on, by name."""
+    saved = {}
+    live._browser.send = lambda message, buffers: saved.update({message["name"]: buffers[0]})
+    return saved
+
+
 def test_a_saved_figure_carries_its_sentence_and_its_code():
     live = size.size()
     live._controls["total"].box.value = "5,000"
-    files = []
+    saved = downloads(live)
     for button in live._buttons.children[:2]:
         button.click()
-        files.append(base64.b64decode(re.search('base64,(.*?)"', live._link.value)[1]))
-    assert 'download="size.svg"' in live._link.value
+    assert [*saved] == ["size.png", "size.svg"]
+    files = [*saved.values()]
     for words in Image.open(io.BytesIO(files[0])).text["Description"], files[1].decode():
         assert str(live) in words
         assert "explorers.size(total=5000, share=0.01, miss=0.05)" in words

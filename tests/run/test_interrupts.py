@@ -137,8 +137,8 @@ def test_a_script_in_a_cancelled_ci_job_dies_of_the_signal_and_resumes_rightly(t
 def interrupted(executor, tmp_path):
     """Interrupt a backtest as its first run hangs. Then none may be running or start."""
     hang = f': "$1"; cd {tmp_path}; echo $$ >> pids; mkdir once && kill -INT {os.getpid()}; '
+    versions = f"{hang}exec sleep 600", f"{hang}exec sleep 601"
     with pytest.raises(KeyboardInterrupt):
-        versions = f"{hang}exec sleep 600", f"{hang}exec sleep 601"
         sizing.backtest(list("abc"), *versions, executor=executor)
     assert executor.submit(int).result(60) == 0  # The one worker is free.
     assert not any(psutil.pid_exists(int(pid)) for pid in (tmp_path / "pids").read_text().split())

@@ -124,7 +124,8 @@ def course(values: Floats, false_alarm: float) -> Course:
     price = step_price(len(values), false_alarm)
     moves, calm = steps_at(steps.cuts), steps.values
     cost, confirmed = _confirmed(moves, values, calm, price)
-    if sloped := _with_ramps(values, moves, false_alarm):
+    sloped = _with_ramps(values, moves, false_alarm)
+    if sloped:
         smooth = despiked(values)
         sloped_cost, kept = _confirmed(sloped, values, smooth, price)
         # The ramps won under normal noise, so steps alone must now win clearly.
@@ -166,7 +167,8 @@ def _confirmed(moves: Moves, values: Floats, calm: Floats, price: float) -> tupl
         fitted = curve(len(values), kept, sizes)
         residuals = values - fitted
         misfit = misfit_of_any_shape(residuals, grain, blur)
-        if cuts := cuts_of(kept):  # In skewed noise, medians may line the levels up better.
+        cuts = cuts_of(kept)
+        if cuts:  # In skewed noise, medians may line the levels up better.
             lined_up = residuals - level_medians(residuals, cuts)
             misfit = min(misfit, misfit_of_any_shape(lined_up, grain, blur))
         # The longer the memory, the more does one large shock look like a step.

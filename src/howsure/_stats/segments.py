@@ -164,7 +164,8 @@ def proposed(values: Floats, false_alarm: float) -> list[int]:
         # but a stretch not much more so, for it may be a few spikes in a row.
         allowed = (2 * false_alarm**0.5, 4 * false_alarm) if cuts else (false_alarm, false_alarm)
         found = _standing_out(values[start:end], allowed)
-        if found := [start + place for place in found]:
+        found = [start + place for place in found]
+        if found:
             cuts += found
             pieces += pairwise([start, *found, end])
     return sorted(cuts)

@@ -48,19 +48,20 @@ def scan(
     howsure scan .asv/results --report moved.html
     howsure scan timings.csv --last 200 -- python bench.py
     """
-    from howsure.bisection._history import scan as moved
+    from howsure import bisection
+    from howsure.bisection._history.job import by_ancestry
 
     if any(word.endswith((".csv", ".json", ".txt")) for word in command[:1]):
         raise ValueError(
             "Give one HISTORY; for several files, name their folder or quote a pattern."
         )
-    rows = moved.read_history(history)
+    rows = bisection.read_history(history)
     with contextlib.nullcontext() if repo or branch else contextlib.suppress(ValueError):
-        rows = moved.by_ancestry(rows, repo or ".", branch or "HEAD")
+        rows = by_ancestry(rows, repo or ".", branch or "HEAD")
     if last is not None:
         rows = rows[rows["commit"].isin(rows["commit"].unique()[-whole("last", last, 1) :])]
     higher = dict.fromkeys(higher_is_better, True) | dict.fromkeys(lower_is_better, False)
-    result = moved.scan(rows, false_alarm=false_alarm, higher_is_better=higher, command=command)
+    result = bisection.scan(rows, false_alarm=false_alarm, higher_is_better=higher, command=command)
     show(result)
     sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
 

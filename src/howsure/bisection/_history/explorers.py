@@ -8,8 +8,9 @@ from howsure._base.arguments import chance, whole
 from howsure._display.controls import Choice, Slider, log_stops
 from howsure._display.live import Live, explorer
 from howsure._display.uploads import TableInput
+from howsure.bisection._history.job import read_history
 from howsure.bisection._history.result import Scan
-from howsure.bisection._history.scan import read_history, scan
+from howsure.bisection._history.scan import scan
 
 
 @explorer
@@ -48,8 +49,10 @@ def history(
         slow, noise, times = range(200, 200 + whole("lasts", lasts)), rng.gauss(), []
         for build in range(300):
             noise = kept * noise + (1 - kept**2) ** 0.5 * rng.gauss()
-            spike = rng.uniform(5, 10) * (rng.random() < spikes)
-            times.append((100 + noise + spike) * (1 + step * (build in slow)))
+            height = rng.uniform(5, 10)
+            spike = height if rng.random() < spikes else 0
+            factor = 1 + step if build in slow else 1
+            times.append((100 + noise + spike) * factor)
         return scan(times, higher_is_better=False)
 
     return Live(

@@ -1,21 +1,29 @@
 """The answer of a scan: changes grouped by commit, the verdict, and the commands for the gaps."""
 
 import math
-import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.answer import Answer, Step
+from howsure._base.arguments import BadArgument
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, listed, quoted
 from howsure.bisection._history.suite import HASH, Suite
 from howsure.bisection._history.track import LASTING, Drift, Shift, Track, signed
 
-SHOWN = 10  # commits, in the sentence
+SHOWN = 10  # commits, in the listing
+DOUBTS = 3  # in a sentence
+ASSUMPTIONS = (
+    "The rate of false alarms is proved for noise that is independent and alike in every build, "
+    "and only measured for noise that wanders. Results that were saved over time were not "
+    "randomised: a lasting change of machine looks like a commit's. A level must last three builds "
+    "to be seen, and longer if it is close."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +116,7 @@ class Scan(Result):
         tracks = [track for track in self._tracks if track.benchmark.name == benchmark]
         if not tracks:
             has = listed([*map(quoted, self.visible)])
-            raise ValueError(f"benchmark is {quoted(benchmark)}; give one of {has}.")
+            raise BadArgument("benchmark", benchmark, f"give one of {has}")
         return replace(self, _tracks=tracks)
 
     def to_frame(self) -> Frame:
@@ -118,10 +126,30 @@ class Scan(Result):
             row["benchmark"] = self._named[row["benchmark"]].benchmark.label
         return frame({field.name: [row[field.name] for row in rows] for field in fields(Shift)})
 
-    def __str__(self) -> str:
-        decision = self._decision(self._suite.unread + self._doubts)
-        lines = self._step_lines(SHOWN, self.commands) + self._drift_lines(SHOWN)
-        return "\n".join([decision, *lines, *self._real_names(), *self._notes(), self._risk()])
+    @property
+    def answer(self) -> Answer:
+        doubts = self._doubts
+        if self._suite.unread:
+            doubts = ["some of the stored results are broken or unreadable", *doubts]
+        shown = [*self._step_lines(SHOWN), *self._drift_lines(SHOWN)]
+        whole = [*self._step_lines(None), *self._drift_lines(None)]
+        listed_culprits = self._listed(SHOWN)
+        searches = [
+            Step(f"To search the commits up to {short(culprit)}", command=command)
+            for culprit, command in self.commands.items()
+            if culprit in listed_culprits
+        ]
+        return Answer(
+            self._decision(doubts),
+            self._risk(),
+            notes=tuple(self._notes(doubts)),
+            steps=(*self._guesses(), *searches),
+            question="Which commits moved it?",
+            listing="\n".join(shown),
+            details="\n".join([*(whole if whole != shown else []), *doubts[DOUBTS:]]),
+            assumptions=ASSUMPTIONS,
+            verbatim="\n".join([*self._real_names(), *self._suite.unread]),
+        )
 
     def __repr__(self) -> str:
         return f"Scan(outcome={self.outcome!r}, culprits={self.culprits!r})"
@@ -184,12 +212,21 @@ class Scan(Result):
             found = f"{count(len(self.changes), 'change')} in {within}"
         else:
             found = f"no {'step' if self.drifts else 'change'} was found in {within}"
-        if standing := len(self._standing):
+        standing = len(self._standing)
+        if standing:
             stand = "stands" if standing == 1 else "stand"
-            decision = f"Regression: {count(standing, 'worsening')} still {stand}, of {found}."
-            return f"{decision} Also, {_first_few(doubts, 3)}." if doubts else decision
+            return f"Regression: {count(standing, 'worsening')} still {stand}, of {found}."
         if doubts:
-            return f"No answer: {found}, but {_first_few(doubts, 3)}."
+            return f"No answer: {found}, but {_first_few(doubts, DOUBTS)}."
+        if self.changes or self.drifts:
+            return f"No regression: {found}, and no worsening still stands."
+        return f"No regression: {found}."
+
+    def _risk(self) -> str:
+        """Of a miss, for a pass; and otherwise of a false alarm."""
+        if self.outcome != "no regression":
+            often = how_often(self.false_alarm, bound=True, of="scan")
+            return f"If nothing changed, a change is reported {often}."
         worst = max(self._current, key=lambda track: track.visible)
         gaps = any(np.ptp(t.benchmark.places[-LASTING:]) >= LASTING for t in self._current)
         builds = "measured builds" if gaps else "builds"
@@ -199,22 +236,24 @@ class Scan(Result):
             shown = f"Any worsening {lasted}"
         elif len(self._current) > 1:
             shown += f", even in the noisiest benchmark, {self._called(worst)}"
-        if self.changes or self.drifts:
-            found += ", and no worsening still stands"
-        return f"No regression: {found}. {shown}."
+        return f"{shown}."
 
-    def _step_lines(self, most: int | None, commands: dict[Any, str]) -> list[str]:
-        """The changes at each culprit, with any of these commands that closes its gap."""
-        several, lines = len(self._tracks) > 1, []
-        culprits = list(self.ranked) if several else self.culprits
+    def _listed(self, most: int | None) -> list[Any]:
+        """Up to so many culprits. Those that decide the outcome are among them."""
+        culprits = list(self.ranked) if len(self._tracks) > 1 else self.culprits
         standing = {id(shift) for shift in self._standing}
-        if most and len(culprits) > most:  # What decides the outcome must be among those shown.
-            first = sorted(self.ranked, key=lambda c: standing.isdisjoint(map(id, self.ranked[c])))
-            culprits = [culprit for culprit in culprits if culprit in first[:most]]
+        first = sorted(self.ranked, key=lambda c: standing.isdisjoint(map(id, self.ranked[c])))
+        chosen = set(first[:most])
+        return [culprit for culprit in culprits if culprit in chosen]
+
+    def _step_lines(self, most: int | None) -> list[str]:
+        """The changes at each culprit."""
+        culprits, lines = self._listed(most), []
         for culprit in culprits:
             shifts = self.ranked[culprit]
             sharpest, where = min(shifts, key=self._suspects), f"at {short(culprit)}"
-            if (suspects := self._suspects(sharpest)) > 1:
+            suspects = self._suspects(sharpest)
+            if suspects > 1:
                 noun = "commit" if self._suite.positions else "build"
                 where += (
                     f" (one of the {count(suspects, noun)} after {short(sharpest.last_good)}, "
@@ -223,9 +262,8 @@ class Scan(Result):
             shifts = sorted(shifts, key=lambda shift: not shift.stands)
             told = [self._about(shift.benchmark, _size(shift)) for shift in shifts]
             lines.append(f"  {where}: {_first_few(told, 3 if most else len(told))}")
-            if culprit in commands:
-                lines.append(f"    {commands[culprit]}")
-        if hidden := len(self.ranked) - len(culprits):
+        hidden = len(self.ranked) - len(culprits)
+        if hidden:
             lines.append(f"  and changes at {count(hidden, 'more build')}, which a report lists")
         return lines
 
@@ -252,48 +290,22 @@ class Scan(Result):
         benchmarks = [track.benchmark for track in self._tracks]
         return [f"{quoted(b.label)} is {b.name}" for b in benchmarks if b.label != b.name]
 
-    def _notes(self) -> list[str]:
-        notes = list(self._suite.notes)
-        if retired := [self._called(track) for track in self._tracks if track.retired]:
-            notes.append(f"No longer measured, so left out of the verdict: {listed(retired, 3)}.")
-        guesses = [track for track in self._tracks if track.benchmark.guessed]
-        guesses = [track for track in guesses if track.shifts or track.drifts]
-        for higher, word, other in (False, "Lower", "higher"), (True, "Higher", "lower"):
-            if names := [
-                self._called(t) for t in guesses if t.benchmark.higher_is_better == higher
-            ]:
-                notes.append(
-                    f"{word} was taken as better for {listed(names, 3)}; if it is not, give "
-                    f"higher_is_better (--{other}-is-better)."
-                )
-        return [" ".join(notes)] if notes else []
+    def _notes(self, doubts: list[str]) -> Iterator[str]:
+        if self._standing and doubts:
+            yield f"Also, {_first_few(doubts, DOUBTS)}."
+        yield from self._suite.notes
+        retired = [self._called(track) for track in self._tracks if track.retired]
+        if retired:
+            yield f"No longer measured, so left out of the verdict: {listed(retired, 3)}."
 
-    def _risk(self) -> str:
-        return (
-            f"If nothing changed, a change is reported "
-            f"{how_often(self.false_alarm, bound=True, of='scan')}. That is proved for noise that "
-            "is independent and alike in every build, and only measured for noise that wanders."
-        )
-
-    def _section(self) -> Section:
-        assumptions = (
-            "Results that were saved over time were not randomised: a lasting change of machine "
-            "looks like a commit's. The intervals and ranges hold about 95% of the time, by "
-            "simulation. A level must last three builds to be seen, and longer if it is close."
-        )
-        doubts = self._doubts
-        if self._suite.unread:
-            doubts = ["some of the stored results are broken or unreadable", *doubts]
-        details = [*self._step_lines(None, {}), *self._drift_lines(None), *doubts[3:]]
-        verbatim = [*self.commands.values(), *self._real_names(), *self._suite.unread]
-        return Section(
-            "Which commits moved it?",
-            " ".join([self._decision(doubts), *self._notes()]),
-            self._risk(),
-            assumptions,
-            "\n".join(details),
-            verbatim="\n".join(verbatim),
-        )
+    def _guesses(self) -> Iterator[Step]:
+        """How to correct a direction that was guessed, where the guess mattered."""
+        guessed = [t for t in self._tracks if t.benchmark.guessed and (t.shifts or t.drifts)]
+        for higher, word in (False, "Lower"), (True, "Higher"):
+            names = [self._called(t) for t in guessed if t.benchmark.higher_is_better == higher]
+            if names:
+                reason = f"{word} was taken as better for {listed(names, 3)}; if it is not"
+                yield Step(reason, "higher_is_better")
 
     def _drawn(self) -> dict[str, Any]:
         return {"tracks": self._tracks, "places": self._places}
@@ -306,7 +318,7 @@ def moved(shifts: Sequence[Shift | Drift]) -> float:
 
 def short(build: Any) -> str:
     """A build's label, with a hash cut as git would and a date without its midnight."""
-    text = re.sub(r" 00:00:00(\+00:00)?$", "", str(build))
+    text = str(build).removesuffix(" 00:00:00+00:00").removesuffix(" 00:00:00")
     return text[:10] if len(text) >= 40 and HASH.fullmatch(text) else text
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import unit_in
 from howsure._base.words import count, listed, quoted
 from howsure._read.benchmarks import direction
@@ -70,13 +71,15 @@ def suite_of(values: Any, higher: Directions) -> Suite:
     notes, doubts = list(rows.attrs.get("notes", [])), list(rows.attrs.get("doubts", []))
     if _alphabetical(builds):
         doubts.append("the commits come in alphabetical order, so give their dates or repository")
-    if repeats := len(rows) - len(medians):
+    repeats = len(rows) - len(medians)
+    if repeats:
         notes.append(
             f"{count(repeats, 'value')} repeated a build; each build counts once, by its median."
         )
     benchmarks = _joined(_directed(benchmarks, higher), notes, doubts)
     spans = [each.last_tried + 1 - each.places[0] for each in benchmarks if len(each.places)]
-    if missing := int(sum(spans)) - sum(len(each.places) for each in benchmarks):
+    missing = int(sum(spans)) - sum(len(each.places) for each in benchmarks)
+    if missing:
         notes.append(f"Left out {count(missing, 'missing value')}.")
     repo = rows.attrs.get("repo") if "position" in rows else None
     positions = rows["position"].groupby(places).first().tolist() if repo else None
@@ -96,7 +99,7 @@ def _label(name: str, number: int, commands: Collection[str]) -> str:
 def _rows(values: Any) -> pd.DataFrame:
     """A row a measurement, from a long frame, a wide one or a single series."""
     if isinstance(values, str | os.PathLike):
-        raise ValueError(f"values is {quoted(values)}; for a file, give read_history(path).")
+        raise BadArgument("values", values, "for a file, give read_history(path)")
     try:
         table = (
             values
@@ -187,7 +190,8 @@ def _joined(benchmarks: list[Benchmark], notes: list[str], doubts: list[str]) ->
         ends.setdefault((each.places[-1] + 1, each.unit), []).append(each.name)
     joined, apart = [], []
     for new in sorted((each for each in benchmarks if len(each.places)), key=lambda b: b.places[0]):
-        if not (names := ends.get((new.places[0], new.unit))):
+        names = ends.get((new.places[0], new.unit))
+        if not names:
             continue
         likeness = {name: SequenceMatcher(None, name, new.name).ratio() for name in names}
         old = kept[max(names, key=likeness.__getitem__)]

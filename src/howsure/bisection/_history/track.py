@@ -169,7 +169,8 @@ class Track:
 
     def _blameless_worsening(self, fit: Course) -> str:
         """A worsening that stands but has no culprit: a drift, or a step that is only suspected."""
-        if standing := [drift for drift in fit.drifts if fit.stands(drift)]:
+        standing = [drift for drift in fit.drifts if fit.stands(drift)]
+        if standing:
             return self._crept(fit.fitted[standing[0].start], sum(map(fit.size, standing)))
         suspected = fit.suspected
         if suspected is None or any(shift.stands for shift in self.shifts):
