@@ -210,7 +210,7 @@ def test_the_terminal_has_the_command_and_a_cell_finds_its_journal(page, noteboo
 def test_an_interrupted_job_ends_in_a_sentence_and_goes_on(page, notebook, tmp_path):
     log = tmp_path / "log"
     script = f"x={tmp_path}; echo $1 >> $x/log; test $1 != c -o -e $x/log.go || sleep 600"
-    job = f"print(sizing.backtest(list('abcd'), 'true', {script!r}, journal=True))"
+    job = f"print(sizing.backtest(list('abcd'), 'true', {script!r}, journal='{tmp_path}/runs'))"
     notebook("from howsure import sizing", "")
     page.locator(".jp-Cell .cm-content").last.fill(job)
     page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
