@@ -10,7 +10,7 @@ from timing import header, medians, row
 
 from howsure._stats.distributions import Reference
 from howsure.randomness import assert_distribution, check, design, exact_distribution
-from howsure.randomness._design import fitted
+from howsure.randomness._bounds.design import fitted
 
 
 def best_three(rng=random):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from howsure import randomness
-from howsure._stats.multinomial import Box
+from howsure.randomness._bounds.multinomial import Box
 
 
 def enumerated(weights, box):

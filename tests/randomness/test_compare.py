@@ -12,8 +12,8 @@ import pytest
 from scipy import stats
 
 from howsure import report
-from howsure._stats.two_samples import Rule, size_of
 from howsure.randomness import assert_distribution, check, compare, design
+from howsure.randomness._samplers.gap import Rule, size_of
 
 LOOSE = {"tolerance": 0.3, "false_alarm": 0.2, "miss": 0.2}
 

@@ -11,9 +11,9 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from howsure._stats.pooled import Pool
 from howsure.cli import main
 from howsure.randomness import assert_distribution, check, compare, design
+from howsure.randomness._samplers.pooled import Pool
 
 COIN = {"heads": 1, "tails": 1}
 TOKEN = "tokenFAKE42"

@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 from howsure.randomness import assert_distribution, design
-from howsure.randomness._lessons import chi_square
+from howsure.randomness._bounds.lessons import chi_square
 
 LETTERS = string.ascii_letters + string.digits
 ORDERS = dict.fromkeys(itertools.permutations(range(3)), 1)

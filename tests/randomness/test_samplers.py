@@ -200,7 +200,7 @@ def test_the_notebooks_command_names_the_extra_if_jupyter_is_absent(found, tmp_p
 
 
 def test_endless_draws_are_refused_and_the_advice_works(monkeypatch):
-    monkeypatch.setattr("howsure.randomness._samplers.ENDLESS", 60_000)
+    monkeypatch.setattr("howsure.randomness._shared.streams.ENDLESS", 60_000)
     faces = itertools.cycle(DIE)
     for judge in design(DIE).check, lambda samples: check(samples, DIE):
         with pytest.raises(ValueError, match="seems endless"):

@@ -11,7 +11,8 @@ import numpy as np
 
 from howsure._base.arguments import parse_number
 from howsure._base.words import quoted
-from howsure._read.tables import Source, Table, folded, parse_table, read_source
+from howsure._read.sources import Source, read_source
+from howsure._read.tables import Table, folded, parse_table
 from howsure._stats.distributions import Distribution, Reference, shares
 from howsure._stats.intervals import Intervals, reference_of
 

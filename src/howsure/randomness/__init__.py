@@ -1,14 +1,16 @@
 """Is this random function right, and how often will its test flake?"""
 
 from howsure._read.draws import read_draws, read_reference
-from howsure.randomness._assert_distribution import assert_distribution
-from howsure.randomness._assert_shuffle import assert_shuffle
-from howsure.randomness._bounds import Bounds, Verdict, margin_bounds
-from howsure.randomness._check import check
-from howsure.randomness._compare import Comparison, compare
-from howsure.randomness._design import design
+from howsure.randomness._bounds.assert_distribution import assert_distribution
+from howsure.randomness._bounds.assert_shuffle import assert_shuffle
+from howsure.randomness._bounds.check import check
+from howsure.randomness._bounds.design import design
+from howsure.randomness._bounds.margins import margin_bounds
+from howsure.randomness._bounds.moment_bounds import MomentBounds, moment_bounds
+from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._exact.replay import exact_distribution
-from howsure.randomness._moment_bounds import MomentBounds, moment_bounds
+from howsure.randomness._samplers.compare import compare
+from howsure.randomness._samplers.result import Comparison
 
 __all__ = [
     "Bounds",

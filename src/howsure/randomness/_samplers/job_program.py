@@ -1,17 +1,14 @@
 """A program in any language as a sampler."""
 
-import re
-import signal
 from dataclasses import dataclass
 from typing import Any
 
 from howsure._base.words import count, quoted
 from howsure._read.draws import printed_draws
-from howsure._run import commands
+from howsure._run import commands, judge
 from howsure._stats.distributions import Distribution
 
 MOST_RUNS = 60_000
-CUT_OFF = 128 + signal.SIGPIPE
 
 
 class TooSlowError(ValueError):
@@ -27,32 +24,41 @@ class Program:
 
     command: str
     timeout: float | None
-    reference: Distribution
-    least: int
+    reference: Distribution = None
+    least: int = 0
     runs: int = 0
     printed: int = 0
 
     def __call__(self, draws: int) -> list[Any]:
         draws = max(draws, self.least)
-        name = f"The command {quoted(self.command)}"
         if self.runs and draws * self.runs > MOST_RUNS * self.printed:
             raise TooSlowError(
                 f"it takes {draws:,} draws to tell, and a run of {quoted(self.command)} prints "
                 f'{count(self.printed // self.runs, "draw")}. Make it print as many as "$1" says, '
                 "or give a wider tolerance."
             )
-        words = commands.words_for(self.command, str(draws))
-        run = commands.run(words, timeout=self.timeout, kept=2**62)
-        drawn = printed_draws(run.stdout, self.reference)
-        if run.failed and not (_cut_off(run) and len(drawn) >= draws):
-            raise commands.RunError(f"{name} {run.ending()}.{run.tail(4)}")
-        if not drawn:
-            raise ValueError(f"{name} printed no draws; print one a line.")
-        if len(drawn) == 1 and len(re.findall(r"[^\s,;]+", run.stdout)) >= draws > 1:
-            raise ValueError(f"{name} printed all its draws on one line; print one a line.")
+        drawn = self._run(draws)
         self.runs += 1
         self.printed += len(drawn)
         return drawn
+
+    def _run(self, draws: int) -> list[Any]:
+        name = f"The command {quoted(self.command)}"
+        words = commands.words_for(self.command, str(draws))
+        run = commands.run(words, timeout=self.timeout, kept=2**62)
+        drawn = printed_draws(run.stdout, self.reference)
+        stopped_with_enough = _cut_off(run) and len(drawn) >= draws
+        if judge.ending(run) != "passed" and not stopped_with_enough:
+            raise commands.RunError(f"{name} {run.ending()}.{run.tail(4)}")
+        if not drawn:
+            raise ValueError(f"{name} printed no draws; print one a line.")
+        if len(drawn) == 1 < draws <= _fields(run.stdout):
+            raise ValueError(f"{name} printed all its draws on one line; print one a line.")
+        return drawn
+
+
+def _fields(line: str) -> int:
+    return len(line.replace(",", " ").replace(";", " ").split())
 
 
 def _cut_off(run: commands.Run) -> bool:
@@ -61,4 +67,4 @@ def _cut_off(run: commands.Run) -> bool:
     Python, Node and Rust ignore the signal, and fail with a message instead.
     """
     said = "Broken pipe" in run.stderr or "EPIPE" in run.stderr
-    return not run.timed_out and (run.code == CUT_OFF or said)
+    return judge.ending(run) in ("failed", "crashed") and (run.code == commands.CUT_OFF or said)

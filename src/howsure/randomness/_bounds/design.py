@@ -12,10 +12,11 @@ from howsure._base.words import quoted, rounded, rounded_up
 from howsure._stats.arrays import Floats
 from howsure._stats.distributions import Distribution, Reference, named
 from howsure._stats.intervals import Intervals, reference_of
-from howsure._stats.multinomial import Box, quantiles
 from howsure._stats.support import classic
-from howsure.randomness._blind_spot import draws_to_see
-from howsure.randomness._bounds import MAX_DRAWS, Bounds, passing
+from howsure.randomness._bounds.blind_spot import draws_to_see
+from howsure.randomness._bounds.multinomial import Box, quantiles
+from howsure.randomness._bounds.result import Bounds, passing
+from howsure.randomness._shared.limits import MAX_DRAWS, error_rate, too_fine
 
 # The default test: see "The default test" in docs/randomness-methods.md.
 MARGIN = 0.02  # of an outcome's chance. A random byte modulo 10 is off by 2.3%.
@@ -104,13 +105,6 @@ def design(
     return best
 
 
-def error_rate(name: str, value: float) -> float:
-    """A rate that the sums can resolve."""
-    if (rate := float(chance(name, value))) < 1e-100:
-        raise ValueError(f"{name} is {rate:g}; give at least 1e-100.")
-    return rate
-
-
 def cut_for(reference: Distribution, tolerance: float | None) -> Reference:
     """The reference, in cells that are fine enough for the tolerance."""
     return reference_of(reference, 40 if tolerance is None else min(2000, math.ceil(8 / tolerance)))
@@ -154,9 +148,7 @@ def draws_for(
     """Draws, `least` or more, with which fitted bounds have a blind spot under the tolerance."""
     test = _Goal(reference, {}, tolerance, false_alarm, miss).fewest(reference.spread, MAX_DRAWS)
     if test is None:
-        raise ValueError(
-            f"tolerance is {tolerance:g}, which takes over {MAX_DRAWS:,} draws; give a larger one."
-        )
+        raise too_fine(tolerance)
     draws = max(test.draws, least)
     while fitted(reference, draws, reference.spread, false_alarm, miss)._blind(miss) >= tolerance:
         draws += 1 + draws // 500  # Counts are whole, so a bound may fall a little wider.

@@ -6,20 +6,20 @@ from typing import Any
 
 from howsure._base.words import rounded_up
 from howsure._stats.distributions import Distribution, Reference
-from howsure.randomness._blind_spot import draws_to_see
-from howsure.randomness._bounds import Bounds, Verdict
-from howsure.randomness._design import (
+from howsure.randomness._bounds.blind_spot import draws_to_see
+from howsure.randomness._bounds.design import (
     DEFAULT_DRAWS,
     LEAST_DRAWS,
     MOST_UNASKED,
     cut_for,
     default_draws,
     draws_for,
-    error_rate,
     fitted,
 )
-from howsure.randomness._pairs import FOR_PAIRS, with_pairs
-from howsure.randomness._samplers import Sampler, draws_of, in_hand
+from howsure.randomness._bounds.pairs import FOR_PAIRS, with_pairs
+from howsure.randomness._bounds.result import Bounds, Verdict
+from howsure.randomness._shared.limits import error_rate
+from howsure.randomness._shared.streams import Sampler, draws_of, in_hand
 
 
 def check(

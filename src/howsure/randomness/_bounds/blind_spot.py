@@ -10,7 +10,7 @@ from howsure._base.words import percent, rounded, rounded_up
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
-from howsure._stats.multinomial import Box
+from howsure.randomness._bounds.multinomial import Box
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,18 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import chance, not_negative, whole
+from howsure._base.arguments import chance
 from howsure._base.result import Frame, Result, Section, frame, written
 from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import UNNAMED, Distribution, Reference, plain
-from howsure._stats.intervals import reference_of
-from howsure._stats.multinomial import MAX_WORK, Box, at_least, at_most
-from howsure.randomness import _exports as exports
-from howsure.randomness._blind_spot import BlindSpot
-from howsure.randomness._samplers import Sampler, draws_of, in_hand
+from howsure.randomness._bounds import exports
+from howsure.randomness._bounds.blind_spot import BlindSpot
+from howsure.randomness._bounds.multinomial import MAX_WORK, Box, at_least, at_most
+from howsure.randomness._shared.streams import Sampler, draws_of, in_hand
 
-MAX_DRAWS = 10**8
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
 ASSUMES_PAIRS = "A correct function's draws are independent. Only pairs are tested for order."
 UNLISTED = "an outcome that is no number"  # A stray line of a program's output may hold a secret.
@@ -460,44 +458,3 @@ def passing(box: Box, chances: Floats, outside: float, work: float = MAX_WORK) -
     if not chances.any() or outside >= 1:
         return 0.0
     return math.exp(box.draws * math.log1p(-outside)) * box.passes(chances / chances.sum(), work)
-
-
-def margin_bounds(
-    reference: Distribution, draws: int, relative_error: float, constant_error: float
-) -> Bounds:
-    """Make a test from margins that you choose, and find out how often it is wrong.
-
-    Each outcome's share of the draws must be within ``relative_error * expected + constant_error``
-    of its expected share. A share exactly on its margin passes.
-
-    Parameters
-    ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
-    draws : int
-        The number of draws that the test takes, up to 100 million.
-    relative_error : float
-        How far an outcome's share of the draws may be off, as a fraction of its expected share.
-    constant_error : float
-        A further margin, which is the same for every outcome.
-
-    Returns
-    -------
-    Bounds
-        The test, with its `false_alarm_rate` and its ``miss(wrong)``.
-
-    Examples
-    --------
-    >>> from howsure import randomness
-    >>> print(randomness.margin_bounds({"heads": 1, "tails": 1}, 1000, 0.1, 0.01))
-    This test of 1,000 draws fails a correct function about once in 7,800 runs. Blind spot: ...
-    """
-    cells = reference_of(reference)
-    draws = whole("draws", draws, 1, MAX_DRAWS, limit="the limit")
-    relative = not_negative("relative_error", relative_error)
-    constant = not_negative("constant_error", constant_error)
-    margins = [(p, relative * p + constant) for p in cells.exact]
-    lower = [max(0, math.ceil(draws * (p - margin))) for p, margin in margins]
-    upper = [min(draws, math.floor(draws * (p + margin))) for p, margin in margins]
-    return Bounds(cells, Box(draws, np.array(lower), np.array(upper)))

@@ -4,11 +4,12 @@ import logging
 from typing import Any
 
 from howsure._stats.distributions import Distribution, named
-from howsure.randomness._bounds import Bounds, Verdict
-from howsure.randomness._check import Standard
-from howsure.randomness._design import design, error_rate
-from howsure.randomness._pairs import FOR_PAIRS, with_pairs
-from howsure.randomness._samplers import Sampler, draws_of
+from howsure.randomness._bounds.check import Standard
+from howsure.randomness._bounds.design import design
+from howsure.randomness._bounds.pairs import FOR_PAIRS, with_pairs
+from howsure.randomness._bounds.result import Bounds, Verdict
+from howsure.randomness._shared.limits import error_rate
+from howsure.randomness._shared.streams import Sampler, draws_of
 
 
 def assert_distribution(

@@ -12,8 +12,8 @@ import numpy as np
 
 from howsure._base.words import rounded_up
 from howsure._stats.distributions import Reference
-from howsure.randomness._bounds import Verdict
-from howsure.randomness._design import fitted
+from howsure.randomness._bounds.design import fitted
+from howsure.randomness._bounds.result import Verdict
 
 GROUPS = 10  # More outcomes are grouped, or each pair would be too rare to judge.
 FOR_PAIRS = 25_000  # the least draws to make for them, if they are asked for by name

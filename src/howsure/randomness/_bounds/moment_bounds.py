@@ -12,8 +12,8 @@ from howsure._base.arguments import not_negative, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent
 from howsure._stats.distributions import Distribution, named
-from howsure._stats.moments import EXPERIMENTS, Moments
-from howsure.randomness._bounds import MAX_DRAWS
+from howsure.randomness._bounds.moments import EXPERIMENTS, Moments
+from howsure.randomness._shared.limits import MAX_DRAWS
 
 TIGHT = 1e-3  # A proved bound is quoted if it is below this; else the simulation says more.
 

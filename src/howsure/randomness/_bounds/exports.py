@@ -10,9 +10,10 @@ from typing import Any
 
 from howsure._base.result import frame
 from howsure._base.words import quoted
+from howsure._read.tables import csv_text
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
-from howsure._stats.multinomial import Box
+from howsure.randomness._bounds.multinomial import Box
 
 _NAMES = {"bounds", "counts", "draw", "gap", "least", "limit", "limits", "most", "outcome", "seen"}
 
@@ -127,8 +128,6 @@ def to_json(reference: Reference, box: Box, false_alarm: float) -> str:
 
 
 def to_csv(reference: Reference, box: Box, false_alarm: float) -> str:
-    from howsure._read.tables import csv_text
-
     data = as_dict(reference, box, false_alarm)
     table = frame(data["bounds"], object)
     return csv_text(table.assign(**{key: data[key] for key in ("draws", "cumulative", "version")}))

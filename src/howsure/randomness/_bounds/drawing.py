@@ -1,8 +1,7 @@
-"""The figures of randomness."""
+"""The figures of bounds, and of draws within them."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -12,16 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from howsure._base.result import drawing
-from howsure._base.words import count, told_apart
+from howsure._base.words import count
 from howsure._display.style import (
     BAD,
     GOOD,
-    GUIDE,
     OTHERS,
     SEEN,
     count_axis,
-    guide,
-    key,
     label,
     panels,
     percent_axis,
@@ -30,14 +26,12 @@ from howsure._display.style import (
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference
 from howsure._stats.intervals import Intervals
-from howsure._stats.moments import Moments
-from howsure._stats.multinomial import Box
-from howsure._stats.two_samples import Shares
-from howsure.randomness._bounds import Bounds, Verdict
-from howsure.randomness._compare import Comparison
-from howsure.randomness._moment_bounds import MomentBounds
+from howsure.randomness._bounds.moment_bounds import MomentBounds
+from howsure.randomness._bounds.moments import Moments
+from howsure.randomness._bounds.multinomial import Box
+from howsure.randomness._bounds.result import Bounds, Verdict
+from howsure.randomness._shared.drawing import key_on_top, labels
 
-MOST_BARS = 10
 MANY_DRAWS = 200_000
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
@@ -56,10 +50,6 @@ def _centred(box: Box, reference: Reference) -> bool:
 def origin_of(box: Box, reference: Reference) -> Any:
     """The shares that are drawn at a height of zero."""
     return box.watched(reference.chances) if _centred(box, reference) else 0
-
-
-def _labels(names: Iterable[Any], most: int = 24) -> list[str]:
-    return [plain(name, len(name)) for name in told_apart([*map(str, names)], most)]
 
 
 def band(axes: Axes, box: Box, reference: Reference) -> None:
@@ -84,10 +74,10 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
             axes.set_xlabel(f"value minus {middle!r} (the tails are stretched)")
     letters = int(105 * axes.get_position().width)
     if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
-        axes.set_xticks(range(len(names)), _labels(names, letters // len(names) - 1))
+        axes.set_xticks(range(len(names)), labels(names, letters // len(names) - 1))
     else:
         names = [re.sub("[()', ]", "", name) if name[:1] == "(" else name for name in names]
-        names = _labels(names, 14)
+        names = labels(names, 14)
         most = min(12, letters // (max(map(len, names)) + 4))
         count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
     percent_axis(axes.yaxis)
@@ -106,7 +96,7 @@ def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) 
     if broken.any() and not box.cumulative and len(shares) > 8:
         at = int(np.argmax(broken * np.abs(shares - reference.chances)))
         side = 7 if at < len(shares) / 2 else -7
-        label(axes, _labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
+        label(axes, labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
 
 
 def wrong_ones(
@@ -114,20 +104,13 @@ def wrong_ones(
 ) -> None:
     """What each wrong function gives on average."""
     right = box.watched(reference.chances)
-    for name, each, (color, style) in zip(_labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
+    for name, each, (color, style) in zip(labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
         heights = gap + right - origin_of(box, reference)
         axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
         label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
-
-
-def key_on_top(axes: Axes) -> None:
-    """Name the marks in a row above the data, where no line can cross the names."""
-    low, high = axes.get_ylim()
-    axes.set_ylim(0 if axes.dataLim.y0 >= 0 else low, high + 0.2 * (high - min(low, 0)))
-    key(axes)
 
 
 @drawing.register
@@ -152,83 +135,6 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
         axes.set(xlabel=unit, ylabel=axes.get_ylabel().replace("draws", "pairs"))
     key_on_top(axes)
     return figure
-
-
-@drawing.register
-def comparison(
-    result: Comparison,
-    shares: Shares,
-    limits: tuple[float, float],
-    title: str,
-    blamed: tuple[bool, int],
-    name: Callable[[int], Any],
-) -> Figure:
-    running, column = blamed
-    figure, (top, bottom) = panels(title, rows=(3, 2), height=5)
-    heights, columns = _curves(top, shares) if running else _bars(top, shares, column)
-    gaps, (passes, fails) = heights[1] - heights[0], limits
-    bottom.plot(gaps, "-" if running else "o", color=SEEN, linewidth=1.2, drawstyle="steps-post")
-    names = [*map(name, columns)]
-    if running:
-        ticks = np.unique(np.linspace(0, len(names) - 1, 7).round().astype(int)).tolist()
-        bottom.set_xticks(ticks, _labels(_short([names[i] for i in ticks]), 11))
-        bottom.set_xlabel("value (those that came up, evenly spaced)")
-    else:
-        bottom.set_xticks(range(len(names)), _labels(_short(names), 80 // len(names) - 1))
-        total = shares.each.shape[1]
-        chosen = f" (the {len(names)} of {total:,} that differ most)"
-        bottom.set_xlabel("outcome" + chosen * (total > len(names)))
-    reach = 1.5 * max(passes, float(np.abs(gaps).max()))
-    if math.isfinite(fails):
-        reach = max(reach, 1.5 * min(1, fails))
-    top.set_xticks([])
-    bottom.set(xlim=top.get_xlim(), ylim=(-reach, reach), ylabel="new minus old")
-    bottom.axhline(0, color=GUIDE, linewidth=0.5)
-    if passes > 0:
-        bottom.axhspan(-passes, passes, color=GOOD, alpha=0.22, linewidth=0)
-        label(bottom, "passes inside", top.get_xlim()[1], -passes, GOOD, -4, -3)
-    if passes <= fails <= 1:
-        guide(bottom, "fails beyond", fails, color=BAD)
-        guide(bottom, "", -fails, color=BAD)
-    if result.outcome == "failed":
-        at = int(columns.searchsorted(column))
-        bottom.plot(at, gaps[at], "X", color=BAD, markersize=9, clip_on=False)
-    percent_axis(top.yaxis)
-    percent_axis(bottom.yaxis)
-    key_on_top(top)
-    return figure
-
-
-def _short(outcomes: list[Any]) -> list[Any]:
-    """The outcomes, with floats in as few digits as tell them apart."""
-    for digits in range(3, 18):
-        names = [f"{each:.{digits}g}" if type(each) is float else each for each in outcomes]
-        if len(set(names)) == len(names):
-            break
-    return names
-
-
-def _curves(axes: Axes, shares: Shares) -> tuple[Floats, Counts]:
-    """Each side's running total at up to 500 values, and the columns of those."""
-    columns = np.linspace(0, len(shares.numbers) - 1, 500).round().astype(np.int64)
-    columns = np.union1d(columns, np.abs(np.diff(shares.up_to, axis=0)).argmax())
-    heights = shares.up_to[:, columns]
-    axes.step(range(len(columns)), heights[0], where="post", color=GOOD, label="old")
-    axes.step(range(len(columns)), heights[1], "--", where="post", color=OTHERS[2], label="new")
-    axes.set_ylabel("share of draws up to the value")
-    return heights, columns
-
-
-def _bars(axes: Axes, shares: Shares, blamed: int) -> tuple[Floats, Counts]:
-    """Each side's share of the outcomes that differ most, and the columns of those."""
-    gaps = np.abs(shares.each[1] - shares.each[0])
-    gaps[blamed] = np.inf
-    columns = np.sort(np.argsort(-gaps, kind="stable")[:MOST_BARS])
-    heights, places = shares.each[:, columns], np.arange(len(columns))
-    axes.bar(places - 0.2, heights[0], 0.38, color=GOOD, label="old")
-    axes.bar(places + 0.2, heights[1], 0.38, color=OTHERS[2], hatch="//", ec="white", label="new")
-    axes.set_ylabel("share of draws")
-    return heights, columns
 
 
 @drawing.register

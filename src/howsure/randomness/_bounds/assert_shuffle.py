@@ -11,9 +11,9 @@ from howsure._base.arguments import function_of
 from howsure._base.words import count, how_often, percent, quoted, rounded_up
 from howsure._stats.arrays import Counts
 from howsure._stats.distributions import plain
-from howsure._stats.multinomial import Box, quantiles
-from howsure.randomness._bounds import MAX_DRAWS
-from howsure.randomness._design import DEFAULT_DRAWS, error_rate
+from howsure.randomness._bounds.design import DEFAULT_DRAWS
+from howsure.randomness._bounds.multinomial import Box, quantiles
+from howsure.randomness._shared.limits import MAX_DRAWS, error_rate, too_fine
 
 MOST_ITEMS = 200  # The time grows with the square of their number.
 MOST_MOVED = 10**7  # items, in the shuffles that the default spends on a finer blind spot
@@ -131,9 +131,7 @@ def _step(n: int, level: float, tolerance: float, miss: float) -> int:
         if _blind(n, LOOKS * step, level, miss) < tolerance:
             return step
         step = math.ceil(1.04 * step)
-    raise ValueError(
-        f"tolerance is {tolerance:g}, which takes over {MAX_DRAWS:,} shuffles; give a larger one."
-    )
+    raise too_fine(tolerance, "shuffles")
 
 
 def _order(

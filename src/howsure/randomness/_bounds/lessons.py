@@ -13,8 +13,9 @@ from howsure._base.result import Lesson, figure_of
 from howsure._base.words import count, how_often, percent, rounded
 from howsure._display.style import BAD, GOOD, GUIDE, label, mark, panels, plain
 from howsure._stats.distributions import Distribution
-from howsure.randomness import _plots as plots
-from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._bounds import drawing
+from howsure.randomness._bounds.result import Bounds, Verdict
+from howsure.randomness._shared.drawing import key_on_top
 
 
 def _wait(a_day: float) -> str:
@@ -51,24 +52,24 @@ def audit(
         if slips := [name for name, miss in misses.items() if miss > 0.5]:
             title = f"Blind spot: “{slips[0]}” usually passes"
         figure, (axes,) = panels(title, height=4.4, right=2.05)
-        plots.band(axes, box, reference)
+        drawing.band(axes, box, reference)
         for key, limit in outline.items():
-            shares = limit / test.draws - plots.origin_of(box, reference)
-            axes.plot(*plots.steps(shares), ":", color=GUIDE, linewidth=1.2, label=key)
-        plots.seen(axes, box, reference, counts, "a sample")
-        plots.wrong_ones(axes, box, reference, wrong)
+            shares = limit / test.draws - drawing.origin_of(box, reference)
+            axes.plot(*drawing.steps(shares), ":", color=GUIDE, linewidth=1.2, label=key)
+        drawing.seen(axes, box, reference, counts, "a sample")
+        drawing.wrong_ones(axes, box, reference, wrong)
         digits = f" ({alarm:.4e})" if 1e-15 < alarm < 0.01 else ""
         notes = [
             (f"False alarm{digits}\n{_rate(alarm, test.exact)}", GOOD),
             (f"At {runs_a_day:,g} runs a day\n{textwrap.fill(wait, 24)}", GOOD),
         ]
-        for (name, miss), (color, _) in zip(misses.items(), cycle(plots.WRONG_STYLES)):
+        for (name, miss), (color, _) in zip(misses.items(), cycle(drawing.WRONG_STYLES)):
             notes.append((f"“{plain(name, 18)}” passes\n{_rate(miss, test.exact)}", color))
         top, units = 0, ("axes fraction", "offset points")
         for text, color in notes:
             axes.annotate(text, (1, 1), (10, top), *units, color=color, va="top", size=9.5)
             top -= 12 * text.count("\n") + 22
-        plots.key_on_top(axes)
+        key_on_top(axes)
         return figure
 
     flakes = f"{test._headline()}: at {runs_a_day:,g} CI runs a day, that is {wait}."

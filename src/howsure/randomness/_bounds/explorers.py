@@ -1,0 +1,343 @@
+"""Live figures of bounds. Arguments are where the controls start."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any
+
+from howsure._base.arguments import whole
+from howsure._base.result import Lesson
+from howsure._display.controls import Control, Slider, log_stops
+from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput
+from howsure._read.draws import read_draws, read_reference
+from howsure._stats.distributions import Distribution, Reference, named, plain
+from howsure.randomness._bounds import lessons
+from howsure.randomness._bounds.check import check
+from howsure.randomness._bounds.design import DEFAULT_DRAWS, design
+from howsure.randomness._bounds.margins import margin_bounds
+from howsure.randomness._bounds.moment_bounds import moment_bounds
+from howsure.randomness._bounds.result import Verdict
+from howsure.randomness._shared.explorers import rate_slider
+from howsure.randomness._shared.limits import MAX_DRAWS
+
+REFERENCE = "Reference (outcome, weight; or dice such as 2d6)"
+
+
+class _Default(float):
+    """A default that can be told from the same number given as an argument."""
+
+
+_RELATIVE, _CONSTANT = _Default(0.1), _Default(0.01)
+
+
+def _draws(value: int) -> Slider:
+    return Slider("Draws", value, log_stops(100, 100_000))
+
+
+def _margins(relative_error: float, constant_error: float) -> dict[str, Control]:
+    return {
+        "relative_error": Slider("Relative error", relative_error, [0, *log_stops(0.01, 1)]),
+        "constant_error": Slider("Constant error", constant_error, [0, *log_stops(0.0001, 0.1)]),
+    }
+
+
+@explorer
+def margins(
+    reference: Distribution,
+    draws: int = 10_000,
+    relative_error: float = 0.1,
+    constant_error: float = 0.01,
+    *,
+    wrong: Any = (),
+    widest: tuple[float, float] | None = None,
+    runs_a_day: int = 100,
+    seed: int = 0,
+) -> Live:
+    """Explore how often a test with your own margins is wrong.
+
+    The figure shows the margins, a sample from a correct function, and each wrong function.
+
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``.
+    draws : int, default 10000
+        The number of draws that the test takes.
+    relative_error : float, default 0.1
+        How far an outcome's share of the draws may be off, as a fraction of its expected share.
+    constant_error : float, default 0.01
+        A further margin, which is the same for every outcome.
+    wrong : distribution, list or mapping, optional
+        The faults to try the test on: one distribution written like `reference`, a list of them, or
+        a mapping from name to distribution.
+    widest : tuple of float, optional
+        Another pair of a relative and a constant error, to outline for comparison.
+    runs_a_day : int, default 100
+        How often your CI runs the test. It turns the rate into a time between false alarms.
+    seed : int, default 0
+        The seed of the sample that is shown.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.margins({"heads": 1, "tails": 1}, draws=1000))
+    This test of 1,000 draws fails a correct function about once in 7,800 runs: at 100 CI runs a
+    day, that is one every 78 days.
+    """
+
+    def answer(draws: int, runs_a_day: int, seed: int, **errors: float) -> Lesson:
+        outline = margin_bounds(reference, draws, *widest) if widest else None
+        test = margin_bounds(reference, draws, **errors)
+        return lessons.audit(test, outline, named(wrong), runs_a_day, seed)
+
+    return Live(
+        answer,
+        draws=_draws(draws),
+        **_margins(relative_error, constant_error),
+        runs_a_day=Slider("CI runs a day", runs_a_day, log_stops(1, 100_000)),
+        seed=Slider("Another sample (seed)", seed, range(51), play=True),
+    )
+
+
+@explorer
+def moments(
+    reference: Distribution,
+    draws: int = 10_000,
+    mean_error: float = 0.2,
+    sd_error: float = 0.15,
+    *,
+    wrong: Any = (),
+    seed: int = 0,
+) -> Live:
+    """Explore how often a test of the mean and the standard deviation is wrong.
+
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each number to its weight, or a frozen SciPy
+        distribution of up to 2,000 values, such as ``scipy.stats.binom(10, 0.5)``.
+    draws : int, default 10000
+        The number of draws that the test takes.
+    mean_error : float, default 0.2
+        How far the mean of the draws may be from that of the reference.
+    sd_error : float, default 0.15
+        How far their standard deviation may be from that of the reference.
+    wrong : distribution, list or mapping, optional
+        The faults to try the test on: one distribution written like `reference`, a list of them, or
+        a mapping from name to distribution.
+    seed : int, default 0
+        The seed of the simulated runs.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.moments({1: 1, 2: 1, 3: 1}, draws=1000))
+    Checking the mean and standard deviation of 1,000 draws:
+      a correct function fails at most once in 6.7 trillion runs (proved)
+    """
+    return Live(
+        lambda **settings: moment_bounds(reference, **settings, wrong=wrong, seed=seed),
+        draws=_draws(draws),
+        mean_error=Slider("Mean may be off by", mean_error, log_stops(0.01, 2)),
+        sd_error=Slider("Standard deviation may be off by", sd_error, log_stops(0.01, 2)),
+    )
+
+
+@explorer
+def own_draws(
+    source: Callable[[], Any] | str | PathLike[str],
+    reference: str | PathLike[str],
+    *,
+    draws: int | None = None,
+    tolerance: float | None = None,
+    pairs: bool | None = None,
+    relative_error: float = _RELATIVE,
+    constant_error: float = _CONSTANT,
+) -> Live:
+    """Check your own function, or a file of draws, against a reference that you can edit.
+
+    The draws are judged by `randomness.check`. If you give either margin, they are judged by
+    `randomness.margin_bounds` instead, and the other margin has its default.
+
+    Parameters
+    ----------
+    source : callable, str or path
+        A function with no arguments that returns one draw, or a table of draws as a path or as some
+        lines of text.
+    reference : str or path
+        A table of outcomes and weights, as a path or as some lines of text to start from. You can
+        upload another in the notebook.
+    draws : int, optional
+        The number of draws to take from a function: a million, or 10,000 if you give a margin.
+        From a table, all of them are used.
+    tolerance : float, optional
+        The largest blind spot that may pass, as for `randomness.check`. It lets fewer draws do.
+    pairs : bool, optional
+        Give False for draws that were sorted, so that their order is not tested.
+    relative_error : float, default 0.1
+        How far an outcome's share of the draws may be off, as a fraction of its expected share.
+    constant_error : float, default 0.01
+        A further margin, which is the same for every outcome.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> import random
+    >>> rng = random.Random(0)
+    >>> print(explorers.own_draws(lambda: rng.randint(1, 2), "1: 70%\\n2: 30%", draws=1000))
+    Failed: 2 counts out of bounds in 1,000 draws. ...
+    """
+    by_margins = relative_error is not _RELATIVE or constant_error is not _CONSTANT
+    if draws is None:
+        draws = 10_000 if by_margins else DEFAULT_DRAWS
+
+    def answer(
+        reference: Any,
+        source: Any = source,
+        draws: int = draws,
+        tolerance: float | None = None,
+        **errors: float,
+    ) -> Verdict:
+        weights = read_reference(reference)
+        if callable(source):
+            spelled = {str(outcome): outcome for outcome in weights}
+
+            def typed() -> Any:
+                """A typed reference has no types, so True matches "True", and "1" matches 1."""
+                value = plain(source())
+                return spelled.get(str(value), spelled.get(getattr(value, "name", ""), value))
+
+            samples = Reference.of(weights).draw(typed, whole("draws", draws, 1, MAX_DRAWS))
+        else:
+            samples = read_draws(source, weights)
+        if errors:
+            return margin_bounds(weights, len(samples), **errors).check(samples)
+        return check(samples, weights, tolerance=tolerance, pairs=pairs)
+
+    given: dict[str, Control] = {}
+    if callable(source):
+        given["draws"] = Slider("Draws", draws, log_stops(100, DEFAULT_DRAWS))
+    else:
+        given["source"] = TableInput("Draws", source)
+    if tolerance is not None:
+        given["tolerance"] = Slider("Tolerance", tolerance, log_stops(0.01, 0.3))
+    if by_margins:
+        given |= _margins(relative_error, constant_error)
+    return Live(answer, reference=TableInput(REFERENCE, reference), **given)
+
+
+@explorer
+def cost(
+    reference: Distribution,
+    *,
+    false_alarm: float = 1e-9,
+    miss: float = 1e-9,
+    tolerance: float = 0.05,
+    microseconds: float = 2,
+) -> Live:
+    """Explore how many draws, and how much time, a stricter test costs.
+
+    Parameters
+    ----------
+    reference : mapping or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
+        distribution such as ``scipy.stats.norm(0, 1)``. Or give some lines of text, to get a box in
+        which to type outcomes and weights, or dice such as ``2d6``.
+    false_alarm : float, default 1e-9
+        How often a correct function may fail. The default is once in a billion runs.
+    miss : float, default 1e-9
+        How often a function that is off by more than `tolerance` may get by.
+    tolerance : float, default 0.05
+        How far any one outcome's chance may be off: 0.01 catches 0.30 becoming 0.31.
+    microseconds : float, default 2
+        The time that one draw takes.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.cost({"heads": 1, "tails": 1}, tolerance=0.2))
+    Catching any outcome that is off by 0.2 takes 879 draws, or about 1.8 ms. The test fails a
+    correct function about once in 2.1 billion runs, and passes such a wrong one at most once in 1
+    billion runs.
+    """
+
+    typed = {"reference": TableInput(REFERENCE, reference)} if isinstance(reference, str) else {}
+
+    def answer(
+        tolerance: float, microseconds: float, reference: Any = reference, **rates: float
+    ) -> Lesson:
+        test = design(
+            read_reference(reference) if typed else reference, tolerance=tolerance, **rates
+        )
+        return lessons.cost(test, tolerance, microseconds)
+
+    return Live(
+        answer,
+        **typed,
+        false_alarm=rate_slider("Flake rate", false_alarm),
+        miss=rate_slider("Miss rate", miss),
+        tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),
+        microseconds=Slider("Microseconds a draw", microseconds, log_stops(0.1, 1000)),
+    )
+
+
+@explorer
+def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9) -> Live:
+    """Explore how often the textbook chi-square test really fails a correct function.
+
+    The function has three outcomes, with the chances 0.9, 0.1 - `rare` and `rare`. With a rare
+    outcome, the test can fail far more often than it claims.
+
+    Parameters
+    ----------
+    draws : int, default 1000
+        The number of draws that the test takes, from 10 to 100,000.
+    rare : float, default 0.001
+        The chance of the rare outcome. It must be below 0.1.
+    nominal : float, default 1e-9
+        The rate of false alarms that the test claims, from 1e-12 to 0.1.
+
+    Returns
+    -------
+    Live
+        The figure with its controls, for a notebook. Printing it gives its sentence, and its
+        `result` is the answer on screen.
+
+    Examples
+    --------
+    >>> from howsure.randomness import explorers
+    >>> print(explorers.chi_square(draws=1000, rare=0.001))
+    A chi-square test that claims to fail a correct function about once in 1 billion runs really
+    does so about once in 87,000 runs: 11,000 times as often.
+    """
+    return Live(
+        lessons.chi_square,
+        nominal=rate_slider("Flake rate claimed", nominal),
+        draws=Slider("Draws", draws, log_stops(100, 10_000)),
+        rare=Slider("Chance of the rare outcome", rare, log_stops(0.0001, 0.05)),
+    )

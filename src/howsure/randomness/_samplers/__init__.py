@@ -1,0 +1,1 @@
+"""Did a rewrite keep the distribution? Two samplers compared, and programs as samplers."""

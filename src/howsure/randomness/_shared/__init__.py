@@ -1,0 +1,1 @@
+"""What the rooms of randomness share."""
