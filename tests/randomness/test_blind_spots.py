@@ -74,14 +74,16 @@ def pushed(shares, part, chance):
 
 
 def assert_blind_spot(test, parts):
-    """Each part is some cells, with the right chance of an event that can be made to be them."""
+    """Each part is some cells, with the right chances of events that can be made to be them."""
     size, worst = printed(test), 0
-    for part, right in parts:
+    for part, rights in parts:
         for side in -1, 1:
             shares = extreme(test, side * part)
-            worst = max(worst, side * (shares[part].sum() - right))
-            if 0 <= (beyond := right + side * size) <= 1:
-                assert passes(test, pushed(shares, part, beyond)) <= 1.0001e-9
+            for right in rights:
+                worst = max(worst, side * (shares[part].sum() - right))
+                beyond = right + side * size
+                if 0 <= beyond <= 1:
+                    assert passes(test, pushed(shares, part, beyond)) <= 1.0001e-9
     assert size / 8 < worst <= size
 
 
@@ -91,7 +93,7 @@ def test_no_outcome_can_be_further_off_than_is_printed(kind):
     assert test.cumulative == ("totals" in kind)
     chances = test._reference.chances
     cells = np.eye(len(chances), dtype=bool)
-    assert_blind_spot(test, zip(cells, chances, strict=True))
+    assert_blind_spot(test, zip(cells, chances[:, None], strict=True))
     free = [extreme(test, -1 * cell) @ cell < 1e-9 for cell in cells]
     said = re.search(r"absence of (?:any of (\d+))?", str(test))
     assert sum(free) == (int(said[1] or 1) if said else 0)
@@ -105,12 +107,11 @@ def test_no_chance_of_being_below_a_value_can_be_further_off_than_is_printed(kin
     assert "being below some value" in str(test)
     edges, parts = test._reference.edges, []
     step = 1 if hasattr(reference, "pmf") else 1e-9
-    for i in range(
-        0, len(edges) - 1, len(edges) // 12
-    ):  # A cell's draws may all lie at either end of it.
+    for i in range(0, len(edges) - 1, len(edges) // 12):
+        # A cell's draws may all lie at either end of it.
         places = edges[i - 1] + step if i else edges[0], edges[i], edges[i + 1] - step
         part = np.arange(len(edges)) <= i
-        parts += [(part, reference.cdf(x)) for x in places if x < np.inf]
+        parts.append((part, reference.cdf([x for x in places if x < np.inf])))
     assert_blind_spot(test, parts)
 
 
@@ -139,7 +140,7 @@ def test_an_impossible_outcome_as_likely_as_is_printed_does_not_get_by():
 @pytest.mark.parametrize("reference", [LOOT, dict.fromkeys("ab", 1), dict.fromkeys(range(100), 1)])
 def test_the_default_blind_spot_holds_as_a_fraction_of_each_chance(reference):
     test = design(reference)
-    said = re.findall(r"([\d.]+)%", test._blindness())
+    said = re.findall(r"([\d.]+)%", test.answer.risk)
     chances = test._reference.chances
     for cell, off in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
         part = np.arange(len(chances)) == cell

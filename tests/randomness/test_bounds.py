@@ -125,7 +125,7 @@ def test_a_very_large_test_says_that_its_rate_is_a_bound():
     bounds = randomness.margin_bounds(dict.fromkeys(range(5000), 1), 10**7, 0.15, 0)
     assert not bounds.exact
     assert "at most once in" in str(bounds)
-    assert "at most" in bounds._passes("near", 0.3)
+    assert "at most" in bounds._misses({"near": 0.3})
 
 
 @pytest.mark.parametrize(

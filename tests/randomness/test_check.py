@@ -50,8 +50,8 @@ def test_200_correct_draws_pass_only_with_a_tolerance_as_wide_as_their_blind_spo
     die = dict.fromkeys(range(1, 7), 1)
     samples = drawn(die, 200)
     assert uploaded(samples, die).outcome == "no answer"
-    assert uploaded(sorted(samples), die).outcome == "failed"
-    assert uploaded(sorted(samples), die, pairs=False).outcome == "no answer"
+    assert uploaded(sorted(samples), die).outcome == "no answer"
+    assert uploaded(sorted(samples), die, pairs=True).outcome == "failed"
     assert uploaded(samples, die, tolerance=0.4).outcome == "no answer"
     verdict = uploaded(samples, die, tolerance=0.45)
     assert verdict.passed

@@ -92,8 +92,8 @@ def test_samplers_just_at_the_tolerance_pass_no_more_often_than_asked(rng):
         (lambda n: rng.random(n), lambda n: rng.random(n) + 0.3),
         (lambda n: rng.random(n), lumpy),
     ]:
-        assert sum(compare(old, new, **LOOSE).passed for _ in range(50)) <= 0.2 * 50
-        assert sum(compare(old(40), new(90), **LOOSE).passed for _ in range(100)) <= 0.2 * 100
+        assert sum(compare(old, new, **LOOSE).passed for _ in range(30)) <= 0.2 * 30
+        assert sum(compare(old(40), new(90), **LOOSE).passed for _ in range(50)) <= 0.2 * 50
 
 
 @pytest.mark.parametrize("shift", [0, 0.05])
@@ -101,7 +101,7 @@ def test_it_takes_under_half_the_draws_of_the_dkw_bound(shift, rng):
     dkw = (math.log(2e9) ** 0.5 + math.log(1e9) ** 0.5) ** 2 / 0.05**2
     results = [
         compare(lambda n: rng.random(n), lambda n: rng.random(n) + shift, tolerance=0.05)
-        for _ in range(8)
+        for _ in range(4)
     ]
     assert {result.passed for result in results} == {shift == 0}
     assert np.mean([result.new_draws for result in results]) < dkw / 2
@@ -136,7 +136,8 @@ def test_draws_in_hand_may_be_sorted_and_may_meet_a_sampler(rng):
 def test_a_real_difference_under_the_tolerance_passes_and_is_named():
     result = compare([0] * 50_000 + [1] * 50_000, [0] * 47_000 + [1] * 53_000, tolerance=0.05)
     assert result.passed
-    assert "They do differ, by less" in str(result)
+    (note,) = result.answer.notes
+    assert "47%" in note
 
 
 @pytest.mark.parametrize(

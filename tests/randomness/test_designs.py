@@ -178,7 +178,7 @@ def normal(rng, buggy):
             dict.fromkeys(LETTERS, 1),
             {"wrong": {c: 4 + (c < "i" and c.islower()) for c in LETTERS}},
         ),
-        (swapping_with_any, ORDERS, {"tolerance": 0.018}),
+        (swapping_with_any, ORDERS, {"tolerance": 0.018, "false_alarm": 1e-4, "miss": 1e-4}),
         (never_in_place, ORDERS, {"tolerance": 0.1}),
         (normal, stats.norm(), {"tolerance": 0.045}),
     ],

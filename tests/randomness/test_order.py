@@ -5,13 +5,21 @@ import itertools
 import logging
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from howsure.randomness import assert_distribution, assert_shuffle, check, compare, design
+from howsure.randomness import (
+    assert_distribution,
+    assert_shuffle,
+    check,
+    compare,
+    design,
+    explorers,
+)
 
 DIE = dict.fromkeys(range(1, 7), 1)
 
@@ -144,7 +152,7 @@ def test_a_cycle_fails_as_a_die_unless_the_verdict_says_that_order_was_not_teste
         compare([*DIE] * 1000, random.Random(0).choices([*DIE], k=6000), tolerance=0.1),
     ):
         assert verdict.passed
-        assert "order was not tested" in str(verdict).partition(". ")[0]
+        assert "order was not tested" in verdict.answer.decision
     verdict = check([*DIE] * 500, DIE)
     assert "(1, 2): seen 500 times" in str(verdict)
     assert verdict.plot().axes[0].get_xlabel() == "consecutive pair"
@@ -173,7 +181,7 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     rng = np.random.default_rng(0)
     a, b = rng.integers(0, 6, (2, 8000))
     triples = np.column_stack([a, b, (a + b) % 6]).ravel() + 1
-    said = check(triples, DIE, tolerance=0.1)._section().assumptions
+    said = check(triples, DIE, tolerance=0.1).answer.assumptions
     assert "a longer pattern may go unnoticed" in said
     off = float(re.search(r"pair's chance may be off by roughly ([\d.]+),", said)[1])
     chances = np.full((6, 6), 1 / 36)
@@ -182,7 +190,7 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     assert check(np.column_stack(pairs).ravel() + 1, DIE).outcome == "failed"
     tens, ones = rng.integers(0, 10, 25_000), np.arange(25_000) % 10
     verdict = check(10 * tens + ones, dict.fromkeys(range(100), 1), tolerance=0.1)
-    assert "one inside a group" in verdict._section().assumptions
+    assert "one inside a group" in verdict.answer.assumptions
 
 
 def test_pairs_too_few_to_fail_are_not_said_to_pass():
@@ -195,3 +203,50 @@ def test_an_impossible_draw_among_those_made_for_the_pairs_fails():
     draws = iter([*np.random.default_rng(0).integers(1, 7, 20_000), 7])
     with pytest.raises(AssertionError, match="7 came up"):
         assert_distribution(draws.__next__, DIE, tolerance=0.2, pairs=True)
+
+
+SORTS = {
+    "rising": sorted,
+    "falling": lambda draws: sorted(draws, reverse=True),
+    "as text": lambda draws: sorted(draws, key="{:.17f}".format),
+    "tally": lambda draws: list(Counter(draws).elements()),
+}
+
+
+@pytest.mark.parametrize(
+    ("reference", "sort"),
+    [
+        *itertools.product([stats.poisson(8), stats.randint(0, 3000)], SORTS),
+        (stats.norm(), "rising"),
+        (stats.expon(scale=0.5), "as text"),
+    ],
+)
+def test_sorted_draws_are_judged_by_their_counts_alone(reference, sort):
+    draws = SORTS[sort](reference.rvs(5000, random_state=0).tolist())
+    verdict = check(draws, reference, tolerance=0.2)
+    assert verdict.passed
+    assert "order was not tested" in verdict.answer.decision
+    assert check(draws, reference, tolerance=0.2, pairs=True).outcome == "failed"
+    median = reference.median()
+    lower_half = [draw for draw in draws if draw <= median]
+    assert check(lower_half, reference, tolerance=0.2).outcome == "failed"
+
+
+def test_a_tally_of_words_passes_in_hand_and_fails_from_a_live_sampler():
+    coin = {"heads": 1, "tails": 1}
+
+    def tally(n):
+        return ["tails"] * (n // 2) + ["heads"] * (n - n // 2)
+
+    assert check(tally(2000), coin, tolerance=0.2).passed
+    with pytest.raises(AssertionError, match="consecutive pairs"):
+        assert_distribution(tally, coin, tolerance=0.2)
+    live = explorers.own_draws(iter(tally(2000)).__next__, "heads: 1\ntails: 1", draws=2000)
+    assert live.result.outcome == "failed"
+
+
+def test_draws_that_never_repeat_or_that_stick_are_not_taken_for_a_tally():
+    rng = np.random.default_rng(0)
+    assert check(rng.random(2500).repeat(2), stats.uniform()).outcome == "failed"
+    drifting = np.cumsum(rng.integers(0, 2**29, 5000)) % 2**32
+    assert check(drifting, stats.randint(0, 2**32)).outcome == "failed"

@@ -79,7 +79,7 @@ def test_the_draws_that_check_asks_for_earn_a_pass(reference, tolerance):
 
     few = check(draws(10), reference, tolerance=tolerance)
     assert (few.outcome, few.passed) == ("no answer", False)
-    assert f"{few.more_draws:,} more" in str(few)
+    assert [(step.argument, step.verb) for step in few.answer.steps] == [("tolerance", "raise")]
     assert check(draws(10 + few.more_draws), reference, tolerance=tolerance).passed
     assert not check(draws(int(0.8 * few.more_draws)), reference, tolerance=tolerance).passed
 
@@ -138,6 +138,7 @@ ROLL = "r.randint(1, 6)"
         (["yes 1 | head -n 5", "--weights", "1: 1"], 2, "code 141"),
         (['(yes 1 | head -n "$1"; exit 4) | cat', "--weights", "1: 1"], 2, "exited with code 4"),
         (["echo 1", "--weights", "d6", "--tolerance", "1%"], 3, "prints 1 draw"),
+        (['yes 1 | head -n "$1"; kill $$', "--weights", "1: 1"], 2, "signal 15"),
         ([prints(ROLL, 300), "--weights", TYPED_DIE], 2, "the same 300 draws each time"),
         (["echo 1; exit 4", "--weights", TYPED_DIE], 2, "exited with code 4"),
         (["true", "--weights", TYPED_DIE], 2, "printed no draws"),
@@ -177,6 +178,8 @@ def test_the_command_on_files(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     for name, draws in ("old.csv", 6000), ("new", 6000), ("few.csv", 200):
         np.savetxt(name, rng.integers(1, 7, draws), "%d", header="roll", comments="")
+    (tmp_path / "folder").mkdir()
+    np.savetxt("folder/sorted.txt", np.sort(rng.integers(1, 7, 6000)), "%d")
     (tmp_path / "die.csv").write_text(TYPED_DIE.replace(", ", "\n"))
     for line, code in [
         ("new --weights die.csv", 3),
@@ -185,9 +188,12 @@ def test_the_command_on_files(tmp_path, monkeypatch):
         ("few.csv --weights die.csv --tolerance 50%", 0),
         ("new --like old.csv --tolerance 10% --plot both.svg", 0),
         ("few.csv --like old.csv", 3),
+        ("folder --weights die.csv --tolerance 10%", 0),
+        ("'cat folder/sorted.txt' --weights die.csv --tolerance 10%", 1),
     ]:
         result = CliRunner().invoke(main, f"random {line}", (tmp_path / "new").read_text())
         assert result.exit_code == code, result.output
+        assert ("--tolerance" in result.output) == (code == 3)
     assert "No answer" in (tmp_path / "few.html").read_text()
     assert "<svg" in (tmp_path / "both.svg").read_text()
 
@@ -217,6 +223,6 @@ def test_decimals_are_numbers_and_missing_values_are_impossible():
 
 def test_the_draws_offered_with_pairs_catch_the_absence():
     reference, rng = {1: 500, 2: 497, 3: 3}, random.Random(0)
-    said = str(check(rng.choices([1, 2], k=1000), reference, tolerance=0.3))
-    offered = int(said.partition(" draws would catch")[0].split()[-1].replace(",", ""))
+    (step,) = check(rng.choices([1, 2], k=1000), reference, tolerance=0.3).answer.steps
+    offered = int(step.reason.split()[0].replace(",", ""))
     assert check(rng.choices([1, 2], k=offered), reference, pairs=True).outcome == "failed"

@@ -49,7 +49,8 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
     name, content = read_source(path)
-    if isinstance(content, str) and (dice := DICE.fullmatch(content)):
+    dice = DICE.fullmatch(content) if isinstance(content, str) else None
+    if dice:
         return _dice(int(dice[1] or 1), int(dice[2]))
     table = _weights_table(name, content)
     texts, weights = table.filled("outcome"), table.filled("weight")
@@ -122,13 +123,8 @@ def read_draws(
     if cells.ordered:
         # Where every outcome is whole, a comma is a stray separator, not a decimal mark.
         marks = ".," if cells.spread or any(o % 1 for o in spelled.values()) else "."
-        others = texts.drop_duplicates()
-        others = others[
-            [
-                t not in spelled and any(parse_number(t, m) is not None for m in marks)
-                for t in others
-            ]
-        ]
+        distinct = texts.drop_duplicates()
+        others = distinct[[text not in spelled and _is_number(text, marks) for text in distinct]]
         spelled |= {text: _number(value) for text, value in table.numbers(others).items()}
     draws = [spelled.get(text, text) for text in texts.tolist()]
     _refuse_a_first_row_that_is_no_draw(table, draws, cells)
@@ -210,7 +206,8 @@ def _weights_table(name: str, content: str | bytes) -> Table:
 def _every_row(table: Table, content: str | bytes, spelled: Mapping[str, Any]) -> Table:
     """A single column, with no draw passed over as a title, a header or an empty row."""
     rows = table.cells.index
-    if rows[-1] - len(rows) == table.headed:
+    header_rows = 1 if table.headed else 0
+    if rows[-1] == header_rows + len(rows):
         return table
     try:
         bare = parse_table(table.name, content, {"outcome": ["\0"]}, headerless=True)
@@ -276,8 +273,8 @@ def _refuse_a_tally(table: Table, draws: list[Any], spread: bool) -> None:
         )
 
 
-def _is_number(text: str) -> bool:
-    return any(parse_number(text, mark) is not None for mark in ".,")
+def _is_number(text: str, marks: str = ".,") -> bool:
+    return any(parse_number(text, mark) is not None for mark in marks)
 
 
 def _number(value: Fraction) -> int | float:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._base.arguments import not_negative
+from howsure._base.arguments import BadArgument, not_negative
 from howsure._base.words import percent, quoted, told_apart
 from howsure._stats.arrays import Counts, Floats
 from howsure._stats.support import classic
@@ -20,17 +20,20 @@ from howsure._stats.support import classic
 Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
 
 MAX_OUTCOMES = 100_000
-UNNAMED = "the wrong distribution"
+
+
+class Unnamed(str):
+    """What to call a distribution that the user gave no name. A sentence does not quote it."""
 
 
 def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
     """Each possible outcome's exact share of the weight."""
     if not hasattr(weights, "items"):
-        raise ValueError(
-            f"{name} is {quoted(weights)}; give a mapping from outcome to weight, "
-            "such as {'heads': 1, 'tails': 1}. If all you have is another sampler or its draws, "
-            "use randomness.compare."
+        mend = (
+            "give a mapping from outcome to weight, such as {'heads': 1, 'tails': 1}. If all you "
+            "have is another sampler or its draws, use randomness.compare"
         )
+        raise BadArgument(name, weights, mend)
     if len(weights) > MAX_OUTCOMES:
         raise ValueError(f"{name} has {len(weights):,} outcomes; the limit is {MAX_OUTCOMES:,}.")
     exact: dict[Hashable, Fraction] = {}
@@ -66,10 +69,8 @@ def listed_draws(samples: Any, name: str = "samples") -> list[Any]:
         raise ValueError(f"{name} is a set, which has lost the repeats; give a list of the draws.")
     drawn = samples.tolist() if hasattr(samples, "tolist") else samples
     if isinstance(drawn, str | Mapping) or not isinstance(drawn, Iterable):
-        raise ValueError(
-            f"{name} is {quoted(samples)}; give the draws themselves, such as a list. read_draws "
-            "reads them from a file."
-        )
+        mend = "give the draws themselves, such as a list. read_draws reads them from a file"
+        raise BadArgument(name, samples, mend)
     return list(drawn)
 
 
@@ -89,11 +90,15 @@ def _counted(weights: list[Any]) -> bool:
     if any(weight % 1 for weight in weights):
         return False
     counts = [int(weight) for weight in weights if weight]
-    total, chosen = sum(counts), sum(each % 100 == 0 for each in counts)
     if counts == counts[::-1]:  # Chance is never so even; the ways to roll dice are.
         return False
-    sized = total > 10_000 or (total >= 1000 and total % 100 == 0)
-    return sized and total > 100 * math.gcd(*counts) and 3 * chosen < len(counts) < total / 2
+    total = sum(counts)
+    round_or_large = total > 10_000 or (total >= 1000 and total % 100 == 0)
+    scaled_up = total <= 100 * math.gcd(*counts)
+    hundreds = [each for each in counts if each % 100 == 0]
+    chosen_by_hand = 3 * len(hundreds) >= len(counts)
+    repeats = total > 2 * len(counts)
+    return round_or_large and repeats and not scaled_up and not chosen_by_hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +143,11 @@ class Reference:
         return False
 
     @property
+    def continuous(self) -> bool:
+        """Whether no one value has any chance."""
+        return False
+
+    @property
     def single(self) -> NDArray[np.bool_]:
         """For each cell, whether it holds just one value."""
         return np.ones(len(self.outcomes), dtype=bool)
@@ -165,7 +175,8 @@ class Reference:
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
         """Another distribution's chance of each cell, and of landing in none."""
-        if hasattr(wrong := classic(wrong), "cdf"):
+        wrong = classic(wrong)
+        if hasattr(wrong, "cdf"):
             chances = np.zeros(len(self.outcomes))
             if hasattr(wrong, "pmf") and self.ordered:
                 chances = wrong.pmf(np.array(self.outcomes, dtype=float))
@@ -236,8 +247,11 @@ def named(wrong: Any) -> dict[str, Distribution]:
     if isinstance(wrong, Mapping) and wrong and all(map(_is_distribution, wrong.values())):
         return {str(name): each for name, each in wrong.items()}
     if isinstance(wrong, list | tuple):
-        return {f"{UNNAMED} {number}": each for number, each in enumerate(wrong, 1)}
-    return {UNNAMED: wrong}
+        return {
+            Unnamed(f"the wrong distribution {number}"): each
+            for number, each in enumerate(wrong, 1)
+        }
+    return {Unnamed("the wrong distribution"): wrong}
 
 
 def _is_distribution(value: Any) -> bool:

@@ -47,7 +47,8 @@ def quantiles_of(distribution: Any, levels: Floats) -> Floats:
     if by_gamma and distribution.stats("s") < 6e-4:
         levels = levels[np.minimum(levels, 1 - levels) > 1e-5]
     found = np.array(distribution.ppf(levels), dtype=float)
-    if found.ndim == 1 and (lost := np.isnan(found)).any():
+    lost = np.isnan(found)
+    if found.ndim == 1 and lost.any():
         reach = distribution.std() / math.sqrt(min(levels[0], 1 - levels[-1]))  # Chebyshev's
         low, high = (np.full(lost.sum(), distribution.mean() + side * reach) for side in (-1, 1))
         found[lost] = _first(lambda x: distribution.cdf(x) >= levels[lost], low, high)
@@ -63,7 +64,8 @@ def gaps_in(distribution: Any, edges: Floats) -> list[tuple[float, float]]:
     family = getattr(distribution, "dist", distribution)
     low, high = distribution.support()
     marks = np.unique([end for end in (low, *edges, high) if math.isfinite(end)])
-    if (bins := getattr(family, "_hbins", None)) is not None:
+    bins = getattr(family, "_hbins", None)
+    if bins is not None:
         marks = low + (bins - bins[0]) / np.ptp(bins) * (high - low)
     elif type(family).__module__.startswith("scipy.") or len(marks) < 2:
         return []
@@ -79,7 +81,10 @@ def gaps_in(distribution: Any, edges: Floats) -> list[tuple[float, float]]:
     ends = _first(
         lambda x: (distribution.pdf(x) == 0) != empty[turns], probes[turns], probes[turns + 1]
     ).tolist()
-    ends = [float(marks[0])] * int(empty[0]) + ends + [float(marks[-1])] * int(empty[-1])
+    if empty[0]:
+        ends.insert(0, float(marks[0]))
+    if empty[-1]:
+        ends.append(float(marks[-1]))
     return list(zip(ends[::2], ends[1::2], strict=True))
 
 

@@ -1,4 +1,7 @@
-"""Is a shuffle fair? It has too many orders to count, so places and neighbours are counted."""
+"""Is a shuffle fair? It has too many orders to count, so places and neighbours are counted.
+
+See "Shuffles" in docs/randomness-methods.md.
+"""
 
 import logging
 import math
@@ -69,7 +72,8 @@ def assert_shuffle(
     """
     __tracebackhide__ = True  # for pytest
     function_of("shuffle", shuffle, "a list of the items")
-    places = _places(deck := list(items) if isinstance(items, Iterable) else [items])
+    deck = list(items) if isinstance(items, Iterable) else [items]
+    places = _places(deck)
     n, rate = len(deck), error_rate("false_alarm", false_alarm)
     off = 1 / (3 * n + 20) if tolerance is None else error_rate("tolerance", tolerance)
     level = rate / (LOOKS * 2 * n * (2 * n - 1))  # for each look, side and count
@@ -85,7 +89,8 @@ def assert_shuffle(
         np.add.at(counts[0], (orders, np.arange(n)), 1)
         np.add.at(counts[1], (orders[:, :-1], orders[:, 1:]), 1)
         np.fill_diagonal(counts[1], draws // n)  # No item follows itself.
-        if (box := _box(n, draws, level)).broken(counts).any():
+        box = _box(n, draws, level)
+        if box.broken(counts).any():
             raise AssertionError(f"{_fault(deck, counts, box)} {alarm}")
     logging.getLogger("howsure").info(
         f"Passed: {count(LOOKS * step, 'shuffle')} of {n} items stayed within bounds. {alarm} "
@@ -96,11 +101,12 @@ def assert_shuffle(
 
 
 def _key(item: Any) -> Hashable:
+    key: Hashable = plain(item)
     try:
-        hash(key := plain(item))
+        hash(key)
     except TypeError:
         return repr(item)
-    return key  # type: ignore[no-any-return]
+    return key
 
 
 def _places(deck: list[Any]) -> dict[Hashable, int]:
@@ -139,7 +145,8 @@ def _order(
 ) -> Any:
     """One shuffle, as the place in the deck from which each item came."""
     __tracebackhide__ = True
-    result = shuffle(copy := deck.copy())
+    copy = deck.copy()
+    result = shuffle(copy)
     if result is not None and not isinstance(result, Iterable):
         raise ValueError(f"shuffle returned {quoted(result)}; return the new order, or None.")
     shuffled = copy if result is None else list(result)
@@ -156,7 +163,8 @@ def _order(
 
 def _fault(deck: list[Any], counts: Counts, box: Box) -> str:
     broken, expected = box.broken(counts), box.draws / len(deck)
-    kind, item, other = np.unravel_index((broken * abs(counts - expected)).argmax(), counts.shape)
+    off = np.where(broken, abs(counts - expected), 0)
+    kind, item, other = np.unravel_index(off.argmax(), counts.shape)
     where = f"right before {quoted(deck[other])}" if kind else f"at index {other}"
     return (
         f"Failed: {count(broken.sum(), 'count')} out of bounds in {count(box.draws, 'shuffle')}. "

@@ -15,7 +15,10 @@ from howsure.randomness._bounds.multinomial import Box
 
 @dataclass(frozen=True, eq=False)
 class BlindSpot:
-    """A function beyond it keeps the bounds with chance `miss` at most."""
+    """A function beyond it keeps the bounds with chance `miss` at most.
+
+    See "The blind spot" in docs/randomness-methods.md, whose table has a row for each case here.
+    """
 
     reference: Reference
     box: Box
@@ -50,13 +53,19 @@ class BlindSpot:
     @cached_property
     def size(self) -> float:
         """How far an outcome's chance may be off; for ranges, that of being below a value."""
-        single, top = self.reference.single, self.reference.chances
-        bottom = top * single  # A value in a wider cell may have next to no chance.
-        low, high = self.totals if self.reference.spread else self.cells
-        if self.reference.spread:  # Between two cuts, both curves only rise.
-            top, bottom = np.cumsum(top), np.cumsum(top) - top + bottom
-            low = np.where(single, low, np.append(0, low[:-1]))
-        return min(1.0, float(max((high - bottom).max(), (top - low).max(), self.stray)))
+        single, chances = self.reference.single, self.reference.chances
+        if self.reference.spread:
+            # Between two cuts, the right curve and the wrong one both only rise.
+            lowest, highest = self.totals
+            lowest = np.where(single, lowest, np.append(0, lowest[:-1]))
+            top = np.cumsum(chances)
+            bottom = top - chances + np.where(single, chances, 0)
+        else:
+            lowest, highest = self.cells
+            top = chances
+            bottom = np.where(single, chances, 0)  # A value in a wider cell may have no chance.
+        too_likely, too_rare = (highest - bottom).max(), (top - lowest).max()
+        return min(1.0, float(max(too_likely, too_rare, self.stray)))
 
     @property
     def relative(self) -> Floats:
@@ -79,8 +88,8 @@ class BlindSpot:
         rare = "rarer ones by more" if len(self._missable) else f"the rarest by {most}"
         return f"the commonest outcome's chance may be off by up to {least} of itself ({rare})"
 
-    def words(self, false_alarm: float, how: str, relative: bool) -> str:
-        """The sentences. `how` says what else it takes, besides draws, to catch an absence."""
+    def sentence(self, relative: bool) -> str:
+        """What may go unnoticed; if `relative`, as a fraction of each outcome's chance."""
         reference, off = self.reference, f"may be off by up to {rounded_up(self.size):g}"
         if reference.spread:
             return (
@@ -90,25 +99,32 @@ class BlindSpot:
         what = f"an outcome's chance {off}"
         if relative and len(reference.outcomes) > 1:
             what = self._relative_words()
-        words = f"Blind spot: {what} and go unnoticed"
-        free = self._missable
-        if not len(free):
-            return f"{words}."
-        chances = reference.chances[free]
-        name = f"{reference.names[free[chances.argmax()]]} ({percent(chances.max())})"
-        which, it = name, "that"
-        if len(free) > 1:
-            which, it = f"any of {len(free):,} outcomes, such as {name}", "that one"
-        enough, for_all = (
-            rounded(rounded_up(draws_to_see(p, len(reference.outcomes), false_alarm)))
-            for p in (chances.max(), chances.min())
+        missable = self._missable
+        if not len(missable):
+            return f"Blind spot: {what} and go unnoticed."
+        likeliest = missable[reference.chances[missable].argmax()]
+        absent = f"{reference.names[likeliest]} ({percent(reference.chances[likeliest])})"
+        if len(missable) > 1:
+            absent = f"any of {len(missable):,} outcomes, such as {absent}"
+        return f"Blind spot: {what} and go unnoticed, and so may the absence of {absent}."
+
+    def offer(self, false_alarm: float) -> str:
+        """A clause with the draws that would catch the absence that `sentence` names, if any."""
+        reference = self.reference
+        chances = reference.chances[self._missable]
+        if reference.spread or not len(chances):
+            return ""
+        for_likeliest, for_all = (
+            rounded(rounded_up(draws_to_see(chance, len(reference.outcomes), false_alarm)))
+            for chance in (chances.max(), chances.min())
         )
-        offer = f"{enough} draws would catch {it}"
-        if enough == for_all and len(free) > 1:
-            offer = f"{enough} draws would catch any"
-        elif enough != for_all and not isinstance(reference, Intervals):  # whose tails never end
-            offer += f", and {for_all} any"
-        return f"{words}, and so may the absence of {which}. {offer}{how}."
+        if len(chances) == 1:
+            return f"{for_likeliest} draws would catch that"
+        if for_likeliest == for_all:
+            return f"{for_all} draws would catch any"
+        if isinstance(reference, Intervals):  # whose tails never end
+            return f"{for_likeliest} draws would catch that one"
+        return f"{for_likeliest} draws would catch that one, and {for_all} any"
 
 
 def draws_to_see(chance: float, outcomes: int, false_alarm: float) -> int:

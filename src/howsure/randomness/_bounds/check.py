@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from howsure._base.answer import Step
 from howsure._base.words import rounded_up
 from howsure._stats.distributions import Distribution, Reference
 from howsure.randomness._bounds.blind_spot import draws_to_see
@@ -16,7 +17,7 @@ from howsure.randomness._bounds.design import (
     draws_for,
     fitted,
 )
-from howsure.randomness._bounds.pairs import FOR_PAIRS, with_pairs
+from howsure.randomness._bounds.pairs import FOR_PAIRS, order_is_gone, with_pairs
 from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._shared.limits import error_rate
 from howsure.randomness._shared.streams import Sampler, draws_of, in_hand
@@ -34,8 +35,7 @@ def check(
     """Judge draws that you already have, and say how large an error could still hide in them.
 
     The bounds are as tight as `false_alarm` allows for that many draws. Any number of draws can
-    fail, but too few get no answer instead of a pass. The draws must be in the order in which they
-    were made, and their number must not depend on what came up.
+    fail, but too few get no answer instead of a pass. Their number must not depend on what came up.
 
     Parameters
     ----------
@@ -54,8 +54,9 @@ def check(
         How often a function beyond the blind spot may get by.
     pairs : bool, optional
         Consecutive pairs are checked too, with half of `false_alarm`, which shows a draw that
-        depends on the one before. Give False for draws that were sorted. With True, draws too
-        few to test their order get no answer.
+        depends on the one before. They are left out for draws that were sorted or rebuilt from a
+        tally, or if you give False. With True they never are, and draws too few to test their
+        order get no answer.
 
     Returns
     -------
@@ -81,7 +82,7 @@ def check(
     drawn = in_hand("samples", samples)
     if not drawn:
         raise ValueError("samples has no draws; give at least one.")
-    return standard.judge(drawn)
+    return standard.judge(drawn, live=False)
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,13 @@ class Standard:
         pairs: bool | None = None,
     ) -> "Standard":
         """The standard for a user's arguments, once they are checked."""
-        rates = error_rate("false_alarm", false_alarm), error_rate("miss", miss)
-        off = None if tolerance is None else error_rate("tolerance", tolerance)
-        return Standard(
-            cut_for(reference, off), off, *rates, None if pairs is None else bool(pairs)
-        )
+        false_alarm = error_rate("false_alarm", false_alarm)
+        miss = error_rate("miss", miss)
+        if tolerance is not None:
+            tolerance = error_rate("tolerance", tolerance)
+        if pairs is not None:
+            pairs = bool(pairs)
+        return Standard(cut_for(reference, tolerance), tolerance, false_alarm, miss, pairs)
 
     @property
     def _kinds(self) -> list[bool]:
@@ -142,33 +145,45 @@ class Standard:
 
     def run(self, sampler: Sampler, name: str = "sampler") -> Verdict:
         """The verdict on a sampler. It is stopped at an impossible draw."""
-        return self.judge(draws_of(sampler, self.reference, self.draws, name))
+        return self.judge(draws_of(sampler, self.reference, self.draws, name), live=True)
 
-    def judge(self, drawn: list[Any]) -> Verdict:
-        """The verdict on draws in hand."""
+    def judge(self, drawn: list[Any], *, live: bool) -> Verdict:
+        """The verdict on these draws. Those that are `live` came straight from a sampler."""
+        verdict = self._on_singles(drawn)
+        if verdict.passed:
+            verdict = self._on_order(verdict, drawn, live)
+        if verdict.outcome == "failed":
+            return verdict
+        needed = self._needed(verdict.bounds)
+        if needed - len(drawn) <= verdict.more_draws:
+            return verdict
+        verb = "give" if self.tolerance is None else "raise"
+        return replace(
+            verdict,
+            more_draws=needed - len(drawn),
+            _doubt=self._doubt(verdict.bounds, needed),
+            _way_out=Step("To make do with fewer", "tolerance", verb=verb),
+        )
+
+    def _on_singles(self, drawn: list[Any]) -> Verdict:
+        """The first failure under any kind of bounds, or else the pass under the first kind."""
         counts, impossible = self.reference.count(drawn)
-        verdicts = []
+        passes = []
         for cumulative in self._kinds:
             test = fitted(self.reference, len(drawn), cumulative, self._share, self.miss)
             test = replace(test, _relative=self.tolerance is None)
-            verdicts.append(Verdict(test, len(drawn), counts, impossible, self.false_alarm))
-            if not verdicts[-1].passed:
-                return verdicts[-1]
-        verdict = verdicts[0]
-        if self.pairs is not False:
-            verdict = with_pairs(verdict, drawn, self.false_alarm, insist=bool(self.pairs))
-        if verdict.outcome == "failed":
+            verdict = Verdict(test, len(drawn), counts, impossible, self.false_alarm)
+            if not verdict.passed:
+                return verdict
+            passes.append(verdict)
+        return passes[0]
+
+    def _on_order(self, verdict: Verdict, drawn: list[Any], live: bool) -> Verdict:
+        if self.pairs is False:
             return verdict
-        more = self._needed(verdict.bounds) - len(drawn)
-        if more <= verdict.more_draws:
-            return verdict
-        way_out = "a tolerance" if self.tolerance is None else "a wider tolerance"
-        return replace(
-            verdict,
-            more_draws=more,
-            _doubt=self._doubt(verdict.bounds, len(drawn) + more),
-            _way_out=f", unless you give {way_out}",
-        )
+        if self.pairs is None and not live and order_is_gone(self.reference, drawn):
+            return replace(verdict, _sorted=True)
+        return with_pairs(verdict, drawn, self.false_alarm, insist=bool(self.pairs))
 
     def _needed(self, test: Bounds) -> int:
         """The draws that a pass takes. With a tolerance, it is the test's own if those will do."""

@@ -82,7 +82,8 @@ def design(
         off /= 2  # One value's chance is the difference of two running totals.
     goal = _Goal(cells, named(wrong), off, *rates)
     for name, each in goal.wrong.items():
-        if isinstance(each, dict) and len(each) == 1 < sum(each.values()) and len(cells.exact) > 2:
+        one_weight = isinstance(each, dict) and len(each) == 1 and sum(each.values()) > 1
+        if one_weight and len(cells.outcomes) > 2:
             raise ValueError(
                 f"{name} is {quoted(each)}, which always gives that outcome. To change one weight, "
                 f"write reference | {quoted(each)}; if you mean it, give it the weight 1."
@@ -96,7 +97,8 @@ def design(
         )
     best: Bounds | None = None
     for each, cumulative in _candidates(goal):
-        best = each.fewest(cumulative, max(1, best.draws - 1) if best else MAX_DRAWS) or best
+        most = MAX_DRAWS if best is None else max(1, best.draws - 1)
+        best = each.fewest(cumulative, most) or best
     if best is None:
         raise ValueError(
             f"No test of up to {MAX_DRAWS:,} draws can tell so small a difference; name a larger "
@@ -107,7 +109,8 @@ def design(
 
 def cut_for(reference: Distribution, tolerance: float | None) -> Reference:
     """The reference, in cells that are fine enough for the tolerance."""
-    return reference_of(reference, 40 if tolerance is None else min(2000, math.ceil(8 / tolerance)))
+    cells = 40 if tolerance is None else min(2000, math.ceil(8 / tolerance))
+    return reference_of(reference, cells)
 
 
 def fitted(
@@ -136,9 +139,8 @@ def default_draws(reference: Reference, false_alarm: float, miss: float) -> int:
             return draws
     if isinstance(reference, Intervals):  # SciPy's tails go on for ever.
         return DEFAULT_DRAWS
-    to_see = draws_to_see(
-        rarest, len(chances), 2 * false_alarm
-    )  # It allows for two sets of bounds.
+    # It allows for two sets of bounds.
+    to_see = draws_to_see(rarest, len(chances), 2 * false_alarm)
     return max(DEFAULT_DRAWS, int(rounded_up(to_see)))
 
 
@@ -157,6 +159,8 @@ def draws_for(
 
 @dataclass(frozen=True)
 class _Goal:
+    """What a test must catch, at which rates. See "Designs" in docs/randomness-methods.md."""
+
     reference: Reference
     wrong: dict[str, Distribution]
     tolerance: float | None
@@ -176,7 +180,8 @@ class _Goal:
 
     def fewest(self, cumulative: bool, most: int) -> Bounds | None:
         """The design of this kind with the fewest draws found, if that is no more than `most`."""
-        others, found = self.others(), dict[int, Bounds]()
+        others = self.others()
+        found: dict[int, Bounds] = {}
 
         def enough(draws: int) -> bool:
             work = SEARCH_WORK if others else 0
@@ -195,7 +200,10 @@ class _Goal:
             low, high = high, min(most, 2 * high)
         while high - low > 1 + high // 500:
             middle = (low + high) // 2 if low else max(1, int(high * 0.7))
-            low, high = (low, middle) if enough(middle) else (middle, high)
+            if enough(middle):
+                high = middle
+            else:
+                low = middle
         if high < 2000:  # Counts are whole, so a few draws fewer sometimes do better.
             for draws in range(max(1, low - 4), low):
                 enough(draws)
@@ -241,16 +249,15 @@ def _candidates(goal: _Goal) -> list[tuple[_Goal, bool]]:
     """Each kind of bounds worth trying: its goal, and whether it is cumulative."""
     reference, others = goal.reference, goal.others()
     if reference.spread:
-        return [(goal, True)] + [(goal, False)] * (goal.tolerance is None)
+        return [(goal, True), (goal, False)] if goal.tolerance is None else [(goal, True)]
     if not others or len(reference.outcomes) < 3:
         return [(goal, False)]
     if reference.ordered:
         return [(goal, True), (goal, False)]
     # Any order is sound, so put together the outcomes that the wrong functions favour.
     order = np.argsort(-sum(chances for chances, _ in others) / reference.chances, kind="stable")
-    outcomes, exact = (
-        tuple(part[i] for i in order) for part in (reference.outcomes, reference.exact)
-    )
+    outcomes = tuple(reference.outcomes[i] for i in order)
+    exact = tuple(reference.exact[i] for i in order)
     sorted_ = replace(reference, outcomes=outcomes, exact=exact)
     return [(replace(goal, reference=sorted_), True), (goal, False)]
 

@@ -1,6 +1,5 @@
 """The figures of bounds, and of draws within them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -32,6 +31,7 @@ from howsure.randomness._bounds.multinomial import Box
 from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._shared.drawing import key_on_top, labels
 
+BARE = str.maketrans("", "", "()', ")  # a tuple without its punctuation
 MANY_DRAWS = 200_000
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
@@ -52,14 +52,14 @@ def origin_of(box: Box, reference: Reference) -> Any:
     return box.watched(reference.chances) if _centred(box, reference) else 0
 
 
-def band(axes: Axes, box: Box, reference: Reference) -> None:
+def band(axes: Axes, box: Box, reference: Reference, counted: str = "draws") -> None:
     """The reference, inside the band of shares that pass."""
     origin = origin_of(box, reference)
     x, expected = steps(box.watched(reference.chances) - origin)
     low, high = (steps(limit / box.draws - origin)[1] for limit in (box.lower, box.upper))
     axes.fill_between(x, low, high, color=GOOD, alpha=0.22, linewidth=0, label="passes")
     axes.plot(x, expected, color=GOOD, linewidth=1.5, label="expected")
-    axes.set(xlim=(x[0], x[-1]), xlabel="outcome", ylabel="share of draws")
+    axes.set(xlim=(x[0], x[-1]), xlabel="outcome", ylabel=f"share of {counted}")
     names = list(map(str, reference.outcomes))
     if box.cumulative:
         axes.set_ylabel("running total, above or below expected")
@@ -76,7 +76,7 @@ def band(axes: Axes, box: Box, reference: Reference) -> None:
     if len(names) * (min(max(map(len, names)), 9) + 1) <= letters:
         axes.set_xticks(range(len(names)), labels(names, letters // len(names) - 1))
     else:
-        names = [re.sub("[()', ]", "", name) if name[:1] == "(" else name for name in names]
+        names = [name.translate(BARE) if name.startswith("(") else name for name in names]
         names = labels(names, 14)
         most = min(12, letters // (max(map(len, names)) + 4))
         count_axis(axes.xaxis, lambda i: names[i] if 0 <= i < len(names) else "", most)
@@ -94,7 +94,7 @@ def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) 
             places[broken], shares[broken], "X", color=BAD, label="out of bounds", clip_on=False
         )
     if broken.any() and not box.cumulative and len(shares) > 8:
-        at = int(np.argmax(broken * np.abs(shares - reference.chances)))
+        at = int(np.where(broken, np.abs(shares - reference.chances), 0).argmax())
         side = 7 if at < len(shares) / 2 else -7
         label(axes, labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
 
@@ -108,7 +108,8 @@ def wrong_ones(
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
         heights = gap + right - origin_of(box, reference)
-        axes.plot(heights, style, color=color, markersize=3.5 * (len(gap) < 60), linewidth=1)
+        size = 3.5 if len(gap) < 60 else 0
+        axes.plot(heights, style, color=color, markersize=size, linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
         label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
 
@@ -128,11 +129,11 @@ def bounds(
 def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: str) -> Figure:
     table, draws = sample.to_frame(), count(sample.draws, unit)
     figure, (axes,) = panels(title)
-    band(axes, box, reference)
+    band(axes, box, reference, "draws" if unit == "draw" else "pairs")
     if sample.draws == box.draws:  # It may have stopped at an impossible draw.
         seen(axes, box, reference, table["seen"].to_numpy(), f"seen in {draws}")
     if unit != "draw":
-        axes.set(xlabel=unit, ylabel=axes.get_ylabel().replace("draws", "pairs"))
+        axes.set_xlabel(unit)
     key_on_top(axes)
     return figure
 
@@ -154,16 +155,8 @@ def moments(
     for number, ((name, truth), (color, style)) in enumerate(zip(functions, cycle(styles))):
         means, sds = (values[:200] for values in truth.simulate(test.draws, test.seed + number))
         axes.plot(means, sds, style[0], color=color, markersize=2.5, alpha=0.4, mew=0)
-        above = number > 0
-        label(
-            axes,
-            plain(name),
-            truth.mean,
-            sds.max() if above else sds.min(),
-            color,
-            0,
-            12 * (above or -1),
-        )
+        height, offset = (sds.min(), -12) if number == 0 else (sds.max(), 12)
+        label(axes, plain(name), truth.mean, height, color, 0, offset)
     axes.margins(0.18)
     draws = count(test.draws, "draw")
     axes.set(xlabel=f"mean of {draws} (a dot is one simulated run)", ylabel="standard deviation")

@@ -12,7 +12,7 @@ from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, Reference, named, plain
 from howsure.randomness._bounds import lessons
-from howsure.randomness._bounds.check import check
+from howsure.randomness._bounds.check import Standard
 from howsure.randomness._bounds.design import DEFAULT_DRAWS, design
 from howsure.randomness._bounds.margins import margin_bounds
 from howsure.randomness._bounds.moment_bounds import moment_bounds
@@ -21,13 +21,6 @@ from howsure.randomness._shared.explorers import rate_slider
 from howsure.randomness._shared.limits import MAX_DRAWS
 
 REFERENCE = "Reference (outcome, weight; or dice such as 2d6)"
-
-
-class _Default(float):
-    """A default that can be told from the same number given as an argument."""
-
-
-_RELATIVE, _CONSTANT = _Default(0.1), _Default(0.01)
 
 
 def _draws(value: int) -> Slider:
@@ -145,8 +138,8 @@ def moments(
     --------
     >>> from howsure.randomness import explorers
     >>> print(explorers.moments({1: 1, 2: 1, 3: 1}, draws=1000))
-    Checking the mean and standard deviation of 1,000 draws:
-      a correct function fails at most once in 6.7 trillion runs (proved)
+    With the mean and standard deviation of 1,000 draws, a correct function fails at most once in
+    6.7 trillion runs (proved).
     """
     return Live(
         lambda **settings: moment_bounds(reference, **settings, wrong=wrong, seed=seed),
@@ -164,13 +157,14 @@ def own_draws(
     draws: int | None = None,
     tolerance: float | None = None,
     pairs: bool | None = None,
-    relative_error: float = _RELATIVE,
-    constant_error: float = _CONSTANT,
+    relative_error: float | None = None,
+    constant_error: float | None = None,
 ) -> Live:
     """Check your own function, or a file of draws, against a reference that you can edit.
 
     The draws are judged by `randomness.check`. If you give either margin, they are judged by
-    `randomness.margin_bounds` instead, and the other margin has its default.
+    `randomness.margin_bounds` instead, and the other margin starts at 0.1 if it is the relative
+    one, or else at 0.01.
 
     Parameters
     ----------
@@ -186,10 +180,10 @@ def own_draws(
     tolerance : float, optional
         The largest blind spot that may pass, as for `randomness.check`. It lets fewer draws do.
     pairs : bool, optional
-        Give False for draws that were sorted, so that their order is not tested.
-    relative_error : float, default 0.1
+        Whether to test the order of the draws, as for `randomness.check`.
+    relative_error : float, optional
         How far an outcome's share of the draws may be off, as a fraction of its expected share.
-    constant_error : float, default 0.01
+    constant_error : float, optional
         A further margin, which is the same for every outcome.
 
     Returns
@@ -204,9 +198,9 @@ def own_draws(
     >>> import random
     >>> rng = random.Random(0)
     >>> print(explorers.own_draws(lambda: rng.randint(1, 2), "1: 70%\\n2: 30%", draws=1000))
-    Failed: 2 counts out of bounds in 1,000 draws. ...
+    Failed: 2 counts out of bounds in 1,000 draws; ...
     """
-    by_margins = relative_error is not _RELATIVE or constant_error is not _CONSTANT
+    by_margins = relative_error is not None or constant_error is not None
     if draws is None:
         draws = 10_000 if by_margins else DEFAULT_DRAWS
 
@@ -231,7 +225,7 @@ def own_draws(
             samples = read_draws(source, weights)
         if errors:
             return margin_bounds(weights, len(samples), **errors).check(samples)
-        return check(samples, weights, tolerance=tolerance, pairs=pairs)
+        return Standard.of(weights, tolerance, pairs=pairs).judge(samples, live=callable(source))
 
     given: dict[str, Control] = {}
     if callable(source):
@@ -241,7 +235,10 @@ def own_draws(
     if tolerance is not None:
         given["tolerance"] = Slider("Tolerance", tolerance, log_stops(0.01, 0.3))
     if by_margins:
-        given |= _margins(relative_error, constant_error)
+        given |= _margins(
+            0.1 if relative_error is None else relative_error,
+            0.01 if constant_error is None else constant_error,
+        )
     return Live(answer, reference=TableInput(REFERENCE, reference), **given)
 
 

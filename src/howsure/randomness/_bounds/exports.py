@@ -4,18 +4,16 @@ import ast
 import contextlib
 import json
 import math
-import re
 import textwrap
 from typing import Any
 
+from howsure._base.arguments import BadArgument
 from howsure._base.result import frame
 from howsure._base.words import quoted
 from howsure._read.tables import csv_text
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.multinomial import Box
-
-_NAMES = {"bounds", "counts", "draw", "gap", "least", "limit", "limits", "most", "outcome", "seen"}
 
 
 def _literal(value: Any) -> str:
@@ -36,64 +34,91 @@ def _rows(reference: Reference, box: Box) -> list[tuple[Any, int, int]]:
 
 
 def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
+    """The source of a test function, whose comment opens with `risks`."""
+    expression = _expression(call)
+    taken = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
+
+    def own(name: str) -> str:
+        """A name of the test's own must not hide one that the call uses."""
+        return f"{name}_" if name in taken else name
+
+    bounds, counts, draw, seen = map(own, ["bounds", "counts", "draw", "seen"])
+    least, most, limits, gap = map(own, ["least", "most", "limits", "gap"])
+    call = ast.unparse(expression)
+    if all(isinstance(outcome, tuple) for outcome in reference.outcomes):
+        call = f"tuple({call})"
+
+    if isinstance(reference, Intervals):
+        imports = "from bisect import bisect_left\nfrom math import isfinite\n\n\n"
+        noun = "limit"
+        counted = "draws up to it" if box.cumulative else "draws since the last limit"
+        before = [f"{limits} = list({bounds})"]
+        tally = _assert_possible(reference, draw, gap)
+        tally.append(f"{counts}[{limits}[bisect_left({limits}, {draw})]] += 1")
+    else:
+        imports = ""
+        noun = "outcome"
+        counted = "it and the outcomes before it" if box.cumulative else "it"
+        before = []
+        tally = [
+            f"assert {draw} in {bounds}, f'unexpected outcome: {{{draw}!r}}'",
+            f"{counts}[{draw}] += 1",
+        ]
+
+    key = own(noun)
+    about = f"{risks} Each {noun} has the least and most allowed for {counted}."
+    body = [f"# {row}" for row in textwrap.wrap(about, 82, break_on_hyphens=False)]
+    body += [f"{bounds} = {{", *_indented(_table(reference, box)), "}", *before]
+    body += [f"{counts} = dict.fromkeys({bounds}, 0)", f"for _ in range({box.draws}):"]
+    body += _indented([f"{draw} = {call}", *tally])
+    if box.cumulative:
+        body.append(f"{seen} = 0")
+    complaint = f"f'{{{key}!r}}: {{{seen}}} is not in {{{least}}}..{{{most}}}'"
+    body += [
+        f"for {key}, ({least}, {most}) in {bounds}.items():",
+        f"    {seen} {'+=' if box.cumulative else '='} {counts}[{key}]",
+        f"    assert {least} <= {seen} <= {most}, {complaint}",
+    ]
+    return imports + "\n".join(["def test_distribution():", *_indented(body), ""])
+
+
+def _expression(call: str) -> ast.expr:
     try:
-        tree = ast.parse(call, mode="eval")
+        expression = ast.parse(call, mode="eval").body
     except (SyntaxError, TypeError):
-        raise ValueError(f"call is {quoted(call)}; give an expression, such as 'roll()'.") from None
-    call = ast.unparse(tree)
-    if isinstance(tree.body, ast.Lambda) or not any(type(n) is ast.Call for n in ast.walk(tree)):
-        raise ValueError(f"call is {quoted(call)}, which makes no draw; write it as 'roll()'.")
-    cumulative = box.cumulative
-    table, line = [], ""
+        raise BadArgument("call", call, "give an expression, such as 'roll()'") from None
+    calls = any(isinstance(node, ast.Call) for node in ast.walk(expression))
+    if isinstance(expression, ast.Lambda) or not calls:
+        raise BadArgument("call", call, "that makes no draw, so write it as 'roll()'")
+    return expression
+
+
+def _table(reference: Reference, box: Box) -> list[str]:
+    """The entries of a dict of the bounds, several to a line."""
+    lines: list[str] = []
     for key, least, most in _rows(reference, box):
         entry = f"{_literal(key)}: ({least}, {most}),"
-        if line and len(line) + len(entry) > 79:
-            table.append(line)
-            line = ""
-        line = f"{line} {entry}".lstrip()
-    key, counted = "outcome", "it and the outcomes before it" if cumulative else "it"
-    tally = ["    assert draw in bounds, f'unexpected outcome: {draw!r}'", "    counts[draw] += 1"]
-    if isinstance(reference, Intervals):
-        key, counted = "limit", "draws up to it" if cumulative else "draws since the last limit"
-        low, high = (float(end) for end in reference.support)
-        possible = f"{_literal(low)} <= draw <= {_literal(high)} and isfinite(draw)"
-        if hasattr(reference.distribution, "pmf"):
-            possible += f" and draw % 1 == {reference.anchor % 1:g}"
-        tally = [
-            f"    assert {possible}, draw",
-            *[f"    assert not any(gap[0] < draw < gap[1] for gap in {reference.gaps}), draw"]
-            * bool(reference.gaps),
-            "    counts[limits[bisect_left(limits, draw)]] += 1",
-        ]
-    tuples = all(isinstance(outcome, tuple) for outcome in reference.outcomes)
-    scipy = isinstance(reference, Intervals)
-    about = f"{risks} Each {key} has the least and most allowed for {counted}."
-    body = [
-        *(f"# {row}" for row in textwrap.wrap(about, 82, break_on_hyphens=False)),
-        "bounds = {",
-        *(f"    {row}" for row in [*table, line]),
-        "}",
-        *["limits = list(bounds)"] * scipy,
-        "counts = dict.fromkeys(bounds, 0)",
-        f"for _ in range({box.draws}):",
-        f"    draw = {'tuple(CALL)' if tuples else 'CALL'}",
-        *tally,
-        *["seen = 0"] * cumulative,
-        f"for {key}, (least, most) in bounds.items():",
-        f"    seen {'+=' if cumulative else '='} counts[{key}]",
-        f"    assert least <= seen <= most, f'{{{key}!r}}: {{seen}} is not in {{least}}..{{most}}'",
-    ]
-    # A name of the test's own must not hide one that the call uses.
-    for name in _NAMES & set(re.findall(r"\w+", call)):
-        body = [
-            row
-            if row[:1] == "#" or row[4:] in [*table, line]
-            else re.sub(rf"\b{name}\b", f"{name}_", row)
-            for row in body
-        ]
-    body = [row.replace("CALL", call) if row.startswith("    draw") else row for row in body]
-    imports = "from bisect import bisect_left\nfrom math import isfinite\n\n\n" * scipy
-    return f"{imports}def test_distribution():\n" + "".join(f"    {row}\n" for row in body)
+        if lines and len(lines[-1]) + len(entry) <= 79:
+            lines[-1] += f" {entry}"
+        else:
+            lines.append(entry)
+    return lines
+
+
+def _assert_possible(reference: Intervals, draw: str, gap: str) -> list[str]:
+    low, high = (_literal(float(end)) for end in reference.support)
+    possible = f"{low} <= {draw} <= {high} and isfinite({draw})"
+    if not reference.continuous:
+        possible += f" and {draw} % 1 == {reference.anchor % 1:g}"
+    lines = [f"assert {possible}, {draw}"]
+    if reference.gaps:
+        inside = f"{gap}[0] < {draw} < {gap}[1] for {gap} in {reference.gaps}"
+        lines.append(f"assert not any({inside}), {draw}")
+    return lines
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
 
 
 def as_dict(reference: Reference, box: Box, false_alarm: float) -> dict[str, Any]:
@@ -115,7 +140,7 @@ def as_dict(reference: Reference, box: Box, false_alarm: float) -> dict[str, Any
     }
     if isinstance(reference, Intervals):  # Ranges alone would let impossible draws by.
         ends = [float(end) if math.isfinite(end) else None for end in reference.support]
-        whole_from = reference.anchor % 1 if hasattr(reference.distribution, "pmf") else None
+        whole_from = None if reference.continuous else reference.anchor % 1
         data["possible"] = {"range": ends, "gaps": reference.gaps, "fraction": whole_from}
     return data
 

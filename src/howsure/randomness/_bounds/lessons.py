@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import gammaln
 
-from howsure._base.arguments import chance, not_negative, whole
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument, chance, not_negative, whole
 from howsure._base.result import Lesson, figure_of
 from howsure._base.words import count, how_often, percent, rounded
 from howsure._display.style import BAD, GOOD, GUIDE, label, mark, panels, plain
@@ -44,12 +45,15 @@ def audit(
     box, reference, alarm = test._box, test._reference, test.false_alarm_rate
     counts = np.random.default_rng(whole("seed", seed)).multinomial(test.draws, reference.chances)
     misses = {name: test.miss(each) for name, each in wrong.items()}
-    wait = "at most " * (not test.exact) + _wait(alarm * whole("runs_a_day", runs_a_day, 1))
+    wait = _wait(alarm * whole("runs_a_day", runs_a_day, 1))
+    if not test.exact:
+        wait = f"at most {wait}"
     outline = {} if widest is None else {"widest": widest._box.upper, None: widest._box.lower}
 
     def draw() -> Figure:
         title = f"A correct function fails {how_often(alarm, bound=not test.exact)}"
-        if slips := [name for name, miss in misses.items() if miss > 0.5]:
+        slips = [name for name, miss in misses.items() if miss > 0.5]
+        if slips:
             title = f"Blind spot: “{slips[0]}” usually passes"
         figure, (axes,) = panels(title, height=4.4, right=2.05)
         drawing.band(axes, box, reference)
@@ -73,17 +77,20 @@ def audit(
         return figure
 
     flakes = f"{test._headline()}: at {runs_a_day:,g} CI runs a day, that is {wait}."
-    sentence = " ".join([flakes, *(test._passes(*miss) for miss in misses.items())])
-    return Lesson(sentence, Verdict(test, test.draws, counts, Counter()).to_frame, draw)
+    sample = Verdict(test, test.draws, counts, Counter())
+    return Lesson(Answer(flakes, test._misses(misses)), sample.to_frame, draw)
 
 
 def cost(test: Bounds, tolerance: float, microseconds: float) -> Lesson:
     """What a designed test costs in draws and in time."""
     time = rounded(test.draws * float(not_negative("microseconds", microseconds)) / 1000)
     draws = count(test.draws, "draw")
+    missed = how_often(test._miss, bound=True)
     return Lesson(
-        f"Catching any outcome that is off by {tolerance:g} takes {draws}, or about {time} ms. The "
-        f"test {test._flakes()}, and passes such a wrong one {how_often(test._miss, bound=True)}.",
+        Answer(
+            f"Catching any outcome that is off by {tolerance:g} takes {draws}, or about {time} ms.",
+            f"The test {test._flakes()}, and passes such a wrong one {missed}.",
+        ),
         test.to_frame,
         lambda: figure_of(test, **test._drawn() | {"title": f"{draws}, about {time} ms"}),
     )
@@ -91,15 +98,16 @@ def cost(test: Bounds, tolerance: float, microseconds: float) -> Lesson:
 
 def chi_square(draws: int, rare: float, nominal: float) -> Lesson:
     """The real false-alarm rate of the chi-square test on three outcomes, one of them rare."""
-    if chance("rare", rare) >= 0.1 or not 1e-12 <= chance("nominal", nominal) <= 0.1:
-        raise ValueError("Give a rare chance below 0.1, and a rate from 1e-12 to 0.1.")
+    if chance("rare", rare) >= 0.1:
+        raise BadArgument("rare", rare, "give a chance below {}", 0.1)
+    if not 1e-12 <= chance("nominal", nominal) <= 0.1:
+        raise BadArgument("nominal", nominal, "give a rate from {} to {}", 1e-12, 0.1)
     # The statistic and the chance of every sample that could matter.
     n, chances = whole("draws", draws, 10, 100_000), np.array([0.9, 0.1 - rare, rare])
-    spans = [
-        np.arange(max(0, int(n * p - reach)), min(n, int(n * p + reach)) + 1)
-        for p in chances[1:]
-        for reach in [10 * np.sqrt(n * p) + 40]
-    ]
+    spans = []
+    for mean in n * chances[1:]:
+        reach = 10 * np.sqrt(mean) + 40
+        spans.append(np.arange(max(0, int(mean - reach)), min(n, int(mean + reach)) + 1))
     second, third = (grid.ravel() for grid in np.meshgrid(*spans))
     counts = np.array([n - second - third, second, third])[:, second + third <= n].T
     weights = np.exp(gammaln(n + 1) + (counts * np.log(chances) - gammaln(counts + 1)).sum(1))

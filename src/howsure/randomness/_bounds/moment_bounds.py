@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from howsure._base.answer import Answer
 from howsure._base.arguments import not_negative, whole
 from howsure._base.result import Frame, Result, frame
-from howsure._base.words import count, how_often, percent
+from howsure._base.words import count, how_often, listed, percent
 from howsure._stats.distributions import Distribution, named
 from howsure.randomness._bounds.moments import EXPERIMENTS, Moments
 from howsure.randomness._shared.limits import MAX_DRAWS
@@ -112,25 +113,32 @@ class MomentBounds(Result):
         functions = [("correct", self._reference), *self._wrong.items()]
         return {"limits": self._limits(), "functions": functions}
 
-    def __str__(self) -> str:
-        lines = [f"Checking the mean and standard deviation of {count(self.draws, 'draw')}:"]
-        for row in self._rows:
-            correct = row is self._rows[0]
-            if row["fails_at_most"] < TIGHT:
-                verb = "fails" if correct else "is caught"
-                rate = f"{verb} {how_often(row['fails_at_most'], bound=True)} (proved)"
-            elif row["passes_at_most"] < TIGHT:
-                rate = f"passes {how_often(row['passes_at_most'], bound=True)} (proved)"
-            else:
-                failed = percent(round(1 - row["passed_in_simulation"], 12))
-                rate = f"failed {failed} of {EXPERIMENTS:,} simulated runs"
-            name = row["function"] if correct else f"“{row['function']}”"
-            lines.append(f"  {name} {rate}")
-        return "\n".join(lines)
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: its false alarms, and how each wrong function fares."""
+        correct, *wrong = self._rows
+        fates = [f"“{row['function']}” {_fate(row, 'is caught')}" for row in wrong]
+        return Answer(
+            f"With the mean and standard deviation of {count(self.draws, 'draw')}, a correct "
+            f"function {_fate(correct, 'fails')}.",
+            f"{listed(fates, len(fates))}." if fates else "",
+            question="How often will this test be wrong?",
+            assumptions="Draws are independent.",
+        )
 
     def to_frame(self) -> Frame:
         """A row a function: its moments, the proved bounds and the simulated pass rate."""
         return frame(self._rows)
+
+
+def _fate(row: dict[str, Any], fails: str) -> str:
+    """How a function fares in the test, as a predicate. `fails` is the verb for a failure."""
+    if row["fails_at_most"] < TIGHT:
+        return f"{fails} {how_often(row['fails_at_most'], bound=True)} (proved)"
+    if row["passes_at_most"] < TIGHT:
+        return f"passes {how_often(row['passes_at_most'], bound=True)} (proved)"
+    failed = percent(round(1 - row["passed_in_simulation"], 12))
+    return f"failed {failed} of {EXPERIMENTS:,} simulated runs"
 
 
 def moment_bounds(
@@ -173,9 +181,8 @@ def moment_bounds(
     >>> from howsure import randomness
     >>> die = dict.fromkeys(range(1, 7), 1)
     >>> print(randomness.moment_bounds(die, 2000, 0.2, 0.15, wrong={"loaded": die | {6: 3}}))
-    Checking the mean and standard deviation of 2,000 draws:
-      a correct function fails at most once in 460,000 runs (proved)
-      “loaded” passes less than once in 1,000 trillion runs (proved)
+    With the mean and standard deviation of 2,000 draws, a correct function fails at most once in
+    460,000 runs (proved). “loaded” passes less than once in 1,000 trillion runs (proved).
     """
     return MomentBounds(
         whole("draws", draws, 1, MAX_DRAWS, limit="the limit"),

@@ -1,4 +1,7 @@
-"""Proved bounds on where a sample's mean and standard deviation can land."""
+"""Proved bounds on where a sample's mean and standard deviation can land.
+
+See "Mean and standard deviation" in docs/randomness-methods.md.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,8 @@ class Moments:
 
     @staticmethod
     def of(name: str, distribution: Distribution) -> Moments:
-        weights = as_mapping(distribution := classic(distribution))
+        distribution = classic(distribution)
+        weights = as_mapping(distribution)
         cells = Reference.of(_listed(name, distribution) if weights is None else weights, name)
         if not cells.ordered or not all(map(math.isfinite, cells.outcomes)):
             raise ValueError(f"{name} has outcomes that are not numbers, so it has no mean.")

@@ -1,4 +1,7 @@
-"""The chance that multinomial counts stay within bounds. See docs/randomness-methods.md."""
+"""The chance that multinomial counts stay within bounds.
+
+See "Counts within bounds" in docs/randomness-methods.md.
+"""
 
 import math
 from collections.abc import Callable
@@ -43,14 +46,15 @@ def quantiles(draws: int, chances: Floats, level: float) -> tuple[Counts, Counts
             safe, unsafe = np.where(holds, middle, safe), np.where(holds, unsafe, middle)
         return safe.astype(np.int64).clip(0, draws)  # type: ignore[no-any-return]
 
-    return (
-        tightest(
-            np.floor(mean - reach), np.ceil(mean) + 1, lambda k: at_most(k - 1, draws, chances)
-        ),
-        tightest(
-            np.ceil(mean + reach), np.floor(mean) - 1, lambda k: at_least(k + 1, draws, chances)
-        ),
-    )
+    def below(bound: Any) -> Floats:
+        return at_most(bound - 1, draws, chances)
+
+    def above(bound: Any) -> Floats:
+        return at_least(bound + 1, draws, chances)
+
+    lower = tightest(np.floor(mean - reach), np.ceil(mean) + 1, below)
+    upper = tightest(np.ceil(mean + reach), np.floor(mean) - 1, above)
+    return lower, upper
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +94,9 @@ class Box:
         each = self._each_broken(chances)
         if each.max() < 1e-280 or not self.exact_for(chances, work):
             return min(1.0, float(each.sum()))
-        return min(1.0, _Walk(self, chances, max(each.max() * 1e-22, 1e-300)).outcome[1])
+        floor = max(each.max() * 1e-22, 1e-300)
+        _, failed = _Walk(self, chances, floor).outcome
+        return min(1.0, failed)
 
     def passes(self, chances: Floats, work: float = MAX_WORK) -> float:
         """The chance that no bound is broken: exact, or else an upper bound."""
@@ -109,18 +115,15 @@ class Box:
         if bound < 1e-280 or not self.exact_for(chances, work):
             return bound
         for floor in max(bound * 1e-40, 1e-300), 1e-300:
-            inside = _Walk(self, chances, floor, failures=False).outcome[0]
+            inside, _ = _Walk(self, chances, floor, failures=False).outcome
             if inside > floor * 1e20:
                 break
         return min(inside, bound)
 
     def unnoticed(self, miss: float) -> tuple[Floats, Floats]:
         """For each bound, the chances beyond which a count keeps it with chance `miss` at most."""
-        n, low, high = (
-            self.draws,
-            self.lower.clip(1, self.draws),
-            self.upper.clip(0, self.draws - 1),
-        )
+        n = self.draws
+        low, high = self.lower.clip(1, n), self.upper.clip(0, n - 1)
         return (
             np.where(self.lower > 0, betaincinv(low, n - low + 1, miss), 0.0),
             np.where(self.upper < n, betainccinv(high + 1, n - high, miss), 1.0),
@@ -184,9 +187,9 @@ class _Walk:
 
     def _trim(self, start: int, terms: Floats) -> Terms:
         kept = np.flatnonzero(terms[: max(0, self.box.draws - start + 1)] >= self.floor)
-        return (
-            (start + int(kept[0]), terms[kept[0] : kept[-1] + 1]) if len(kept) else (0, terms[:0])
-        )
+        if not len(kept):
+            return 0, terms[:0]
+        return start + int(kept[0]), terms[kept[0] : kept[-1] + 1]
 
 
 def _split(terms: Terms, low: int, high: int) -> tuple[Terms, list[Terms]]:
@@ -194,10 +197,9 @@ def _split(terms: Terms, low: int, high: int) -> tuple[Terms, list[Terms]]:
     start, values = terms
     first = max(0, int(low) - start)
     last = max(first, int(high) + 1 - start)
-    return (start + first, values[first:last]), [
-        (start, values[:first]),
-        (start + last, values[last:]),
-    ]
+    inside = start + first, values[first:last]
+    tails = [(start, values[:first]), (start + last, values[last:])]
+    return inside, tails
 
 
 def _poisson(counts: Counts, mean: float) -> Floats:

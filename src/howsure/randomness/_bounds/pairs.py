@@ -1,22 +1,47 @@
-"""Does a draw depend on the one before? Consecutive pairs are counted as outcomes."""
+"""Does a draw depend on the one before? Consecutive pairs are counted as outcomes.
+
+See "Consecutive pairs" in docs/randomness-methods.md.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from itertools import groupby, pairwise, product
 from typing import Any
 
 import numpy as np
 
 from howsure._base.words import rounded_up
-from howsure._stats.distributions import Reference
+from howsure._stats.distributions import Reference, plain
 from howsure.randomness._bounds.design import fitted
 from howsure.randomness._bounds.result import Verdict
 
 GROUPS = 10  # More outcomes are grouped, or each pair would be too rare to judge.
 FOR_PAIRS = 25_000  # the least draws to make for them, if they are asked for by name
+
+
+def order_is_gone(reference: Reference, draws: Sequence[Any]) -> bool:
+    """Whether possible draws were sorted, as numbers or as text, or rebuilt from a tally."""
+    if reference.ordered:
+        rising = all(a <= b for a, b in pairwise(draws))
+        falling = all(a >= b for a, b in pairwise(draws))
+        if rising or falling:
+            return True
+    # A continuous value never repeats, so a block of one is the sampler's fault.
+    outcomes = reference.cells_of(draws) if reference.continuous else map(plain, draws)
+    return _in_blocks(outcomes, len(draws))
+
+
+def _in_blocks(outcomes: Iterable[Any], draws: int) -> bool:
+    """Whether some outcomes repeat, and each has all its draws in a row."""
+    seen = set()
+    for outcome, _ in groupby(outcomes):
+        if outcome in seen:
+            return False
+        seen.add(outcome)
+    return len(seen) < draws
 
 
 def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insist: bool) -> Verdict:
@@ -26,9 +51,9 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
     """
     test = verdict.bounds
     verdict = replace(verdict, _fitted_to=false_alarm)
-    halves = (
-        _verdicts(test._reference, draws, false_alarm / 2, test._miss) if len(draws) > 2 else []
-    )
+    halves = []
+    if len(draws) > 2:
+        halves = _verdicts(test._reference, draws, false_alarm / 2, test._miss)
     failed = [half for half in halves if not half.passed]
     if failed:
         return replace(failed[0], _fitted_to=false_alarm)
@@ -37,14 +62,19 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
             doubt = "they are too few to test their order"
             return replace(verdict, more_draws=FOR_PAIRS - len(draws), _doubt=doubt)
         return verdict
-    spot = max(half.bounds._blind(test._miss) for half in halves)
-    words = f"pair's chance may be off by roughly {rounded_up(spot):g}, and a longer pattern"
-    if len(test._reference.outcomes) > GROUPS or not test._reference.single.all():
-        groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
-        words = f"With the outcomes in {groups} groups, a {words}, or one inside a group,"
-    else:
-        words = f"A {words}"
-    return replace(verdict, _pair_spot=f"{words} may go unnoticed.")
+    return replace(verdict, _pair_spot=_blind_spot(test._reference, halves))
+
+
+def _blind_spot(reference: Reference, halves: list[Verdict]) -> str:
+    spot = max(half.bounds._blind(half.bounds._miss) for half in halves)
+    off = f"pair's chance may be off by roughly {rounded_up(spot):g}"
+    if len(reference.outcomes) <= GROUPS and reference.single.all():
+        return f"A {off}, and a longer pattern may go unnoticed."
+    groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
+    return (
+        f"With the outcomes in {groups} groups, a {off}, and a longer pattern, or one inside a "
+        "group, may go unnoticed."
+    )
 
 
 def _verdicts(

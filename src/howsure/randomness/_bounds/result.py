@@ -6,29 +6,30 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from howsure._base.answer import Answer, Step
 from howsure._base.arguments import chance
-from howsure._base.result import Frame, Result, Section, frame, written
+from howsure._base.result import Frame, Result, frame, written
 from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
 from howsure._stats.arrays import Counts, Floats
-from howsure._stats.distributions import UNNAMED, Distribution, Reference, plain
+from howsure._stats.distributions import Distribution, Reference, Unnamed, plain
 from howsure.randomness._bounds import exports
 from howsure.randomness._bounds.blind_spot import BlindSpot
-from howsure.randomness._bounds.multinomial import MAX_WORK, Box, at_least, at_most
+from howsure.randomness._bounds.faults import Faults
+from howsure.randomness._bounds.multinomial import MAX_WORK, Box
 from howsure.randomness._shared.streams import Sampler, draws_of, in_hand
 
 ASSUMES = "Draws are independent. Only how often each outcome comes up is tested, not their order."
 ASSUMES_PAIRS = "A correct function's draws are independent. Only pairs are tested for order."
-UNLISTED = "an outcome that is no number"  # A stray line of a program's output may hold a secret.
 COUNTED = (
-    "The reference looks like counts of draws. If it is, their noise is taken for the truth and a "
-    "correct function fails far more often: use randomness.compare(old, new) instead."
+    "The reference looks like counts of draws, whose noise would fail a correct function far more "
+    "often; if it is, use randomness.compare(old, new) instead."
 )
 
 
@@ -90,7 +91,8 @@ class Bounds(Result):
         float
             The chance that it gets by. This is an upper bound if `exact` is false.
         """
-        return passing(self._box, *self._reference.chances_of(wrong), math.inf if self.exact else 0)
+        chances, outside = self._reference.chances_of(wrong)
+        return passing(self._box, chances, outside, work=math.inf if self.exact else 0)
 
     def blind_spot(self, miss: float | None = None) -> Frame:
         """Return how far each outcome's chance may be off and still pass.
@@ -148,7 +150,8 @@ class Bounds(Result):
             Source code to paste into your test suite. A comment in it gives the false-alarm rate
             and the blind spot.
         """
-        risks = f"This test {self._flakes()}. {self._blindness()}"
+        notes, steps = self._remarks()
+        risks = Answer(f"This test {self._flakes()}.", notes=notes, steps=steps).text()
         return exports.as_test(self._reference, self._box, risks, call)
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
@@ -217,17 +220,22 @@ class Bounds(Result):
     def __repr__(self) -> str:
         return f"<Bounds on {len(self._box.lower):,} counts in {count(self.draws, 'draw')}>"
 
-    def __str__(self) -> str:
-        misses = [self._passes(name, self.miss(each)) for name, each in self._wrong.items()]
-        pointer = [COUNTED] * self._reference.counted
-        return " ".join([f"{self._headline()}.", *misses, self._blindness(), *pointer])
-
-    def _section(self) -> Section:
-        return Section(
-            "How often will this test be wrong?",
-            f"Test with {count(self.draws, 'draw')}, and the bounds in this figure.",
-            str(self),
-            ASSUMES,
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: its false alarms, its misses and its blind spot."""
+        misses = self._misses({name: self.miss(each) for name, each in self._wrong.items()})
+        notes, steps = self._remarks()
+        if not misses:  # Then the blind spot is all that can be said of them.
+            misses, notes = notes[0], ()
+        if self._reference.counted:
+            steps += (Step(COUNTED),)
+        return Answer(
+            f"{self._headline()}.",
+            misses,
+            notes,
+            steps,
+            question="How often will this test be wrong?",
+            assumptions=ASSUMES,
         )
 
     def _drawn(self) -> dict[str, Any]:
@@ -242,16 +250,25 @@ class Bounds(Result):
     def _headline(self) -> str:
         return f"This test of {count(self.draws, 'draw')} {self._flakes()}"
 
-    def _passes(self, name: str, miss: float) -> str:
-        often = f"{percent(miss, certain=False)} of the time"
-        if miss < 0.01 or not self.exact:
-            often = how_often(miss, bound=not self.exact)
-        return f"It passes {name if name.startswith(UNNAMED) else f'“{name}”'} {often}."
+    def _misses(self, misses: Mapping[str, float]) -> str:
+        """A sentence on how often it passes each of these wrong functions, if there are any."""
+        clauses = []
+        for name, miss in misses.items():
+            often = f"{percent(miss, certain=False)} of the time"
+            if miss < 0.01 or not self.exact:
+                often = how_often(miss, bound=not self.exact)
+            clauses.append(f"{name} {often}" if isinstance(name, Unnamed) else f"“{name}” {often}")
+        return f"It passes {listed(clauses, len(clauses))}." if clauses else ""
 
-    def _blindness(self) -> str:
-        return self._spot(self._miss).words(
-            self._false_alarm, ", in a design that lists it under `wrong`", self._relative
-        )
+    def _remarks(self) -> tuple[tuple[str, ...], tuple[Step, ...]]:
+        """The blind spot as a note, and the way to catch an outcome that could go missing."""
+        spot = self._spot(self._miss)
+        notes = (spot.sentence(self._relative),)
+        offer = spot.offer(self._false_alarm)
+        if not offer:
+            return notes, ()
+        verb = "add the absence to the argument"
+        return notes, (Step(f"{offer}; for that test", "wrong", verb=verb),)
 
     def _flakes(self) -> str:
         if len(self._reference.outcomes) == 1 or self._box.idle:
@@ -300,7 +317,8 @@ class Verdict(Result):
     _pair_spot: str = field(default="", repr=False)  # in words, if pairs were checked and passed
     more_draws: int = 0
     _doubt: str = field(default="", repr=False)  # what too few draws leave open
-    _way_out: str = field(default="", repr=False)  # what would do instead of more draws
+    _way_out: Step | None = field(default=None, repr=False)  # what would do instead of more draws
+    _sorted: bool = field(default=False, repr=False)  # Their order was gone, so it was not tested.
 
     @cached_property
     def _seen(self) -> Counts:
@@ -308,7 +326,9 @@ class Verdict(Result):
 
     @cached_property
     def _broken(self) -> Any:
-        return self.bounds._box.broken(self._seen) & (not self._impossible)
+        if self._impossible:  # The draws may have stopped there, so the counts say nothing.
+            return np.zeros(len(self._counts), dtype=bool)
+        return self.bounds._box.broken(self._seen)
 
     @property
     def outcome(self) -> str:
@@ -325,128 +345,100 @@ class Verdict(Result):
     def __bool__(self) -> bool:
         return self.passed
 
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self._finding(), self._risk()])) + self._faults()
-
-    def _section(self) -> Section:
-        risk = self._risk()
-        if self._impossible and not risk:
-            risk = "A correct function never returns an impossible outcome."
-        worst = [line.strip().partition(" (")[0] for line in self._faults().splitlines()[1:2]]
-        worst = [
-            line.replace(": seen", " came up").removeprefix("furthest off is ") for line in worst
-        ]
-        finding = self._finding(shared=True)
-        assumes = ASSUMES
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: the verdict, its risk, and the blind spot or the faults."""
+        if self._impossible:
+            answer = self._of_strays()
+        elif self.outcome == "failed":
+            answer = self._of_a_failure()
+        elif self.passed:
+            answer = self._of_a_pass()
+        else:
+            answer = self._of_too_few()
+        if self.bounds._reference.counted:
+            answer = replace(answer, steps=(*answer.steps, Step(COUNTED)))
+        assumptions = ASSUMES
         if self._unit != "draw" or self._pair_spot:
-            assumes = f"{ASSUMES_PAIRS} {self._pair_spot}".strip()
-        return Section(
-            "Is this random function right?",
-            " ".join([finding, *(f"The worst: {line}." for line in worst)]),
-            risk,
-            assumes,
-            self._faults().strip("\n"),
-            answer=f"Failed: {worst[0]}." if worst else "",
-            verbatim="" if finding == self._finding() else self._finding(),
+            assumptions = f"{ASSUMES_PAIRS} {self._pair_spot}".strip()
+        return replace(answer, question="Is this random function right?", assumptions=assumptions)
+
+    def _of_strays(self) -> Answer:
+        risk, names = "A correct function never does that.", listed(self._strays)
+        if self._strays_are_numbers:
+            return Answer(f"Failed: {names} came up, which the reference says cannot happen.", risk)
+        decision = "Failed: a draw came up that the reference says cannot happen."
+        return Answer(decision, risk, verbatim=f"  {names} came up.")
+
+    def _of_a_failure(self) -> Answer:
+        faults = Faults(self.bounds._reference, self.bounds._box, self._counts)
+        found = f"{count(self._broken.sum(), 'count')} out of bounds in {self._judged}"
+        if self._unit != "draw":
+            found += ", so the draws are not in a random order"
+        return Answer(f"Failed: {found}; {faults.worst()}.", self._risk, listing=faults.listing())
+
+    def _of_a_pass(self) -> Answer:
+        test = self.bounds
+        order = "; their order was not tested"
+        if self._pair_spot:
+            order = ", singly and in consecutive pairs"
+        elif self._sorted:
+            order += ", for they are sorted"
+        notes, steps = test._remarks()
+        if steps and self._fitted_to is not None:
+            # `check` needs only more draws. The pairs take half, whether or not they were judged.
+            steps = (Step(f"{test._spot(test._miss).offer(self._fitted_to / 2)}."),)
+        decision = f"Passed: {self._judged} stayed within bounds{order}."
+        return Answer(decision, self._risk, notes, steps)
+
+    def _of_too_few(self) -> Answer:
+        return Answer(
+            f"No answer: {self._judged} stayed within bounds, but {self._doubt}; it takes "
+            f"{self.more_draws:,} more to tell.",
+            steps=(self._way_out,) if self._way_out else (),
         )
+
+    @property
+    def _judged(self) -> str:
+        return count(self.draws, self._unit)
+
+    @property
+    def _risk(self) -> str:
+        if self._fitted_to is None:
+            return f"The test {self.bounds._flakes()}."
+        return f"The test fails a correct function {how_often(self._fitted_to, bound=True)}."
+
+    @property
+    def _strays(self) -> list[str]:
+        """The impossible outcomes, named so that none reads like a possible one."""
+        outcomes = [*map(plain, self._impossible), *self.bounds._reference.outcomes]
+        names = told_apart([*map(repr, outcomes)])[: len(self._impossible)]
+        return list(dict.fromkeys(names))
+
+    @property
+    def _strays_are_numbers(self) -> bool:
+        """Only then may a page name them: a stray line of a program's output may hold a secret."""
+        return all(stray is None or isinstance(plain(stray), Number) for stray in self._impossible)
+
+    def _title(self) -> str:
+        test = self.bounds
+        if self._impossible:
+            stray = self._strays[0] if self._strays_are_numbers else "a draw"
+            return f"Failed: {stray} is not in the reference"
+        if self.outcome == "failed":
+            return f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
+        if self.more_draws:
+            return f"No answer: it takes {count(self.more_draws, 'more draw')}"
+        if test._relative:
+            return f"Passed: {self._judged} stayed within bounds"
+        off = rounded_up(test._blind(test._miss))
+        if off == 1:
+            return "Passed, but these bounds rule out no error in the chances"
+        return f"Passed: {self._judged} rule out a chance that is off by more than {off:g}"
 
     def _drawn(self) -> dict[str, Any]:
-        test = self.bounds
-        title = f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
-        if self._impossible:
-            title = f"Failed: {self._strays(shared=True)[0]} is not in the reference"
-        elif self.more_draws:
-            title = f"No answer: it takes {count(self.more_draws, 'more draw')}"
-        elif self.passed:
-            off, draws = rounded_up(test._blind(test._miss)), count(self.draws, "draw")
-            title = f"Passed: {draws} rule out a chance that is off by more than {off:g}"
-            if test._relative:
-                title = f"Passed: {draws} stayed within bounds"
-            elif off == 1:
-                title = "Passed, but these bounds rule out no error in the chances"
-        return {"box": test._box, "reference": test._reference, "title": title, "unit": self._unit}
-
-    def _strays(self, shared: bool) -> list[str]:
-        """The impossible outcomes, named so that none reads like a possible one.
-
-        A page or a figure is `shared`, and names only numbers.
-        """
-        strays = [plain(stray) for stray in self._impossible]
-        names = told_apart([*map(repr, [*strays, *self.bounds._reference.outcomes])])
-        shown = [
-            name if not shared or stray is None or isinstance(stray, Number) else UNLISTED
-            for name, stray in zip(names, strays, strict=False)
-        ]
-        return list(dict.fromkeys(shown))
-
-    def _risk(self) -> str:
-        test, rate = self.bounds, self._fitted_to
-        sentences = []
-        if not self._impossible and not self.more_draws:
-            flakes = test._flakes()
-            if rate is not None:
-                flakes = f"fails a correct function {how_often(rate, bound=True)}"
-            sentences.append(f"The test {flakes}.")
-        if self.passed:
-            sentences.append(self._blindness())
-        if test._reference.counted:
-            sentences.append(COUNTED)
-        return " ".join(sentences)
-
-    def _blindness(self) -> str:
-        test = self.bounds
-        if self._fitted_to is None:
-            return test._blindness()
-        # The pairs take half, whether or not they could be judged.
-        return test._spot(test._miss).words(self._fitted_to / 2, "", test._relative)
-
-    def _finding(self, shared: bool = False) -> str:
-        draws = count(self.draws, self._unit)
-        if self._impossible:
-            names = listed(self._strays(shared))
-            return f"Failed: {names} came up, which the reference says cannot happen."
-        if self.more_draws:
-            return (
-                f"No answer: {draws} stayed within bounds, but {self._doubt}. "
-                f"It takes {self.more_draws:,} more to tell{self._way_out}."
-            )
-        if self.passed and self._pair_spot:
-            return f"Passed: {draws} stayed within bounds, singly and in consecutive pairs."
-        if self.passed:
-            return f"Passed: {draws} stayed within bounds; their order was not tested."
-        failed = f"Failed: {count(self._broken.sum(), 'count')} out of bounds in {draws}"
-        if self._unit == "draw":
-            return f"{failed}."
-        return f"{failed}, so the draws are not in a random order."
-
-    def _faults(self) -> str:
-        """A line for each of the least likely counts."""
-        if not self._broken.any():
-            return ""
         box, reference = self.bounds._box, self.bounds._reference
-        chances = box.watched(reference.chances)
-        luck = np.minimum(
-            at_most(self._seen, box.draws, chances), at_least(self._seen, box.draws, chances)
-        )
-        worst = sorted(np.flatnonzero(self._broken).tolist(), key=luck.__getitem__)
-        shown = 3 if box.cumulative else 8
-        lines = [
-            f"  {reference.up_to(i) if box.cumulative else reference.names[i]}: seen "
-            f"{count(self._seen[i], 'time')}, expected {box.draws * chances[i]:,.1f} (allowed "
-            f"{box.lower[i]:,} to {box.upper[i]:,}); "
-            f"so {'few' if self._seen[i] < box.lower[i] else 'many'} by chance {how_often(luck[i])}"
-            for i in worst[:shown]
-        ]
-        if box.cumulative:  # A running total does not say which outcome is at fault.
-            expected = box.draws * reference.chances
-            i = int(np.argmax((self._counts - expected) ** 2 / (expected + 1)))
-            furthest = (
-                f"  furthest off is {reference.names[i]}: seen "
-                f"{count(self._counts[i], 'time')}, expected {expected[i]:,.1f}"
-            )
-            lines = lines if i == 0 in worst[:shown] else [furthest, *lines]
-        more = [f"  and {len(worst) - shown:,} more"] if len(worst) > shown else []
-        return "\n".join(["", *lines, *more])
+        return {"box": box, "reference": reference, "title": self._title(), "unit": self._unit}
 
     def to_frame(self) -> Frame:
         """The bounds' table, with what was seen and whether it is out of bounds."""

@@ -48,8 +48,11 @@ class _Replay(random.Random):
 
     def run(self, function: Callable[[random.Random], Any], path: Path, note: bool) -> Any:
         """The outcome at the end of this path, or _Stop if the run was put off."""
-        self.path, self.depth, self.given, self.note = list(path), 0, len(path), note
-        self.top = self.bottom = 1
+        self.path = list(path)
+        self.given = len(path)  # the choices that are made for it
+        self.depth = 0
+        self.note = note  # whether to note the branches that it does not take
+        self.top = self.bottom = 1  # of the fraction that is the run's chance so far
         self.floor, self.paused = 0.0, False
         try:
             outcome = plain(function(self))
@@ -90,8 +93,10 @@ class _Replay(random.Random):
                 heapq.heappush(self.waiting, (-chance * share, (*path[:depth], after)))
         if fresh:
             path.append(0)
-        if depth > 5000 or path[depth] >= options:
-            self.refuse("it makes over 5,000 choices in one call" if depth > 5000 else _CHANGES)
+        if depth > 5000:
+            self.refuse("it makes over 5,000 choices in one call")
+        if path[depth] >= options:
+            self.refuse(_CHANGES)
         self.depth += 1
         self.work += 1 if first is None else 10
         if first is None:
@@ -111,11 +116,9 @@ class _Replay(random.Random):
 
     def randint(self, a: int, b: int) -> int:
         """A short cut: every call made under the watch for other sources costs time."""
-        return (
-            a + self.choose(b - a + 1)
-            if type(a) is type(b) is int and a < b
-            else super().randint(a, b)
-        )
+        if type(a) is int and type(b) is int and a < b:
+            return a + self.choose(b - a + 1)
+        return super().randint(a, b)
 
     def getrandbits(self, k: int, /) -> int:
         return self._randbelow(1 << k)
@@ -163,9 +166,8 @@ def _for_numpy(function: Callable[[Any], Any]) -> bool:
             return False
         return True
 
-    return not any(runs(random.Random(seed)) for seed in range(20)) and runs(
-        np.random.default_rng(0)
-    )
+    with_python = any(runs(random.Random(seed)) for seed in range(20))
+    return not with_python and runs(np.random.default_rng(0))
 
 
 def _cannot(cause: str) -> ValueError:
@@ -213,12 +215,15 @@ def exact_distribution(
     """
     max_paths = whole("max_paths", max_paths, 1)
     function_of("function", function, "a random.Random, from which it draws")
-    replay, explored, depths = _Replay(), 0.0, set()
+    replay = _Replay()
+    explored = 0.0
+    depths: set[int] = set()
     tops: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by denominator, to add up quickly
     ends: list[tuple[Path, Any]] = []
-    bare, function, used = function, watched(function, replay.refuse), generator_watch()
+    guarded = watched(function, replay.refuse)
+    used_another = generator_watch()
     for runs in range(1, max_paths + 1):
-        outcome = replay.run(function, heapq.heappop(replay.waiting)[1], note=True)
+        outcome = replay.run(guarded, heapq.heappop(replay.waiting)[1], note=True)
         if outcome is not _Stop:
             tops[outcome][replay.bottom] += replay.top
             explored += replay.top / replay.bottom
@@ -231,11 +236,11 @@ def exact_distribution(
         spent = replay.work / (WORK_A_PATH * max_paths)
         if spent > 1 or (runs % LOOK_EVERY == 0 and explored / max(spent, runs / max_paths) < 0.9):
             break
-    if used():
+    if used_another():
         raise _cannot("it takes randomness from another source, such as NumPy, and not from rng")
     for again in range(64 if ends else 0):
         path, outcome = ends[again * len(ends) // 64]
-        if replay.run(function, path, note=False) != outcome or replay.depth != len(path):
+        if replay.run(guarded, path, note=False) != outcome or replay.depth != len(path):
             raise _cannot(_CHANGES)
     found = Distribution(
         {
@@ -248,6 +253,6 @@ def exact_distribution(
     if found.unexplored and (found.unexplored > MOST_LEFT or len(depths) < 3):
         raise ValueError(f"The function has too many paths for max_paths={max_paths:,}. {_SAMPLE}")
     real = random.Random(0)
-    if not found.unexplored and any(plain(bare(real)) not in found for _ in range(20)):
+    if not found.unexplored and any(plain(function(real)) not in found for _ in range(20)):
         raise _cannot("it behaves differently with a real generator")
     return found

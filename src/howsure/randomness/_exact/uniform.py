@@ -53,8 +53,9 @@ class Uniform:
         under = cut >= high
         if low < cut < high:
             chance = (cut - low) / (high - low)
-            under = self._choose(2, max(chance, 1 - chance)) == (chance < 0.5)  # likelier first
-            self._span[under] = cut
+            likelier = self._choose(2, max(chance, 1 - chance)) == 0  # That branch goes first.
+            under = likelier if chance >= 0.5 else not likelier
+            self._span[:] = (low, cut) if under else (cut, high)  # Its scaled copies share this.
         return under == (self._scale > 0)
 
     def __lt__(self, other: Any) -> bool:
@@ -110,7 +111,8 @@ class Uniform:
         return math.floor(self) + 1
 
     def __int__(self) -> int:
-        return math.floor(self) + (self < 0)
+        below = math.floor(self)
+        return below + 1 if self < 0 else below
 
     def __round__(self, digits: int | None = None) -> float:
         scale = Fraction(10) ** (digits or 0)

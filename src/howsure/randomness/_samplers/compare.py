@@ -60,7 +60,7 @@ def compare(
     >>> randomness.compare(roll, lambda n: [1 + int(6 * rng.random()) for _ in range(n)]).passed
     True
     >>> print(randomness.compare(lambda: rng.randint(1, 6), lambda: rng.randrange(1, 6)))
-    Failed: the two differ. In ... draws of each, 6 was ... of the old draws and 0% of the new. ...
+    Failed: the two differ; in ... draws of each, 6 was ... of the old draws and 0% of the new. ...
     """
     sides = _side("old", old), _side("new", new)
     held = [len(side) for side in sides if isinstance(side, list)]
@@ -78,8 +78,8 @@ def compare(
         for tally, batch in zip(tallies, fresh, strict=True):
             tally.add(batch)
         copies.add(*fresh)
-        same = copies.beyond_chance or (len(held) == 2 and copies.alike.total() == max(held))
-        result = _comparison(rule, *tallies, same)
+        whole_copy = len(held) == 2 and copies.alike.total() == max(held)
+        result = _comparison(rule, *tallies, same=whole_copy or copies.beyond_chance)
         if not result._too_few:
             break
     if all(tally.others[None] == tally.size for tally in tallies):
@@ -139,6 +139,7 @@ def _side(name: str, given: Any) -> Stream | list[Any]:
         )
     if callable(given):
         return Stream(name, given)
-    if not (draws := in_hand(name, given)):
+    draws = in_hand(name, given)
+    if not draws:
         raise ValueError(f"{name} has no draws; give at least one.")
     return all_plain(draws)

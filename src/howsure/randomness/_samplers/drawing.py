@@ -50,8 +50,8 @@ def comparison(
     else:
         bottom.set_xticks(range(len(names)), labels(_short(names), 80 // len(names) - 1))
         total = shares.each.shape[1]
-        chosen = f" (the {len(names)} of {total:,} that differ most)"
-        bottom.set_xlabel("outcome" + chosen * (total > len(names)))
+        chosen = f"outcome (the {len(names)} of {total:,} that differ most)"
+        bottom.set_xlabel(chosen if total > len(names) else "outcome")
     reach = 1.5 * max(passes, float(np.abs(gaps).max()))
     if math.isfinite(fails):
         reach = max(reach, 1.5 * min(1, fails))

@@ -45,7 +45,7 @@ def two_samples(
     --------
     >>> from howsure.randomness import explorers
     >>> print(explorers.two_samples("heads\\ntails\\n" * 100, "heads\\n" * 200))
-    Failed: the two differ. In 200 draws of each, 'heads' was 50% of the old draws and 100% of ...
+    Failed: the two differ; in 200 draws of each, 'heads' was 50% of the old draws and 100% of ...
     """
 
     def answer(old: Any, new: Any, tolerance: float, **rates: float) -> Comparison:

@@ -1,4 +1,7 @@
-"""How far two sets of draws are apart, and how far by chance. See docs/randomness-methods.md."""
+"""How far two sets of draws are apart, and how far by chance.
+
+The names are those of "Two samplers" in docs/randomness-methods.md.
+"""
 
 import math
 from collections import Counter
@@ -85,7 +88,7 @@ class Shares:
 
     @cached_property
     def gap(self) -> float:
-        """The largest difference between the two sides."""
+        """D, the largest difference between the two sides."""
         return float(np.abs(np.diff(np.hstack([self.each, self.up_to]), axis=0)).max())
 
     @cached_property
@@ -118,7 +121,7 @@ class Shares:
 
 
 def size_of(old: int, new: int) -> float:
-    """So many draws of each side are as telling as these two numbers of draws."""
+    """N: so many draws of each side are as telling as these two numbers of draws."""
     return 2 * old * new / (old + new)
 
 
@@ -138,34 +141,43 @@ class Rule:
 
     @property
     def level(self) -> float:
-        """One look's false alarms for the gap. The tests in `pooled` get as many again."""
+        """Alpha: one look's false alarms for the gap. The tests in `pooled` get as many again."""
         looks = len(DEFAULT_LOOKS) if self.tolerance is None else LOOKS
         return self.false_alarm / 2 / (looks if self.sequential else 1)
 
     @cached_property
-    def _depth(self) -> float:
-        """An L at which (4 L + 50) exp(-L) is within the level."""
-        depth = 1000.0
+    def L(self) -> float:
+        """An L at which (4 L + 50) exp(-L) is within the level. See "False alarms"."""
+        L = 1000.0
         for _ in range(20):  # It comes down from above, so every step is safe.
-            depth = math.log((4 * depth + 50) / self.level)
-        return depth
+            L = math.log((4 * L + 50) / self.level)
+        return L
 
-    def fails_from(self, size: float) -> float:
-        """A gap that like samples reach no more often than `level`."""
-        return math.sqrt(self._depth / size)
+    @property
+    def K(self) -> float:
+        """ln(1 / miss). See "Misses"."""
+        return -math.log(self.miss)
 
-    def passes_to(self, size: float) -> float:
-        """A gap that samples off by `rules_out` get down to no more often than `miss`."""
+    def fails_from(self, N: float) -> float:
+        """t, a gap that like samples reach no more often than `level`. See "False alarms"."""
+        return math.sqrt(self.L / N)
+
+    def passes_to(self, N: float) -> float:
+        """A gap that samples off by `rules_out` get down to no more often than `miss`.
+
+        See "Misses". At one look n0 is N, and this is Hoeffding's tau - sqrt(K / N).
+        """
+        tau = self.tolerance
+        if tau is None:
+            return self.fails_from(N) if self.enough <= N else -math.inf
+        n0 = ((math.sqrt(self.K) + USUAL_GAP) / tau) ** 2 if self.sequential else N
+        lambda_ = 2 * math.sqrt(self.K / n0)
+        return tau - self.K / (lambda_ * N) - lambda_ / 4
+
+    def rules_out(self, N: float) -> float:
+        """tau, the difference that a pass at this size rules out. See "Misses"."""
         if self.tolerance is None:
-            return self.fails_from(size) if size >= self.enough else -math.inf
-        root = math.sqrt(-math.log(self.miss))
-        best = ((root + USUAL_GAP) / self.tolerance) ** 2 if self.sequential else size
-        return self.tolerance - root / math.sqrt(best) * (1 + best / size) / 2
-
-    def rules_out(self, size: float) -> float:
-        """The difference that a pass at this size rules out."""
-        if self.tolerance is None:
-            return self.fails_from(size) + math.sqrt(-math.log(self.miss) / size)
+            return self.fails_from(N) + math.sqrt(self.K / N)
         return self.tolerance
 
     @cached_property
@@ -187,7 +199,7 @@ class Rule:
         """A size at which one look passes like samples about 19 times in 20."""
         if self.tolerance is None:
             return self.enough
-        return ((math.sqrt(-math.log(self.miss)) + 2) / self.tolerance) ** 2
+        return ((math.sqrt(self.K) + 2) / self.tolerance) ** 2
 
     @property
     def looks(self) -> list[int]:

@@ -1,19 +1,23 @@
 """The answer of a comparison of two samplers."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.answer import Answer, Step
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, quoted, rounded, rounded_up
 from howsure.randomness._samplers.gap import Rule, Shares, partner, size_of
 from howsure.randomness._samplers.pooled import Pool, Split
 
-ASSUMES = "Draws are independent, within each side and between them. Their order is not tested."
+ASSUMES = (
+    "Draws are independent, within each side and between them. Their order is not tested. Smaller "
+    "differences than a pass rules out may go unnoticed, even in many outcomes at once."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +62,9 @@ class Comparison(Result):
     @property
     def outcome(self) -> str:
         """One of "passed", "failed" and "no answer"."""
-        outcome = self._rule.outcome(self.gap, self._size)
-        if self._split is not None or outcome == "failed":
+        if self._split is not None or self._by_gap == "failed":
             return "failed"
-        return "no answer" if self._same or self._never_repeats else outcome
+        return "no answer" if self._same or self._never_repeats else self._by_gap
 
     @property
     def passed(self) -> bool:
@@ -81,8 +84,25 @@ class Comparison(Result):
     def __bool__(self) -> bool:
         return self.passed
 
-    def __str__(self) -> str:
-        return f"{self._finding(shared=False)} {self._risk()}".strip()
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: the verdict, its risk, and what to do if there is no answer."""
+        if self.outcome == "failed":
+            answer = self._of_a_failure()
+        elif self.passed:
+            answer = self._of_a_pass()
+        elif self._same:
+            answer = Answer(
+                "No answer: old and new are one source, or gave the very same draws, so nothing "
+                "was compared.",
+                steps=(Step("Give each version's own draws, made with different seeds."),),
+            )
+        elif self._never_repeats:
+            answer = self._of_ids()
+        else:
+            answer = self._of_too_few()
+        question = "Did the sampler keep its distribution?"
+        return replace(answer, question=question, assumptions=ASSUMES)
 
     def to_frame(self) -> Frame:
         """A row an outcome: each side's share of it and, for a number, of the values up to it."""
@@ -97,6 +117,11 @@ class Comparison(Result):
         return size_of(self.old_draws, self.new_draws)
 
     @property
+    def _by_gap(self) -> str:
+        """The outcome that the gap alone gives."""
+        return self._rule.outcome(self.gap, self._size)
+
+    @property
     def _pool(self) -> Pool:
         return Pool(self._shares.counts, len(self._shares.numbers), self._rule.level)
 
@@ -108,14 +133,14 @@ class Comparison(Result):
     @property
     def _too_few(self) -> bool:
         """Whether more draws could settle it."""
-        undecided = self._rule.outcome(self.gap, self._size) == "no answer"
-        return undecided and self._split is None and not self._same
+        return self._by_gap == "no answer" and self._split is None and not self._same
 
     @property
     def _never_repeats(self) -> bool:
         """Whether most draws are things like ids, of which any two samplers would pass."""
         times = self._shares.counts[:, len(self._shares.numbers) :]
-        return bool((times == 1).sum() > 0.9 * (self.old_draws + self.new_draws) > 100)
+        most = 0.9 * (self.old_draws + self.new_draws)
+        return most > 100 and np.count_nonzero(times == 1) > most
 
     def _draws(self) -> str:
         if self.old_draws == self.new_draws:
@@ -130,117 +155,107 @@ class Comparison(Result):
         """An outcome in a figure."""
         return f"#{column + 1}" if self._hidden(column) else self._shares.outcome(column)
 
-    def _name(self, column: int, shared: bool) -> str:
-        """An outcome in a sentence. One for a page or a figure is `shared`."""
-        if shared and self._hidden(column):
+    def _name(self, column: int) -> str:
+        """An outcome in a sentence."""
+        if self._hidden(column):
             return f"outcome {self._label(column)}"
         return quoted(self._shares.outcome(column))
+
+    def _revealed(self, column: int) -> str:
+        """For a terminal, what stands behind the name of a hidden outcome."""
+        if not self._hidden(column):
+            return ""
+        return f"  Outcome {self._label(column)} is {quoted(self._shares.outcome(column))}."
 
     @property
     def _blamed(self) -> tuple[bool, int]:
         """Whether the difference is in a running total, and its column."""
-        by_gap = self._rule.outcome(self.gap, self._size) == "failed"
-        if self._split is None or by_gap:
+        if self._split is None or self._by_gap == "failed":
             return self._shares.where
         return False, int(self._split.columns[0])
 
-    def _where(self, shared: bool) -> str:
+    def _where(self) -> str:
+        """A clause about where the sides differ."""
         shares, split = self._shares, self._split
         running, column = self._blamed
         old, new = (shares.up_to if running else shares.each)[:, column]
-        what = f"{self._name(column, shared)} was"
+        what = f"{self._name(column)} was"
         if running:
             what = f"values up to {quoted(shares.cut(column))} were"
         elif split is not None and split.columns[0] == column and len(split.columns) > 1:
-            example = self._name(column, shared)
+            example = self._name(column)
             what = f"{len(split.columns):,} outcomes, such as {example}, were"
             old, new = shares.counts[:, split.columns].sum(1) / shares.counts.sum(1)
         return f"{what} {percent(old)} of the old draws and {percent(new)} of the new"
 
-    def _finding(self, shared: bool) -> str:
-        draws, tolerance = self._draws(), f"{self.tolerance:g}"
-        if self.outcome == "failed":
-            return f"Failed: the two differ. In {draws}, {self._where(shared)}."
-        if self._same:
-            return (
-                "No answer: old and new are one source, or gave the very same draws, so nothing "
-                "was compared. Give each version's own draws, made with different seeds."
-            )
-        if self.passed:
-            return self._pass(shared)
-        if self._never_repeats:
-            example = self._name(len(self._shares.numbers), shared)
-            return (
-                f"No answer: nearly every draw, such as {example}, came up "
-                "only once on its side and is no number, so any two such samplers look alike. "
-                "Compare a number or a category worked out from each draw."
-            )
-        sides = zip(self.more_draws, ("old", "new"), strict=True)
-        more = " and ".join(f"{extra:,} more {side}" for extra, side in sides if extra)
-        if self._rule.tolerance is None:
-            return (
-                f"No answer: with {draws}, no difference is clear, but a small one is not ruled "
-                f"out. It takes {more} draws to tell, unless you give a tolerance."
-            )
-        words = (
-            f"No answer: with {draws}, no difference is clear, and one of {tolerance} is not ruled "
-            f"out. It takes {more} draws to be sure of an answer."
+    def _of_a_failure(self) -> Answer:
+        _, column = self._blamed
+        return Answer(
+            f"Failed: the two differ; in {self._draws()}, {self._where()}.",
+            f"Samplers that are alike fail {how_often(self.false_alarm, bound=True)}.",
+            verbatim=self._revealed(column),
         )
-        if self._size < 0.9 * self._rule.usual:
-            words += (
-                f" Samplers that are alike usually pass with {rounded(self._rule.usual)} of each."
-            )
-        return words
 
-    def _pass(self, shared: bool) -> str:
+    def _of_a_pass(self) -> Answer:
         what = "any outcome's chance"
         if len(self._shares.numbers):
             what = "the chance of any outcome, or of being below any value"
-        words = (
-            f"Passed: {self._draws()} rule out a difference of {self.tolerance:g} in {what}; "
-            "their order was not tested."
-        )
-        if self._shares.each.shape[1] == 1:
-            return f"{words} Every draw was {self._name(0, shared)}."
-        if self.gap >= self._rule.fails_from(self._size):
-            return f"{words} They do differ, by less: {self._where(shared)}."
-        return words
-
-    def _risk(self) -> str:
-        if self.outcome == "failed":
-            return f"Samplers that are alike fail {how_often(self.false_alarm, bound=True)}."
-        if not self.passed:
-            return ""
         who = f"Samplers that differ by {self.tolerance:g}"
         # The last look of a trial that can pass early is a matter of chance, so it proves less.
         if self._rule.tolerance is None:
             often = percent(rounded_up(self._pool.missable(self.miss)))
             who += f", or of which only one gives an outcome whose chance is {often},"
-        missed = how_often(self.miss, bound=True)
-        return (
-            f"{who} pass {missed}. Blind spot: smaller differences, even in many outcomes at once."
+        answer = Answer(
+            f"Passed: {self._draws()} rule out a difference of {self.tolerance:g} in {what}; "
+            "their order was not tested.",
+            f"{who} pass {how_often(self.miss, bound=True)}.",
+        )
+        _, column = self._blamed
+        if self._shares.each.shape[1] == 1:
+            note = f"Every draw was {self._name(column)}."
+        elif self.gap >= self._rule.fails_from(self._size):
+            note = f"They do differ, by less: {self._where()}."
+        else:
+            return answer
+        return replace(answer, notes=(note,), verbatim=self._revealed(column))
+
+    def _of_ids(self) -> Answer:
+        column = len(self._shares.numbers)
+        return Answer(
+            f"No answer: nearly every draw, such as {self._name(column)}, came up only once on its "
+            "side and is no number, so any two such samplers look alike.",
+            steps=(Step("Compare a number or a category worked out from each draw."),),
+            verbatim=self._revealed(column),
         )
 
-    def _section(self) -> Section:
-        finding, in_full = self._finding(shared=True), self._finding(shared=False)
-        return Section(
-            "Did the sampler keep its distribution?",
-            finding,
-            self._risk(),
-            ASSUMES,
-            verbatim="" if finding == in_full else in_full,
+    def _of_too_few(self) -> Answer:
+        sides = zip(self.more_draws, ("old", "new"), strict=True)
+        more = " and ".join(f"{extra:,} more {side}" for extra, side in sides if extra)
+        unclear = f"No answer: with {self._draws()}, no difference is clear"
+        if self._rule.tolerance is None:
+            return Answer(
+                f"{unclear}, but a small one is not ruled out; it takes {more} draws to tell.",
+                steps=(Step("To make do with fewer", "tolerance"),),
+            )
+        answer = Answer(
+            f"{unclear}, and one of {self.tolerance:g} is not ruled out; it takes {more} draws to "
+            "be sure of an answer."
         )
+        if self._size >= 0.9 * self._rule.usual:
+            return answer
+        note = f"Samplers that are alike usually pass with {rounded(self._rule.usual)} of each."
+        return replace(answer, notes=(note,))
 
     def _drawn(self) -> dict[str, Any]:
         title = {
             "passed": f"Passed: {self._draws()} rule out a difference of {self.tolerance:g}",
-            "failed": f"Failed: {self._where(shared=True)}",
+            "failed": f"Failed: {self._where()}",
             "no answer": f"No answer from {self._draws()}",
         }[self.outcome]
         if self.outcome == "no answer" and self._same:
             title = "No answer: both sides are the same draws"
         limits = self._rule.passes_to(self._size), self._rule.fails_from(self._size)
-        if self.outcome == "failed" and self._rule.outcome(self.gap, self._size) != "failed":
+        if self.outcome == "failed" and self._by_gap != "failed":
             limits = 0, math.inf  # The gap did not decide it, so its limits would mislead.
         return {
             "shares": self._shares,

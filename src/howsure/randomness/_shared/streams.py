@@ -18,11 +18,13 @@ ENDLESS = 10**7  # draws from an iterator, beyond those that are wanted
 def in_hand(name: str, given: Any, wanted: int = 0) -> list[Any]:
     """Draws that are already made, as a list."""
     most = wanted + ENDLESS
-    if isinstance(given, Iterator) and len(given := [*islice(given, most)]) == most:
-        raise ValueError(
-            f"{name} seems endless; give some of its draws, as itertools.islice({name}, 50_000) "
-            "does."
-        )
+    if isinstance(given, Iterator):
+        given = list(islice(given, most))
+        if len(given) == most:
+            raise ValueError(
+                f"{name} seems endless; give some of its draws, as itertools.islice({name}, "
+                "50_000) does."
+            )
     return listed_draws(given, name)
 
 
@@ -51,8 +53,11 @@ class Stream:
         while len(drawn) < draws:
             if self.sized:
                 drawn += self.batch(draws - len(drawn))
-            elif isinstance(value := self.sampler(), list) or getattr(value, "shape", None):
-                drawn += self._fresh(value) if len(value) >= BATCH else [plain(value)]
+                continue
+            value = self.sampler()
+            several = isinstance(value, list) or getattr(value, "shape", None)
+            if several and len(value) >= BATCH:
+                drawn += self._fresh(value)
             else:
                 drawn.append(plain(value))
         self._spare = drawn[draws:]
@@ -74,7 +79,8 @@ class Stream:
             value = [value]
         if isinstance(value, str) or not isinstance(value, Iterable):
             raise ValueError(f"{asked}, but it returned {quoted(value)}; return a list or array.")
-        if not (batch := self._fresh(value)):
+        batch = self._fresh(value)
+        if not batch:
             raise ValueError(f"{asked}, but it returned none.")
         return batch
 
@@ -92,11 +98,17 @@ class Stream:
                 f"{self.name} starts with the same {shared:,} draws each time, so they are not "
                 "independent. Do not seed each call with a constant or with the time."
             )
-        if not self.sized and len(seen := tallied(batch)) == len(batch) and seen == tallied(last):
+        if not self.sized and _reordered(last, batch):
             raise ValueError(
                 f"{self.name} returns the same items in another order; use assert_shuffle."
             )
         return batch
+
+
+def _reordered(last: list[Any], batch: list[Any]) -> bool:
+    """Whether two batches hold the same items, each of them once."""
+    seen = tallied(batch)
+    return len(seen) == len(batch) and seen == tallied(last)
 
 
 def chance_of_repeat(counts: Counter[Any]) -> float:
