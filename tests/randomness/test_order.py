@@ -188,9 +188,28 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     chances[:2, :2] += [[off, -off], [-off, off]]  # Each face keeps its chance.
     pairs = np.divmod(rng.choice(36, 12_000, p=chances.ravel()), 6)
     assert check(np.column_stack(pairs).ravel() + 1, DIE).outcome == "failed"
-    tens, ones = rng.integers(0, 10, 25_000), np.arange(25_000) % 10
-    verdict = check(10 * tens + ones, dict.fromkeys(range(100), 1), tolerance=0.1)
-    assert "one inside a group" in verdict.answer.assumptions
+
+
+@pytest.mark.parametrize("sides", [12, 20, 100])
+def test_many_outcomes_fail_if_odd_and_even_take_turns(sides):
+    rng, die = np.random.default_rng(0), dict.fromkeys(range(1, sides + 1), 1)
+    rolls = 2 * rng.integers(0, sides // 2, 10_000) + np.arange(10_000) % 2 + 1
+    assert check(rolls, die, tolerance=0.1).outcome == "failed"
+    assert check(rng.permutation(rolls), die, tolerance=0.1).passed
+
+
+def test_a_pattern_inside_the_groups_passes_and_the_verdict_says_that_it_saw_only_groups():
+    hundreds, ones = np.random.default_rng(0).integers(0, 10, (2, 10_000))
+    draws = 100 * hundreds + 10 * (np.arange(10_000) % 10) + ones
+    verdict = check(draws, dict.fromkeys(range(1000), 1), tolerance=0.1)
+    assert verdict.passed
+    assert "pairs of groups" in verdict.answer.decision
+
+
+def test_both_groupings_share_the_false_alarms_of_the_pairs():
+    die = dict.fromkeys(range(20), 1)
+    failed = check([*die] * 500, die, false_alarm=0.4)
+    assert 0.025 < failed.bounds._box.fails(failed.bounds._reference.chances, work=0) <= 0.4 / 8
 
 
 def test_pairs_too_few_to_fail_are_not_said_to_pass():

@@ -182,7 +182,7 @@ class Standard:
         if self.pairs is False:
             return verdict
         if self.pairs is None and not live and order_is_gone(self.reference, drawn):
-            return replace(verdict, _sorted=True)
+            return replace(verdict, _order="; their order was not tested, for they are sorted")
         return with_pairs(verdict, drawn, self.false_alarm, insist=bool(self.pairs))
 
     def _needed(self, test: Bounds) -> int:

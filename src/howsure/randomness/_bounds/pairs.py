@@ -3,7 +3,6 @@
 See "Consecutive pairs" in docs/randomness-methods.md.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.words import rounded_up
+from howsure._base.words import listed, rounded_up
+from howsure._stats.arrays import Counts
 from howsure._stats.distributions import Reference, plain
 from howsure.randomness._bounds.design import fitted
 from howsure.randomness._bounds.result import Verdict
@@ -51,9 +51,14 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
     """
     test = verdict.bounds
     verdict = replace(verdict, _fitted_to=false_alarm)
+    reference = test._reference
+    groupings = _groupings(reference)
     halves = []
     if len(draws) > 2:
-        halves = _verdicts(test._reference, draws, false_alarm / 2, test._miss)
+        cells = reference.cells_of(draws)
+        share = false_alarm / 2 / len(groupings)
+        for groups in groupings:
+            halves += _verdicts(reference, groups, cells, share, test._miss)
     failed = [half for half in halves if not half.passed]
     if failed:
         return replace(failed[0], _fitted_to=false_alarm)
@@ -62,37 +67,52 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
             doubt = "they are too few to test their order"
             return replace(verdict, more_draws=FOR_PAIRS - len(draws), _doubt=doubt)
         return verdict
-    return replace(verdict, _pair_spot=_blind_spot(test._reference, halves))
-
-
-def _blind_spot(reference: Reference, halves: list[Verdict]) -> str:
-    spot = max(half.bounds._blind(half.bounds._miss) for half in halves)
+    spot = max(half.bounds._blind(test._miss) for half in halves)
     off = f"pair's chance may be off by roughly {rounded_up(spot):g}"
     if len(reference.outcomes) <= GROUPS and reference.single.all():
-        return f"A {off}, and a longer pattern may go unnoticed."
-    groups = math.isqrt(len(halves[0].bounds._reference.outcomes))
-    return (
-        f"With the outcomes in {groups} groups, a {off}, and a longer pattern, or one inside a "
-        "group, may go unnoticed."
-    )
+        order = ", singly and in consecutive pairs"
+        unseen = f"A {off}, and a longer pattern may go unnoticed."
+    else:
+        order = ", singly and in consecutive pairs of groups of outcomes"
+        unseen = (
+            f"With the outcomes in up to {GROUPS} groups, a {off}, and a longer pattern, or one "
+            "inside a group, may go unnoticed."
+        )
+    return replace(verdict, _order=order, _pair_spot=unseen)
+
+
+def _groupings(reference: Reference) -> list[Counts]:
+    """Each way to group the cells, as the group of each cell."""
+    cells, chances = np.arange(len(reference.outcomes)), reference.chances
+    if len(cells) <= GROUPS:
+        return [cells]
+    middles = (GROUPS * (np.cumsum(chances) - chances / 2)).astype(int)
+    neighbours = np.unique(middles.clip(0, GROUPS - 1), return_inverse=True)[1]
+    # Neighbours hide a pattern in the last digit, such as odd and even by turns. Ranges have none.
+    return [neighbours] if reference.spread else [neighbours, cells % GROUPS]
+
+
+def _name(reference: Reference, cells: Counts) -> Any:
+    """What to call a group."""
+    if cells[-1] - cells[0] == len(cells) - 1:
+        return reference.span(cells[0], cells[-1])
+    return listed([reference.names[cell] for cell in cells], 2, "or")
 
 
 def _verdicts(
-    reference: Reference, draws: Sequence[Any], false_alarm: float, miss: float
+    reference: Reference, groups: Counts, drawn: Counts, false_alarm: float, miss: float
 ) -> list[Verdict]:
-    """Verdicts on draws 1-2, 3-4, … and on 2-3, 4-5, …: no draw is in two pairs of one test."""
-    chances, group = reference.chances, np.arange(len(reference.outcomes))
-    if len(group) > GROUPS:
-        middles = (GROUPS * (np.cumsum(chances) - chances / 2)).astype(int)
-        group = np.unique(middles.clip(0, GROUPS - 1), return_inverse=True)[1]
-    members = [np.flatnonzero(group == each) for each in range(group[-1] + 1)]
+    """Verdicts on draws 1-2, 3-4, … and on 2-3, 4-5, …: no draw is in two pairs of one test.
+
+    `drawn` has the cell of each draw.
+    """
+    members = [np.flatnonzero(groups == each) for each in range(groups.max() + 1)]
     shares = [sum((reference.exact[i] for i in cells), Fraction(0)) for cells in members]
     pairs = Reference(
-        tuple(product([reference.span(cells[0], cells[-1]) for cells in members], repeat=2)),
+        tuple(product([_name(reference, cells) for cells in members], repeat=2)),
         tuple(first * second for first, second in product(shares, repeat=2)),
     )
-    drawn = group[reference.cells_of(draws)]
-    codes = drawn[:-1] * len(members) + drawn[1:]
+    codes = groups[drawn[:-1]] * len(members) + groups[drawn[1:]]
     verdicts = []
     for half in codes[::2], codes[1::2]:
         test = fitted(pairs, len(half), False, false_alarm / 2, miss, work=0)

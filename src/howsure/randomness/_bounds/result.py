@@ -318,7 +318,7 @@ class Verdict(Result):
     more_draws: int = 0
     _doubt: str = field(default="", repr=False)  # what too few draws leave open
     _way_out: Step | None = field(default=None, repr=False)  # what would do instead of more draws
-    _sorted: bool = field(default=False, repr=False)  # Their order was gone, so it was not tested.
+    _order: str = field(default="; their order was not tested", repr=False)  # ends a pass
 
     @cached_property
     def _seen(self) -> Counts:
@@ -379,16 +379,11 @@ class Verdict(Result):
 
     def _of_a_pass(self) -> Answer:
         test = self.bounds
-        order = "; their order was not tested"
-        if self._pair_spot:
-            order = ", singly and in consecutive pairs"
-        elif self._sorted:
-            order += ", for they are sorted"
         notes, steps = test._remarks()
         if steps and self._fitted_to is not None:
             # `check` needs only more draws. The pairs take half, whether or not they were judged.
             steps = (Step(f"{test._spot(test._miss).offer(self._fitted_to / 2)}."),)
-        decision = f"Passed: {self._judged} stayed within bounds{order}."
+        decision = f"Passed: {self._judged} stayed within bounds{self._order}."
         return Answer(decision, self._risk, notes, steps)
 
     def _of_too_few(self) -> Answer:

@@ -140,7 +140,7 @@ class Comparison(Result):
         """Whether most draws are things like ids, of which any two samplers would pass."""
         times = self._shares.counts[:, len(self._shares.numbers) :]
         most = 0.9 * (self.old_draws + self.new_draws)
-        return most > 100 and np.count_nonzero(times == 1) > most
+        return most > 100 and int(np.count_nonzero(times == 1)) > most
 
     def _draws(self) -> str:
         if self.old_draws == self.new_draws:
