@@ -31,7 +31,7 @@ from howsure.randomness._bounds.multinomial import Box
 from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._shared.drawing import key_on_top, labels
 
-BARE = str.maketrans("", "", "()', ")  # a tuple without its punctuation
+BARE = str.maketrans("", "", "()' ")  # a tuple with no more than its commas
 MANY_DRAWS = 200_000
 WRONG_STYLES = list(zip(OTHERS, ("s--", "D-.", "v:", "^--"), strict=True))
 
