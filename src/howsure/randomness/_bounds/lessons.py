@@ -8,13 +8,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import gammaln
 
-from howsure._base.arguments import chance, not_negative, whole
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument, chance, not_negative, whole
 from howsure._base.result import Lesson, figure_of
 from howsure._base.words import count, how_often, percent, rounded
 from howsure._display.style import BAD, GOOD, GUIDE, label, mark, panels, plain
 from howsure._stats.distributions import Distribution
-from howsure.randomness import _plots as plots
-from howsure.randomness._bounds import Bounds, Verdict
+from howsure.randomness._bounds import drawing
+from howsure.randomness._bounds.result import Bounds, Verdict
+from howsure.randomness._shared.drawing import key_on_top
 
 
 def _wait(a_day: float) -> str:
@@ -43,46 +45,52 @@ def audit(
     box, reference, alarm = test._box, test._reference, test.false_alarm_rate
     counts = np.random.default_rng(whole("seed", seed)).multinomial(test.draws, reference.chances)
     misses = {name: test.miss(each) for name, each in wrong.items()}
-    wait = "at most " * (not test.exact) + _wait(alarm * whole("runs_a_day", runs_a_day, 1))
+    wait = _wait(alarm * whole("runs_a_day", runs_a_day, 1))
+    if not test.exact:
+        wait = f"at most {wait}"
     outline = {} if widest is None else {"widest": widest._box.upper, None: widest._box.lower}
 
     def draw() -> Figure:
         title = f"A correct function fails {how_often(alarm, bound=not test.exact)}"
-        if slips := [name for name, miss in misses.items() if miss > 0.5]:
+        slips = [name for name, miss in misses.items() if miss > 0.5]
+        if slips:
             title = f"Blind spot: “{slips[0]}” usually passes"
         figure, (axes,) = panels(title, height=4.4, right=2.05)
-        plots.band(axes, box, reference)
+        drawing.band(axes, box, reference)
         for key, limit in outline.items():
-            shares = limit / test.draws - plots.origin_of(box, reference)
-            axes.plot(*plots.steps(shares), ":", color=GUIDE, linewidth=1.2, label=key)
-        plots.seen(axes, box, reference, counts, "a sample")
-        plots.wrong_ones(axes, box, reference, wrong)
+            shares = limit / test.draws - drawing.origin_of(box, reference)
+            axes.plot(*drawing.steps(shares), ":", color=GUIDE, linewidth=1.2, label=key)
+        drawing.seen(axes, box, reference, counts, "a sample")
+        drawing.wrong_ones(axes, box, reference, wrong)
         digits = f" ({alarm:.4e})" if 1e-15 < alarm < 0.01 else ""
         notes = [
             (f"False alarm{digits}\n{_rate(alarm, test.exact)}", GOOD),
             (f"At {runs_a_day:,g} runs a day\n{textwrap.fill(wait, 24)}", GOOD),
         ]
-        for (name, miss), (color, _) in zip(misses.items(), cycle(plots.WRONG_STYLES)):
+        for (name, miss), (color, _) in zip(misses.items(), cycle(drawing.WRONG_STYLES)):
             notes.append((f"“{plain(name, 18)}” passes\n{_rate(miss, test.exact)}", color))
         top, units = 0, ("axes fraction", "offset points")
         for text, color in notes:
             axes.annotate(text, (1, 1), (10, top), *units, color=color, va="top", size=9.5)
             top -= 12 * text.count("\n") + 22
-        plots.key_on_top(axes)
+        key_on_top(axes)
         return figure
 
     flakes = f"{test._headline()}: at {runs_a_day:,g} CI runs a day, that is {wait}."
-    sentence = " ".join([flakes, *(test._passes(*miss) for miss in misses.items())])
-    return Lesson(sentence, Verdict(test, test.draws, counts, Counter()).to_frame, draw)
+    sample = Verdict(test, test.draws, counts, Counter())
+    return Lesson(Answer(flakes, test._misses(misses)), sample.to_frame, draw)
 
 
 def cost(test: Bounds, tolerance: float, microseconds: float) -> Lesson:
     """What a designed test costs in draws and in time."""
     time = rounded(test.draws * float(not_negative("microseconds", microseconds)) / 1000)
     draws = count(test.draws, "draw")
+    missed = how_often(test._miss, bound=True)
     return Lesson(
-        f"Catching any outcome that is off by {tolerance:g} takes {draws}, or about {time} ms. The "
-        f"test {test._flakes()}, and passes such a wrong one {how_often(test._miss, bound=True)}.",
+        Answer(
+            f"Catching any outcome that is off by {tolerance:g} takes {draws}, or about {time} ms.",
+            f"The test {test._flakes()}, and passes such a wrong one {missed}.",
+        ),
         test.to_frame,
         lambda: figure_of(test, **test._drawn() | {"title": f"{draws}, about {time} ms"}),
     )
@@ -90,15 +98,16 @@ def cost(test: Bounds, tolerance: float, microseconds: float) -> Lesson:
 
 def chi_square(draws: int, rare: float, nominal: float) -> Lesson:
     """The real false-alarm rate of the chi-square test on three outcomes, one of them rare."""
-    if chance("rare", rare) >= 0.1 or not 1e-12 <= chance("nominal", nominal) <= 0.1:
-        raise ValueError("Give a rare chance below 0.1, and a rate from 1e-12 to 0.1.")
+    if chance("rare", rare) >= 0.1:
+        raise BadArgument("rare", rare, "give a chance below {}", 0.1)
+    if not 1e-12 <= chance("nominal", nominal) <= 0.1:
+        raise BadArgument("nominal", nominal, "give a rate from {} to {}", 1e-12, 0.1)
     # The statistic and the chance of every sample that could matter.
     n, chances = whole("draws", draws, 10, 100_000), np.array([0.9, 0.1 - rare, rare])
-    spans = [
-        np.arange(max(0, int(n * p - reach)), min(n, int(n * p + reach)) + 1)
-        for p in chances[1:]
-        for reach in [10 * np.sqrt(n * p) + 40]
-    ]
+    spans = []
+    for mean in n * chances[1:]:
+        reach = 10 * np.sqrt(mean) + 40
+        spans.append(np.arange(max(0, int(mean - reach)), min(n, int(mean + reach)) + 1))
     second, third = (grid.ravel() for grid in np.meshgrid(*spans))
     counts = np.array([n - second - third, second, third])[:, second + third <= n].T
     weights = np.exp(gammaln(n + 1) + (counts * np.log(chances) - gammaln(counts + 1)).sum(1))
