@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from howsure.regression._comparison.rules import RARE, Rules
-from howsure.regression._trial.gate import Gate
+from howsure.regression._gate.gate import Gate
+from howsure.regression._shared.rules import RARE, Rules
 
 
 def log_normal(noise):

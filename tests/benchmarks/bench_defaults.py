@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 from timing import header, row
 
 from howsure import regression
-from howsure.regression._trial.gate import FEW_STAKES, share_gains
+from howsure.regression._gate import bets
 
 sys.path.append(str(Path(__file__).parents[1]))
 from machines import MACHINES, log_normal, run_gate
@@ -31,8 +31,8 @@ def measure(machine, trials, factor=1, **options):
 
 def few_ever_wins(share):
     """The exact chance that the bet Few wins within the default budget, on a quiet machine."""
-    stakes, weights = FEW_STAKES[2]
-    usual, far = (share_gains(stakes, 0.1, seen) for seen in (0, 1))
+    stakes, weights = bets.STAKES_TO_PASS[2]
+    usual, far = (bets.few(stakes, 0.1, N=seen, O=0) for seen in (0, 1))
     chances, won = np.ones(1), 0  # of each count of far slower runs, while it has not won
     for pairs in range(1, 5000):
         chances = np.convolve(chances, [1 - share, share])

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.signal import lfilter
 from timing import header, row
 
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.shapes import Value
+from howsure.regression._gate.shapes import Value
+from howsure.regression._shared.rules import Rules
 
 TRIALS, RUNS = 1000, 400
 rng = np.random.default_rng(7)

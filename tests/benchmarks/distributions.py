@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.shapes import Value
+from howsure.regression._gate.shapes import Value
+from howsure.regression._shared.rules import Rules
 
 GRID = (np.arange(20_000) + 0.5) / 20_000
 

@@ -16,7 +16,7 @@ import pytest
 from processes import dask_cluster
 
 from howsure import regression
-from howsure.regression._trial.driver import MOST_LOST
+from howsure.regression._gate.job_loop import MOST_LOST
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

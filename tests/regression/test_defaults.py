@@ -54,7 +54,8 @@ def test_the_command_has_the_same_defaults_and_can_judge_the_typical_run_alone()
     words = "--commands", "echo 100", "echo 101", "--metric", "--json"
     usual = json.loads(howsure(*words, "--max-runs", 20).stdout)
     assert (usual["tolerance"], usual["rare"], usual["outcome"]) == (0.05, 0.1, "inconclusive")
-    assert "--rare none" in usual["sentence"]
+    assert ("rare", None) in [(s["argument"], s.get("value")) for s in usual["answer"]["steps"]]
+    assert "give --rare none." in howsure(*words[:-1], "--max-runs", 20).stdout
     typical = json.loads(howsure(*words, "--max-runs", 20, "--rare", "none").stdout)
     assert (typical["rare"], typical["outcome"]) == (None, "no regression")
     assert "tolerance" not in json.loads(howsure(*words, "--max-runs", 2, "-k", 0.05).stdout)
@@ -66,7 +67,7 @@ def test_few_saved_processes_do_not_pass_and_are_told_how_many_would():
         return regression.compare_files(saved(old), saved(new), **options)
 
     assert "about 44 processes" in str(result(10))
-    assert "rare=None" in str(result(10))
+    assert "rare" in [step.argument for step in result(10).answer.steps]
     assert [result(n).outcome for n in (10, 43, 44)] == [*["inconclusive"] * 2, "no regression"]
     assert result(10, rare=None).outcome == "no regression"
 

@@ -17,7 +17,8 @@ def assert_private(result, folder, name=None):
     result.plot(name).savefig(figure, format="svg")
     assert TOKEN not in page + figure.getvalue()
     assert str(folder) not in page
-    assert TOKEN in result._section().verbatim
+    assert TOKEN not in json.dumps(json.loads(result.to_json())["answer"])
+    assert TOKEN in result.answer.verbatim + result.answer.commands()
 
 
 def test_two_commands_and_the_line_that_was_read(tmp_path):
@@ -25,7 +26,7 @@ def test_two_commands_and_the_line_that_was_read(tmp_path):
     result = regression.compare(old, new, metric=True, max_runs=4, journal=tmp_path / "runs")
     assert_private(result, tmp_path)
     assert_private(regression.load(tmp_path / "runs"), tmp_path)
-    assert "the old command" in result._section().question
+    assert "the old command" in result.answer.question
 
 
 def test_the_command_that_would_find_the_commit(repo, tmp_path):
@@ -54,4 +55,4 @@ def test_the_last_words_of_a_saved_run_that_broke(tmp_path):
     (tmp_path / "new.txt").write_text(line.format(2) + f"panic: bad key {TOKEN}\nFAIL\n")
     result = regression.compare_files(tmp_path / "old.txt", tmp_path / "new.txt")
     assert_private(result, tmp_path)
-    assert "broke" in result._section().decision
+    assert "broke" in result.answer.decision

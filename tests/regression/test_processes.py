@@ -199,7 +199,8 @@ def test_the_command_line_and_its_exit_codes(shop):
 
 
 def test_ctrl_c_leaves_nothing_behind_and_the_same_command_resumes(shop, tmp_path):
-    (temporary := tmp_path / "temporary").mkdir()
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
     count, mark = tmp_path / "count", tmp_path / "pid"
     hang = f"echo >> {count}; if [ $(wc -l < {count}) = 13 ]; then "
     hang += f"sleep 1.1; sleep 99 & echo $! > {mark}; wait; fi; echo 1"

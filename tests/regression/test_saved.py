@@ -18,9 +18,9 @@ from howsure._read import reading, sources
 from howsure._stats import ranks
 from howsure.cli import main
 from howsure.regression import compare_files
-from howsure.regression._comparison.change import Change
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.samples import judge
+from howsure.regression._saved.verdicts import judge
+from howsure.regression._shared.change import Change
+from howsure.regression._shared.rules import Rules
 
 any_change = partial(compare_files, tolerance=None)
 typical = partial(compare_files, rare=None)
@@ -289,7 +289,7 @@ def test_failed_rows_of_a_table_are_no_timings(header, good, bad):
     old = f"name,time,{header}\n{rows}"
     result = any_change(file(old), file(old + f"a,0.1,{bad}\n" * 20 + f"a,,{bad}\n"))
     assert result.to_frame()["new"][0] == 12.5
-    assert str(result).splitlines()[1] == "Left out of the new results: 21 failed runs, of 'a'."
+    assert "21 failed runs, of 'a'" in result.answer.notes[0]
 
 
 def test_a_status_that_is_not_understood_is_refused():

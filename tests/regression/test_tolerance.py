@@ -18,9 +18,11 @@ from scipy import stats
 
 from howsure import regression
 from howsure._read.benchmarks import Measure
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial import driver
-from howsure.regression._trial.gate import Gate
+from howsure.regression._gate.gate import Gate
+from howsure.regression._gate.job_loop import drive
+from howsure.regression._gate.job_options import Settings
+from howsure.regression._gate.subject import Subject
+from howsure.regression._shared.rules import Rules
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 timings = st.sampled_from([0.0, 1, 1.02, 1.05, 1.1, 2, 300])
@@ -101,12 +103,13 @@ def test_the_interval_holds_and_agrees_with_the_verdict():
 
 def test_a_pass_says_what_it_ruled_out():
     result = regression.compare(*noisy(1, 0.05, 1, 1), seed=1)
-    first, second, *_ = str(result).splitlines()
-    assert first == (
-        "No regression. Nothing got more than 5% slower. A slowdown of that size would pass at "
-        "most 1 time in 100. So would one that makes 10% of the runs over 1.5 times slower."
+    assert result.answer.decision == "No regression: nothing got more than 5% slower."
+    # The proofs cover a slowdown of every run, and runs that end up beyond the far line.
+    assert result.answer.risk == (
+        "A slowdown of every run by that much would pass at most 1 time in 100, and so would one "
+        "that leaves 10% of the runs over 1.5 times slower than a usual old run."
     )
-    assert re.fullmatch(r"Measured: value at [-+][\d.]+% \(-[\d.]+% to \+[\d.]+%\)\.", second)
+    assert result.answer.notes == result.answer.steps == ()
     assert (result.tolerance, result.miss, result.rare) == (0.05, 0.01, 0.1)
     assert json.loads(result.to_json())["tolerance"] == 0.05
 
@@ -237,9 +240,7 @@ def test_runs_that_are_over_the_tolerance_on_average_do_not_pass():
 def test_a_pass_without_a_tolerance_says_what_may_remain():
     result = regression.compare(*noisy(3, 0.3, 1, 1.1), k=0.05, seed=1)
     assert result.outcome == "no regression"
-    assert f"Not ruled out: that value is up to {result.to_frame()['high'][0]:.1%} worse" in str(
-        result
-    )
+    assert f"up to {result.to_frame()['high'][0]:.1%} worse" in result.answer.risk
 
 
 def test_the_runs_that_an_inconclusive_trial_asks_for_are_about_right():
@@ -285,11 +286,11 @@ def test_one_unit_serves_the_whole_trial():
 
     for seed in range(5):
         mixed, plain = (
-            driver.drive(
+            drive(
                 dict.fromkeys(["old", "new"], Changing(seed, changes)),
                 {},
-                {"names": {"old": "a", "new": "b"}},
-                driver.Options(k=0.05, seed=seed),
+                Subject({"old": "a", "new": "b"}),
+                Settings.checked({"k": 0.05, "seed": seed}),
             )
             for changes in (True, False)
         )
@@ -312,10 +313,32 @@ def test_a_stored_journal_with_a_tolerance_keeps_its_verdicts():
     assert (result.tolerance, result.rare, result.runs) == ({"size": 0.01, "*": 0.05}, 0.2, 70)
 
 
+def test_a_finished_journal_keeps_its_answer_whatever_its_runs_would_give_today(tmp_path):
+    sample = SAMPLES / "comparison-v2.jsonl"
+    assert regression.load(sample).verdicts == {"time": "increase"}
+    head, *_, answer = sample.read_text().splitlines()
+    (tmp_path / "runs").write_text(f"{head}\n{answer}\n")
+    stored = regression.load(tmp_path / "runs")
+    assert (stored.outcome, stored.answer) == ("regression", regression.load(sample).answer)
+
+
+def test_a_guess_that_higher_is_better_can_be_undone_by_the_argument_that_it_names():
+    versions = (lambda: {"accuracy": 2}), (lambda: {"accuracy": 1})
+    guessed = regression.compare(*versions, rare=None)
+    (step,) = guessed.answer.steps
+    told = regression.compare(*versions, rare=None, **{step.argument: "accuracy"})
+    assert (guessed.outcome, told.outcome) == ("regression", "no regression")
+
+
+def test_a_mistyped_option_is_refused():
+    with pytest.raises(TypeError, match="'tolerence'"):
+        regression.compare(int, int, tolerence=0.1)
+
+
 @pytest.mark.parametrize(
     ("value", "options", "message"),
     [
-        (1, {"tolerance": 0}, "tolerance is 0, .* such as 0.05"),
+        (1, {"tolerance": 0}, "tolerance is 0; .* such as 0.05"),
         (1, {"tolerance": -0.05}, "tolerance is -0.05"),
         (1, {"tolerance": 5}, "For 5%, write 0.05"),
         (1, {"tolerance": "5%"}, "give a finite number"),
@@ -324,9 +347,9 @@ def test_a_stored_journal_with_a_tolerance_keeps_its_verdicts():
         (1, {"tolerance": 0.05, "miss": 0}, "miss is 0"),
         (1, {"k": 0.05, "rare": 0.1}, "rare is for a comparison with a tolerance"),
         (1, {"k": 0.05, "tolerance": 0.05}, "give only one of the two"),
-        (1, {"tolerance": None}, "give k=0.05"),
+        (1, {"tolerance": None}, "give k to"),
         (1, {"min_effect": 0.1}, "raise the tolerance, say to 0.2"),
-        (-1, {}, "'value' was -1. Track a number that is never negative.* k=0.05"),
+        (-1, {}, "'value' was -1. Track a number that is never negative.* with k"),
     ],
 )
 def test_wrong_input_names_the_mend(value, options, message):

@@ -145,7 +145,7 @@ def test_a_failure_prints_a_command_that_finds_the_commit(history, how, tmp_path
     )
     assert failed.exit_code == 1
     assert "Compared HEAD~5 ({}) with main ({}).".format(*ends) in failed.output
-    (command,) = re.findall(r"^howsure (bisect .*)", failed.output, re.MULTILINE)
+    (command,) = re.findall(r"^ +howsure (bisect .*)", failed.output, re.MULTILINE)
     found = howsure(*shlex.split(command))
     assert (found.exit_code, found.output.split()[-1]) == (0, history.git("rev-parse", "HEAD~2"))
 
@@ -204,6 +204,6 @@ def test_tolerances_on_the_command_line():
     )
     assert howsure(*words, *QUICK).exit_code == 1
     assert howsure(*words, *QUICK, "--tolerance", "BenchmarkDecode=50%").exit_code == 0
-    for wrong, said in (("0%", "--tolerance is 0"), ("1", "1% or 100%"), ("none", "give k=0.05")):
+    for wrong, said in (("0%", "--tolerance is 0"), ("1", "1% or 100%"), ("none", "give k to")):
         result = howsure(*words, "--tolerance", wrong)
         assert (result.exit_code, said in result.output) == (2, True)

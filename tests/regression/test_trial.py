@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from howsure import regression
 from howsure._stats.medians import median_interval
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.shapes import Rise, Value
+from howsure.regression._gate.shapes import Rise, Value
+from howsure.regression._shared.rules import Rules
 
 any_change = partial(regression.compare, k=0.05)
 small = st.integers(0, 5).map(float)
@@ -81,7 +81,9 @@ def test_verdicts(new, verdict):
     assert result.outcome == ("regression" if verdict in ("increase", "both") else "no regression")
     row = result.to_frame().iloc[0]
     assert row["low"] < new[0] / 100 - 1 < row["high"]
-    assert ("a smaller one may still be there" in str(result)) == (verdict == "no change")
+    assert ("may be far worse" in result.answer.risk or "not ruled out" in result.answer.risk) == (
+        result.outcome == "no regression"
+    )
 
 
 def test_only_ranks_matter():
@@ -144,7 +146,7 @@ def test_a_suite_with_a_value_that_is_better_higher_and_some_that_come_and_go():
         "fresh": "added",
     }
     assert result.outcome == "no regression"
-    assert "once in 10 billion comparisons, and any of 2 at most once in 5 billion" in str(result)
+    assert result.false_alarm_rate == 2e-10
     assert any_change(lambda: 6, lambda: 5, higher_is_better="value").outcome == "regression"
     assert any_change(lambda: {"a": 1}, lambda: {"b": 1}).outcome == "inconclusive"
 

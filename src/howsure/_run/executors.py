@@ -10,7 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import Any, TypeVar
 
-from howsure._base.words import quoted, shortened
+from howsure._base.arguments import BadArgument
+from howsure._base.words import shortened
 from howsure._run.commands import RunError, end_group
 
 Task = TypeVar("Task")
@@ -47,10 +48,8 @@ def checked(executor: Any) -> Any:
         return _Dask(executor._client, executor._kwargs)
     if executor is None or (hasattr(executor, "submit") and not isinstance(executor, type)):
         return executor
-    raise ValueError(
-        f"executor is {quoted(executor)}; give a concurrent.futures executor, such as "
-        "ThreadPoolExecutor(8), or a Dask client."
-    )
+    mend = "give a concurrent.futures executor, such as ThreadPoolExecutor(8), or a Dask client"
+    raise BadArgument("executor", executor, mend)
 
 
 def work(
@@ -81,7 +80,8 @@ def work(
                     pending[future] = tasks.popleft()
                     future.add_done_callback(finished.put)
                     continue
-                value = (future := finished.get()).result()
+                future = finished.get()
+                value = future.result()
             except ValueError:
                 raise
             except (Exception, CancelledError) as error:

@@ -36,6 +36,10 @@ class Bet:
         self.evidence.append(self.wealth)
         self.peak = max(self.peak, self.evidence[-1])
 
+    def sit_out(self) -> None:
+        """Place no bet on a pair, which is a factor of 1."""
+        self.record(np.zeros_like(self._wealth))
+
     def add(self, amount: float) -> None:
         """Pay wealth in, or take some out, in proportion to what each way has."""
         shift = math.log1p(amount * math.exp(min(-self.wealth, 700)))
@@ -74,6 +78,11 @@ def spread(ordered: Sequence[float]) -> float:
     return (ordered[n - 1 - cut] - ordered[cut]) / float(2 * ndtri((n - cut - 0.375) / (n + 0.25)))
 
 
+def log_twice_logistic(z: Any) -> Floats:
+    """The log of 2 / (1 + exp(-z)), a factor that rises with z and adds up to 2 at z and -z."""
+    return math.log(2) - np.logaddexp(0, -z)  # type: ignore[no-any-return]
+
+
 def sign_gains(x: Any, stakes: Floats = STAKES) -> Floats:
     """The log factors of the bets that x is above 0, by however much."""
     return np.log1p(stakes * np.sign(x))  # type: ignore[no-any-return]
@@ -86,12 +95,15 @@ def shift_gains(x: Any, size: float, noise: Any, pairs: Any) -> Floats:
     sign under Student's t, with x clipped where that chance would peak or at three deviations.
     The others bet on the sign alone, for noise of any other shape. Columns of x give rows.
     """
-    freedom, sizes = np.maximum(pairs, 1), size * SIZES
-    squares = (FIRST_GUESS * size) ** 2 + (freedom - 1) * noise**2
-    reach = np.minimum(np.sqrt(squares + sizes**2), 3 * np.sqrt(squares / freedom) + sizes)
+    sizes = size * SIZES
+    freedom = np.maximum(pairs, 1)
+    squares = (FIRST_GUESS * size) ** 2 + (freedom - 1) * noise**2  # of the noise, added up
+    peak = np.sqrt(squares + sizes**2)
+    reach = np.minimum(peak, 3 * np.sqrt(squares / freedom) + sizes)
     y = np.maximum(-reach, np.minimum(x, reach))
+    # The log odds of a centre at +size against one at -size: odd in y, and rising up to the peak.
     odds = (freedom + 1) / 2 * np.log((squares + (y + sizes) ** 2) / (squares + (y - sizes) ** 2))
-    return np.concatenate([math.log(2) - np.logaddexp(0, -odds), sign_gains(x)], axis=-1)
+    return np.concatenate([log_twice_logistic(odds), sign_gains(x)], axis=-1)
 
 
 def growth(distance: float, noise: float) -> float:
@@ -100,4 +112,4 @@ def growth(distance: float, noise: float) -> float:
         return 0
     z = min(distance / noise, 50) if noise else 50
     points, weights = np.polynomial.hermite_e.hermegauss(60)
-    return float(weights @ (math.log(2) - np.logaddexp(0, -2 * z * (z + points))) / weights.sum())
+    return float(weights @ log_twice_logistic(2 * z * (z + points)) / weights.sum())

@@ -33,14 +33,14 @@ def _tail(scores: NDArray[np.intp], size: int, total: int) -> float:
     step = room // 500 + 1
     ways = np.zeros((size + 1, room // step + 1))
     ways[0, 0] = 1
-    for score, ties in zip(
-        *np.unique((scores - scores.min()) // step, return_counts=True), strict=True
-    ):
+    levels, counts = np.unique((scores - scores.min()) // step, return_counts=True)
+    for score, ties in zip(levels, counts, strict=True):
         if score >= ways.shape[1]:
             break
         before = ways.copy()
         for taken in range(1, min(size, ties) + 1):
-            if (width := ways.shape[1] - taken * score) > 0:
+            width = ways.shape[1] - taken * score
+            if width > 0:
                 ways[taken:, -width:] += float(math.comb(ties, taken)) * before[:-taken, :width]
     return float(ways[size].sum() / math.comb(len(scores), size))
 
@@ -58,15 +58,25 @@ def rank_test(old: Sequence[float], new: Sequence[float]) -> tuple[float, bool]:
         tail = min(chances[: total + 1].sum(), chances[total:].sum())
     elif size <= FEW:
         tail = _tail(scores, size, total) if above < 0 else _tail(-scores, size, -total)
-    elif (ties := np.unique(scores, return_counts=True))[1].max() > n / 3:
-        # Mostly one value, and so far from normal. Chernoff's bound holds without replacement too.
-        gaps = np.sign(above) * (ties[0] - total / size) / n
-        tilts = np.geomspace(1e-3, 1e4, 300)[:, None]
-        tail = math.exp(min(0, size * logsumexp(tilts * gaps, axis=1, b=ties[1] / n).min()))
     else:
-        spread = math.sqrt(size * (n - size) / (n - 1) * scores.var())
-        tail = ndtr((ties[1].max() - abs(above)) / spread)  # Ties make the total move in steps.
-    return min(1.0, 2 * float(tail)), (above < 0) == (few is old)
+        tail = _large_tail(scores, size, total)
+    few_rank_lower = above < 0
+    rose = few_rank_lower if few is old else not few_rank_lower
+    return min(1.0, 2 * float(tail)), rose
+
+
+def _large_tail(scores: NDArray[np.intp], size: int, total: int) -> float:
+    """The chance that `size` of the scores have a total this far out, in large samples."""
+    n = len(scores)
+    above = total - size * n
+    levels, ties = np.unique(scores, return_counts=True)
+    if ties.max() > n / 3:
+        # Mostly one value, and so far from normal. Chernoff's bound holds without replacement too.
+        gaps = np.sign(above) * (levels - total / size) / n
+        tilts = np.geomspace(1e-3, 1e4, 300)[:, None]
+        return math.exp(min(0, size * logsumexp(tilts * gaps, axis=1, b=ties / n).min()))
+    spread = math.sqrt(size * (n - size) / (n - 1) * scores.var())
+    return float(ndtr((ties.max() - abs(above)) / spread))  # Ties make the total move in steps.
 
 
 def shift_interval(old: NDArray[np.float64], new: NDArray[np.float64]) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """The commands of regression."""
 
-import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from howsure.cli.common import (
     NO_ANSWER,
     REGRESSION,
     Number,
+    in_flags,
     max_seconds,
     metrics,
     output_paths,
@@ -22,7 +23,9 @@ from howsure.cli.common import (
 
 SUFFIXES = {".json", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".out", ".log", ".bench", ".jsonl"}
 REVISIONS_ONLY = {"repo", "script", "command", "setup", "pythonpath"}
-FOR_FILES = {"tolerance", "miss", "rare", "min_effect", "false_alarm", "higher_is_better"}
+FOR_FILES = {"tolerance", "miss", "rare", "min_effect", "false_alarm"}
+FOR_FILES |= {"higher_is_better", "lower_is_better"}
+EXIT_CODES = {"no regression": 0, "regression": REGRESSION, "inconclusive": NO_ANSWER}
 
 
 def _tolerances(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -102,41 +105,53 @@ def compare(old: str | None, new: str | None, commands: bool, as_json: bool, **g
     """
     from howsure import regression
 
-    source = click.get_current_context().get_parameter_source
-    options = {key: value for key, value in given.items() if source(key) != ParameterSource.DEFAULT}
-    if lower := options.pop("lower_is_better", ()):
-        higher = dict.fromkeys(given["higher_is_better"], True)
-        options["higher_is_better"] = higher | dict.fromkeys(lower, False)
+    context = click.get_current_context()
+    # Only what was typed is passed on, so the defaults are the package's.
+    options = {
+        name: value
+        for name, value in given.items()
+        if context.get_parameter_source(name) != ParameterSource.DEFAULT
+    }
     live = {"journal": True, "progress": True, **options}
     if commands:
         _refuse(REVISIONS_ONLY & set(options), "commands")
         if old is None or new is None:
             raise click.UsageError("Give two commands, each in quotes.")
-        result = regression.compare(old, new, **live)
+        result = regression.compare(old, new, **live)  # in regression/_gate/job.py
     elif old and _is_saved(old, new):
         _refuse(set(options) - FOR_FILES, "saved results")
-        result = regression.compare_files(old, new, **options)
-    elif spaced := [text for text in (old or "", new or "") if re.match(r"[^:{]*\s", text)]:
-        raise click.UsageError(
-            f"{spaced[0]!r} is no file or revision; for commands, add --commands."
-        )
+        result = regression.compare_files(old, new, **options)  # in regression/_saved/compare.py
     else:
-        result = regression.compare_revisions(
-            live.pop("repo", "."), old, new, ignore=output_paths(), **live
-        )
-    kept = f"\n\nThe runs are in {result.journal}" if result.journal else ""
-    show(result, result.to_json() if as_json else f"{result}\n\n{result.table()}{kept}")
-    sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
+        _check_revision(old)
+        _check_revision(new)
+        repo = live.pop("repo", ".")
+        # in regression/_gate/job_revisions.py
+        result = regression.compare_revisions(repo, old, new, ignore=output_paths(), **live)
+
+    if as_json:
+        show(result, result.to_json())
+    else:
+        blocks = [result.answer.text(partial(in_flags, context.command)), result.table()]
+        if result.journal:
+            blocks.append(f"The runs are in {result.journal}")
+        show(result, "\n\n".join(blocks))
+    sys.exit(EXIT_CODES[result.outcome])
 
 
 def _is_saved(old: str, new: str | None) -> bool:
     """Whether the arguments name results. A bare name could be a branch, so it takes two."""
-    named = any(Path(path).suffix.lower() in SUFFIXES for path in (old, new or "")) or "*" in old
-    return (
-        named
-        or all(Path(path).exists() for path in (old, new or "?"))
-        or ("/" in old and Path(old).is_file())
-    )
+    if "*" in old or any(Path(path).suffix.lower() in SUFFIXES for path in (old, new or "")):
+        return True
+    if new and Path(old).exists() and Path(new).exists():
+        return True
+    return "/" in old and Path(old).is_file()
+
+
+def _check_revision(text: str | None) -> None:
+    """A revision has spaces only after : or {, as in main@{2 days ago}."""
+    start = (text or "").partition(":")[0].partition("{")[0]
+    if any(letter.isspace() for letter in start):
+        raise click.UsageError(f"{text!r} is no file or revision; for commands, add --commands.")
 
 
 def _refuse(options: set[str], what: str) -> None:

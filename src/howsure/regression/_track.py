@@ -115,10 +115,14 @@ def seconds(function: Callable[[], object]) -> float:
     >>> regression.seconds(lambda: sum(range(100))) > 0
     True
     """
-    timer, calls = timeit.Timer(function), 1
-    while (first := timer.timeit(calls)) < 0.0005:
+    timer = timeit.Timer(function)
+    calls = 1
+    first = timer.timeit(calls)
+    while first < 0.0005:
         calls *= 2
-    return min([first, *timer.repeat(min(6, int(0.2 / first)), calls)]) / calls
+        first = timer.timeit(calls)
+    others = timer.repeat(min(6, int(0.2 / first)), calls)
+    return min([first, *others]) / calls
 
 
 @functools.cache

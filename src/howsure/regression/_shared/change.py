@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from howsure.regression._comparison.rules import Limits, Rules
+from howsure.regression._shared.rules import Limits, Rules
 
 PREFIXES = {
     "s": [(1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")],
@@ -30,14 +30,20 @@ class Change:
     p_value: float = math.nan
     difference: tuple[float, float, float] | None = None  # for values that are not all positive
     samples: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
-    evidence: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())  # logs: up and down, or
-    limits: Limits | None = None  # with these, to fail and to pass
+    # Logs after each pair: for a rise and for a fall, or with limits, to fail and to pass.
+    evidence: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
+    limits: Limits | None = None  # if it was held to a tolerance
     lost: bool = False  # whether some of its new runs failed, or may have
     guessed: bool = False  # whether only its name says which way is better
 
     @property
     def worse(self) -> bool:
         return self.verdict in ("both", "decrease" if self.higher_is_better else "increase")
+
+    @property
+    def worsening(self) -> float:
+        """The change, turned so that higher is worse."""
+        return -self.change if self.higher_is_better else self.change
 
     @property
     def only_some_runs(self) -> bool:
@@ -76,13 +82,16 @@ class Change:
         return "" if math.isnan(value) else f"{value / factor:.4g} {unit}".rstrip()
 
 
+Named = dict[str, Change]
+
+
 def _signed(share: float) -> str:
     if 9 <= share < math.inf:
         return f"\N{MULTIPLICATION SIGN}{1 + share:,.0f}"
     return f"{100 * share:+.2g}%" if abs(share) < 0.001 else f"{share:+,.1%}"
 
 
-def by_name(changes: Sequence[Change]) -> dict[str, Change]:
+def by_name(changes: Sequence[Change]) -> Named:
     """Each value by its name, with its unit where one name has several."""
     first = {change.name: change for change in reversed(changes)}
     twice = {change.name for change in changes if first[change.name] is not change}
@@ -94,6 +103,8 @@ def outcome_of(changes: Collection[Change], rules: Rules, *, broken: bool = Fals
     if any(change.worse for change in changes):
         return "regression"
     verdicts = {change.verdict for change in changes}
-    open_ = {"inconclusive"} if rules.tolerance is None else {"inconclusive", "removed"}
-    passed = verdicts - {"added", "removed"} and not verdicts & open_
-    return "no regression" if passed and not broken else "inconclusive"
+    if broken or "inconclusive" in verdicts or verdicts <= {"added", "removed"}:
+        return "inconclusive"
+    if "removed" in verdicts and rules.tolerance is not None:
+        return "inconclusive"
+    return "no regression"

@@ -2,21 +2,27 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from howsure._base.arguments import chance, exact
+from howsure._base.arguments import BadArgument, chance, exact
 from howsure._base.words import listed, quoted
 
 Tolerance = float | Mapping[str, float]
 Directions = Collection[str] | Mapping[str, bool]  # names and units that are better when higher
 OTHERS = "*"  # in a mapping of tolerances: every value that it does not name
 MISS = 0.01
+FALSE_ALARM = 1e-10  # of a live trial
+K = 0.05
+IN_A_JOB = "false_alarm", "k", "min_effect", "tolerance", "miss", "rare"
 EDITION = 2  # of the bets. A journal keeps the one that it was begun with.
 FAR = 1.5  # times worse than a usual run
 WITHIN = "within tolerance"  # the verdict on a value that passes
 HAIR = 1e-12  # in logs, so that rounding never decides a change that is exactly on a limit
+WILD = math.log(10)  # In an average, no run counts as more than ten times worse than another.
+ENDLESS = 1500  # stands for the log of a ratio with zero: more than that of any two floats
+LEAVING_ZERO = 0.25  # Of a value that is usually zero, the share of runs that a pass rules out.
 
 
 class Default(float):
@@ -31,8 +37,8 @@ class Limits:
     """One value's limits, as logs of how many times worse the new version is."""
 
     tolerance: float  # as the user gave it
-    floor: float  # never fail below this
-    ceiling: float  # never pass at or above this
+    floor: float  # never fail below this: m in the proofs
+    ceiling: float  # never pass at or above this: delta
     sign: int  # -1 if the value is better when higher
 
     @property
@@ -46,7 +52,7 @@ class Limits:
             raise ValueError(
                 f"A tolerance is a share of the old value, and {quoted(name)} was {value:g}. Track "
                 "a number that is never negative, such as its size; or look for any change, with "
-                "k=0.05 (-k 0.05) or, for saved results, tolerance=None (--tolerance none)."
+                "k or, for saved results, with a tolerance of none."
             )
         return self.sign * (math.log(value) if value else -math.inf)
 
@@ -66,7 +72,7 @@ class Rules:
     @staticmethod
     def checked(
         false_alarm: Any,
-        k: Any = 0.05,
+        k: Any = K,
         min_effect: Any = 0,
         tolerance: Any = None,
         miss: Any = MISS,
@@ -75,44 +81,25 @@ class Rules:
         if tolerance is None and rare is RARE:
             rare = None
         if not 1e-4 <= chance("k", k) <= 0.1:
-            raise ValueError(f"k is {k}; give from 0.0001 to 0.1, such as 0.05.")
-        floor, miss = float(chance("min_effect", min_effect, zero=True)), chance("miss", miss)
+            raise BadArgument("k", k, "give from {} to {}, such as {}", 0.0001, 0.1, K)
+        floor = float(chance("min_effect", min_effect, zero=True))
+        miss = float(chance("miss", miss))
         rare = None if rare is None else float(chance("rare", rare))
         if isinstance(tolerance, Mapping):
             tolerance = {str(name): _share(each, floor) for name, each in tolerance.items()}
         elif tolerance is not None:
             tolerance = _share(tolerance, floor)
-        elif rare is not None or float(miss) != MISS:
+        elif rare is not None or miss != MISS:
             raise ValueError(
                 f"{'rare' if rare else 'miss'} is for a comparison with a tolerance, not for one "
                 "that looks for any change; leave it out."
             )
         risk = float(chance("false_alarm", false_alarm))
-        return Rules(risk, float(k), floor, tolerance, float(miss), rare)
-
-    @staticmethod
-    def of_a_trial(
-        false_alarm: Any, k: Any, min_effect: Any, tolerance: Any, miss: Any, rare: Any
-    ) -> "Rules":
-        """A live trial's rules: those of a tolerance, unless k is given."""
-        if k is None and tolerance is None:
-            raise ValueError(
-                "tolerance is None, which rules nothing out; leave it out for 5%, or give k=0.05 "
-                "(-k 0.05) to look for any change."
-            )
-        if k is None:
-            return Rules.checked(
-                false_alarm, min_effect=min_effect, tolerance=tolerance, miss=miss, rare=rare
-            )
-        if tolerance is not None and tolerance is not TOLERANCE:
-            raise ValueError("k is for a trial without a tolerance; give only one of the two.")
-        return Rules.checked(false_alarm, k, min_effect, None, miss, rare)
+        return Rules(risk, float(k), floor, tolerance, miss, rare)
 
     def job(self) -> dict[str, Any]:
-        """Its part of a journal's job."""
-        job = {"false_alarm": self.false_alarm, "k": self.k, "min_effect": self.min_effect}
-        gate = {"tolerance": self.tolerance, "miss": self.miss, "rare": self.rare}
-        return job | gate if self.tolerance is not None else job
+        """Its part of a journal's job, which `checked` takes back."""
+        return {key: getattr(self, key) for key in IN_A_JOB}
 
     @property
     def threshold(self) -> float:
@@ -132,30 +119,34 @@ class Rules:
         given = self.tolerance if isinstance(self.tolerance, Mapping) else {OTHERS: self.tolerance}
         shares = {OTHERS: float(TOLERANCE), **given}
         key = next(key for key in _keys(name, unit) if key in shares)
-        floor = math.log1p(self.min_effect) + HAIR * bool(self.min_effect)
-        return Limits(
-            shares[key], floor, math.log1p(shares[key]) - HAIR, -1 if higher_is_better else 1
-        )
+        floor = math.log1p(self.min_effect) + HAIR if self.min_effect else 0.0
+        ceiling = math.log1p(shares[key]) - HAIR
+        return Limits(shares[key], floor, ceiling, -1 if higher_is_better else 1)
 
-    def check_names(self, values: Iterable[tuple[str, str]]) -> None:
+    def check_names(self, values: Collection[tuple[str, str]]) -> None:
         """Refuse a tolerance for a name that none of these names and units has."""
-        if isinstance(self.tolerance, Mapping):
-            values = list(values)
-            if wrong := self.tolerance.keys() - {key for each in values for key in _keys(*each)}:
-                names = listed([*dict.fromkeys(quoted(name) for name, _ in values)], 10, "or")
-                raise ValueError(
-                    f"tolerance is given for {quoted(min(wrong))}, which was not measured; "
-                    f"name {names}."
-                )
+        if not isinstance(self.tolerance, Mapping):
+            return
+        wrong = self.tolerance.keys() - {key for each in values for key in _keys(*each)}
+        if wrong:
+            names = listed([*dict.fromkeys(quoted(name) for name, _ in values)], 10, "or")
+            raise ValueError(
+                f"tolerance is given for {quoted(min(wrong))}, which was not measured; "
+                f"name {names}."
+            )
 
 
-def directions(higher_is_better: Directions) -> dict[str, bool]:
+def directions(higher: Directions, lower: Collection[str] = ()) -> dict[str, bool]:
     """For each name or unit that the user spoke of, whether it is better when higher."""
-    if isinstance(higher_is_better, Mapping):
-        return {name: bool(higher) for name, higher in higher_is_better.items()}
-    return dict.fromkeys(
-        [higher_is_better] if isinstance(higher_is_better, str) else higher_is_better, True
-    )
+    if isinstance(higher, Mapping):
+        said = {name: bool(is_higher) for name, is_higher in higher.items()}
+    else:
+        said = dict.fromkeys(_names(higher), True)
+    return said | dict.fromkeys(_names(lower), False)
+
+
+def _names(given: Collection[str]) -> Collection[str]:
+    return [given] if isinstance(given, str) else given
 
 
 def _keys(name: str, unit: str) -> list[str]:
@@ -166,18 +157,22 @@ def _keys(name: str, unit: str) -> list[str]:
 
 
 def _share(tolerance: Any, min_effect: float) -> float:
-    if exact("tolerance", tolerance) < 1e-9:
-        raise ValueError(
-            f"tolerance is {float(tolerance):g}, and no number of runs rules out every slowdown; "
-            "give the smallest that matters to you, such as 0.05 for 5%."
+    """One tolerance, checked."""
+    share = float(exact("tolerance", tolerance))
+    if share < 1e-9:
+        mend = (
+            "no number of runs rules out every slowdown, so give the smallest that matters to "
+            "you, such as {}"
         )
-    if (share := float(tolerance)) > 1:
-        hint = f" For {share:g}%, write {share / 100:g}." * (share.is_integer() and share < 100)
-        raise ValueError(f"tolerance is {share:g}; give at most 1, which is 100%.{hint}")
+        raise BadArgument("tolerance", share, mend, 0.05)
+    if share > 1:
+        in_percent = share.is_integer() and share < 100
+        hint = f"For {share:g}%, write {share / 100:g}." if in_percent else ""
+        raise BadArgument("tolerance", share, "give at most {}", 1, hint=hint)
     if share < min_effect:
-        raise ValueError(
-            f"tolerance is {share:g}, below the min_effect of {min_effect:g}, so a change between "
-            "them could neither pass nor fail; raise the tolerance, say to "
-            f"{min(1, 2 * min_effect):g}, or lower min_effect."
+        mend = (
+            "a change between that and the min_effect of {} could neither pass nor fail, so raise "
+            "the tolerance, say to {}, or lower min_effect"
         )
+        raise BadArgument("tolerance", share, mend, min_effect, min(1, 2 * min_effect))
     return share

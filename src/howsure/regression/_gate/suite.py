@@ -1,16 +1,15 @@
 """A suite's trial, as a state that takes pairs of runs."""
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.words import quoted
-from howsure._run.commands import RunError
-from howsure._run.metrics import converted
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.gate import Gate
-from howsure.regression._trial.shapes import Value
+from howsure.regression._gate.gate import Gate
+from howsure.regression._gate.shapes import Value
+from howsure.regression._shared.rules import Rules
+
+LEAST_PAIRS = 5  # so that a value which not every run has can show itself
 
 
 @dataclass
@@ -31,27 +30,15 @@ class Trial:
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
     lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
 
-    def in_unit(self, name: str, number: float, unit: str) -> float:
-        """A number in the one unit that its value has for the whole trial, which is its first.
-
-        A unit that could follow each pair's old run would let the version into the numbers.
-        """
-        try:
-            return converted(number, unit, self.units.setdefault(name, unit))
-        except RunError as error:
-            raise RunError(f"The versions cannot be compared on {name!r}: {error}") from None
-
     def is_higher(self, name: str) -> bool:
         """Whether the value is better when higher."""
         return self.said.get(name, self.said.get(self.units[name], name in self.higher))
 
     def record(self, pair: Mapping[str, Any]) -> None:
-        old, new = dict(pair["old"]), dict(pair["new"])
-        for side in old, new:
-            for name, number in side.items():
-                # A journal may have a unit for each pair, and must open even if they clash.
-                with contextlib.suppress(RunError):
-                    side[name] = self.in_unit(name, number, pair.get("units", {}).get(name, ""))
+        """Take one line of the journal, whose numbers are in each value's one unit."""
+        old, new = pair["old"], pair["new"]
+        for name in old | new:
+            self.units.setdefault(name, pair.get("units", {}).get(name, ""))
         self.pairs += 1
         self.seconds += pair.get("seconds", 0)
         self.line = self.line or pair.get("line", "")
@@ -65,15 +52,20 @@ class Trial:
                 if not each.settled:
                     each.record_failure()
         for name in old | new:
-            value = self._value(name)
-            if value and value.settled:
-                continue
-            if name not in new:
-                self.lost.add(name)
-            if value and name in old and name in new:
-                value.record(old[name], new[name])
-            elif value:
-                self.gaps[name] = None
+            self._record_value(name, old.get(name), new.get(name))
+
+    def _record_value(self, name: str, old: float | None, new: float | None) -> None:
+        value = self._value(name)
+        if value and value.settled:
+            return
+        if new is None:
+            self.lost.add(name)
+        if value is None:
+            return
+        if old is None or new is None:
+            self.gaps[name] = None
+        else:
+            value.record(old, new)
 
     def _value(self, name: str) -> Value | Gate | None:
         """The value's own trial, which starts once both versions have had it."""
@@ -83,7 +75,7 @@ class Trial:
             self.values[name] = self._start(name)
         value = self.values[name]
         if isinstance(value, Gate) and (value.limits.sign < 0) != self.is_higher(name):
-            raise RunError(f"Only some runs say that {quoted(name)} is better when higher.")
+            raise ValueError(f"Only some runs say that {quoted(name)} is better when higher.")
         return value
 
     def _start(self, name: str) -> Value | Gate:
@@ -102,7 +94,7 @@ class Trial:
     @property
     def done(self) -> bool:
         ended = self.pairs - self.failures
-        return ended >= 5 and all(value.settled for value in self.values.values())
+        return ended >= LEAST_PAIRS and all(value.settled for value in self.values.values())
 
     def skippable(self) -> list[str]:
         """The settled values, and the groups (ending in "/") that hold no open value."""

@@ -9,11 +9,12 @@ from typing import Any, Protocol
 from howsure._base.tracked import finite
 from howsure._read.benchmarks import Measure, tracked
 from howsure._run.commands import RunError
-from howsure.regression._trial.suite import Trial
+from howsure._run.metrics import converted
+from howsure.regression._gate.suite import Trial
 
 
-class Version(Protocol):
-    """Something to measure. It may be sent to another process."""
+class Runnable(Protocol):
+    """A version's benchmark: a `Function` or a `Program`. It may be sent to another process."""
 
     def run(self, settled: Sequence[str], hash_seed: int, job: str) -> list[Measure]: ...
 
@@ -46,27 +47,37 @@ class Pair:
 
     def record(self, trial: Trial) -> dict[str, Any]:
         """Its line of the journal, in the trial's units."""
-        record: dict[str, Any] = {"first": next(iter(self.runs))}
-        for version in "old", "new":
-            record[version] = {}
-            for each in self.runs[version]:
-                assert each.value is not None
-                record[version][each.name] = trial.in_unit(each.name, each.value, each.unit)
-                if unit := trial.units[each.name]:
-                    record.setdefault("units", {})[each.name] = unit
-                if each.line and not trial.line:
-                    record["line"] = each.line
         both = [*self.runs["old"], *self.runs["new"]]
-        for key, flag in ("higher", "higher_is_better"), ("guessed", "guessed"):
-            if names := dict.fromkeys(each.name for each in both if getattr(each, flag)):
-                record[key] = list(names)
+        record: dict[str, Any] = {"first": next(iter(self.runs))}
+        for side in "old", "new":
+            record[side] = {each.name: _in_unit(each, trial.units) for each in self.runs[side]}
+        lines = [each.line for each in both if each.line]
+        if_any = {
+            "units": {each.name: trial.units[each.name] for each in both if trial.units[each.name]},
+            "line": lines[-1] if lines and not trial.line else "",
+            "higher": [*dict.fromkeys(each.name for each in both if each.higher_is_better)],
+            "guessed": [*dict.fromkeys(each.name for each in both if each.guessed)],
+        }
+        record |= {key: value for key, value in if_any.items() if value}
         if trial.rules.tolerance is not None:
             record["seconds"] = round(self.seconds, 6)
         return record
 
 
+def _in_unit(measure: Measure, units: dict[str, str]) -> float:
+    """A number in the one unit that its value has for the whole trial, which is its first.
+
+    A unit that could follow each pair's old run would let the version into the numbers.
+    """
+    assert measure.value is not None
+    try:
+        return converted(measure.value, measure.unit, units.setdefault(measure.name, measure.unit))
+    except RunError as error:
+        raise RunError(f"The versions cannot be compared on {measure.name!r}: {error}") from None
+
+
 def run_one(
-    name: str, version: Version, settled: Sequence[str], hash_seed: int, job: str
+    name: str, version: Runnable, settled: Sequence[str], hash_seed: int, job: str
 ) -> list[Measure]:
     """A run's values, or an error that says which version failed."""
     try:
@@ -76,13 +87,14 @@ def run_one(
 
 
 def run_pair(
-    versions: Mapping[str, Version], seed: int, number: int, settled: Sequence[str], job: str
+    versions: Mapping[str, Runnable], seed: int, number: int, settled: Sequence[str], job: str
 ) -> Pair | RunError:
     """Run both versions, in the order that a coin decides.
 
     An error is returned, so that on an executor it waits for its turn as any other pair does.
     """
-    rng, start = random.Random(f"{seed}/{number}"), time.perf_counter()
+    start = time.perf_counter()
+    rng = random.Random(f"{seed}/{number}")
     order = ["old", "new"] if rng.random() < 0.5 else ["new", "old"]
     try:
         runs = {

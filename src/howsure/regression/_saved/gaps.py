@@ -1,14 +1,18 @@
-"""What saved results lack, and which of those gaps keep them from a pass."""
+"""What saved results lack, and which of those gaps keep them from a pass.
+
+The words are fit to share: a value goes by its label in `called`, and a file by its last part.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.benchmarks import Measure
 from howsure._read.formats import SILENT
-from howsure._read.reading import Part, Reading, shared
-from howsure.regression._comparison.change import Change
+from howsure._read.reading import Part, Reading
+from howsure.regression._shared.change import Change
 
 SAME = "both sides hold the very same measurements, so no change was tested"
 
@@ -21,41 +25,75 @@ def same_measurements(old: Reading, new: Reading) -> bool:
     return before == after
 
 
-def faults(old: Reading, new: Reading, changes: Sequence[Change]) -> Iterator[str]:
+def faults(
+    old: Reading, new: Reading, changes: Sequence[Change], called: Mapping[str, str]
+) -> Iterator[str]:
     """Clauses on why something that should have been measured may not have been."""
-    removed, added = ([c.name for c in changes if c.verdict == v] for v in ("removed", "added"))
+    removed = [change.name for change in changes if change.verdict == "removed"]
+    added = [change.name for change in changes if change.verdict == "added"]
     for side, reading in ("new", new), ("old", old):
-        yield from (f"in the {side} results, {fault}" for fault in reading.remarks("fault"))
-    yield from shared(old, new)
+        if reading.remarks("fault"):
+            yield f"in the {side} results, a run broke or left an empty file"
+    both = old.identities & new.identities
+    on_both = [part.name for part in new.parts if part.source.identity in both]
+    if on_both and old.identities != new.identities:  # as when one folder is inside the other
+        yield f"{Path(on_both[0]).name} is on both sides"
     # Output that was filtered has no last line either, and then neither side has one.
     ended = old.remarks("ended") or new.remarks("ended")
     for side, reading, matters in ("new", new, removed or ended), ("old", old, added and ended):
-        if matters and (cut := reading.remarks("cut")):
+        cut = reading.remarks("cut")
+        if cut and matters:
             yield f"the {side} output is cut off in {cut[0]}, with no PASS or ok; run it again"
-    if len(commits := new.remarks("commit")) > 1:
+    commits = new.remarks("commit")
+    if len(commits) > 1:
         yield f"the new results are of {_commits(commits)}; give those of one"
-    if empty := [p.name for p in new.parts if p.tool in SILENT and not p.results]:
-        yield f"{empty[0]} holds no benchmark, so its run may have failed"
-    if lost := _skipped(old, new):
-        yield f"the new run skipped {_some(lost)}"
-    elif lost := _unread(old, new):
-        yield f"the new run gave no number for {_some(lost)}"
-    elif silent := sorted(new.tools & SILENT):
-        if lost := removed or _thinned(old, new):
-            yield (
-                f"{'the' if removed else 'some of the'} new results lack {_some(lost)}, which may "
-                f"have failed, for {silent[0]} leaves out what fails (if it was deleted, leave it "
-                "out of the old results too)"
-            )
-    elif removed and len(new.parts) < len(old.parts):
-        yield f"fewer new files than old ones were read, and they lack {_some(removed)}"
-    elif removed and len(new.passed_over) > len(old.passed_over):
-        yield f"more new files than old ones were passed over, and the rest lack {_some(removed)}"
-    elif removed and (lost := _packages_lost(old, new)):
-        yield (
-            f"the new output has nothing of the package {_some(lost)}, so it may have been cut "
-            "off (if its benchmarks were deleted, leave it out of the old results too)"
+    empty = [part.name for part in new.parts if part.tool in SILENT and not part.results]
+    if empty:
+        yield f"{Path(empty[0]).name} holds no benchmark, so its run may have failed"
+    lack = _lack(old, new, removed, called)
+    if lack:
+        yield lack
+
+
+def quoted_faults(old: Reading, new: Reading) -> Iterator[str]:
+    """How each run broke. These quote its output, so they are not fit to share."""
+    for side, reading in ("new", new), ("old", old):
+        for fault in reading.remarks("fault")[:3]:
+            yield f"In the {side} results, {fault}."
+
+
+def _lack(old: Reading, new: Reading, removed: list[str], called: Mapping[str, str]) -> str:
+    """The first sign that the new results lack a value because its run failed; or nothing."""
+    skipped = _skipped(old, new)
+    if skipped:
+        return f"the new run skipped {_some(skipped, called)}"
+    unread = _unread(old, new)
+    if unread:
+        return f"the new run gave no number for {_some(unread, called)}"
+    silent = new.tools & SILENT
+    if silent:
+        lost = removed or _thinned(old, new)
+        if not lost:
+            return ""
+        return (
+            f"{'the' if removed else 'some of the'} new results lack {_some(lost, called)}, which "
+            f"may have failed, for {min(silent)} leaves out what fails (if it was deleted, leave "
+            "it out of the old results too)"
         )
+    if not removed:
+        return ""
+    names = _some(removed, called)
+    if len(new.parts) < len(old.parts):
+        return f"fewer new files than old ones were read, and they lack {names}"
+    if len(new.passed_over) > len(old.passed_over):
+        return f"more new files than old ones were passed over, and the rest lack {names}"
+    packages = _packages_lost(old, new)
+    if packages:
+        return (
+            f"the new output has nothing of the package {_some(packages, called)}, so it may have "
+            "been cut off (if its benchmarks were deleted, leave it out of the old results too)"
+        )
+    return ""
 
 
 def _skipped(old: Reading, new: Reading) -> list[str]:
@@ -103,22 +141,25 @@ def _thinned(old: Reading, new: Reading) -> list[str]:
     return [name for name in both if after[name] * most[0] < before[name] * most[1]]
 
 
-def left_out(old: Reading, new: Reading) -> Iterator[str]:
+def left_out(old: Reading, new: Reading, called: Mapping[str, str]) -> Iterator[str]:
     """Sentences on what the files hold that the verdict does not cover."""
     sides = {"the results": old} if old is new else {"the old results": old, "the new results": new}
     for side, reading in sides.items():
-        if failed := [each.name for each in reading.measures if each.value is None]:
+        failed = [called[each.name] for each in reading.measures if each.value is None]
+        if failed:
             which = listed([*map(quoted, dict.fromkeys(failed))], 3)
             yield f"Left out of {side}: {count(len(failed), 'failed run')}, of {which}."
     for kind, words in ("skipped", "Skipped"), ("unread", "Not compared"):
-        if names := [*dict.fromkeys(old.remarks(kind) + new.remarks(kind))]:
-            yield f"{words}: {_some(names, 5)}."
-    if len(commits := old.remarks("commit")) > 1:
+        names = [*dict.fromkeys(old.remarks(kind) + new.remarks(kind))]
+        if names:
+            yield f"{words}: {_some(names, called, 5)}."
+    commits = old.remarks("commit")
+    if len(commits) > 1:
         yield f"The old results are of {_commits(commits)}, and were taken as one version."
 
 
-def _some(names: Sequence[str], most: int = 3) -> str:
-    return listed([*map(shortened, names)], most)
+def _some(names: Sequence[str], called: Mapping[str, str], most: int = 3) -> str:
+    return listed([shortened(called.get(name, name)) for name in names], most)
 
 
 def _commits(commits: Sequence[str]) -> str:

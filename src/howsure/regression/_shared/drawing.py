@@ -6,10 +6,10 @@ import os
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from howsure._base.result import drawing
-from howsure._base.words import count, percent, rounded, shortened, typed_percent
+from howsure._base.words import count, shortened, typed_percent
 from howsure._display.style import (
     BAD,
     GOOD,
@@ -24,11 +24,10 @@ from howsure._display.style import (
     percent_axis,
     plain,
 )
-from howsure.regression._comparison.change import VERBS, Change
-from howsure.regression._comparison.result import Comparison
-from howsure.regression._comparison.rules import WITHIN
-from howsure.regression._comparison.sentences import worse as worse_word
-from howsure.regression._runs_needed import RunsNeeded
+from howsure.regression._shared.change import VERBS, Change, Named
+from howsure.regression._shared.result import Comparison
+from howsure.regression._shared.rules import WITHIN
+from howsure.regression._shared.sentences import worse as worse_word
 
 MOST_ROWS, LETTERS = 30, 44
 OLD, NEW = SEEN, OTHERS[0]
@@ -42,11 +41,13 @@ def _look(change: Change) -> tuple[str, str, str]:
 
 
 @drawing.register
-def comparison(result: Comparison, named: dict[str, Change], one: Change | None) -> Figure:
-    return _changes(result, named) if one is None else _one_value(result, one)
+def comparison(
+    result: Comparison, named: Named, one: Change | None, sides: tuple[str, str]
+) -> Figure:
+    return _changes(result, named) if one is None else _one_value(result, one, sides)
 
 
-def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
+def _changes(result: Comparison, named: Named) -> Figure:
     worse = sum(change.worse for change in named.values())
     share = f"{worse or 'none'} of {count(len(named), 'value')}"
     title = f"{result.outcome.capitalize()}: {share} got worse"
@@ -65,14 +66,7 @@ def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
         return not change.worse, calm, -np.nan_to_num(abs(change.change))
 
     shown = sorted(named, key=urgency)[:MOST_ROWS]
-    # Benchmarks' names often share a long start, and differ at the end.
-    start = len(os.path.commonprefix(shown))  # noqa: RUF071
-    start = start if max(map(len, shown), default=0) > LETTERS else 0
-    names = [name[start:] if len(name) - start <= LETTERS else name[-LETTERS:] for name in shown]
-    names = [
-        plain("…" * (name != whole) + name, LETTERS + 1)
-        for name, whole in zip(names, shown, strict=True)
-    ]
+    names = _short_names(shown)
     figure, (axes,) = panels(
         title,
         height=max(2.4, 1.3 + (0.3 if len(shown) < 15 else 0.19) * len(shown)),
@@ -103,7 +97,9 @@ def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
             axes.plot([limit, limit], [row - 0.5, row + 0.5], "--", color=GUIDE, linewidth=1)
         axes.text(1.02, row, word, color=color, size=8.5, va="center", transform=across)
     axes.set_yticks(range(len(names)), names, size=8.5)
-    meaning = "change, with its 95% interval" + "; dashed: the tolerance" * bool(shares)
+    meaning = "change, with its 95% interval"
+    if shares:
+        meaning += "; dashed: the tolerance"
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=meaning)
     percent_axis(axes.xaxis)
     low, high = axes.get_xlim()
@@ -117,18 +113,30 @@ def _changes(result: Comparison, named: dict[str, Change]) -> Figure:
     return figure
 
 
+def _short_names(names: list[str]) -> list[str]:
+    """Benchmarks' names often share a long start, and differ at the end."""
+    too_long = any(len(name) > LETTERS for name in names)
+    start = len(os.path.commonprefix(names)) if too_long else 0  # noqa: RUF071
+    ends = [name[start:][-LETTERS:] for name in names]
+    return [
+        plain(name if end == name else f"…{end}", LETTERS + 1)
+        for name, end in zip(names, ends, strict=True)
+    ]
+
+
 def _ratio_ticks(axes: Axes) -> None:
     """Round changes, as many as fit, on a scale of ratios."""
     low, high = np.log10(1 + np.array(axes.get_xlim()).clip(-0.9999))
     ratios = [1.0]
     for ratio in [m * 10.0**power for m in (1, 2, 5) for power in range(-4, int(high) + 1)]:
         apart = np.abs(np.log10(ratio / np.array(ratios))).min() > (high - low) / 7
-        ratios += [ratio] * bool(apart and low <= np.log10(ratio) <= high)
+        if apart and low <= np.log10(ratio) <= high:
+            ratios.append(ratio)
     words = [f"{100 * (r - 1):+.4g}%" if r < 10 else f"{r:,.0f} times" for r in ratios]
     axes.set_xticks(np.array(ratios) - 1, ["0%", *words[1:]])
 
 
-def _one_value(result: Comparison, change: Change) -> Figure:
+def _one_value(result: Comparison, change: Change, sides: tuple[str, str]) -> Figure:
     factor, unit = change.scale
     samples = [np.array(values) / factor for values in change.samples]
     finding = VERBS.get(change.verdict, change.verdict)
@@ -141,9 +149,9 @@ def _one_value(result: Comparison, change: Change) -> Figure:
         return figure
     figure, (top, bottom) = panels(title, rows=(1, 1), height=5, left=0.95)
     pairs = np.arange(1, len(change.samples[0]) + 1)
-    sides = ("old", result.old), ("new", result.new)
     names = [
-        side if name in (side, "<lambda>") else f"{side}: {plain(name)}" for side, name in sides
+        side if name in (side, "<lambda>") else f"{side}: {plain(name)}"
+        for side, name in zip(("old", "new"), sides, strict=True)
     ]
     for values, name, style, color in zip(samples, names, "o^", (OLD, NEW), strict=True):
         top.plot(2 * pairs, values, style, color=color, markersize=3, label=name)
@@ -222,44 +230,3 @@ def _strips(axes: Axes, change: Change) -> None:
     axes.set_yticks([0, 1], ["old", "new"])
     unit = f"value in {plain(unit)}" if unit else "value"
     axes.set(ylim=(1.6, -0.6), xlabel=f"{unit} (a mark is one process; the bar is their median)")
-
-
-@drawing.register
-def cost(needed: RunsNeeded, costs: dict[str, str]) -> Figure:
-    size, curve, seconds = typed_percent(needed.tolerance), needed.to_frame(), needed.seconds
-    figure, (axes,) = panels(
-        f"At {percent(needed.noise)} noise, a tolerance of {size} takes about "
-        f"{rounded(needed.to_pass)} runs to pass",
-        left=1,
-        right=0.95 if seconds else 0.3,
-    )
-    shares = curve["tolerance"]
-    axes.set(xscale="log", yscale="log", xlabel="tolerance", ylabel="runs of both versions")
-    highest = max(curve["to_fail"].max(), curve["to_pass"].max())
-    axes.set(xlim=(shares.min(), shares.max()), ylim=(5, 2 * highest))
-    axes.axvline(needed.tolerance, color=GUIDE, linestyle=":", linewidth=1)
-    for column, name, style, color in [
-        ("to_fail", f"to fail {size} slower", "--", BAD),
-        ("to_pass", "to pass unchanged", "-", GOOD),
-    ]:
-        runs = getattr(needed, column)
-        axes.plot(shares, curve[column], style, color=color, label=f"{name}: {costs[column]}")
-        axes.plot(needed.tolerance, runs, "o", color=color, markersize=8, clip_on=False)
-    key(axes, above=True)
-    ticks = [step * 10.0**power for power in range(-9, 1) for step in (1, 2, 5)]
-    ticks = [tick for tick in ticks if 0.999 * shares.min() <= tick <= 1.001 * shares.max()]
-    ticks = ticks[:: 1 + len(ticks) // 10]
-    axes.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
-    axes.set_xticks([], minor=True)
-    count_axis(axes.yaxis)
-    if seconds:
-        each = seconds / 60
-        minutes = axes.secondary_yaxis(
-            "right", (lambda runs: np.asarray(runs) * each, lambda time: np.asarray(time) / each)
-        )
-        minutes.set_ylabel("minutes")
-        minutes.tick_params(labelsize=9, color=GUIDE)
-        minutes.yaxis.set_major_locator(LogLocator())
-        minutes.yaxis.set_minor_locator(NullLocator())
-        minutes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: rounded(value)))
-    return figure

@@ -1,4 +1,4 @@
-"""How many runs does a tolerance cost?"""
+"""How many runs does a tolerance cost? See "The cost" in docs/regression-proofs.md."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from howsure._base.arguments import chance, exact, not_negative, time_limit
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument, chance, exact, not_negative, time_limit
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import duration, how_often, one_in, percent, rounded, typed_percent
 from howsure._stats.bets import SHIFT_WEIGHTS, STAKES, growth, spread
-from howsure.regression._comparison.rules import MISS, RARE, TOLERANCE, Rules
-from howsure.regression._trial.gate import FEW_STAKES, share_gains
+from howsure.regression._gate import bets
+from howsure.regression._shared.rules import FALSE_ALARM, MISS, RARE, TOLERANCE, Rules
 
 # What learning the noise costs, as a log of evidence and in pairs; fitted to simulations.
 LEARNING, EXTRA_PAIRS = 0.7, 1.5
@@ -36,6 +37,7 @@ class RunsNeeded(Result):
     _pilot: tuple[float, ...] = field(default=(), repr=False)  # logs of its values
 
     def _runs(self, error: float) -> int:
+        """The runs that Under or Worse takes to win at this rate of error."""
         size, goal = math.log1p(self.tolerance), -math.log(error)
         learning = LEARNING * min(1, goal / math.log(100))
         pairs = (goal + learning) / growth(size, math.sqrt(2) * self.noise) + EXTRA_PAIRS
@@ -55,10 +57,10 @@ class RunsNeeded(Result):
             far = float(np.mean(np.array(self._pilot) > np.median(self._pilot) + line))
         else:
             far = float(ndtr(-line / self.noise)) if self.noise else 0
-        stakes, weights = FEW_STAKES[rules.edition]
+        stakes, weights = bets.STAKES_TO_PASS[rules.edition]
         chances = {0: 1 - far, 1: far}
         gains = sum(
-            chances[old] * chances[new] * share_gains(stakes, rare, new - (1 - rare) * old)
+            chances[old] * chances[new] * bets.few(stakes, rare, N=new, O=old)
             for old, new in itertools.product(chances, repeat=2)
         )
         pairs = np.unique(np.geomspace(1, 1e9, 2000).round())
@@ -84,25 +86,25 @@ class RunsNeeded(Result):
         time = f" ({duration(runs * self.seconds / 60)})" if self.seconds else ""
         return f"{rounded(runs)} runs{time}"
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> Answer:
+        """What it says, as data: the decision and the risk."""
         size = typed_percent(self.tolerance)
-        return (
+        false_alarms = how_often(self.false_alarm, bound=True, of="comparison")
+        return Answer(
             f"With {percent(self.noise)} noise between runs, a tolerance of {size} takes about "
             f"{self._cost(self.to_pass)} to pass unchanged code, and {self._cost(self.to_fail)} "
-            f"to fail code that is {size} slower. Such code would pass at most 1 time in "
-            f"{one_in(self.miss)}."
+            f"to fail code that is {size} slower.",
+            f"Such code would pass at most 1 time in {one_in(self.miss)}.",
+            question="What does the gate cost?",
+            assumptions=(
+                "One value, with log-normal noise. A suite waits for its noisiest value. The runs "
+                f"are averages: allow three times as many. Unchanged code fails {false_alarms}."
+            ),
         )
 
     def _drawn(self) -> dict[str, Any]:
-        return {"costs": {key: self._cost(getattr(self, key)) for key in ("to_pass", "to_fail")}}
-
-    def _section(self) -> Section:
-        risk = (
-            f"Unchanged code fails {how_often(self.false_alarm, bound=True, of='comparison')}. "
-            "The runs are averages: allow three times as many."
-        )
-        assumes = "One value, with log-normal noise. A suite waits for its noisiest value."
-        return Section("What does the gate cost?", str(self), risk, assumes)
+        return {"costs": {"to_pass": self._cost(self.to_pass), "to_fail": self._cost(self.to_fail)}}
 
     def to_frame(self) -> Frame:
         """The runs for a range of tolerances, this one among them."""
@@ -119,7 +121,7 @@ def runs_needed(
     noise: float | Iterable[float],
     tolerance: float = TOLERANCE,
     *,
-    false_alarm: float = 1e-10,
+    false_alarm: float = FALSE_ALARM,
     miss: float = MISS,
     rare: float | None = RARE,
     seconds: float | None = None,
@@ -132,7 +134,7 @@ def runs_needed(
         The standard deviation between runs, as a share of the value; or the values of some runs of
         one version, 20 or more if you can.
     tolerance, false_alarm, miss, rare
-        As in `compare`.
+        As in `TrialOptions`.
     seconds : float, optional
         The time of one run, to have the answer in minutes too.
 
@@ -165,8 +167,6 @@ def runs_needed(
 def _logs(pilot: list[Any]) -> tuple[float, ...]:
     values = [float(not_negative("A value in noise", value)) for value in pilot]
     if len(values) < 5 or not all(values):
-        raise ValueError(
-            "noise is too few values, or has a zero; give at least 5 positive ones (20 or more are "
-            "better), or a share such as 0.05."
-        )
+        mend = "give at least 5 values, all above zero (20 or more are better), or one share"
+        raise BadArgument("noise", values, mend)
     return tuple(sorted(map(math.log, values)))

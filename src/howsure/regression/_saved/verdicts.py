@@ -1,4 +1,4 @@
-"""Verdicts on two samples of fixed size, as saved results are. See docs/regression-proofs.md."""
+"""Verdicts on two samples of fixed size. See "Saved results" in docs/regression-proofs.md."""
 
 import functools
 import itertools
@@ -11,9 +11,8 @@ from scipy.special import bdtr, ndtri
 
 from howsure._stats.bets import spread
 from howsure._stats.ranks import holm, rank_test
-from howsure.regression._comparison.change import Change
-from howsure.regression._comparison.rules import WITHIN, Rules
-from howsure.regression._trial.gate import ENDLESS, LEAVING_ZERO, WILD
+from howsure.regression._shared.change import Change
+from howsure.regression._shared.rules import ENDLESS, LEAVING_ZERO, WILD, WITHIN, Rules
 
 
 def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
@@ -27,8 +26,9 @@ def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
         if place in found:
             change = replace(change, verdict="increase" if rose else "decrease")
         elif 2 * len(tests) * _least_p(*map(len, change.samples)) <= rules.false_alarm:
-            change = replace(change, verdict="no change")
-        change = change if rules.tolerance is None else _against_tolerance(change, rules)
+            change = replace(change, verdict="no change")  # The samples could have shown one.
+        if rules.tolerance is not None:
+            change = _against_tolerance(change, rules)
         unearned = change.lost and not change.worse
         judged[i] = replace(change, verdict="inconclusive") if unearned else change
     return judged
@@ -52,11 +52,13 @@ def _test(change: Change, rules: Rules) -> tuple[float, bool]:
     """The two-sided p-value of a change beyond min_effect, and whether it is a rise."""
     old, new = change.samples
     p, rose = rank_test(old, new)
-    if share := rules.min_effect * (1 + 1e-9):
-        margin = share if rose else -share if rules.tolerance is None else 1 / (1 + share) - 1
-        p, still = rank_test([value + margin * abs(value) for value in old], new)
-        p = p if still == rose else 1
-    return p, rose
+    if not rules.min_effect:
+        return p, rose
+    margin = rules.min_effect * (1 + 1e-9)  # A change of exactly min_effect does not count.
+    if not rose:  # With a tolerance, a fall is a division.
+        margin = -margin if rules.tolerance is None else 1 / (1 + margin) - 1
+    p, still_rose = rank_test([value + margin * abs(value) for value in old], new)
+    return (p if still_rose == rose else 1), rose
 
 
 def _logs(change: Change) -> tuple[np.ndarray, np.ndarray]:
@@ -68,25 +70,42 @@ def _logs(change: Change) -> tuple[np.ndarray, np.ndarray]:
 
 def _against_tolerance(change: Change, rules: Rules) -> Change:
     """As in a live trial, a typical run that is under the tolerance is no failure."""
-    assert change.limits
-    limits, (old, new) = change.limits, _logs(change)
-    p, rose = rank_test((old + limits.ceiling).tolist(), new.tolist())
-    usual = np.median(old.clip(-ENDLESS, ENDLESS))
-    before, after = ((x.clip(-ENDLESS, ENDLESS) - usual).clip(-WILD, WILD) for x in (old, new))
-    under = not rose and p / 2 <= rules.miss and after.mean() - before.mean() < limits.ceiling
-    far = _far(change)[1]
-
-    def few(share: float) -> bool:
-        return bool(bdtr(far, len(new), share) <= rules.miss)
-
-    mostly = all(4 * np.count_nonzero(side) <= len(side) for side in change.samples)
-    if mostly and (limits.sign > 0 or not any(change.samples[0])):  # usually zero, as in a trial
-        under = not far or few(LEAVING_ZERO)
+    _, far = _far(change)
+    runs = len(change.samples[1])
+    if _usually_zero(change):
+        under = far == 0 or _few(far, runs, LEAVING_ZERO, rules.miss)
+    else:
+        under = _under(change, rules.miss)
+    few = not rules.rare or _few(far, runs, rules.rare, rules.miss)
     # A few new runs against many old ones would lean hard on both having the same shape.
-    enough = _least_p(*[min(len(old), len(new))] * 2) <= rules.miss
-    if under and enough and (not rules.rare or few(rules.rare)):
+    smaller = min(map(len, change.samples))
+    enough = _least_p(smaller, smaller) <= rules.miss
+    if under and few and enough:
         return replace(change, verdict=WITHIN)
     return change if change.worse and not under else replace(change, verdict="inconclusive")
+
+
+def _under(change: Change, miss: float) -> bool:
+    """Whether new ranks below old made worse by the tolerance, and its mean log is under it too."""
+    assert change.limits
+    delta = change.limits.ceiling
+    old, new = _logs(change)
+    two_sided, rose = rank_test((old + delta).tolist(), new.tolist())
+    old, new = old.clip(-ENDLESS, ENDLESS), new.clip(-ENDLESS, ENDLESS)
+    usual = np.median(old)
+    shift = (new - usual).clip(-WILD, WILD).mean() - (old - usual).clip(-WILD, WILD).mean()
+    return bool(not rose and two_sided / 2 <= miss and shift < delta)
+
+
+def _few(far: int, runs: int, rho: float, miss: float) -> bool:
+    """Whether so few far runs would be that unlikely, if each run were far with chance rho."""
+    return bool(bdtr(far, runs, rho) <= miss)
+
+
+def _usually_zero(change: Change) -> bool:
+    """Whether three runs of four are zero on each side. See "Zeros" in the proofs."""
+    mostly = all(4 * np.count_nonzero(side) <= len(side) for side in change.samples)
+    return mostly and not (change.higher_is_better and any(change.samples[0]))
 
 
 def _far(change: Change) -> tuple[int, int]:
@@ -132,16 +151,25 @@ def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
     if not open_:
         return 0
     needed = [next(n for n in itertools.count(2) if _least_p(n, n) <= risk or n == 500)]
-    for change in open_ if rules.tolerance is not None else ():
-        assert change.limits
-        limits, sides = change.limits, [np.sort(x[np.isfinite(x)]) for x in _logs(change)]
-        needed.append(math.ceil(1.5 * min(map(len, change.samples))))
-        if rules.rare:
-            needed.append(math.ceil(math.log(rules.miss) / math.log1p(-rules.rare)))
-        if min(map(len, sides)) > 1:  # enough to settle it about five times in six
-            noise = math.hypot(*(spread(side.tolist()) for side in sides))
-            shift = np.median(sides[1]) - np.median(sides[0])
-            gaps = [(limits.ceiling - shift, rules.miss), (shift - limits.floor, risk)]
-            sizes = [((1 - ndtri(error)) * noise / gap) ** 2 for gap, error in gaps if gap > 0]
-            needed.append(math.ceil(min(sizes, default=0)))
+    if rules.tolerance is not None:
+        needed += [_to_settle(change, rules, risk) for change in open_]
     return max(needed)
+
+
+def _to_settle(change: Change, rules: Rules, risk: float) -> int:
+    """The processes a side that settle one value against its tolerance about five times in six."""
+    assert change.limits
+    needed = [1.5 * min(map(len, change.samples))]
+    if rules.rare:
+        needed.append(math.log(rules.miss) / math.log1p(-rules.rare))
+    old, new = (np.sort(side[np.isfinite(side)]) for side in _logs(change))
+    if min(len(old), len(new)) > 1:
+        noise = math.hypot(spread(old.tolist()), spread(new.tolist()))
+        shift = np.median(new) - np.median(old)
+        to_pass = change.limits.ceiling - shift, rules.miss
+        to_fail = shift - change.limits.floor, risk
+        sizes = [
+            ((1 - ndtri(error)) * noise / gap) ** 2 for gap, error in (to_pass, to_fail) if gap > 0
+        ]
+        needed.append(min(sizes, default=0))
+    return math.ceil(max(needed))

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from howsure._base.arguments import chance, exact, not_negative, whole
+from howsure._base.arguments import BadArgument, chance, exact, not_negative, whole
 from howsure._base.result import Lesson
 from howsure._base.words import count, percent
 from howsure._display.style import (
@@ -24,8 +24,8 @@ from howsure._display.style import (
     panels,
     percent_axis,
 )
-from howsure.regression._plots import NEW, OLD
-from howsure.regression._trial.shapes import Rise
+from howsure.regression._gate.shapes import Rise
+from howsure.regression._shared.drawing import NEW, OLD
 
 SUITES, LOOKERS = 100, 4000
 FAR = 6  # how far a slow run lies from the others, in standard deviations
@@ -164,7 +164,7 @@ def rounds(between: float, within: float, rounds: int) -> Lesson:
 def shape(shift: float, spread: float, slow: float) -> Lesson:
     """A standard normal beside one that is shifted, spread, or sometimes far slower."""
     if not not_negative("spread", spread):
-        raise ValueError("spread is 0; give a number above 0, such as 1 for no change.")
+        raise BadArgument("spread", 0, "give a number above {}, such as {} for no change", 0, 1)
     shift, slow = float(exact("shift", shift)), float(chance("slow", slow, zero=True, one=True))
 
     def changed(x: Any) -> Any:
@@ -180,7 +180,8 @@ def shape(shift: float, spread: float, slow: float) -> Lesson:
         title = f"k = {k:.4f}: a change this clear is {'' if clear else 'not sure to be '}found"
         figure, (left, right) = panels(title, columns=(5, 4), gap=0.3, left=0.4)
         reach = 3.5 * max(1, spread)
-        x = np.linspace(min(0, shift) - reach, max(0, shift) + reach + FAR * bool(slow), 400)
+        tail = FAR if slow else 0
+        x = np.linspace(min(0, shift) - reach, max(0, shift) + reach + tail, 400)
         for cdf, name, style, color, side in (
             (ndtr, "old", "-", OLD, -8),
             (changed, "new", "--", NEW, 8),

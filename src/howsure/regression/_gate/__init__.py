@@ -1,0 +1,11 @@
+"""A live trial of two versions. The way from a call to its verdict:
+
+1. `job` (two functions or commands) or `job_revisions` (two checkouts) prepares what to run, with
+   the options of `job_options`.
+2. `job_loop` asks for pairs of runs until there is a verdict. `job_pair` tosses the coin for each.
+3. `suite` hands each value's two numbers to that value's own trial.
+4. That trial is a `gate.Gate`, which places the `bets` and says when it passes or fails. With k in
+   place of a tolerance, it is a `shapes.Value`. docs/regression-proofs.md proves both.
+5. `result` makes a Comparison of the verdicts, with the sizes from `interval` and, if there is no
+   answer yet, the runs that `forecast` expects.
+"""

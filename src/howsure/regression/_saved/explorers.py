@@ -1,0 +1,85 @@
+"""The live figure of saved results."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+from howsure._base.result import Lesson
+from howsure._display.controls import Choice, Ticks
+from howsure._display.live import Live, explorer
+from howsure._display.uploads import TableInput, listing
+from howsure._run.options import PathLike
+from howsure.regression._saved.compare import compare_files
+from howsure.regression._shared.explorers import menu_of, share_slider, tolerance_slider, view
+from howsure.regression._shared.rules import RARE, TOLERANCE
+
+
+@explorer
+def own_files(
+    old: PathLike | Sequence[PathLike],
+    new: PathLike | Sequence[PathLike],
+    *,
+    tolerance: float | None = TOLERANCE,
+    rare: float | None = RARE,
+    false_alarm: float = 0.05,
+    name: str | None = None,
+    higher_is_better: Sequence[str] | None = None,
+) -> Live:
+    """Compare saved results, which can be uploaded, several files to a side.
+
+    Parameters
+    ----------
+    old, new : path or list of paths
+        The results to start with.
+    tolerance : float or None
+        The slowdown that must not pass. Give one to get a slider for it.
+    rare : float or None
+        As in `howsure.regression.TrialOptions`.
+    false_alarm : float
+        The most often that unchanged code may fail, for the whole suite.
+    name : str, optional
+        The value to start at. By default, all of them.
+    higher_is_better : list of str, optional
+        Of the values whose unit does not say, those that are better when higher. By default their
+        names decide. Each has a box to tick.
+
+    Returns
+    -------
+    Live
+        The figure with its controls. Its `result` is what is on screen.
+
+    Examples
+    --------
+    >>> files = "notebooks/data/generated_old.csv", "notebooks/data/generated_new.csv"
+    >>> from howsure.regression import explorers
+    >>> print(explorers.own_files(*files))
+    Regression: parse/large rose, ...
+    """
+    menu = Choice("Value", name, {name or "all of them": name})
+    ticks = Ticks("Better when higher", higher_is_better)
+    slider = {}
+    if tolerance is not None and tolerance is not TOLERANCE:
+        slider["tolerance"] = tolerance_slider(tolerance)
+
+    def answer(name: str | None, higher_is_better: list[str] | None, **given: Any) -> Lesson:
+        given = {"tolerance": tolerance, "rare": rare} | given
+        comparison = compare_files(**copy.deepcopy(given))  # A copy, for reading uses up an upload.
+        better = {c.name: c.higher_is_better for c in comparison._changes if c.guessed}
+        if higher_is_better is not None:
+            better = {each: each in higher_is_better for each in better}
+            comparison = compare_files(**given, higher_is_better=better)
+        ticks.offer(better)
+        menu.offer(menu_of(comparison))
+        return view(comparison, menu.read())
+
+    return Live(
+        answer,
+        old=TableInput("Old results", listing(old)),
+        new=TableInput("New results", listing(new)),
+        **slider,
+        false_alarm=share_slider(
+            "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
+        ),
+        name=menu,
+        higher_is_better=ticks,
+    )
