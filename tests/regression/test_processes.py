@@ -35,7 +35,7 @@ def test_a_regression_in_untracked_files_fails_a_real_pytest_and_touches_nothing
         {
             "src/shop/__init__.py": "from shop.fresh import SIZE",
             "src/shop/fresh.py": "SIZE = 110",
-            "test_speed.py": f"import howsure.regression as r\ndef test_it(): r.test(**{QUICK})",
+            "test_speed.py": f"import howsure.regression as r\ndef test_it(): r.test(false_alarm=0.5)",
         }
     )
 
@@ -66,11 +66,12 @@ def test_a_regression_in_untracked_files_fails_a_real_pytest_and_touches_nothing
 
 def test_no_change_is_quiet_and_a_decrease_is_news_on_a_branch_called_master(shop):
     shop.git("branch", "--move", "master")
+    options = {"command": "cat src/shop/__init__.py", "metric": True, **QUICK}
     with warnings.catch_warnings(action="error"):
-        assert regression.test(shop, **QUICK).verdicts == {"size": "no change"}
+        assert regression.test(shop, **options).verdicts == {"value": "no change"}
     shop.write({"src/shop/__init__.py": "SIZE = 90"})
-    with pytest.warns(UserWarning, match="size fell, -10.0%"):
-        regression.test(shop, **QUICK)
+    with pytest.warns(UserWarning, match="value fell, -10.0%"):
+        regression.test(shop, **options)
 
 
 def test_both_versions_are_prepared_alike(shop, tmp_path, monkeypatch):

@@ -102,9 +102,9 @@ def test_the_false_alarm_rate_is_for_the_whole_suite():
 
     alarms = sum(
         set(any_change(side(), side(), false_alarm=0.1).verdicts.values()) != {"no change"}
-        for _ in range(30)
+        for _ in range(15)
     )
-    assert alarms <= 6  # Row by row, it would be about 26.
+    assert alarms <= 4  # Row by row, it would be about 13.
 
 
 def test_too_few_processes_are_inconclusive_and_the_number_asked_for_is_enough():

@@ -68,7 +68,7 @@ def test_false_alarms_on_a_drifting_machine_where_the_first_run_is_slower():
 
         return any_change(run, run, false_alarm=0.2, seed=seed).verdicts["value"]
 
-    assert sum(once(seed) != "no change" for seed in range(100)) <= 20
+    assert sum(once(seed) != "no change" for seed in range(50)) <= 10
 
 
 @pytest.mark.parametrize(

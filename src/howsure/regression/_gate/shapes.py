@@ -60,7 +60,7 @@ class Rise:
         self.given_up = self.given_up or self._hopeless()
 
     def _f(self, value: float) -> Floats:
-        """The scores: the value's midrank, and for each step the share of its ties that lie past it."""
+        """The scores: the value's midrank, and for each step the share of its ties past it."""
         low = bisect_left(self._all, value) / len(self._all)
         high = bisect_right(self._all, value) / len(self._all)
         past = np.minimum(np.maximum((high - STEPS) / (high - low), 0), 1)
