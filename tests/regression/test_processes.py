@@ -35,7 +35,7 @@ def test_a_regression_in_untracked_files_fails_a_real_pytest_and_touches_nothing
         {
             "src/shop/__init__.py": "from shop.fresh import SIZE",
             "src/shop/fresh.py": "SIZE = 110",
-            "test_speed.py": f"import howsure.regression as r\ndef test_it(): r.test(false_alarm=0.5)",
+            "test_speed.py": "import howsure.regression as r\ndef test(): r.test(false_alarm=0.5)",
         }
     )
 
