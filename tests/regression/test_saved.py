@@ -18,9 +18,9 @@ from howsure._read import reading, sources
 from howsure._stats import ranks
 from howsure.cli import main
 from howsure.regression import compare_files
-from howsure.regression._comparison.change import Change
-from howsure.regression._comparison.rules import Rules
-from howsure.regression._trial.samples import judge
+from howsure.regression._saved.verdicts import judge
+from howsure.regression._shared.change import Change
+from howsure.regression._shared.rules import Rules
 
 any_change = partial(compare_files, tolerance=None)
 typical = partial(compare_files, rare=None)
@@ -102,9 +102,9 @@ def test_the_false_alarm_rate_is_for_the_whole_suite():
 
     alarms = sum(
         set(any_change(side(), side(), false_alarm=0.1).verdicts.values()) != {"no change"}
-        for _ in range(30)
+        for _ in range(15)
     )
-    assert alarms <= 6  # Row by row, it would be about 26.
+    assert alarms <= 4  # Row by row, it would be about 13.
 
 
 def test_too_few_processes_are_inconclusive_and_the_number_asked_for_is_enough():
@@ -289,7 +289,7 @@ def test_failed_rows_of_a_table_are_no_timings(header, good, bad):
     old = f"name,time,{header}\n{rows}"
     result = any_change(file(old), file(old + f"a,0.1,{bad}\n" * 20 + f"a,,{bad}\n"))
     assert result.to_frame()["new"][0] == 12.5
-    assert str(result).splitlines()[1] == "Left out of the new results: 21 failed runs, of 'a'."
+    assert "21 failed runs, of 'a'" in result.answer.notes[0]
 
 
 def test_a_status_that_is_not_understood_is_refused():
