@@ -15,7 +15,7 @@ from howsure._display.style import BAD, GOOD, GUIDE, OTHERS, SEEN
 from howsure.bisection import _lessons as bisection_lessons
 from howsure.randomness import _lessons as randomness_lessons
 from howsure.regression import _lessons as regression_lessons
-from howsure.sizing import _lessons as sizing_lessons
+from howsure.sizing._samples import lessons as sizing_lessons
 
 PINK = OTHERS[0]  # a miss, the first wrong function, or the new version
 COIN = {"heads": 1, "tails": 1}
@@ -179,7 +179,7 @@ def test_searches_on_simulated_values_settle_on_both_sides_of_277():
 
 
 def test_catching_one_percent_levels_off_at_299_and_catching_one_check_takes_95_percent():
-    by_share, by_count = sizing_lessons.growth(0.01, 1, 0.95).plot().axes
+    by_share, by_count = sizing_lessons.growth(0.01, 1, miss=0.05).plot().axes
     assert levels(by_share) == [299]
     assert line(by_share, GOOD)[1][[0, -1]] == approx([95, 299], abs=1)
     assert [*levels(by_count), line(by_count, GOOD)[1][-1]] == approx([0.95, 0.95])

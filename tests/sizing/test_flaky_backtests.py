@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from howsure import sizing
-from howsure.sizing._flake_or_fault import Pairs, no_worse, regressions, suite_is_worse
+from howsure.sizing._backtest.bets import Pairs, no_worse, regressions, suite_is_worse
 
 CHECKS = [str(number) for number in range(277)]
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from howsure import sizing
-from howsure.sizing import _lessons as lessons
+from howsure.sizing._samples import lessons
 
 
 def test_the_exact_search_ends_on_the_answer_even_at_a_tie():

@@ -188,7 +188,7 @@ def backtest(
     howsure backtest checks.csv --old 'v1/run' --new 'v2/run' --workers 8 --journal runs.jsonl
     """
     from howsure import sizing
-    from howsure.sizing._backtest import seed_to_resume
+    from howsure.sizing._backtest.job_journal import seed_to_resume
 
     def taken(*names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := options.pop(name)) not in (None, ())}

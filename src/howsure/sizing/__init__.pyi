@@ -1,16 +1,23 @@
-from ._backtest import backtest, load
-from ._chances import chance_healthy, detection_probability, max_broken, sample_size, simulate
-from ._flaky_checks import AcceptanceRule, RerunTradeoff, acceptance_rule, rerun_tradeoff
-from ._how_many import Recommendation, growth_table, recommend
-from ._inventory import read_inventory
-from ._is_it_fixed import FixCheck, green_runs
-from ._saved_results import conclude, read_junit
-from ._streak import check_fix
-from ._two_revisions import backtest_pytest, backtest_revisions
-from ._verdict import Backtest
-from ._what_it_proved import Evidence, evidence
-from ._which_checks import Plan, plan, plan_within, read_plan
-from ._which_flake import FlakeRates, flake_rates
+from ._backtest.inventory import read_inventory
+from ._backtest.job import backtest
+from ._backtest.job_journal import load
+from ._backtest.job_revisions import backtest_pytest, backtest_revisions
+from ._backtest.plans import Plan, plan, plan_within, read_plan
+from ._backtest.result import Backtest
+from ._backtest.saved_results import conclude, read_junit
+from ._flaky.job import check_fix
+from ._flaky.rates import FlakeRates, flake_rates
+from ._flaky.result import FixCheck
+from ._flaky.streaks import green_runs
+from ._samples.chances import (
+    chance_healthy,
+    detection_probability,
+    max_broken,
+    sample_size,
+    simulate,
+)
+from ._samples.flaky_checks import AcceptanceRule, RerunTradeoff, acceptance_rule, rerun_tradeoff
+from ._samples.result import Evidence, Recommendation, evidence, growth_table, recommend
 
 __all__ = [
     "AcceptanceRule",

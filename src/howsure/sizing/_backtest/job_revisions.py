@@ -31,11 +31,12 @@ from howsure._run.runners import run_command
 from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure._run.shell import must_show_failure, taking_id
 from howsure._run.snapshot import edits
-from howsure.sizing._backtest import Versions, drive, planned, seed_to_resume
-from howsure.sizing._edited_tests import ChangedFiles
-from howsure.sizing._statuses import VERSIONS
-from howsure.sizing._verdict import Backtest, Note
-from howsure.sizing._which_checks import Plan, plan, plan_within
+from howsure.sizing._backtest.job import Versions, drive, planned
+from howsure.sizing._backtest.job_edited_tests import ChangedFiles
+from howsure.sizing._backtest.job_journal import seed_to_resume
+from howsure.sizing._backtest.plans import Plan, plan, plan_within
+from howsure.sizing._backtest.result import Backtest, Note
+from howsure.sizing._backtest.statuses import VERSIONS
 
 PLUMBING = {"parametrize", "skip", "skipif", "xfail", "usefixtures", "filterwarnings"}  # markers
 

@@ -21,8 +21,9 @@ from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
 from howsure._run.journal import PathLike
 from howsure._run.programs import PYTHONPATH
-from howsure.sizing._is_it_fixed import FAILED, FixCheck, green_runs
-from howsure.sizing._versions import Test, versions
+from howsure.sizing._flaky.job_code import Test, versions
+from howsure.sizing._flaky.result import FAILED, FixCheck
+from howsure.sizing._flaky.streaks import green_runs
 
 KIND = "streak"
 WARM_UP = 20  # runs in which the old code must pass once

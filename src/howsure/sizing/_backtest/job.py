@@ -1,24 +1,20 @@
-"""Running the checks of a backtest, and reopening its journal."""
+"""Running the checks of a backtest."""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
-import os
 import re
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import time_limit, whole
 from howsure._base.words import count, quoted
 from howsure._read.tables import Source
-from howsure._run import cache
-from howsure._run import journal as journals
 from howsure._run.checks import (
     NO_RESULT,
     Function,
@@ -30,21 +26,14 @@ from howsure._run.checks import (
 )
 from howsure._run.commands import Command, RunError
 from howsure._run.job import JournalOption, started
-from howsure.sizing import _streak
-from howsure.sizing._flaky_checks import MAX_RERUNS
-from howsure.sizing._inventory import distinct_ids
-from howsure.sizing._is_it_fixed import FixCheck
-from howsure.sizing._same_command import same_command
-from howsure.sizing._statuses import OUTCOMES, VERSIONS, Findings, History
-from howsure.sizing._verdict import Backtest, Note
-from howsure.sizing._which_checks import SETTINGS, Group, Plan, reopened
+from howsure.sizing._backtest.inventory import distinct_ids
+from howsure.sizing._backtest.job_journal import KIND, PLAN_KEYS, add_run, journal_seed, replayed
+from howsure.sizing._backtest.plans import Plan, reopened
+from howsure.sizing._backtest.result import Backtest, Note
+from howsure.sizing._backtest.same_command import same_command
+from howsure.sizing._backtest.statuses import VERSIONS, Findings
+from howsure.sizing._samples.flaky_checks import MAX_RERUNS
 
-KIND = "backtest"
-# How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
-_CUT_SHORT = re.compile(r"the command was ended by signal (1|2|15) ")
-_SAME_FILES = (
-    "Both versions have the same files."  # an earlier release's note; now it is said first
-)
 Task = tuple[Sequence[str], str, int]  # a batch of checks, a version, and a number of its own
 
 
@@ -165,7 +154,7 @@ def drive(
             f"The journal {journal} is from another plan, with seed {seed}; "
             "plan with that seed to resume it, or name a new journal."
         )
-    stored = drawn and {key: getattr(drawn, name) for key, name in _STORED.items()}
+    stored = drawn and {key: getattr(drawn, name) for key, name in PLAN_KEYS.items()}
     design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
     identity = {
         **versions.titles,
@@ -188,9 +177,9 @@ def drive(
         measured=versions.measured,
         pinned=bool(versions.names),
         files=versions.edits,
-        answer=_replayed,
+        answer=replayed,
     ) as job:
-        kept, bar, result = job.journal, job.bar, _replayed(job.journal, job.path)
+        kept, bar, result = job.journal, job.bar, replayed(job.journal, job.path)
         histories = result._histories
         working = {record["version"] for record in kept.records}
         lost: dict[str, Note] = {}  # by check
@@ -220,7 +209,7 @@ def drive(
             job.saw(_without_id(outcome.note, check) if outcome.word == "failed" else None, version)
             line = {"outcome": outcome.word, "note": outcome.note, "why": outcome.why}
             kept.append({"check": check, "version": version} | {k: v for k, v in line.items() if v})
-            _add(histories, kept.records[-1])
+            add_run(histories, kept.records[-1])
             ahead = len(getattr(history, version)) > min(len(history.old), len(history.new))
             again = [] if ahead else history.wanted(reruns)
             bar.total = (bar.total or 0) + len(again)
@@ -261,114 +250,3 @@ def drive(
 def _without_id(note: str, check: str) -> str:
     """So that one check's failure can be seen to be like another's."""
     return re.sub(rf"(?<!\w){re.escape(check)}(?!\w)", "ID", note)
-
-
-def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:
-    """Reopen the result in a journal, whether or not the job finished.
-
-    Parameters
-    ----------
-    path : str or path, optional
-        The journal that `backtest` or `check_fix` wrote. By default the newest in your cache
-        folder, where the ``howsure`` command keeps its own; a line then says which job it is.
-
-    Returns
-    -------
-    Backtest or FixCheck
-        The verdict on the runs so far. To resume a backtest, give its `plan` to `backtest` with the
-        same journal.
-
-    Examples
-    --------
-    >>> from howsure import sizing
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     old, new = lambda id: True, lambda id: id != "search"
-    ...     result = sizing.backtest(["login", "search"], old, new, journal=f"{folder}/runs.jsonl")
-    ...     sizing.load(result.journal).regressed
-    ['search']
-    """
-    path = cache.newest(KIND, _streak.KIND) if path is None else path
-    if (journal := journals.read(path)).kind == _streak.KIND:
-        return _streak.reopened(journal, path)
-    return replace(_replayed(journals.read(path, KIND), path), journal=Path(path))
-
-
-def journal_seed(path: JournalOption) -> int | None:
-    """The seed of the plan in a journal, if one has been started."""
-    if not isinstance(path, str | os.PathLike) or not os.path.isfile(
-        path := os.path.expanduser(path)
-    ):
-        return None
-    plan = _replayed(journals.read(path, KIND), path).plan if os.path.getsize(path) else None
-    return plan.seed if plan else None
-
-
-def seed_to_resume(journal: JournalOption, old: str, new: str | None) -> int | None:
-    """The seed in a named journal, or of what these revisions left unfinished here."""
-    if journal is not True:
-        return journal_seed(journal)
-    last = cache.unfinished(KIND)
-    if last is None or last.details.get("names") != {"old": old, "new": new}:
-        return None
-    return last.details["plan"]["seed"] if last.details["plan"] else None
-
-
-_STORED = {  # a plan's keys in the journal, and its attributes
-    **{name: name for name in SETTINGS},
-    **{"groups": "_groups", "step_types": "_steps", "seconds": "_seconds", "budget": "_budget"},
-}
-
-
-def _replayed(journal: journals.Journal, path: journals.PathLike | None) -> Backtest:
-    line = 1
-    try:
-        checks, stored, plan = journal.details["checks"], journal.details["plan"], None
-        if stored:
-            values = {name: stored[key] for key, name in _STORED.items()}
-            values["_groups"] = [Group(*group) for group in values["_groups"]]
-            values["_steps"] = [*map(tuple, values["_steps"])]
-            plan = Plan(checks, **values)
-        batched = "python" in journal.job  # pytest reruns a test without those that ran before it.
-        details, trees = journal.details, journal.job.get("files")
-        edited = {*details.get("edited", [])}
-        histories = {check: History(several=batched, edited=check in edited) for check in checks}
-        notes = itertools.zip_longest(
-            details.get("notes", []), details.get("public_notes", []), fillvalue=""
-        )
-        result = Backtest(
-            plan,
-            journal.job["reruns"],
-            histories,
-            [*map(Note.plain, details.get("faults", []))],
-            _titles=[_title(journal, version) for version in VERSIONS],
-            _notes=[Note(*note) for note in notes if note[0] != _SAME_FILES],
-            _same_files=bool(trees and trees["old"] == trees["new"]),
-        )
-        for record in journal.records:
-            line += 1
-            _add(result._histories, record)
-    except (KeyError, TypeError):
-        raise ValueError(f"{path}, line {line}: the record is not one of this backtest.") from None
-    return result
-
-
-def _title(journal: journals.Journal, version: str) -> Note:
-    """A version's command or function. A page gets only the name of its revision."""
-    whole = f"{version}: {journal.job[version]}"
-    if "names" not in journal.details:
-        return Note(whole)
-    return Note(whole, f"{version}: {journal.details['names'][version] or 'working tree'}")
-
-
-def _add(histories: dict[str, History], record: dict[str, Any]) -> None:
-    if record["version"] not in VERSIONS or record["outcome"] not in OUTCOMES:
-        raise KeyError(record)
-    history = histories[record["check"]]
-    if _CUT_SHORT.match(record.get("note", "")):
-        return
-    getattr(history, record["version"]).append(record["outcome"])
-    if record.get("why"):
-        history.why += ((record["version"], record["why"]),)
-    if record.get("note") and (record["version"] == "new" or not history.note):
-        history.note = f"on the {record['version']} version {record['note']}"

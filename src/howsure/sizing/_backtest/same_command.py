@@ -5,8 +5,6 @@ import shlex
 import shutil
 from typing import Any
 
-from howsure._run.commands import as_text
-
 
 def same_command(old: Any, new: Any) -> bool:
     """Functions are never the same, for one that is given twice is a fair test of the test."""
@@ -18,7 +16,7 @@ def same_command(old: Any, new: Any) -> bool:
 
 def _words(command: Any) -> list[str]:
     """Its words, with its program's path, and without an id that would come last anyway."""
-    text = as_text(command if isinstance(command, str) else [*map(os.fspath, command)])
+    text = command if isinstance(command, str) else shlex.join(map(os.fspath, command))
     try:
         words = shlex.split(text)
     except ValueError:

@@ -5,9 +5,9 @@ from howsure._read.checks import Tries, outcomes
 from howsure._read.checks import read_junit as read_junit
 from howsure._read.reading import Reading, Sources, account, read, shared
 from howsure._read.tables import Source
-from howsure.sizing._statuses import History
-from howsure.sizing._verdict import SAME_PLAN, Backtest, Note
-from howsure.sizing._which_checks import Plan, reopened
+from howsure.sizing._backtest.plans import Plan, reopened
+from howsure.sizing._backtest.result import SAME_PLAN, Backtest, Note
+from howsure.sizing._backtest.statuses import History
 
 TELLING_TIMES = 5  # So many different durations do not come again in another run.
 

@@ -22,7 +22,7 @@ from howsure._display.style import (
     panels,
     percent_axis,
 )
-from howsure.sizing._chances import (
+from howsure.sizing._samples.chances import (
     chance_healthy,
     checked,
     detection_probability,
@@ -30,8 +30,8 @@ from howsure.sizing._chances import (
     simulate,
     spread,
 )
-from howsure.sizing._how_many import Recommendation, growth_table
-from howsure.sizing._plots import chance_axes, detection_curve
+from howsure.sizing._samples.drawing import chance_axes, detection_curve
+from howsure.sizing._samples.result import Recommendation, growth_table
 
 
 def detection(

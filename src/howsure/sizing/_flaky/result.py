@@ -1,21 +1,19 @@
-"""How many passes in a row show that a flaky test is fixed, and what a streak has shown."""
+"""What a streak of runs has shown about the fix of a flaky test."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, Section, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
-from howsure._stats.hypergeometric import Sampling, smallest
-from howsure.sizing._chances import spread
+from howsure._stats.hypergeometric import Sampling
+from howsure.sizing._flaky.streaks import green_runs
+from howsure.sizing._samples.chances import spread
 
-MOST = 10**12  # runs, old and new together
 FAILED = "failed", "timed out"
 ASSUMED = (
     "Runs are independent, and meet the conditions in which the test used to fail. Only exit "
@@ -25,62 +23,6 @@ PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
     "picked for failing, so its record looks worse than it is."
 )
-
-
-def green_runs(
-    failures: int | None = None,
-    runs: int | None = None,
-    *,
-    confidence: float = 0.95,
-    rate: float | None = None,
-) -> int:
-    """Find how many passes in a row a flaky test needs, after so many failures.
-
-    If the failures come from runs that were made after the test was picked, as `check_fix` makes
-    them, that streak shows that the rate fell (Fisher's exact test, one-sided). If they are why it
-    was picked, it shows only a ceiling on today's rate. No streak shows that the rate is zero.
-
-    Parameters
-    ----------
-    failures, runs : int
-        Before the fix, the test failed this many times in this many runs.
-    confidence : float, default 0.95
-        How often a test that is as flaky as before must fail within that many runs.
-    rate : float, optional
-        The old failure rate, if it is known exactly. Give this in place of the counts.
-
-    Returns
-    -------
-    int
-        The number of runs to make. All of them must pass.
-
-    Examples
-    --------
-    >>> from howsure import sizing
-    >>> sizing.green_runs(3, 40), sizing.green_runs(rate=0.075)
-    (67, 39)
-    """
-    wanted = chance("confidence", confidence)
-    if (failures is None, runs is None) != (rate is not None,) * 2:
-        raise ValueError("Give either the old failures and the runs that they came in, or a rate.")
-    if rate is None:
-        runs = whole("runs", runs, 1, MOST // 2)
-        if failures == 0:
-            raise ValueError("failures is 0; run the old code until it fails, then count.")
-        failures = whole("failures", failures, 1, runs, limit="the number of runs")
-    known = chance("rate", rate, one=True) if rate is not None else Fraction(0)
-
-    def enough(passes: int) -> bool:
-        if failures and runs:  # Dealt out at random, would a failure fall among the new runs?
-            return Sampling(runs + passes, failures, passes).detects(wanted)
-        if known == 1 or passes < 1000:  # Only a small power can equal a confidence.
-            return (1 - known) ** passes <= 1 - wanted
-        return passes * math.log1p(-known) <= math.log(1 - wanted)
-
-    guess = runs * ((1 - wanted) ** (-1 / failures) - 1) if failures and runs else 1
-    if (needed := smallest(enough, 1, MOST // 2, guess)) > MOST // 2:
-        raise ValueError("That takes over 500 billion runs; make the test fail more often first.")
-    return needed
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, rounded, typed_percent
 from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
-from howsure.sizing._chances import broken_count, checked, detection_probability, spread
+from howsure.sizing._samples.chances import broken_count, checked, detection_probability, spread
 
 MAX_RERUNS = 20
 MAX_ALLOWED = 1000  # The search grows with about the square of this.

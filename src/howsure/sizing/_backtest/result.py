@@ -15,10 +15,10 @@ from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
 from howsure._read.tables import csv_text
 from howsure._stats.hypergeometric import Sampling
-from howsure.sizing._chances import max_broken
-from howsure.sizing._flake_or_fault import FALSE_ALARM
-from howsure.sizing._statuses import STATUSES, Findings, History
-from howsure.sizing._which_checks import ALL, Plan
+from howsure.sizing._backtest.bets import FALSE_ALARM
+from howsure.sizing._backtest.plans import ALL, Plan
+from howsure.sizing._backtest.statuses import STATUSES, Findings, History
+from howsure.sizing._samples.chances import max_broken
 
 BLAME = 0.05  # the chance of naming a step type when the regressions have nothing to do with any
 SAMPLE = "A bound rests on its group's own sample. Statuses also count checks run for other groups."

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from howsure.sizing._flake_or_fault import Pairs, leans_worse, no_worse, regressions, suite_is_worse
+from howsure.sizing._backtest.bets import Pairs, leans_worse, no_worse, regressions, suite_is_worse
 
 STATUSES = ("same", "regressed", "fixed", "flaky", "not run", "undecided", "edited")
 VERSIONS = ("old", "new")

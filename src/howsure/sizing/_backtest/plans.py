@@ -16,9 +16,14 @@ from howsure._base.arguments import chance, not_negative, seed_or_new, whole
 from howsure._base.result import Result, Section, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
 from howsure._read.tables import Source
-from howsure.sizing._chances import ASSUMES, broken_count, detection_probability, sample_size
-from howsure.sizing._inventory import Checks, Inventory, joined
-from howsure.sizing._plan_file import plan_parts, plan_text
+from howsure.sizing._backtest.inventory import Checks, Inventory, joined
+from howsure.sizing._backtest.plan_file import plan_parts, plan_text
+from howsure.sizing._samples.chances import (
+    ASSUMES,
+    broken_count,
+    detection_probability,
+    sample_size,
+)
 
 ALL = "all checks"
 CONFIDENCES = [*(step / 100 for step in range(1, 100)), 0.995, 0.999, 0.9999, 1]

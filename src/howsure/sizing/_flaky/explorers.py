@@ -1,12 +1,13 @@
-"""Live figures for flaky tests. Users find them in `explorers`."""
+"""Live figures for flaky tests."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from howsure import sizing
 from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
 from howsure._display.uploads import TableInput, listing
+from howsure.sizing._flaky import rates
+from howsure.sizing._flaky.result import FixCheck
 
 
 @explorer
@@ -34,7 +35,7 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
     now fails in under 4.4% of runs. ...
     """
     return Live(
-        sizing.FixCheck,
+        FixCheck,
         failures=Slider("Failures before the fix", failures, log_stops(1, 20)),
         runs=Slider("Runs before the fix", runs, log_stops(20, 10_000)),
         confidence=Slider("Confidence", confidence, [0.8, 0.9, 0.95, 0.99, 0.999], percent=True),
@@ -63,5 +64,5 @@ def flake_rates(reports: str | Path | Sequence[str | Path]) -> Live:
     >>> print(explorers.flake_rates("id,runs,failures\\nlogin,40,3\\nsearch,40,0"))
     1 of 2 tests flaked, ...
     """
-    live = Live(sizing.flake_rates, reports=TableInput("Results of many runs", listing(reports)))
+    live = Live(rates.flake_rates, reports=TableInput("Results of many runs", listing(reports)))
     return live._offer("Download every rate", "flake-rates.csv", lambda result: result.to_csv())

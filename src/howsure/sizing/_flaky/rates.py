@@ -20,7 +20,7 @@ from howsure._base.words import count, doubt, elided, listed, percent, quoted, t
 from howsure._read.past_runs import Past, read_past
 from howsure._read.reading import Sources
 from howsure._read.tables import csv_text
-from howsure.sizing._flaky_checks import MAX_RERUNS, RerunTradeoff
+from howsure.sizing._samples.flaky_checks import MAX_RERUNS, RerunTradeoff
 
 LUCK = 0.01  # the chance of taking flakes for a breakage: at the end, and again anywhere before
 FIRST = 3  # tests to name

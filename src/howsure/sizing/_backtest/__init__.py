@@ -1,0 +1,1 @@
+"""Which checks to run on two versions, running them, and the verdict."""

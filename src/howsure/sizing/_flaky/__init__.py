@@ -1,0 +1,1 @@
+"""Which tests flake, and whether one of them is fixed."""

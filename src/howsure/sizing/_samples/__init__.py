@@ -1,0 +1,1 @@
+"""How large a random sample of checks must be, and what a finished one proves."""
