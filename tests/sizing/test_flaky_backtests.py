@@ -1,6 +1,7 @@
 """A backtest tells a regression from a flake, at the error rates that it states."""
 
 import io
+import itertools
 import random
 from collections import Counter
 from pathlib import Path
@@ -129,3 +130,22 @@ def test_a_saved_retry_excuses_a_failure_only_if_the_old_version_needed_one():
     retried = "<flakyFailure/>"
     assert sizing.conclude(report(""), report(retried)).outcome == "no answer"
     assert sizing.conclude(report(retried), report(retried)).passed
+
+
+def test_an_excuse_claims_only_the_margin_that_it_proves():
+    def failing_at(*turns):
+        runs = itertools.count()
+        return lambda check: check != "a" or next(runs) not in turns
+
+    result = sizing.backtest(["a", "b"], failing_at(2), failing_at(0, 5, 9))
+    assert (result.statuses["a"], result.passed) == ("flaky", True)
+    assert "under twice as often, plus 10 points" in result.answer.notes[0]
+    assert "excused at most 5%" in result.answer.details
+
+
+def test_a_pass_on_the_runners_own_retry_is_a_failure():
+    def saying(totals):
+        return ["sh", "-c", f"echo '{totals} in 0.1s'"]
+
+    result = sizing.backtest(["a"], saying("1 passed"), saying("1 passed, 1 rerun"))
+    assert result.regressed == ["a"]

@@ -5,7 +5,6 @@ import json
 import os
 import secrets
 import shutil
-import signal
 import threading
 import time
 from collections import defaultdict
@@ -15,18 +14,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from howsure._run import commands
+from howsure._run import commands, judge
 from howsure._run.checkouts import audited
-from howsure._run.checks import NO_RESULT, Outcome, by_exit_code
-from howsure._run.commands import Run, RunError, signal_of
+from howsure._run.commands import Run, RunError
+from howsure._run.judge import Outcome
 from howsure._run.processes import Family
 from howsure._run.programs import Program
 
 PLUGIN = Path(__file__).with_name("plugin") / "howsure_pytest.py"
 OPTIONS = "-m", "pytest", "-p", PLUGIN.stem, "-q", "--tb=line"
-USAGE_ERROR = 4  # pytest's exit code
 LEAST_TO_START = 60  # seconds, however short the time allowed for a test
-CRASHES = signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV
+STOPPED = "interrupted", "killed"  # Outside any test, neither says anything about the code.
 Events = defaultdict[str, dict[str, str]]  # for each kind, a detail by node
 
 
@@ -94,7 +92,7 @@ class Collector:
             run, events = launch(self._program, [], self._group, [*self._avoid], self._ask)
             if self._collected.done():
                 return run, events
-            if not events["file"] or run.interrupted or run.code == USAGE_ERROR:
+            if not events["file"] or events["usage error"] or judge.ending(run) in STOPPED:
                 raise RunError(
                     f"On the {self._name} version, pytest {run.ending()} before it had collected "
                     f"the tests. If it lacks a package, give python or setup.{run.tail()}"
@@ -110,23 +108,26 @@ def run_batch(
     group: str,
 ) -> dict[str, Outcome]:
     """The outcomes of as many of these tests as one pytest gets through: at least one."""
-    if known := {check: absent[check] for check in checks if check in absent}:
+    known = {check: absent[check] for check in checks if check in absent}
+    if known:
         return known
     run, events = start(checks, group)
     found = {check: _outcome(check, events, run) for check in events["start"] if check in checks}
-    if signal_of(run.code) in CRASHES and events["start"].keys() <= events["end"].keys():
+    if judge.ending(run) == "crashed" and events["start"].keys() <= events["end"].keys():
         crash = _not_run("lost in a crash", f"pytest {run.ending()} after its tests")
         found |= {check: crash for check, outcome in found.items() if outcome.word == "passed"}
     if events["collected"]:
         here = Collection(events["item"], _left_out(events))
         found |= {check: here.absence(check) for check in checks if check not in here.tests}
     note = f"pytest {run.ending()} before it ran a test.{run.tail()}"
-    nothing = Outcome(NO_RESULT if run.interrupted else "skipped", note, False, "not started")
+    stopped = judge.ending(run) in STOPPED
+    nothing = Outcome("interrupted" if stopped else "not started", note, why="not started")
     return found or dict.fromkeys(checks, nothing)
 
 
 def _not_run(why: str, reason: str) -> Outcome:
-    return Outcome("skipped", f"it was {why}{': ' * bool(reason)}{reason}.", why=why)
+    note = f"it was {why}: {reason}." if reason else f"it was {why}."
+    return Outcome("skipped", note, why=why)
 
 
 def _left_out(events: Events) -> dict[str, Outcome]:
@@ -137,9 +138,11 @@ def _left_out(events: Events) -> dict[str, Outcome]:
 def _outcome(check: str, events: Events, run: Run) -> Outcome:
     """A pass is a test that was called, and whose set-up, subtests and teardown all passed."""
     if check in events["interrupted"]:
-        return Outcome(NO_RESULT, "pytest was interrupted.")
+        return Outcome("interrupted", "pytest was interrupted.")
     if check not in events["end"]:
-        word = by_exit_code(run).word if run.timed_out or run.interrupted else "failed"
+        word = judge.ending(run)
+        if word not in ("timed out", *STOPPED):  # A test that ends pytest fails, with any code.
+            word = "failed"
         return Outcome(word, f"pytest {run.ending()} during this test.")
     if check in events["failed"]:
         return Outcome("failed", f"pytest said: {events['failed'][check]}.")
@@ -165,7 +168,8 @@ def launch(
         since, seen, limit = time.monotonic(), 0, max(program.timeout or 0, LEAST_TO_START)
         collecting = True
         while not over.wait(0.02):
-            if (size := log.stat().st_size) > seen:
+            size = log.stat().st_size
+            if size > seen:
                 if collecting and b'["collected", "", ""]\n' in log.read_bytes():
                     collecting, limit = False, program.timeout or 0
                     (folder / "telling").write_text(json.dumps(ask(_read(log)) if ask else []))
@@ -180,19 +184,22 @@ def launch(
         files = [*{check.partition("::")[0] for check in ids}]
         asked = {"ids": ids, "files": files, "avoid": avoid, "parent": os.getpid()}
         (folder / "asked").write_text(json.dumps(asked))
-        (log := folder / "events").touch()
+        log = folder / "events"
+        log.touch()
         env["PYTHONPATH"] += f"{os.pathsep}{folder}"
         env.setdefault("PYTHONHASHSEED", "0")  # Ids that come from a set must not change.
         words = [program.command[0], *OPTIONS, *program.command[1:]]
-        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
         try:
             run = commands.run(words, cwd=program.checkout.path, env=env, group=group, spare=family)
         finally:
             over.set()
             watcher.join()
             family.end()
+        events = _read(log)
         with (folder / "imports").open("ab") as imports:
-            imports.write(_imports(events := _read(log)))
+            imports.write(_imports(events))
     return Run(run.code, run.stdout, run.stderr, late.is_set()), events
 
 

@@ -5,14 +5,22 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from howsure._base.arguments import BadArgument
 from howsure._base.words import listed
 from howsure._read.checks import Tries, outcomes
 from howsure._read.reading import read
-from howsure._run import commands, locks
+from howsure._run import commands, judge, locks
 from howsure._run.checkouts import audited
-from howsure._run.checks import Outcome, by_exit_code
 from howsure._run.commands import Run
+from howsure._run.judge import Outcome
 from howsure._run.programs import Program
+
+CUT_SHORT = (
+    "not started",
+    "timed out",
+    "killed",
+    "interrupted",
+)  # so that no report can speak for it
 
 
 def run_command(
@@ -27,8 +35,8 @@ def run_command(
             _remove(top, results)
         words = [*program.command, check]
         run = commands.run(words, cwd=top, env=env, timeout=program.timeout, group=group)
-        outcome = by_exit_code(run)
-        if results and outcome.started and not (run.timed_out or run.interrupted):
+        outcome = judge.of_test(run)
+        if results and outcome.word not in CUT_SHORT:
             outcome = _reported(run, top / results, check)
     return {check: outcome}
 
@@ -37,7 +45,7 @@ def _remove(top: Path, results: str) -> None:
     """An earlier run's report, or a committed one, must not speak for this run."""
     path = (top / results).resolve()
     if top not in path.parents:
-        raise ValueError(f"results is {results!r}; give a file or folder inside the checkout.")
+        raise BadArgument("results", results, "give a file or folder inside the checkout")
     shutil.rmtree(path, ignore_errors=True)
     with contextlib.suppress(FileNotFoundError):
         path.unlink()
@@ -56,10 +64,14 @@ def _reported(run: Run, path: Path, check: str) -> Outcome:
     if len(words) != 1:
         why = "of mixed outcome" if words else "not reported"
         return Outcome("skipped", f"it was {why}. {ending}", why=why)
-    if (word := words.pop()) != "passed":
-        return Outcome(word, f"the report says: {word}.", why="skipped" * (word == "skipped"))
+    if words == {"skipped"}:
+        return Outcome("skipped", "the report says: skipped.", why="skipped")
+    if words != {"passed"}:
+        word: judge.Word = "timed out" if words == {"timed out"} else "failed"
+        return Outcome(word, f"the report says: {word}.")
     faults = reading.remarks("fault")
-    if faults or (run.failed and not any("failed" in each.outcomes for each in found.values())):
+    any_failed = any("failed" in each.outcomes for each in found.values())
+    if faults or (judge.ending(run) != "passed" and not any_failed):
         note = f"it passed, but {listed(faults, 2) or 'its run failed'}. {ending}"
         return Outcome("skipped", note, why="in a broken run")
     return Outcome("passed")

@@ -38,7 +38,8 @@ class Intervals(Reference):
         tail = np.geomspace(TAIL, 1 / cells, 10, endpoint=False)
         levels = np.array([*tail, *np.arange(1, cells) / cells, *(1 - tail)])
         try:
-            cuts = quantiles_of(distribution := _in_floats(distribution), levels)
+            distribution = _in_floats(distribution)
+            cuts = quantiles_of(distribution, levels)
         except (AttributeError, TypeError):
             cuts = np.array([math.nan])
         if cuts.ndim > 1 or not len(cuts) or np.isnan(cuts).any():
@@ -51,7 +52,7 @@ class Intervals(Reference):
         anchor = float(cuts[len(cuts) // 2])
         if by_value:  # A likely first value gets a cell apart from the tail below it.
             apart = distribution.support()[0] < cuts[0] and distribution.cdf(cuts[0]) > 0.01
-            cuts = np.arange(cuts[0] - apart, cuts[-1] + 0.5)
+            cuts = np.arange(cuts[0] - 1 if apart else cuts[0], cuts[-1] + 0.5)
         elif not discrete and len(cuts) > 1:  # Round numbers make a table that people can read.
             gaps = np.minimum(np.diff(cuts, prepend=-np.inf), np.diff(cuts, append=np.inf))
             digits = 1 - np.floor(np.log10(gaps)).astype(int)
@@ -110,9 +111,12 @@ class Intervals(Reference):
         return self.edges.searchsorted(_floats(samples))
 
     def chances_of(self, wrong: Distribution) -> tuple[Floats, float]:
-        if (weights := as_mapping(wrong := classic(wrong))) is not None:
+        wrong = classic(wrong)
+        weights = as_mapping(wrong)
+        if weights is not None:
             values, chances = map(np.array, zip(*shares("wrong", weights).items(), strict=True))
-            possible = self._possible(values := _floats(values.tolist()))
+            values = _floats(values.tolist())
+            possible = self._possible(values)
             cells = self.edges.searchsorted(values[possible])
             inside = np.bincount(cells, chances[possible].astype(float), len(self.edges))
             return inside.astype(float), float(sum(chances[~possible]))

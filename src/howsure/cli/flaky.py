@@ -66,7 +66,8 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
     elif given.keys() & {"failures", "rate"}:
         keys = "failures", "runs", "rate", "confidence"
         result = sizing.FixCheck(**{key: options[key] for key in keys})
-        show(result, f"{result} Nothing was run; to run it, add: -- COMMAND")
+        show(result)
+        click.echo("Nothing was run; to run it, add: -- COMMAND")
     else:
         raise click.UsageError("Give the test's COMMAND, after --.")
     if not result.passed:

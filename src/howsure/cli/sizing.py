@@ -191,7 +191,8 @@ def backtest(
     from howsure.sizing._backtest.job_journal import seed_to_resume
 
     def taken(*names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := options.pop(name)) not in (None, ())}
+        values = {name: options.pop(name) for name in names}
+        return {name: value for name, value in values.items() if value not in (None, (), "")}
 
     atexit.register(gc.freeze)  # Sweeping pandas on the way out is a tenth of a quick job.
     args = click.get_current_context().args

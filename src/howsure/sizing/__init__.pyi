@@ -1,6 +1,7 @@
 from ._backtest.inventory import read_inventory
 from ._backtest.job import backtest
 from ._backtest.job_journal import load
+from ._backtest.job_options import BacktestOptions, RevisionOptions
 from ._backtest.job_revisions import backtest_pytest, backtest_revisions
 from ._backtest.plans import Plan, plan, plan_within, read_plan
 from ._backtest.result import Backtest
@@ -22,12 +23,14 @@ from ._samples.result import Evidence, Recommendation, evidence, growth_table, r
 __all__ = [
     "AcceptanceRule",
     "Backtest",
+    "BacktestOptions",
     "Evidence",
     "FixCheck",
     "FlakeRates",
     "Plan",
     "Recommendation",
     "RerunTradeoff",
+    "RevisionOptions",
     "acceptance_rule",
     "backtest",
     "backtest_pytest",

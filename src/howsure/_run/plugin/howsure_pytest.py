@@ -33,7 +33,8 @@ def _say_imports() -> None:
     """Not left to the exit, for a later test may kill the process."""
     for name in {*sys.modules} - _modules:
         _modules.add(name)
-        if issubclass(type(module := sys.modules.get(name)), type(sys)):
+        module = sys.modules.get(name)
+        if issubclass(type(module), type(sys)):
             file = object.__getattribute__(module, "__dict__").get("__file__")
             if isinstance(file, str):
                 _say("import", name, os.path.join(_top, file))
@@ -78,6 +79,7 @@ def pytest_collection_finish(session: Any) -> None:
     """Keep the tests that are wanted. If none was named yet, wait to be told."""
     global _began, _cost
     if isinstance(sys.exc_info()[1], pytest.UsageError):  # An argument names what is not there.
+        _say("usage error")
         return
     _cost = _clock() - _began
     for item in session.items:

@@ -42,50 +42,63 @@ class Pairs(NamedTuple):
 
 
 def regressions(reruns: Mapping[str, Pairs], suspects: int) -> set[str]:
-    """The checks whose reruns prove them worse, among so many suspects. See "Naming checks"."""
-    wealth = {check: _check_wealth(pairs) for check, pairs in reruns.items()}
-    ranked = sorted(wealth, key=wealth.__getitem__, reverse=True)
-    for named in range(len(ranked), 0, -1):
-        if wealth[ranked[named - 1]] >= math.log(suspects / (named * CHECKS_ALARM)):
-            return set(ranked[:named])
+    """The checks whose reruns prove them worse, by the e-BH procedure. See "Naming checks"."""
+    m, a = suspects, CHECKS_ALARM
+    log_w = {check: _log_w(pairs) for check, pairs in reruns.items()}
+    richest = sorted(log_w, key=log_w.__getitem__, reverse=True)
+    for k in range(len(richest), 0, -1):
+        if log_w[richest[k - 1]] >= math.log(m / (k * a)):
+            return set(richest[:k])
     return set()
 
 
 def suite_is_worse(pairs: Pairs) -> bool:
     """Whether all checks' pairs prove that some check is worse. See "The suite as a whole"."""
-    return _worse_wealth(pairs) >= -math.log(SUITE_ALARM)
+    return _log_v(pairs) >= -math.log(SUITE_ALARM)
 
 
 def leans_worse(pairs: Pairs) -> bool:
-    """Whether the bet that a check is worse has gained, though it may prove nothing yet."""
-    return _check_wealth(pairs) > 0
+    """Whether W is above 1, though it may prove nothing yet. See "Excusing a flake"."""
+    return _log_w(pairs) > 0
 
 
 @lru_cache(maxsize=4096)
 def no_worse(reruns: Pairs) -> bool:
     """Whether these reruns prove a check to be within the margin. See "Excusing a flake"."""
-    # The y of the proof, for each way in which a pair can come out.
-    payoffs = MARGIN, MARGIN - 1, MARGIN + TIMES, MARGIN + TIMES - 1
-    wealth = _mean(
-        sum(times * math.log1p(stake * y) for times, y in zip(reruns, payoffs, strict=True))
-        for stake in NO_WORSE_STAKES
+    log_wealth = _mean(_log_no_worse(reruns, s) for s in NO_WORSE_STAKES)
+    return log_wealth >= -math.log(MISS)
+
+
+def _log_no_worse(reruns: Pairs, s: float) -> float:
+    """The log of the product of 1 + s y over the reruns. See "Excusing a flake"."""
+
+    def log_factor(old_failed: int, new_failed: int) -> float:
+        y = MARGIN + TIMES * old_failed - new_failed
+        return math.log1p(s * y)
+
+    return (
+        reruns.passed * log_factor(old_failed=0, new_failed=0)
+        + reruns.worse * log_factor(old_failed=0, new_failed=1)
+        + reruns.better * log_factor(old_failed=1, new_failed=0)
+        + reruns.failed * log_factor(old_failed=1, new_failed=1)
     )
-    return wealth >= -math.log(MISS)
 
 
 @lru_cache(maxsize=4096)
-def _check_wealth(pairs: Pairs) -> float:
-    """The log of W. Half of it bets all on every pair being worse, at odds of 4 for 1."""
-    all_in = pairs.worse * math.log(4) if pairs.worse == sum(pairs) else -math.inf
-    return _mean([all_in, _worse_wealth(pairs)])
+def _log_w(pairs: Pairs) -> float:
+    """W is the average of the two bets that a check is worse. See "Naming checks"."""
+    return _mean([_log_all_in(pairs), _log_v(pairs)])
 
 
-def _worse_wealth(pairs: Pairs) -> float:
-    """The log of V, which bets at even odds that a disagreement goes against the new version."""
-    return _mean(
-        pairs.worse * math.log1p(stake) + pairs.better * math.log1p(-stake)
-        for stake in WORSE_STAKES
-    )
+def _log_all_in(pairs: Pairs) -> float:
+    """The bet that stakes all on every pair being worse, at 4 for 1. See "Naming checks"."""
+    return pairs.worse * math.log(4) if pairs.worse == sum(pairs) else -math.inf
+
+
+def _log_v(pairs: Pairs) -> float:
+    """V bets at even odds that a disagreement goes against the new code. See "Naming checks"."""
+    w, b = pairs.worse, pairs.better
+    return _mean(w * math.log1p(s) + b * math.log1p(-s) for s in WORSE_STAKES)
 
 
 def _mean(logs: Iterable[float]) -> float:

@@ -47,7 +47,9 @@ def _rows(title: str, names: Sequence[str], notes: Sequence[str], x: str) -> tup
 
 
 def _left_out(groups: int, which: str) -> str:
-    return f" ({which} {MOST_ROWS - 1} of {groups - 1:,} step types)" * (groups > MOST_ROWS)
+    if groups <= MOST_ROWS:
+        return ""
+    return f" ({which} {MOST_ROWS - 1} of {groups - 1:,} step types)"
 
 
 @drawing.register
@@ -107,7 +109,8 @@ def backtest(result: Backtest, no_answer: str, finding: str) -> Figure:
     ]
     x = f"share of the checks that are broken{_left_out(len(table), 'worst')}"
     figure, axes = _rows(title, shown["group"].tolist(), notes, x)
-    axes.set_xlim(0, widest := 1.03 * max(0.01, shown["bound"].max()))
+    widest = 1.03 * max(0.01, shown["bound"].max())
+    axes.set_xlim(0, widest)
     percent_axis(axes.xaxis)
     open_ = f"not ruled out at {typed_percent(result.plan.confidence)}"
     axes.barh(range(len(shown)), shown["bound"], 0.7, color=GOOD, alpha=0.35, label=open_)

@@ -148,7 +148,7 @@ def budget(
     >>> from howsure.sizing import explorers
     >>> inventory = "id,seconds\\n" + "\\n".join(f"check-{number},60" for number in range(100))
     >>> print(explorers.budget(inventory, minutes=5, share=0.1, seed=1))
-    A budget of 5 min on 8 workers buys 90% confidence. Backtest 20 of the 100 checks, in about 5
+    A budget of 5 min buys 90% confidence: backtest 20 of the 100 checks, in about 5
     minutes on 8 workers. A release that breaks 10 or more is caught 90% of the time. The inventory
     names no step types. The seed is 1.
     """

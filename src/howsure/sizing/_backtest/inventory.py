@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from howsure._base.arguments import not_negative
+from howsure._base.arguments import BadArgument, not_negative
 from howsure._base.words import quoted
 from howsure._read.inventory import from_frame, step_lists
 from howsure._read.inventory import read_inventory as read_inventory
@@ -25,9 +25,10 @@ Rows = NDArray[np.intp]
 def distinct_ids(name: str, checks: Iterable[Any]) -> list[str]:
     """Ids as text: at least one, and no two alike."""
     if isinstance(checks, str | bytes) or not isinstance(checks, Iterable):
-        raise ValueError(f"{name} is {quoted(checks)}; give a list of ids.")
+        raise BadArgument(name, checks, "give a list of ids")
     ids = list(checks)
-    if odd := [check for check in ids if not isinstance(check, str)]:
+    odd = [check for check in ids if not isinstance(check, str)]
+    if odd:
         raise ValueError(
             f"{name} has the id {quoted(odd[0])}, which is not text; give map(str, ids), or "
             ".astype(str) for a column, and expect text in your functions."

@@ -10,28 +10,23 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from howsure._base.arguments import time_limit, whole
 from howsure._base.words import count, quoted
 from howsure._read.tables import Source
-from howsure._run.checks import (
-    NO_RESULT,
-    Function,
-    Outcome,
-    Runner,
-    one_by_one,
-    prepared,
-    run_checks,
-)
+from howsure._run.checks import Function, Runner, in_a_journal, one_by_one, prepared, run_checks
 from howsure._run.commands import Command, RunError
-from howsure._run.job import JournalOption, started
+from howsure._run.job import Job, JournalOption, started
+from howsure._run.judge import Outcome
+from howsure._run.options import check_names
 from howsure.sizing._backtest.inventory import distinct_ids
 from howsure.sizing._backtest.job_journal import KIND, PLAN_KEYS, add_run, journal_seed, replayed
+from howsure.sizing._backtest.job_options import BacktestOptions
 from howsure.sizing._backtest.plans import Plan, reopened
-from howsure.sizing._backtest.result import Backtest, Note
+from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.same_command import same_command
-from howsure.sizing._backtest.statuses import VERSIONS, Findings
+from howsure.sizing._backtest.statuses import VERSIONS, Findings, History
 from howsure.sizing._samples.flaky_checks import MAX_RERUNS
 
 Task = tuple[Sequence[str], str, int]  # a batch of checks, a version, and a number of its own
@@ -50,7 +45,8 @@ class Versions:
     batch: int = 1  # the most checks that a runner is given at once
     guard: Callable[[], None] = lambda: None  # It raises if the latest runs cannot be trusted.
     doubts: list[str] = field(default_factory=list)  # to warn of
-    notes: list[Note] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    verbatim: list[str] = field(default_factory=list)  # notes that quote a run
     faults: list[str] = field(default_factory=list)  # which leave no answer
     edited: list[str] = field(default_factory=list)  # checks for which each has a test of its own
 
@@ -59,13 +55,7 @@ def backtest(
     plan: Plan | Source | Iterable[str],
     old: Function | Command,
     new: Function | Command,
-    *,
-    executor: Any = None,
-    journal: JournalOption = None,
-    reruns: int | None = None,
-    timeout: float | None = None,
-    progress: bool | None = None,
-    max_seconds: float | None = None,
+    **options: Unpack[BacktestOptions],
 ) -> Backtest:
     """Run each planned check on two versions, and say what regressed and what that proves.
 
@@ -81,21 +71,10 @@ def backtest(
         125 to skip, or another code to fail. Shell text with a pipe or several statements must say
         ``"$1"`` where the id goes. A run that SIGTERM, SIGINT or SIGHUP ends is no result, and is
         made again.
-    executor : concurrent.futures.Executor or Dask client, optional
-        Runs checks in parallel. A check's two versions may then run at the same time.
-    journal : path or bool, optional
-        A file that records each run at once, from which the same call resumes an interrupted job.
-        Name a new file for each release. With True, each call starts one in your cache folder.
-    reruns : int, optional
-        By default a check that fails on the new version is rerun on both, up to 200 times, until
-        it is proved to have regressed or to flake as it did. For checks that cost too much, give
-        the most reruns. A failure that repeats so often is then believed, and any other is excused.
-    timeout : float, optional
-        A run that takes more seconds than this is stopped, and fails.
-    progress : bool, optional
-        True shows a progress bar at once, and False never. By default it appears after two seconds.
-    max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far.
+    **options : BacktestOptions
+        `executor`, `reruns`, `timeout`, `journal`, `progress` and `max_seconds`. By default there
+        is no time-out and no journal. The same call resumes a named journal, so name a new file
+        for each release.
 
     Returns
     -------
@@ -111,15 +90,17 @@ def backtest(
     >>> result.passed, len(result.regressed), result.max_broken
     (False, 1, 32)
     """
-    versions, limit = Versions({}, {}), time_limit("timeout", timeout)
+    check_names("backtest", options, BacktestOptions)
+    versions = Versions({}, {})
+    limit = time_limit("timeout", options.get("timeout"))
     for name, version in ("old", old), ("new", new):
         run, versions.titles[name] = prepared(name, version)
         versions.runs[name] = partial(one_by_one, run, limit)
         versions.measured.append(run)
     if same_command(old, new):
-        fault = Note.plain("both versions are the same command, so no change would be tested")
-        return Backtest(None, reruns, {}, [fault])
-    return drive(plan, versions, executor, journal, reruns, timeout, progress, max_seconds)
+        fault = "both versions are the same command, so no change would be tested"
+        return Backtest(None, options.get("reruns"), {}, [fault])
+    return drive(plan, versions, options)
 
 
 def planned(plan: Any) -> tuple[Plan | None, list[str]]:
@@ -132,119 +113,171 @@ def planned(plan: Any) -> tuple[Plan | None, list[str]]:
     return None, distinct_ids("plan", plan)
 
 
-def drive(
-    plan: Any,
-    versions: Versions,
-    executor: Any,
-    journal: JournalOption,
-    reruns: int | None,
-    timeout: float | None,
-    progress: bool | None,
-    max_seconds: float | None,
-) -> Backtest:
-    """The loop of every backtest. What a runner leaves of its batch goes back in the queue."""
-    doubts = [*versions.doubts]
+def drive(plan: Any, versions: Versions, options: BacktestOptions) -> Backtest:
+    """Start or resume a backtest, make the runs that it lacks, and give its verdict."""
     drawn, checks = planned(plan)
-    for doubt in doubts:  # before a long job, and again in its answer
+    for doubt in versions.doubts:  # before a long job, and again in its answer
         warnings.warn(doubt, stacklevel=3)
-    reruns = None if reruns is None else whole("reruns", reruns, 0, MAX_RERUNS)
-    timeout = time_limit("timeout", timeout)
-    if drawn and (seed := journal_seed(journal)) not in (None, drawn.seed):
-        raise ValueError(
-            f"The journal {journal} is from another plan, with seed {seed}; "
-            "plan with that seed to resume it, or name a new journal."
-        )
-    stored = drawn and {key: getattr(drawn, name) for key, name in PLAN_KEYS.items()}
-    design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
-    identity = {
-        **versions.titles,
-        **versions.identity,
-        "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
-        "reruns": reruns,
-        "timeout": timeout,
-    }
-    details: dict[str, Any] = {"checks": checks, "plan": stored}
-    if versions.names:
-        details |= {"names": versions.names, "faults": versions.faults, "edited": versions.edited}
-        details["notes"] = [note.whole for note in versions.notes]
-        details["public_notes"] = [note.public for note in versions.notes]
+    _check_seed(drawn, options.get("journal"))
     with started(
         KIND,
-        identity,
-        details,
-        {"journal": journal, "progress": progress, "max_seconds": max_seconds},
-        executor=executor,
+        _identity(drawn, checks, versions, options),
+        _details(drawn, checks, versions),
+        {"progress": None, **options},  # type: ignore[typeddict-item]
+        executor=options.get("executor"),
         measured=versions.measured,
         pinned=bool(versions.names),
         files=versions.edits,
         answer=replayed,
     ) as job:
-        kept, bar, result = job.journal, job.bar, replayed(job.journal, job.path)
-        histories = result._histories
-        working = {record["version"] for record in kept.records}
-        lost: dict[str, Note] = {}  # by check
-
-        numbers = itertools.count()
-
-        def batches(wanted: dict[str, list[str]]) -> list[Task]:
-            """Tasks for the versions that each check wants. In order, a file's tests stay close."""
-            ids, size = [*wanted] if versions.batch == 1 else sorted(wanted), versions.batch
-            return [
-                (batch, version, next(numbers))
-                for start in range(0, len(ids), size)
-                for version in VERSIONS
-                if (batch := [c for c in ids[start : start + size] if version in wanted[c]])
-            ]
-
-        def keep(check: str, version: str, outcome: Outcome) -> list[str]:
-            """Record a run, and return the versions to run again once both have had their turn."""
-            history = histories[check]
-            if outcome.word == NO_RESULT:  # It stays out of the journal, so a later call runs it.
-                history.note = f"on the {version} version {outcome.note}"
-                lost[check] = Note(f"For {quoted(check)}, {history.note}")
-                return []
-            if not outcome.started and version not in working:
-                raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
-            working.add(version)
-            job.saw(_without_id(outcome.note, check) if outcome.word == "failed" else None, version)
-            line = {"outcome": outcome.word, "note": outcome.note, "why": outcome.why}
-            kept.append({"check": check, "version": version} | {k: v for k, v in line.items() if v})
-            add_run(histories, kept.records[-1])
-            ahead = len(getattr(history, version)) > min(len(history.old), len(history.new))
-            again = [] if ahead else history.wanted(reruns)
-            bar.total = (bar.total or 0) + len(again)
-            bar.update()
-            return again
-
-        def record(task: Task, found: dict[str, Outcome] | None) -> None:
-            batch, version, _ = task
-            versions.guard()
-            found = found or dict.fromkeys(batch, Outcome(NO_RESULT, "its worker died."))
-            again = {c: keep(c, version, found[c]) if c in found else [version] for c in batch}
-            tasks.extendleft(reversed(batches(again)))
-
-        def call(task: Task) -> partial[dict[str, Outcome]]:
-            return partial(run_checks, versions.runs[task[1]], task[0], job.group)
-
-        def wanted() -> dict[str, list[str]]:
-            return Findings(histories, reruns).wanted(lost)
-
-        tasks, done = deque(batches(wanted())), len(kept.records)
-        job.resume(done, done + sum(len(batch) for batch, _, _ in tasks))
-        while tasks and not job.spent():
-            job.work(tasks, call, record, None)
-            if not tasks:  # Which checks need another round depends on them all.
-                tasks.extend(batches(wanted()))
-                bar.total = bar.n + sum(len(batch) for batch, _, _ in tasks)
-        notes = [*result._notes, *map(Note.plain, doubts)]
-        if lost:
-            stopped = f"{count(len(lost), 'run')} kept being stopped, which is no result."
-            notes += [Note.plain(stopped), next(iter(lost.values()))]
+        result = replayed(job.journal, job.path)
+        resumed = len(job.journal.records)
+        runs = _Runs(job, versions, result._histories, result.reruns)
+        runs.make()
+        notes, verbatim = [*result._notes], [*result._verbatim]
+        if runs.lost:
+            notes.append(f"{count(len(runs.lost), 'run')} kept being stopped, which is no result.")
+            check = runs.lost[0]
+            verbatim.append(f"For {quoted(check)}, {result._histories[check].note}")
+        faults = [*dict.fromkeys([*result._faults, *versions.faults])]
+        result = replace(result, plan=drawn, _notes=notes, _verbatim=verbatim, _faults=faults)
         path = job.finish(done=not result._unfinished)
-        faults = [*dict.fromkeys([*result._faults, *map(Note.plain, versions.faults)])]
-        return replace(
-            result, plan=drawn, journal=path, _resumed=done, _notes=notes, _faults=faults
+        if not result._unfinished:
+            job.journal.conclude(result)
+        return replace(result, journal=path, _resumed=resumed)
+
+
+def _check_seed(drawn: Plan | None, journal: JournalOption) -> None:
+    if drawn is None:
+        return
+    seed = journal_seed(journal)
+    if seed not in (None, drawn.seed):
+        raise ValueError(
+            f"The journal {journal} is from another plan, with seed {seed}; "
+            "plan with that seed to resume it, or name a new journal."
         )
+
+
+def _identity(
+    drawn: Plan | None, checks: list[str], versions: Versions, options: BacktestOptions
+) -> dict[str, Any]:
+    """What must be the same for a journal's runs to count."""
+    design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
+    reruns = options.get("reruns")
+    return {
+        **versions.titles,
+        **versions.identity,
+        "plan": hashlib.sha256(ascii((checks, design)).encode()).hexdigest(),
+        "reruns": None if reruns is None else whole("reruns", reruns, 0, MAX_RERUNS),
+        "timeout": time_limit("timeout", options.get("timeout")),
+    }
+
+
+def _details(drawn: Plan | None, checks: list[str], versions: Versions) -> dict[str, Any]:
+    """What else a journal needs to give the answer."""
+    return {
+        "checks": checks,
+        "plan": drawn and {key: getattr(drawn, name) for key, name in PLAN_KEYS.items()},
+        "names": versions.names,
+        "faults": versions.faults,
+        "edited": versions.edited,
+        "notes": versions.notes + versions.doubts,
+        "verbatim": versions.verbatim,
+    }
+
+
+class _Runs:
+    """The loop of every backtest. What a runner leaves of its batch goes back in the queue."""
+
+    def __init__(
+        self, job: Job, versions: Versions, histories: dict[str, History], reruns: int | None
+    ) -> None:
+        self.lost: list[str] = []  # the checks with a run that kept being stopped
+        self._job = job
+        self._versions = versions
+        self._histories = histories
+        self._reruns = reruns
+        self._working = {record["version"] for record in job.journal.records}
+        self._numbers = itertools.count()
+        self._tasks: deque[Task] = deque()
+
+    def make(self) -> None:
+        """Run round after round, until no check wants another or the time is up."""
+        job = self._job
+        done = len(job.journal.records)
+        job.resume(done, done + self._queue_a_round())
+        while self._tasks and not job.spent():
+            job.work(self._tasks, self._call, self._record, None)
+            if not self._tasks:
+                job.bar.total = job.bar.n + self._queue_a_round()
+
+    def _queue_a_round(self) -> int:
+        """Queue the runs that are wanted, which depends on all the checks; and count them."""
+        wanted = Findings(self._histories, self._reruns).wanted({*self.lost})
+        self._tasks.extend(self._batches(wanted))
+        return sum(map(len, wanted.values()))
+
+    def _batches(self, wanted: dict[str, list[str]]) -> list[Task]:
+        """Tasks for the versions that each check wants. In order, a file's tests stay close."""
+        size = self._versions.batch
+        ids = [*wanted] if size == 1 else sorted(wanted)
+        tasks: list[Task] = []
+        for start in range(0, len(ids), size):
+            for version in VERSIONS:
+                batch = [check for check in ids[start : start + size] if version in wanted[check]]
+                if batch:
+                    tasks.append((batch, version, next(self._numbers)))
+        return tasks
+
+    def _call(self, task: Task) -> partial[dict[str, Outcome]]:
+        batch, version, _ = task
+        return partial(run_checks, self._versions.runs[version], batch, self._job.group)
+
+    def _record(self, task: Task, found: dict[str, Outcome] | None) -> None:
+        batch, version, _ = task
+        self._versions.guard()
+        found = found or dict.fromkeys(batch, Outcome("interrupted", "its worker died."))
+        again = {
+            check: self._keep(check, version, found[check]) if check in found else [version]
+            for check in batch
+        }
+        self._tasks.extendleft(reversed(self._batches(again)))
+
+    def _keep(self, check: str, version: str, outcome: Outcome) -> list[str]:
+        """Record a run, and return the versions to run again once both have had their turn."""
+        job, history = self._job, self._histories[check]
+        if outcome.word == "interrupted":  # It stays out of the journal, so a later call runs it.
+            history.note = f"on the {version} version {outcome.note}"
+            if check not in self.lost:
+                self.lost.append(check)
+            return []
+        if outcome.word == "not started" and version not in self._working:
+            raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
+        self._working.add(version)
+        line = _line(check, version, outcome)
+        job.saw(_without_id(outcome.note, check) if line["outcome"] == "failed" else None, version)
+        job.journal.append(line)
+        add_run(self._histories, line)
+        ahead = len(getattr(history, version)) > min(len(history.old), len(history.new))
+        again = [] if ahead else history.wanted(self._reruns)
+        job.bar.total = (job.bar.total or 0) + len(again)
+        job.bar.update()
+        return again
+
+
+def _line(check: str, version: str, outcome: Outcome) -> dict[str, str]:
+    """A run as a journal has it."""
+    word = in_a_journal(outcome.word)
+    if word == "not started":
+        # The version has worked before. So either its runner says why no test began, or else the
+        # check itself calls a program that is not there.
+        word = "skipped" if outcome.why else "failed"
+    line = {"check": check, "version": version, "outcome": word}
+    if outcome.note and word != "passed":
+        line["note"] = outcome.note
+    if outcome.why:
+        line["why"] = outcome.why
+    return line
 
 
 def _without_id(note: str, check: str) -> str:

@@ -99,7 +99,8 @@ def _place(check: str, files: Collection[str]) -> tuple[str, list[str]]:
         return check, []
     parts = check.split(".")
     for end in range(1, len(parts) + 1):
-        if (module := "/".join(parts[:end]) + ".py") in files and "::" not in check:
+        module = "/".join(parts[:end]) + ".py"
+        if module in files and "::" not in check:
             return module, parts[end:]
     file, _, inside = check.partition("::")
     names = inside.partition("[")[0].split("::") if inside else []

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from howsure._base.words import quoted
 from howsure._run import cache
 from howsure._run import journal as journals
 from howsure._run.job import JournalOption
+from howsure._run.reopening import reopened
 from howsure.sizing._backtest.plans import SETTINGS, Group, Plan
-from howsure.sizing._backtest.result import Backtest, Note
+from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.statuses import OUTCOMES, VERSIONS, History
 from howsure.sizing._flaky import job as streaks
 from howsure.sizing._flaky.result import FixCheck
@@ -53,19 +53,22 @@ def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:
     ['search']
     """
     path = cache.newest(KIND, streaks.KIND) if path is None else path
-    if (journal := journals.read(path)).kind == streaks.KIND:
-        return streaks.reopened(journal, path)
-    return replace(replayed(journals.read(path, KIND), path), journal=Path(path))
+    journal = journals.read(path)
+    if journal.kind == streaks.KIND:
+        return reopened(journal, path, streaks.replayed)
+    if journal.kind != KIND:
+        raise ValueError(f"{path} is the journal of a {journal.kind}, not of a {KIND}.")
+    return reopened(journal, path, replayed)
 
 
-def journal_seed(path: JournalOption) -> int | None:
+def journal_seed(journal: JournalOption) -> int | None:
     """The seed of the plan in a journal, if one has been started."""
-    if not isinstance(path, str | os.PathLike) or not os.path.isfile(
-        path := os.path.expanduser(path)
-    ):
+    if not isinstance(journal, str | os.PathLike):
         return None
-    plan = replayed(journals.read(path, KIND), path).plan if os.path.getsize(path) else None
-    return plan.seed if plan else None
+    path = Path(journal).expanduser()
+    if not (path.is_file() and path.stat().st_size):
+        return None
+    return replayed(journals.read(path, KIND), path).seed
 
 
 def seed_to_resume(journal: JournalOption, old: str, new: str | None) -> int | None:
@@ -73,67 +76,55 @@ def seed_to_resume(journal: JournalOption, old: str, new: str | None) -> int | N
     if journal is not True:
         return journal_seed(journal)
     last = cache.unfinished(KIND)
-    if last is None or last.details.get("names") != {"old": old, "new": new}:
+    if last is None or last.details["names"] != {"old": old, "new": new}:
         return None
     return last.details["plan"]["seed"] if last.details["plan"] else None
 
 
-def replayed(journal: journals.Journal, path: journals.PathLike | None) -> Backtest:
-    line = 1
+def replayed(journal: journals.Journal, path: Path | None) -> Backtest:
+    """The verdict on the runs in a journal."""
+    record = journal.details
     try:
-        checks, stored, plan = journal.details["checks"], journal.details["plan"], None
-        if stored:
-            values = {name: stored[key] for key, name in PLAN_KEYS.items()}
-            values["_groups"] = [Group(*group) for group in values["_groups"]]
-            values["_steps"] = [*map(tuple, values["_steps"])]
-            plan = Plan(checks, **values)
-        batched = "python" in journal.job  # pytest reruns a test without those that ran before it.
-        details, trees = journal.details, journal.job.get("files")
-        edited = {*details.get("edited", [])}
-        histories = {check: History(several=batched, edited=check in edited) for check in checks}
-        notes = itertools.zip_longest(
-            details.get("notes", []), details.get("public_notes", []), fillvalue=""
-        )
-        result = Backtest(
-            plan,
-            journal.job["reruns"],
-            histories,
-            [*map(Note.plain, details.get("faults", []))],
-            _titles=[_title(journal, version) for version in VERSIONS],
-            _notes=[Note(*note) for note in notes if note[0] != _SAME_FILES],
-            _same_files=bool(trees and trees["old"] == trees["new"]),
-        )
+        result = _before_any_run(journal)
         for record in journal.records:
-            line += 1
             add_run(result._histories, record)
     except (KeyError, TypeError):
-        raise ValueError(f"{path}, line {line}: the record is not one of this backtest.") from None
-    return result
+        raise ValueError(
+            f"{path}: the record is not one of this backtest: {quoted(record)}"
+        ) from None
+    return replace(result, journal=path)
 
 
-def _title(journal: journals.Journal, version: str) -> Note:
-    """A version's command or function. A page gets only the name of its revision."""
-    whole = f"{version}: {journal.job[version]}"
-    if "names" not in journal.details:
-        return Note(whole)
-    return Note(whole, f"{version}: {journal.details['names'][version] or 'working tree'}")
+def _before_any_run(journal: journals.Journal) -> Backtest:
+    job, details = journal.job, journal.details
+    batched = "python" in job  # pytest reruns a test without those that ran before it.
+    edited = {*details["edited"]}
+    return Backtest(
+        _plan(details["checks"], details["plan"]) if details["plan"] else None,
+        job["reruns"],
+        {check: History(several=batched, edited=check in edited) for check in details["checks"]},
+        details["faults"],
+        _notes=details["notes"],
+        _verbatim=details["verbatim"],
+        _revisions=details["names"],
+        _commands={version: job[version] for version in VERSIONS},
+        _same_files="files" in job and job["files"]["old"] == job["files"]["new"],
+    )
+
+
+def _plan(checks: list[str], stored: dict[str, Any]) -> Plan:
+    values = {name: stored[key] for key, name in PLAN_KEYS.items()}
+    values["_groups"] = [Group(*group) for group in values["_groups"]]
+    values["_steps"] = [*map(tuple, values["_steps"])]
+    return Plan(checks, **values)
 
 
 def add_run(histories: dict[str, History], record: dict[str, Any]) -> None:
     if record["version"] not in VERSIONS or record["outcome"] not in OUTCOMES:
         raise KeyError(record)
     history = histories[record["check"]]
-    if _CUT_SHORT.match(record.get("note", "")):
-        return
     getattr(history, record["version"]).append(record["outcome"])
     if record.get("why"):
         history.why += ((record["version"], record["why"]),)
     if record.get("note") and (record["version"] == "new" or not history.note):
         history.note = f"on the {record['version']} version {record['note']}"
-
-
-# How an earlier release recorded a run that SIGHUP, SIGINT or SIGTERM ended, as a failure.
-_CUT_SHORT = re.compile(r"the command was ended by signal (1|2|15) ")
-_SAME_FILES = (
-    "Both versions have the same files."  # an earlier release's note; now it is said first
-)

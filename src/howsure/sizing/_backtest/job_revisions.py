@@ -3,42 +3,43 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
-from howsure._base.arguments import time_limit, whole
+from howsure._base.arguments import BadArgument, time_limit, whole
 from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.checks import dotted, frame_of
 from howsure._read.reading import Sources, read
 from howsure._read.tables import Source
 from howsure._run import commands, pytests
-from howsure._run.checkouts import checked_out
 from howsure._run.commands import Command, RunError
 from howsure._run.git import Repository
-from howsure._run.job import JournalOption
 from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
+from howsure._run.options import check_names
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.runners import run_command
-from howsure._run.setups import SHARED, Setup, end_if_shared
 from howsure._run.shell import must_show_failure, taking_id
-from howsure._run.snapshot import edits
+from howsure._run.versions import SHARED, checked_out, end_if_shared
 from howsure.sizing._backtest.job import Versions, drive, planned
 from howsure.sizing._backtest.job_edited_tests import ChangedFiles
 from howsure.sizing._backtest.job_journal import seed_to_resume
+from howsure.sizing._backtest.job_options import RevisionOptions
 from howsure.sizing._backtest.plans import Plan, plan, plan_within
-from howsure.sizing._backtest.result import Backtest, Note
+from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.statuses import VERSIONS
 
 PLUMBING = {"parametrize", "skip", "skipif", "xfail", "usefixtures", "filterwarnings"}  # markers
+DEFAULTS: RevisionOptions = {"journal": True, "timeout": 600}
 
 
 def backtest_pytest(
@@ -46,12 +47,7 @@ def backtest_pytest(
     new: str | None = None,
     *,
     args: Sequence[str] = (),
-    repo: PathLike = ".",
     python: PathLike | Sequence[PathLike] | None = None,
-    setup: Command | None = None,
-    pythonpath: Sequence[str] = PYTHONPATH,
-    old_tests: Sequence[str] = (),
-    ignore: Collection[PathLike] = (),
     share: float = 0.01,
     step_share: float = 0.25,
     miss: float | None = None,
@@ -60,12 +56,7 @@ def backtest_pytest(
     seconds: float | None = None,
     seed: int | None = None,
     workers: int = 1,
-    executor: Any = None,
-    journal: JournalOption = True,
-    reruns: int | None = None,
-    timeout: float | None = 600,
-    progress: bool | None = None,
-    max_seconds: float | None = None,
+    **options: Unpack[RevisionOptions],
 ) -> Backtest:
     """Plan a sample of a pytest suite, run it on two revisions, and say what that proves.
 
@@ -79,11 +70,6 @@ def backtest_pytest(
         Any names of commits. By default `new` is your working tree.
     args : list of str, optional
         Arguments for pytest, which starts at the top of each checkout.
-    repo, setup, pythonpath, ignore
-        How to prepare the checkouts, as in `backtest_revisions`.
-    old_tests : list of str, optional
-        The files or folders that the new version takes from the old. By default, what is in a
-        folder ``tests`` or in ``test`` at the top, and any other test file or ``conftest.py``.
     python : path, or a pair of them, optional
         The Python that has pytest and your dependencies; a pair gives the old's and the new's. It
         need not have howsure. A relative path is looked for in the checkout first, where `setup`
@@ -98,8 +84,11 @@ def backtest_pytest(
         The same seed picks the same tests. By default a new one, unless a journal is resumed.
     workers : int, default 1
         How many batches of tests run at once: here, or on `executor`.
-    executor, journal, reruns, timeout, progress, max_seconds
-        How to run, as in `backtest`. The time-out is for each test.
+    **options : RevisionOptions
+        `repo`, `old_tests`, `setup`, `pythonpath`, `ignore`, `executor`, `reruns`, `timeout`,
+        `journal`, `progress` and `max_seconds`. By default the time-out is 600 seconds for each
+        test, and a journal is kept in your cache folder. The default `old_tests` are what is in a
+        folder ``tests`` or in ``test`` at the top, and any other test file or ``conftest.py``.
 
     Returns
     -------
@@ -116,51 +105,50 @@ def backtest_pytest(
     >>> sizing.backtest_pytest(old, new, repo=repo, reruns=0, journal=None).regressed
     ['test_shop.py::test_price']
     """
+    check_names("backtest_pytest", options, RevisionOptions)
+    options = {**DEFAULTS, **options}
     if isinstance(args, str):
-        raise ValueError(f"args is {quoted(args)}; give a list of words, such as ['-m', 'fast'].")
+        raise BadArgument("args", args, "give a list of words, such as ['-m', 'fast']")
     if miss is not None and minutes is not None:
         raise ValueError("Give miss or minutes, not both.")
     pythons = [python] if isinstance(python, str | os.PathLike | None) else [*python]
     if len(pythons) not in (1, 2):
-        raise ValueError(f"python is {quoted(python)}; give one, or the old's and the new's.")
-    workers, words = whole("workers", workers, 1), [*map(os.fspath, args)]
+        raise BadArgument("python", python, "give one, or the old's and the new's")
+    workers = whole("workers", workers, 1)
+    words = [*map(os.fspath, args)]
     times = _durations(durations) if durations else {}
     with contextlib.ExitStack() as stack:
-        programs, versions, files = _prepared(stack, locals(), ["pytest", *words], pytest=True)
-        for name, given in zip(VERSIONS, pythons * 2, strict=False):
-            programs[name] = _with_python(programs[name], given, words)
+        command = ["pytest", *words]
+        programs, versions, files = _prepared(stack, old, new, command, options, pytest=True)
+        programs["old"] = _with_python(programs["old"], pythons[0], words)
+        programs["new"] = _with_python(programs["new"], pythons[-1], words)
         versions.identity["python"] = [str(each or sys.executable) for each in pythons]
-        collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
-        before = collectors["old"].collection()
-        while unfit := set() if old_tests else _unfit(collectors["new"], before, files.taken):
-            collectors["new"].close()
-            files.give_back(unfit)
-            collectors["new"] = pytests.Collector(stack, programs["new"], "new")
-        after = collectors["new"].collection()
-        if not before.tests:
-            why = [f" For {node}, {why.note}" for node, why in before.left_out.items()][:1]
-            raise ValueError(f"pytest found no tests on the old version.{''.join(why)}")
+        collectors = _collected(stack, programs, files, chosen=bool(options.get("old_tests")))
+        before, after = collectors["old"].collection(), collectors["new"].collection()
+
         inventory = _inventory(before, times)
-        seed = seed_to_resume(journal, old, new) if seed is None else seed
-        options: dict[str, Any] = {"seed": seed, "workers": workers, "seconds": seconds}
-        options |= {"share": share, "step_share": step_share}
+        seed = seed_to_resume(options["journal"], old, new) if seed is None else seed
+        goal: dict[str, Any] = {"share": share, "step_share": step_share, "seed": seed}
+        goal |= {"workers": workers, "seconds": seconds}
         if minutes is None:
-            drawn = plan(inventory, miss=0.05 if miss is None else miss, **options)
+            drawn = plan(inventory, miss=0.05 if miss is None else miss, **goal)
         else:
-            drawn = plan_within(inventory, minutes, **options)
+            drawn = plan_within(inventory, minutes, **goal)
+
+        if options.get("executor") is None and workers > 1:
+            options["executor"] = stack.enter_context(ThreadPoolExecutor(workers))
+        parallel = options.get("executor") is not None
         absent = {check: after.absence(check) for check in drawn.checks if check not in after.tests}
-        if executor is None and workers > 1:
-            executor = stack.enter_context(ThreadPoolExecutor(workers))
         for name, collector in collectors.items():
-            start = partial(pytests.launch, programs[name]) if executor else collector.launch
+            start = partial(pytests.launch, programs[name]) if parallel else collector.launch
             versions.runs[name] = partial(pytests.run_batch, start, absent if name == "new" else {})
-            if executor:  # Its workers may be other processes, which cannot reach this one.
+            if parallel:  # Its workers may be other processes, which cannot reach this one.
                 collector.close()
+        batches = (os.cpu_count() or 1) if parallel and workers == 1 else workers
+        versions.batch = math.ceil(len(drawn.checks) / batches)
         _describe(versions, before, after)
         _name_edits(versions, files, drawn.checks)
-        batches = workers if workers > 1 or executor is None else os.cpu_count() or 1
-        versions.batch = -(-len(drawn.checks) // batches)
-        return drive(drawn, versions, executor, journal, reruns, timeout, progress, max_seconds)
+        return drive(drawn, versions, options)
 
 
 def backtest_revisions(
@@ -170,17 +158,7 @@ def backtest_revisions(
     *,
     command: Command,
     results: PathLike | None = None,
-    repo: PathLike = ".",
-    setup: Command | None = None,
-    pythonpath: Sequence[str] = PYTHONPATH,
-    old_tests: Sequence[str] = (),
-    ignore: Collection[PathLike] = (),
-    executor: Any = None,
-    journal: JournalOption = True,
-    reruns: int | None = None,
-    timeout: float | None = 600,
-    progress: bool | None = None,
-    max_seconds: float | None = None,
+    **options: Unpack[RevisionOptions],
 ) -> Backtest:
     """Run each planned check on two revisions, with one command, and say what that proves.
 
@@ -197,20 +175,11 @@ def backtest_revisions(
     results : path, optional
         The file or folder in the checkout where the command writes its report, in any format that
         `conclude` reads. The outcome then comes from there, and not from the exit code.
-    repo : path, default "."
-        Any folder of the repository.
-    setup : str or list of str, optional
-        A command to run once in each checkout, such as a build.
-    pythonpath : list of str, default ("src", ".")
-        The folders of a checkout that come first on Python's path. A run that imports the
-        repository's code from anywhere else stops the job.
-    old_tests : list of str, optional
-        Files or folders, such as ``["tests"]``, that the new version takes from the old. Without
-        that, a check whose id names a test that was edited leaves no answer.
-    ignore : list of paths, optional
-        Untracked files that are no part of the working tree's code.
-    executor, journal, reruns, timeout, progress, max_seconds
-        How to run, as in `backtest`.
+    **options : RevisionOptions
+        `repo`, `old_tests`, `setup`, `pythonpath`, `ignore`, `executor`, `reruns`, `timeout`,
+        `journal`, `progress` and `max_seconds`. By default the time-out is 600 seconds for each
+        check, and a journal is kept in your cache folder. Without `old_tests`, a check whose id
+        names a test that was edited leaves no answer.
 
     Returns
     -------
@@ -228,66 +197,84 @@ def backtest_revisions(
     >>> sizing.backtest_revisions(checks, old, new, command="grep ok", repo=repo).regressed
     ['search']
     """
-    command, report = commands.checked("command", command), os.fspath(results or "")
+    check_names("backtest_revisions", options, RevisionOptions)
+    options = {**DEFAULTS, **options}
+    command = commands.checked("command", command)
+    report = os.fspath(results or "")
     words = taking_id("command", command)
     if not report:
         must_show_failure("command", command)
     with contextlib.ExitStack() as stack:
-        programs, versions, files = _prepared(stack, locals(), command)
+        programs, versions, files = _prepared(stack, old, new, command, options)
         drawn, checks = planned(plan)
         _name_edits(versions, files, checks)
         versions.identity["results"] = report
         for name, program in programs.items():
             versions.runs[name] = partial(run_command, replace(program, command=words), report)
-        chosen = drawn or checks
-        return drive(chosen, versions, executor, journal, reruns, timeout, progress, max_seconds)
+        return drive(drawn or checks, versions, options)
 
 
 def _prepared(
     stack: contextlib.ExitStack,
-    given: dict[str, Any],
+    old: str,
+    new: str | None,
     command: str | list[str],
+    options: RevisionOptions,
     *,
     pytest: bool = False,
 ) -> tuple[dict[str, Program], Versions, ChangedFiles]:
     """Both checkouts, set up as a caller's arguments say; and their versions, yet without runs."""
-    repository, journal = Repository.at(given["repo"]), given["journal"]
-    timeout = time_limit("timeout", given["timeout"])
-    setup = given["setup"] and commands.checked("setup", given["setup"])
-    outputs = [*given["ignore"], *([journal] if isinstance(journal, str | os.PathLike) else [])]
-    revisions = {"old": given["old"] or "''", "new": given["new"]}
-    trees, called = checked_out(stack, repository, revisions, outputs)
-    hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
-    paths = [given["old_tests"]] if isinstance(given["old_tests"], str) else [*given["old_tests"]]
-    files = ChangedFiles(trees["old"], trees["new"])
-    if paths:
-        files.take([*map(os.fspath, paths)])
+    repository = Repository.at(options.get("repo", "."))
+    timeout = time_limit("timeout", options["timeout"])
+    revisions = {"old": old or "''", "new": new or None}
+    sides = checked_out(stack, repository, revisions, options)
+    hashes = {name: side.fingerprint() for name, side in sides.items()}
+    files = ChangedFiles(sides["old"].tree, sides["new"].tree)
+    given = options.get("old_tests", ())
+    old_tests = [given] if isinstance(given, str) else [*map(os.fspath, given)]
+    if old_tests:
+        files.take(old_tests)
     elif pytest:
         files.take_pytests()
-    benchmark = Benchmark(repository, [*trees.values()], None, command, given["pythonpath"])
-    setups = {name: Setup(tree, stack) for name, tree in trees.items()} if setup else {}
-    for name, each in setups.items():
-        if (run := each.run(setup)).failed:
-            raise RunError(f"The set-up of the {name} version {run.ending()}.{run.tail()}")
+    trees = [side.tree for side in sides.values()]
+    benchmark = Benchmark(repository, trees, None, command, options.get("pythonpath", PYTHONPATH))
+    for side in sides.values():
+        side.set_up()
 
     def guard() -> None:
-        if end_if_shared(setups.values()):
+        if end_if_shared(sides.values()):
             raise RunError(SHARED)
 
-    text = commands.as_text(command)
+    text, setup = commands.as_text(command), sides["new"].setup
     versions = Versions(
         {},
-        {name: f"{text} at {called[name]}" for name in VERSIONS},
-        {"files": hashes, "setup": setup, "old_tests": [*map(str, paths)], **benchmark.job},
+        {name: f"{text} at {side.title}" for name, side in sides.items()},
+        {"files": hashes, "setup": setup, "old_tests": old_tests, **benchmark.job},
         revisions,
         measured=[each for each in (command, setup) if each],
-        edits={} if given["new"] else edits(trees["new"]),
+        edits=sides["new"].edits(),
         guard=guard,
     )
     if f"{repository.path}/" in text:
         versions.doubts.append("The command names a path in your own tree, which both will use.")
-    programs = {name: benchmark.program(tree, timeout, Meter()) for name, tree in trees.items()}
+    programs = {name: benchmark.program(s.tree, timeout, Meter()) for name, s in sides.items()}
     return programs, versions, files
+
+
+def _collected(
+    stack: contextlib.ExitStack, programs: dict[str, Program], files: ChangedFiles, *, chosen: bool
+) -> dict[str, pytests.Collector]:
+    """Each version's collector. Old tests that do not load go back, unless the user chose them."""
+    collectors = {name: pytests.Collector(stack, programs[name], name) for name in VERSIONS}
+    before = collectors["old"].collection()
+    while not chosen:
+        unfit = _unfit(collectors["new"], before, files.taken)
+        if not unfit:
+            break
+        collectors["new"].close()
+        files.give_back(unfit)
+        collectors["new"] = pytests.Collector(stack, programs["new"], "new")
+    return collectors
 
 
 def _unfit(collector: pytests.Collector, old: pytests.Collection, taken: set[str]) -> set[str]:
@@ -305,13 +292,14 @@ def _unfit(collector: pytests.Collector, old: pytests.Collection, taken: set[str
 def _name_edits(versions: Versions, files: ChangedFiles, checks: list[str]) -> None:
     """Add which of the checks were edited, and whether both versions run the old test anyway."""
     versions.edited = files.edited(checks, files.changed - files.taken)
-    if replaced := sorted({*files.edited(checks, files.taken)} - {*versions.edited}):
+    replaced = sorted({*files.edited(checks, files.taken)} - {*versions.edited})
+    if replaced:
         some = listed([shortened(check, 120) for check in replaced], 4)
         text = f"Edited between the revisions, so both ran the old test: {some}."
-        versions.notes.append(Note.plain(text))
+        versions.notes.append(text)
     elif files.taken:
         text = f"Both ran the old copy of {listed(sorted(files.taken), 3)}."
-        versions.notes.append(Note.plain(text))
+        versions.notes.append(text)
 
 
 def _with_python(program: Program, given: PathLike | None, words: list[str]) -> Program:
@@ -331,6 +319,9 @@ def _durations(reports: Sources) -> dict[str, float]:
 
 
 def _inventory(found: pytests.Collection, times: dict[str, float]) -> pd.DataFrame:
+    if not found.tests:
+        why = [f" For {node}, {why.note}" for node, why in found.left_out.items()][:1]
+        raise ValueError(f"pytest found no tests on the old version.{''.join(why)}")
     rows = [
         {
             "id": test,
@@ -354,9 +345,9 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
         if outcome.why == "not collected":
             both = node in old.left_out and old.left_out[node].why == outcome.why
             if not versions.faults:
-                mend = " Mend that, or give pytest --ignore." * both
+                mend = " Mend that, or give pytest --ignore." if both else ""
                 said = f"For {quoted(node)}, on the new version {outcome.note}{mend}"
-                versions.notes.append(Note(said))
+                versions.verbatim.append(said)
             where = "either version" if both else "the new version"
             versions.faults.append(f"pytest could not collect {node} on {where}")
     gone = [test for test in old.tests.keys() - new.tests if new.absence(test).why == "missing"]
@@ -368,11 +359,11 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
         if names:
             amount = count(len(names), "file" if names is unread else "test")
             some = listed([shortened(name, 120) for name in names], 2)
-            versions.notes.append(Note.plain(f"{text.format(amount)}: {some}."))
+            versions.notes.append(f"{text.format(amount)}: {some}.")
     own = listed(sorted({*old.imported} & {*new.imported}), 4)
     imported = (
         f"Each version imported {own} from its own checkout."
         if own
         else "The test files were not seen to import any of the repository's Python code."
     )
-    versions.notes.append(Note.plain(imported))
+    versions.notes.append(imported)

@@ -52,7 +52,8 @@ def plan_parts(source: Source) -> tuple[Record, list[Record]]:
     if len(found) != 1:
         raise ValueError(f"{table.name} has {len(found)} cells of settings, not one. {_MEND}")
     (settings,) = found.values()
-    if (version := settings.get("version")) != VERSION:
+    version = settings.get("version")
+    if version != VERSION:
         raise ValueError(f"{table.name} is a plan of version {version}; upgrade howsure.")
     for row, shown in table.cells["id"].items():
         planned = str(rows.get(row, {}).get("id", ""))

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from howsure._base.arguments import chance, not_negative, seed_or_new, whole
-from howsure._base.result import Result, Section, frame, written
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument, chance, not_negative, seed_or_new, whole
+from howsure._base.result import Result, frame, written
 from howsure._base.words import count, doubt, duration, typed_percent
 from howsure._read.tables import Source
 from howsure.sizing._backtest.inventory import Checks, Inventory, joined
@@ -116,42 +117,44 @@ class Plan(Result):
                 users[step].append(check)
         return [self.checks, *users.values()]
 
-    def _section(self) -> Section:
-        wrong = typed_percent(doubt(self.confidence))
-        risk = f"Each such bug gets through at most {wrong} of the time; smaller ones, more often."
-        table = self.to_frame().to_string(index=False)
-        # A note on how the inventory was read may quote a run's output, or a path.
-        decision, notes = str(replace(self, _notes=())), "\n".join(self._notes)
-        question = "Which checks must we backtest?"
-        return Section(question, decision, risk, ASSUMES, table, verbatim=notes)
+    @property
+    def answer(self) -> Answer:
+        notes = [] if self._groups[1:] else ["The inventory names no step types."]
+        details = [self.to_frame().to_string(index=False)]
+        if self.plain_sample > len(self.checks):
+            details.append(f"A plain random sample would need {self.plain_sample:,} checks.")
+        return Answer(
+            self._decision(),
+            self._risk(),
+            (*notes, f"The seed is {self.seed}."),
+            question="Which checks must we backtest?",
+            details="\n".join(details),
+            assumptions=f"{ASSUMES} Smaller bugs get through more often.",
+            verbatim="\n".join(self._notes),  # They may quote a run's output, or a path.
+        )
 
-    def __str__(self) -> str:
-        size, steps = len(self.checks), len(self._groups) - 1
-        checks, workers = count(self.total, "check"), count(self.workers, "worker")
-        text = f"Backtest {f'{size:,} of the' if size < self.total else 'all'} {checks}"
-        if self._budget is not None:
-            text = (
-                f"A budget of {self._budget:,g} min on {workers} buys "
-                f"{typed_percent(self.confidence)} confidence. {text}"
-            )
+    def _decision(self) -> str:
+        size, checks = len(self.checks), count(self.total, "check")
+        work = f"{size:,} of the {checks}" if size < self.total else f"all {checks}"
         if self.minutes is not None:
-            text += f", in about {duration(self.minutes)} on {workers}"
-        often = f"{typed_percent(self.confidence)} of the time"
+            work += f", in about {duration(self.minutes)} on {count(self.workers, 'worker')}"
+        if self._budget is None:
+            return f"Backtest {work}."
+        sure = typed_percent(self.confidence)
+        return f"A budget of {self._budget:,g} min buys {sure} confidence: backtest {work}."
+
+    def _risk(self) -> str:
+        everything, *steps = self._groups
         certain = all(group.sample + group.broken > group.size for group in self._groups)
-        text += (
-            f". A release that breaks {self._groups[0].broken:,} or more is caught "
-            f"{'every time' if certain or size == self.total else often}"
-        )
-        ending = " ".join([*self._notes, f"The seed is {self.seed}."])
+        often = f"{typed_percent(self.confidence)} of the time"
+        if certain or len(self.checks) == self.total:
+            often = "every time"
+        broad = f"A release that breaks {everything.broken:,} or more is caught {often}"
         if not steps:
-            return f"{text}. The inventory names no step types. {ending}"
-        text += (
-            f", and so is a bug that breaks {typed_percent(self.step_share)} of the users of "
-            f"{f'any one of the {steps:,} step types' if steps > 1 else 'the one step type'}."
-        )
-        if self.plain_sample > size:
-            text += f" A plain random sample would need {self.plain_sample:,} checks for that."
-        return f"{text} {ending}"
+            return f"{broad}."
+        which = f"any one of the {len(steps):,} step types" if steps[1:] else "the one step type"
+        share = typed_percent(self.step_share)
+        return f"{broad}, and so is a bug that breaks {share} of the users of {which}."
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type. The plain sample is as large as the plan."""
@@ -350,7 +353,8 @@ def plan_within(
     """
     budget, workers = float(not_negative("minutes", minutes)), whole("workers", workers, 1)
     stock = Inventory(inventory, seconds)
-    if (times := stock.seconds) is None:
+    times = stock.seconds
+    if times is None:
         raise ValueError("The inventory has no durations; add them, or give seconds for a check.")
     samples = cache(lambda level: [g.sample for g in _groups(stock, share, step_share, level)])
     seed = seed_or_new(seed)
@@ -363,11 +367,10 @@ def plan_within(
             rows = order[joined(places, samples(level))]  # noqa: B023 (used within this turn)
             return _minutes(times[rows].tolist(), workers)
 
-        if (least := taken(fitting[0])) > budget * (1 + 1e-9):
-            raise ValueError(
-                f"minutes is {budget:g}, but even 1% confidence can take {duration(least)}; "
-                "give more minutes or workers."
-            )
+        least = taken(fitting[0])
+        if least > budget * (1 + 1e-9):
+            mend = f"even 1% confidence can take {duration(least)}, so give more minutes or workers"
+            raise BadArgument("minutes", budget, mend)
         if taken(fitting[-1]) > budget * (1 + 1e-9):
             fitting = fitting[: bisect_left(fitting, budget * (1 + 1e-9), key=taken)]
     return replace(_draw(stock, share, step_share, fitting[-1], seed, workers), _budget=budget)

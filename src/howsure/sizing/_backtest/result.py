@@ -4,40 +4,30 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from howsure._base.result import Result, Section, frame, written
+from howsure._base.answer import Answer, Step
+from howsure._base.result import Result, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
 from howsure._read.tables import csv_text
-from howsure._stats.hypergeometric import Sampling
-from howsure.sizing._backtest.bets import FALSE_ALARM
+from howsure.sizing._backtest.bets import FALSE_ALARM, MISS
 from howsure.sizing._backtest.plans import ALL, Plan
 from howsure.sizing._backtest.statuses import STATUSES, Findings, History
+from howsure.sizing._backtest.suspects import Lead, leads
 from howsure.sizing._samples.chances import max_broken
 
-BLAME = 0.05  # the chance of naming a step type when the regressions have nothing to do with any
 SAMPLE = "A bound rests on its group's own sample. Statuses also count checks run for other groups."
+EXCUSED = "not much worse than before (under twice as often, plus 10 points)"
+ASSUMED = (
+    "Runs flake independently of each other. The bounds are on checks that fail every time, and "
+    "each holds on its own, not all at once."
+)
 SAME_PLAN = "Are the seed, the inventory and the options those that chose the checks?"
-
-
-class Note(NamedTuple):
-    """Words for a terminal, and what a page may show of them. See `Section`."""
-
-    whole: str
-    public: str = ""
-
-    @classmethod
-    def plain(cls, text: str) -> Note:
-        """One that holds no command, output or path."""
-        return cls(text, text)
-
-    def text(self, verbatim: bool) -> str:
-        return self.whole if verbatim else self.public
 
 
 @dataclass(frozen=True)
@@ -78,11 +68,13 @@ class Backtest(Result):
     plan: Plan | None
     reruns: int | None
     _histories: dict[str, History] = field(repr=False)
-    _faults: list[Note] = field(default_factory=list, repr=False)  # which leave no answer
+    _faults: list[str] = field(default_factory=list, repr=False)  # which leave no answer
     _saved: bool = field(default=False, repr=False)  # whether the checks were run elsewhere
     _resumed: int = field(default=0, repr=False, compare=False)  # runs taken from a journal
-    _titles: list[Note] = field(default_factory=list, repr=False, compare=False)  # of the versions
-    _notes: list[Note] = field(default_factory=list, repr=False, compare=False)
+    _revisions: dict[str, str | None] = field(default_factory=dict, repr=False, compare=False)
+    _commands: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    _notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    _verbatim: list[str] = field(default_factory=list, repr=False, compare=False)  # not for pages
     _same_files: bool = field(default=False, repr=False, compare=False)  # in both revisions
     journal: Path | None = field(default=None, repr=False, compare=False)
 
@@ -146,19 +138,28 @@ class Backtest(Result):
     @property
     def suspects(self) -> list[str]:
         """The step types in which the regressions gather more than chance explains."""
-        return [step for step, _, _, clear in self._leads if clear]
+        return [lead.step for lead in self._leads if lead.clear]
 
-    def _no_answer(self, *, verbatim: bool = False) -> str:
+    def _no_answer(self) -> str:
         """Why these results clear nothing, if they do not."""
         if self._faults:
-            return listed([*dict.fromkeys(fault.text(verbatim) for fault in self._faults)], 3)
+            return listed([*dict.fromkeys(self._faults)], 3)
         if not any("passed" in history.old for history in self._histories.values()):
             return "nothing passed on the old version"
         asked = [self._histories[c] for c in (self.plan.checks if self.plan else self._histories)]
-        dead = sum(bool(h.old and h.new) and "passed" not in h.old + h.new for h in asked)
-        if 2 * dead > len(asked):
-            return f"{dead:,} of {count(len(asked), 'check')} passed on neither version"
+        dead = [h for h in asked if h.old and h.new and "passed" not in h.old + h.new]
+        if 2 * len(dead) > len(asked):
+            return f"{len(dead):,} of {count(len(asked), 'check')} passed on neither version"
         return ""
+
+    @cached_property
+    def _leads(self) -> list[Lead]:
+        if not self.plan:
+            return []
+        names = [group.name for group in self.plan._groups[1:]]
+        users = dict(zip(names, map(set, self.plan._members[1:]), strict=True))
+        pool = {check for check in self.plan.checks if "passed" in self._histories[check].old}
+        return leads(users, pool - {*self.unsettled}, self.regressed)
 
     @property
     def _only_resumed(self) -> bool:
@@ -183,124 +184,61 @@ class Backtest(Result):
             bounds.append(min(max(bound, seen), group.size - len({*members} - against)))
         return bounds
 
-    @cached_property
-    def _leads(self) -> list[tuple[str, int, int, bool]]:
-        """The step type that best explains the regressions, then the best for the rest, and so on.
-
-        Each comes with its regressed users, those that could have, and whether that is clear.
-        """
-        if not self.plan or len(self.plan._groups) == 1:
-            return []
-        names = [group.name for group in self.plan._groups[1:]]
-        users = dict(zip(names, map(set, self.plan._members[1:]), strict=True))
-        pool = {check for check in self.plan.checks if "passed" in self._histories[check].old}
-        pool -= {*self.unsettled}
-        leads: list[tuple[str, int, int, bool]] = []
-        while left := pool.intersection(self.regressed):
-            scores = {}
-            for step, checks in users.items():
-                if hits := len(checks & left):
-                    ran = len(checks & pool)
-                    fluke = Sampling(len(pool), len(left), ran, hits - 1).chances()[1]
-                    scores[step] = (fluke, -hits / ran, hits, ran)
-            if not scores:
-                break
-            fluke, _, hits, ran = best = min(scores.values())
-            clear = fluke * len(users) <= BLAME
-            tied = [step for step, score in scores.items() if score == best]
-            if not clear:
-                return leads or [(step, hits, ran, False) for step in tied if fluke < 0.5]
-            leads += [(step, hits, ran, True) for step in tied]
-            pool = pool.difference(*(users[step] for step in tied))
-        return leads
-
-    def __str__(self) -> str:
-        parts = [self._seen(verbatim=True), self._blame(), self._proved(), *self._doubts()]
-        parts += [note.whole for note in self._all_notes()]
-        return " ".join(filter(None, parts))
-
     @property
-    def seed(self) -> int | None:
-        """The plan's seed."""
-        return self.plan.seed if self.plan else None
-
-    def _section(self) -> Section:
-        risks = [self._proved()]
-        if self.plan and self._proved():
-            wrong = typed_percent(doubt(self.plan.confidence))
-            risks.append(f"Each such ceiling is too low at most {wrong} of the time.")
-        if self.false_alarm_rate:
-            alarms = typed_percent(self.false_alarm_rate)
-            risks.append(f"A healthy release is called regressed at most {alarms} of the time.")
-        risks += [*self._doubts(), *(note.public for note in self._all_notes())]
-        details = [
-            *(title.public for title in self._titles),
-            self.to_frame().to_string(index=False),
-        ]
-        if self.plan:
-            details.append(SAMPLE)
-        said = [*self._titles, *self._faults, *self._all_notes()]
-        return Section(
-            "Do the checks still pass?",
-            f"{self._seen()} {self._blame()}".strip(),
-            " ".join(filter(None, risks)),
-            "Runs flake independently of each other. The bounds are on checks that fail every "
-            "time, and each holds on its own, not all at once.",
-            "\n".join(filter(None, details)),
-            chance=self._ceiling() or "Nothing is ruled out.",
-            verbatim="\n".join(note.whole for note in said if note.whole != note.public),
+    def answer(self) -> Answer:
+        steps = []
+        if self._saved and self._with("undecided"):
+            steps.append(Step("A backtest of the undecided would rerun them until that is known."))
+        notes = [self._blame(), *self._gaps(), *self._excuses(), *self._progress(), *self._notes]
+        return Answer(
+            self._decision(),
+            self._risk(),
+            tuple(filter(None, notes)),
+            tuple(steps),
+            question="Do the checks still pass?",
+            listing=self._tally(),
+            details=self._details(),
+            assumptions=ASSUMED,
+            verbatim="\n".join([*self._first_complaint(), *self._verbatim]),
         )
 
-    def _drawn(self) -> dict[str, Any]:
-        return {"no_answer": self._no_answer(), "finding": self._finding()}
+    def _for_a_page(self) -> Answer:
+        answer = self.answer
+        commands = [f"{version}: {command}" for version, command in self._commands.items()]
+        return replace(answer, verbatim="\n".join([*commands, answer.verbatim]).strip())
 
-    def _finding(self) -> str:
-        """The verdict on the checks, in a few words."""
-        if self.regressed:
-            return f"{count(len(self.regressed), 'check')} regressed"
-        if self.outcome == "regressed":
-            return "The new version fails more often"
-        return "No check regressed" if self.passed else "No answer"
+    def _verdict(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "passed": self.passed,
+            "regressed": self.regressed,
+            "max_broken": self.max_broken,
+        }
 
-    def _seen(self, *, verbatim: bool = False) -> str:
-        if not self._histories:
-            return f"No answer: {self._no_answer(verbatim=verbatim)}."
-        heads = ["Both versions have the same files"] if self._same_files else []
+    def _decision(self) -> str:
+        clauses = []
+        if self._same_files:
+            clauses.append("both versions have the same files")
         if self._only_resumed:
-            heads.append("Nothing was run, for the journal is finished")
+            clauses.append("nothing was run, for the journal is finished")
         if self._no_answer():
-            heads.append(f"No answer: {self._no_answer(verbatim=verbatim)}")
+            clauses.append(f"no answer: {self._no_answer()}")
         if self.regressed:
-            heads.append(f"{self._finding()}: {_some(self.regressed)}")
+            clauses.append(f"{self._finding()}: {_some(self.regressed)}")
         elif self.outcome == "regressed":
             pairs = self._findings.pairs
-            heads.append(
-                f"{self._finding()}, so it regressed: it alone failed in {pairs.worse:,} pairs of "
-                f"runs, and the old version alone in {pairs.better:,}"
+            clauses.append(
+                "the new version fails more often, so it regressed: it alone failed in "
+                f"{pairs.worse:,} pairs of runs, and the old version alone in {pairs.better:,}"
             )
         elif self.passed:
-            heads.append(self._finding())
+            clauses.append("no check regressed")
         elif not self._no_answer():
-            heads.append("No answer: not every check is cleared")
-        tally = Counter(self.statuses.values())
-        parts = listed([f"{tally[s]:,} {s}" for s in STATUSES if tally[s]], len(STATUSES))
-        return f"{'. '.join(heads)}. Of {count(len(self.statuses), 'check')}: {parts}."
+            clauses.append("no answer: not every check is cleared")
+        sentence = "; ".join(clauses)
+        return f"{sentence[0].upper()}{sentence[1:]}."
 
-    def _blame(self) -> str:
-        named = listed(
-            [f"{quoted(s)} ({hits:,} of {ran:,} regressed)" for s, hits, ran, _ in self._leads], 3
-        )
-        if self.suspects:
-            return f"The regressions point at the step type{'s' * (len(self._leads) > 1)} {named}."
-        if named:
-            return f"No step type stands out beyond chance; look first at {named}."
-        return (
-            "No step type stands out."
-            if self.regressed and self.plan and self.plan._groups[1:]
-            else ""
-        )
-
-    def _ceiling(self) -> str:
+    def _risk(self) -> str:
         if not self._histories:
             return ""
         if not self.plan:
@@ -313,73 +251,120 @@ class Backtest(Result):
             f"{count(self.plan.total, 'check')} {'is' if most == 1 else 'are'} broken."
         )
 
-    def _proved(self) -> str:
-        text = self._ceiling()
-        if not (text and self.plan and self.plan._groups[1:]):
-            return text
-        bounds = self._bounds[1:]
-        bound, group = max(
-            zip(bounds, self.plan._groups[1:], strict=True), key=lambda pair: pair[0] / pair[1].size
-        )
-        return (
-            f"{text} Each step type has a bound of its own; the weakest is for "
-            f"{quoted(group.name)}, at most {bound:,} of its {count(group.size, 'user')}."
-        )
+    def _tally(self) -> str:
+        tally = Counter(self.statuses.values())
+        parts = listed([f"{tally[s]:,} {s}" for s in STATUSES if tally[s]], len(STATUSES))
+        return f"Of {count(len(self.statuses), 'check')}: {parts}." if tally else ""
 
-    def _doubts(self) -> list[str]:
-        """A sentence for each kind of check that the reader may have to look at."""
+    def _details(self) -> str:
+        lines = [f"{side}: {name or 'working tree'}" for side, name in self._revisions.items()]
+        lines.append(self.to_frame().to_string(index=False))
+        if self.plan:
+            wrong = typed_percent(doubt(self.plan.confidence))
+            lines += [SAMPLE, f"Each bound is too low at most {wrong} of the time."]
+        if self.false_alarm_rate:
+            alarms = typed_percent(self.false_alarm_rate)
+            lines.append(f"A healthy release is called regressed at most {alarms} of the time.")
+        if self.false_alarm_rate and self._with("flaky"):
+            miss = typed_percent(MISS)
+            lines.append(f"A check that is much worse is excused at most {miss} of the time.")
+        return "\n".join(lines)
+
+    def _blame(self) -> str:
+        named = listed(
+            [f"{quoted(s)} ({hits:,} of {ran:,} regressed)" for s, hits, ran, _ in self._leads], 3
+        )
+        if self.suspects:
+            noun = "step types" if len(self._leads) > 1 else "step type"
+            return f"The regressions point at the {noun} {named}."
+        if named:
+            return f"No step type stands out beyond chance; look first at {named}."
+        if self.regressed and self.plan and self.plan._groups[1:]:
+            return "No step type stands out."
+        return ""
+
+    def _gaps(self) -> list[str]:
+        """A sentence for each kind of check that is not cleared."""
         histories, said = self._histories, []
-        undecided, edited = self._with("undecided"), self._with("edited")
-        unrun = sorted({*self.unsettled} - {*undecided, *edited})
+        undecided = self._with("undecided")
+        unrun = sorted({*self.unsettled} - {*undecided, *self._with("edited")})
         if unrun:
             counted = ", and so counted as broken" if self.plan else ""
             said.append(f"Not run, or too flaky to clear{counted}: {_some(unrun)}.")
-        if kinds := Counter(_kind(histories[c]) for c in unrun if histories[c].why):
+        kinds = Counter(_kind(histories[check]) for check in unrun if histories[check].why)
+        if kinds:
             said.append(f"Of those: {listed([f'{n:,} {kind}' for kind, n in kinds.items()], 20)}.")
         if undecided:
             said.append(
                 "Failed on the new version, and shown to be neither a regression nor an old "
                 f"flake: {_some(undecided)}."
             )
-        if undecided and self._saved:
-            said.append("A backtest of those would rerun them until that is known.")
-        if changed := sorted(check for check, history in histories.items() if history.edited):
+        edited = sorted(check for check, history in histories.items() if history.edited)
+        if edited:
             said.append(
-                f"Edited between the revisions, so each ran a test of its own: {_some(changed)}."
+                f"Edited between the revisions, so each ran a test of its own: {_some(edited)}."
             )
-        if dead := sum("passed" not in histories[check].old for check in self._with("same")):
-            said.append(
-                f"{count(dead, 'check')} failed on both versions, and so could not regress."
-            )
-            if not self.false_alarm_rate:
-                said.append("That assumes that checks do not flake on the old version.")
-        if flaky := sorted({*self._with("flaky")} - {*unrun}):
-            how = "no worse than on the old" if self.false_alarm_rate else "seen to pass on the new"
-            said.append(f"Flaky, but {how} version: {_some(flaky)}.")
-        mixed = [c for c in self.unsettled if histories[c].several and not self._saved]
-        if mixed := [check for check in mixed if histories[check].pattern() == "flaky"]:
+        batched = [check for check in self.unsettled if histories[check].several]
+        changed = [check for check in batched if histories[check].pattern() == "flaky"]
+        if changed and not self._saved:
             said.append(
                 "Changed when rerun with fewer tests, so either flaky or broken by an earlier "
-                f"test: {_some(mixed)}."
+                f"test: {_some(changed)}."
             )
-        if self._saved and (absent := sum(not h.old + h.new for h in histories.values())):
-            said.append(f"Both files lack {count(absent, 'planned check')}. {SAME_PLAN}")
+        absent = [check for check, history in histories.items() if not history.old + history.new]
+        if absent and self._saved:
+            said.append(f"Both files lack {count(len(absent), 'planned check')}. {SAME_PLAN}")
+        return said
+
+    def _excuses(self) -> list[str]:
+        """A sentence for each kind of failure that does not count."""
+        said = []
+        dead = [check for check in self._with("same") if "passed" not in self._histories[check].old]
+        if dead:
+            said.append(
+                f"{count(len(dead), 'check')} failed on both versions, and so could not regress."
+            )
+        if dead and not self.false_alarm_rate:
+            said.append("That assumes that checks do not flake on the old version.")
+        flaky = sorted({*self._with("flaky")} - {*self.unsettled})
+        if flaky:
+            how = EXCUSED if self.false_alarm_rate else "seen to pass on the new version"
+            said.append(f"Flaky, but {how}: {_some(flaky)}.")
+        return said
+
+    def _progress(self) -> list[str]:
+        """What to know of how far the runs went."""
+        said = []
         if self._resumed:
             said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
         if self._unfinished:
             said.append("The job is unfinished.")
-        if any(len(histories[check].new) == 1 for check in self.regressed):
+        if any(len(self._histories[check].new) == 1 for check in self.regressed):
             said.append("A failure that was not rerun may be a flake.")
         return said
 
-    def _all_notes(self) -> list[Note]:
-        histories = self._histories
+    def _first_complaint(self) -> list[str]:
+        """What a run said, if a wrong command is more likely than a wrong release."""
         unexplained = self._no_answer() and not self._faults
-        if unexplained or not any("passed" in h.new for h in histories.values()):
-            # More likely a wrong command than a wrong release, so show what it said.
-            first = [Note(f"For {quoted(c)}, {h.note}") for c, h in histories.items() if h.note][:1]
-            return first + self._notes
-        return self._notes
+        if not unexplained and any("passed" in h.new for h in self._histories.values()):
+            return []
+        return [f"For {quoted(c)}, {h.note}" for c, h in self._histories.items() if h.note][:1]
+
+    @property
+    def seed(self) -> int | None:
+        """The plan's seed."""
+        return self.plan.seed if self.plan else None
+
+    def _drawn(self) -> dict[str, Any]:
+        return {"no_answer": self._no_answer(), "finding": self._finding()}
+
+    def _finding(self) -> str:
+        """The verdict on the checks, in a few words."""
+        if self.regressed:
+            return f"{count(len(self.regressed), 'check')} regressed"
+        if self.outcome == "regressed":
+            return "The new version fails more often"
+        return "No check regressed" if self.passed else "No answer"
 
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type: its statuses and, with a plan, its bound."""

@@ -1,12 +1,13 @@
 """The verdict on checks that were run elsewhere."""
 
+from howsure._base.arguments import BadArgument
 from howsure._base.words import listed, quoted
 from howsure._read.checks import Tries, outcomes
 from howsure._read.checks import read_junit as read_junit
 from howsure._read.reading import Reading, Sources, account, read, shared
 from howsure._read.tables import Source
 from howsure.sizing._backtest.plans import Plan, reopened
-from howsure.sizing._backtest.result import SAME_PLAN, Backtest, Note
+from howsure.sizing._backtest.result import SAME_PLAN, Backtest
 from howsure.sizing._backtest.statuses import History
 
 TELLING_TIMES = 5  # So many different durations do not come again in another run.
@@ -44,7 +45,7 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
     """
     plan = reopened(plan)
     if plan is not None and not isinstance(plan, Plan):
-        raise ValueError(f"plan is {quoted(plan)}; give what sizing.plan returned, or its file.")
+        raise BadArgument("plan", plan, "give what sizing.plan returned, or its file")
     planned = plan.checks if plan else []
     sides = {"old": read("old", old, "tests"), "new": read("new", new, "tests")}
     before, after = outcomes([*sides.values()], planned)
@@ -52,18 +53,18 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
         name: [f"{fault} on the {name} version" for fault in side.remarks("fault")]
         for name, side in sides.items()
     }
+    expected = planned or [*before]
     for name, results in ("old", before), ("new", after):
-        if results.keys().isdisjoint(expected := planned or [*before]) or (
-            broken[name] and not any("passed" in tries.outcomes for tries in results.values())
-        ):
-            raise ValueError(
-                f"There is nothing to compare: {listed(broken[name], 4)}."
-                if broken[name]
-                else f"The {name} results have none of the {'planned' if plan else 'old'} checks: "
+        unrelated = results.keys().isdisjoint(expected)
+        any_passed = any("passed" in tries.outcomes for tries in results.values())
+        if broken[name] and (unrelated or not any_passed):
+            raise ValueError(f"There is nothing to compare: {listed(broken[name], 4)}.")
+        if unrelated:
+            message = (
+                f"The {name} results have none of the {'planned' if plan else 'old'} checks: "
                 f"they have ids like {quoted(next(iter(results)))}, not like {quoted(expected[0])}."
-                + f" {SAME_PLAN}"
-                * bool(plan)
             )
+            raise ValueError(f"{message} {SAME_PLAN}" if plan else message)
     others = sorted(before.keys() & after.keys() if plan else before.keys() | after.keys())
     folders = [{path.parent.name for path in side.paths} for side in sides.values()]
     histories = {
@@ -73,23 +74,26 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
     for check in {*others} - {*planned} if plan else ():
         if histories[check].pattern() == "not run":
             del histories[check]  # Nothing was promised of it.
-    # A broken old run hides nothing: a check that it lacks must pass on the new version.
-    notes = [
-        Note(f"Note that {fault}.", "Note that the old run broke outside its tests.")
-        for fault in broken["old"][:3]
-    ]
-    faults = [Note(fault, "the new run broke outside its tests") for fault in broken["new"]]
-    faults += [Note(fault, "a file is on both sides") for fault in shared(*sides.values())]
+    notes, faults = [], []
+    overlap = shared(*sides.values())
+    if broken["new"]:
+        faults.append("the new run broke outside its tests")
+    if overlap:
+        faults.append("a file is on both sides")
     if _one_run(*sides.values()):
-        faults.append(Note.plain("both sides are the same results, so no change was tested"))
+        faults.append("both sides are the same results, so no change was tested")
     else:
-        notes.insert(0, Note.plain(account(*sides.values())))
-    return Backtest(plan, None, histories, faults, _saved=True, _notes=notes)
+        notes.append(account(*sides.values()))
+    if broken["old"]:  # That hides nothing: a check that it lacks must pass on the new version.
+        notes.append("The old run broke outside its tests.")
+    quotes = [*broken["new"][:3], *overlap, *broken["old"][:3]]
+    verbatim = [f"Note that {fault}." for fault in quotes]
+    return Backtest(plan, None, histories, faults, _saved=True, _notes=notes, _verbatim=verbatim)
 
 
 def _one_run(old: Reading, new: Reading) -> bool:
     """Whether both sides are the same files, or copies. Two runs can have the same outcomes."""
-    if old.paths and old.paths == new.paths:
+    if old.identities == new.identities:
         return True
     before, after = (
         {(case.id, case.seconds) for case in side.cases if case.seconds > 0} for side in (old, new)
@@ -101,5 +105,5 @@ def _one_run(old: Reading, new: Reading) -> bool:
 def _history(old: Tries, new: Tries, folder_lost: bool) -> History:
     """If fewer cases have this id than before, in one file or as a folder went, one was not run."""
     fewer = new.in_a_file < old.in_a_file or (folder_lost and new.cases < old.cases)
-    gone = ["skipped"] * bool(new.cases and fewer)
+    gone = ["skipped"] if new.cases and fewer else []
     return History(old.outcomes, new.outcomes + gone, several=new.cases > 1)

@@ -94,8 +94,10 @@ def _flake_rates(found: FlakeRates) -> Figure:
     if found.flaky:
         title = (
             f"Flakes in {count(len(found.flaky), 'test')} turn {percent(found.red_rate())} of "
-            f"runs red{', if they fail independently' * (found.runs is None)}"
+            f"runs red"
         )
+        if found.runs is None:
+            title += ", if they fail independently"
     figure, (tests, axes) = panels(title, columns=(3, 2), left=2.4, gap=0.3, height=4.2)
     broken = table[table["status"] == "broken"].head(3)
     others = table[table["status"].isin(["flaky", "unclear", "mended"])]

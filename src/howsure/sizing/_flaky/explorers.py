@@ -31,8 +31,8 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
     --------
     >>> from howsure.sizing import explorers
     >>> print(explorers.green_runs(3, 40))
-    After 3 failures in 40 runs, a streak of 67 green runs shows, with 95% confidence, that the test
-    now fails in under 4.4% of runs. ...
+    After 3 failures in 40 runs, it takes a streak of 67 green runs. That shows, with 95%
+    confidence, that the test now fails in under 4.4% of runs. ...
     """
     return Live(
         FixCheck,

@@ -6,22 +6,20 @@ import contextlib
 import hashlib
 import json
 import math
-import os
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-from platformdirs import user_cache_path
+from typing import Any, Unpack
 
 from howsure._base.arguments import chance, time_limit, whole
-from howsure._base.words import count, doubt
+from howsure._base.private import cache_file, cache_folder
+from howsure._base.words import count, doubt, quoted
 from howsure._run import journal as journals
+from howsure._run.checks import in_a_journal
 from howsure._run.commands import Command, RunError
-from howsure._run.job import JournalOption, started
+from howsure._run.job import Job, started
 from howsure._run.journal import PathLike
-from howsure._run.programs import PYTHONPATH
-from howsure.sizing._flaky.job_code import Test, versions
+from howsure._run.options import CheckoutOptions, check_names
+from howsure.sizing._flaky.job_code import Code, Test, versions
 from howsure.sizing._flaky.result import FAILED, FixCheck
 from howsure.sizing._flaky.streaks import green_runs
 
@@ -29,6 +27,7 @@ KIND = "streak"
 WARM_UP = 20  # runs in which the old code must pass once
 OLD_RUNS = 1000  # unless more are allowed
 NO_RESULT = "skipped", "interrupted", "not started"
+UNCHANGED = "the old code has the same files as the new; name a revision from before the fix."
 
 
 def check_fix(
@@ -41,14 +40,9 @@ def check_fix(
     old: str | Test | None = None,
     new: str | None = None,
     repo: PathLike | None = None,
-    setup: Command | None = None,
-    pythonpath: Sequence[str] = PYTHONPATH,
-    ignore: Collection[PathLike] = (),
     timeout: float | None = 600,
     max_runs: int | None = None,
-    max_seconds: float | None = None,
-    journal: JournalOption = True,
-    progress: bool | None = None,
+    **options: Unpack[CheckoutOptions],
 ) -> FixCheck:
     """Run a flaky test until it fails, or has passed often enough to show a fix.
 
@@ -77,25 +71,15 @@ def check_fix(
         at the top of a private checkout.
     repo : path, optional
         By default, the repository that holds the current folder.
-    setup : str or list of str, optional
-        A command to run once in each private checkout.
-    pythonpath : list of str, default ("src", ".")
-        The folders of a private checkout that come first on Python's path.
-    ignore : list of paths, optional
-        Untracked files that are no part of the working tree.
     timeout : float or None, default 600
         A run that takes more seconds than this is stopped, and fails.
     max_runs : int, optional
         Stop with no answer after this many runs in all. A larger number resumes. By default the
         old code gets up to 1,000 runs, and the new code as many as it needs.
-    max_seconds : float, optional
-        Start no run after this many seconds, and give the answer so far.
-    journal : path or bool, default True
-        A file that records each run at once, or True for one in your cache folder. The same call
-        resumes a named file, or a job in private checkouts. With False, nothing is kept, not even a
-        failed streak.
-    progress : bool, optional
-        True shows a progress bar at once, and False never. By default it appears after two seconds.
+    **options : CheckoutOptions
+        `setup`, `pythonpath`, `ignore`, `journal`, `progress` and `max_seconds`. By default a
+        journal is kept in your cache folder. The same call resumes a named one, or a job in private
+        checkouts. Without a journal nothing is kept, not even a failed streak.
 
     Returns
     -------
@@ -111,11 +95,14 @@ def check_fix(
     >>> result.outcome, result.failures, result.runs, result.passes
     ('fixed', 3, 13, 21)
     """
+    check_names("check_fix", options, CheckoutOptions)
+    options = {"journal": True, "progress": None, **options}
     confidence = float(chance("confidence", confidence))
     timeout = time_limit("timeout", timeout)
-    budget = math.inf if max_runs is None else whole("max_runs", max_runs, 1)
+    max_runs = None if max_runs is None else whole("max_runs", max_runs, 1)
+    measure = failures is None and runs is None and rate is None
     given: dict[str, Any]
-    if measure := failures is None and runs is None and rate is None:
+    if measure:
         given = {"until": math.ceil(-math.log(doubt(confidence)))}  # the fewest runs in all
     elif old is not None:
         raise ValueError("old is for measuring the old rate; leave it out, or the old failures.")
@@ -123,58 +110,73 @@ def check_fix(
         green_runs(failures, runs, confidence=confidence, rate=rate)
         counts = {"failures": int(failures or 0), "runs": int(runs or 0)}
         given = counts if rate is None else {"rate": float(rate)}
-    outputs = [*ignore, *([journal] if isinstance(journal, str | os.PathLike) else [])]
     with contextlib.ExitStack() as stack:
-        code = versions(stack, test, measure, old, new, repo, setup, pythonpath, outputs, timeout)
+        code = versions(stack, test, measure, old, new, repo, timeout, options)
         if code.unchanged:
-            why = "the old code has the same files as the new; name a revision from before the fix."
             return FixCheck(
-                None, None, None, confidence, _unmeasured=why, _measured=True, _about=code.about
+                None,
+                None,
+                None,
+                confidence,
+                _unmeasured=UNCHANGED,
+                _measured=True,
+                _about=code.about,
             )
-        identity = code.identity | given | {"confidence": confidence, "timeout": timeout}
-        details = {"about": code.about}
         job = stack.enter_context(
             started(
                 KIND,
-                identity,
-                details,
-                {"journal": journal, "progress": progress, "max_seconds": max_seconds},
-                answer=reopened,
+                code.identity | given | {"confidence": confidence, "timeout": timeout},
+                {"about": code.about},
+                options,
+                answer=replayed,
                 measured=code.tests,
                 pinned=code.pinned,
                 files=code.edits,
             )
         )
-        kept, streak = job.journal, _replayed(job.journal, job.path)
-        memory = _Memory(code.place, code.files and _digest([code.files, timeout]), bool(journal))
+        files = _digest([code.files, timeout]) if code.files else ""
+        return _driven(job, code, _Memory(code.place, files, bool(options["journal"])), max_runs)
 
-        def record(line: dict[str, Any]) -> None:
-            kept.append(line)
-            streak.add(line)
 
-        call, settled = memory.recalled(), streak.result._whole or streak.failed
-        if not settled or (streak.result._whole and "note" in call):
-            record(call)
-        job.resume(streak.done)
-        while (version := streak.wanted()) and streak.done < budget and not job.spent():
-            if version == "old" and max_runs is None and streak.done >= OLD_RUNS:
-                break
-            job.bar.total = streak.total()
-            outcome = code.run(version, job.group)
-            note = {"note": outcome.note} if outcome.note else {}
-            if version == "new" and outcome.word in FAILED:
-                memory.keep()
-            record({"version": version, "outcome": outcome.word, **note})
-            job.bar.update()
-            job.saw(outcome.note if outcome.word in FAILED else None, version)
-            if outcome.word == "not started":
-                raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
-            if outcome.word in NO_RESULT:
-                break
-        if streak.result._whole and not settled:
-            memory.clear()
-        path = job.finish(done=streak.wanted() is None)
-        return replace(streak.result, journal=path, _stored=settled)
+def _driven(job: Job, code: Code, memory: _Memory, max_runs: int | None) -> FixCheck:
+    """Make the runs that the journal lacks, as far as the budget goes."""
+    streak = _streak_in(job.journal, job.path)
+
+    def record(line: dict[str, Any]) -> None:
+        job.journal.append(line)
+        streak.add(line)
+
+    call = memory.recalled()
+    failed_before = "note" in call
+    settled = streak.result._whole or streak.failed
+    if not settled or (streak.result._whole and failed_before):
+        record(call)
+    job.resume(streak.done)
+    while not job.spent():
+        version = streak.wanted()
+        budget = max_runs or (OLD_RUNS if version == "old" else math.inf)
+        if version is None or streak.done >= budget:
+            break
+        job.bar.total = streak.total()
+        outcome = code.run(version, job.group)
+        word = in_a_journal(outcome.word)
+        if version == "new" and word in FAILED:
+            memory.keep()
+        note = {"note": outcome.note} if outcome.note else {}
+        record({"version": version, "outcome": word, **note})
+        job.bar.update()
+        job.saw(outcome.note if word in FAILED else None, version)
+        if word == "not started":
+            raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
+        if word in NO_RESULT:
+            break
+    if streak.result._whole and not settled:
+        memory.clear()
+    done = streak.wanted() is None
+    path = job.finish(done=done)
+    if done:
+        job.journal.conclude(streak.result)
+    return replace(streak.result, journal=path, _stored=settled)
 
 
 class _Streak:
@@ -182,13 +184,16 @@ class _Streak:
 
     def __init__(self, journal: journals.Journal) -> None:
         job = journal.job
-        self.until, self.done, self.calls, self.warm = job.get("until"), 0, 0, False
+        self.until = job.get("until")  # the failures to see on the old code, if that is measured
+        self.done = 0  # runs with a result
+        self.calls = 0
+        self.warm = False  # whether the old code has passed yet
         self.result = FixCheck(
             job.get("failures"),
             job.get("runs"),
             job.get("rate"),
             job["confidence"],
-            _unmeasured="the old code has not been run." * bool(self.until),
+            _unmeasured="the old code has not given a result yet." if self.until else "",
             _measured=bool(self.until),
             _about=journal.details["about"],
         )
@@ -222,7 +227,7 @@ class _Streak:
         if "note" not in line:
             return changes
         why = "an earlier streak on these very files ended in a failure, so nothing was run."
-        return changes | {"_failure": why, "_said": line["note"].removeprefix(why).strip()}
+        return changes | {"_failure": why, "_said": line["note"]}
 
     def _ran(self, line: dict[str, Any]) -> dict[str, Any]:
         version, word, note, now = line["version"], line["outcome"], line.get("note"), self.result
@@ -242,18 +247,19 @@ class _Streak:
             self.warm = word == "passed"
             why = (
                 f"the old code failed in all of its {count(self.done, 'run')}, so the test is "
-                "broken there, not flaky. Does it exist there, or need a set-up?"
+                "broken there, not flaky: it may not exist there, or may need a set-up."
             )
             if self.warm:
                 why = "the old code has not failed yet."
             return changes | {"_unmeasured": why, "_said": said}
-        failures, runs = (now.failures or 0) + (word in FAILED), (now.runs or 0) + 1
+        failures, runs = now.failures or 0, (now.runs or 0) + 1
+        if word in FAILED:
+            failures += 1
         why = (
             f"the old code failed in {failures:,} of {count(runs, 'run')}, and {self.until} "
-            "failures are needed. Allow more runs, or recreate what makes it fail, such as load."
+            "failures are needed."
         )
-        if failures == self.until:
-            why = ""
+        why = "" if failures == self.until else why
         return changes | {"failures": failures, "runs": runs, "_unmeasured": why}
 
 
@@ -267,7 +273,7 @@ class _Memory:
 
     @property
     def path(self) -> Path:
-        return user_cache_path("howsure") / f"failed-streaks-{_digest(self.place)}.txt"
+        return cache_folder() / f"failed-streaks-{_digest(self.place)}.txt"
 
     def recalled(self) -> dict[str, Any]:
         """The journal's line for a call."""
@@ -279,8 +285,7 @@ class _Memory:
 
     def keep(self) -> None:
         if self.used:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a") as file:
+            with cache_file(self.path.name).open("a") as file:
                 file.write(f"{self.files}\n")
 
     def clear(self) -> None:
@@ -292,18 +297,19 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def reopened(journal: journals.Journal, path: PathLike | None) -> FixCheck:
+def replayed(journal: journals.Journal, path: Path | None) -> FixCheck:
     """The verdict on the runs in a journal."""
-    return replace(_replayed(journal, path).result, journal=Path(path) if path else None)
+    return replace(_streak_in(journal, path).result, journal=path)
 
 
-def _replayed(journal: journals.Journal, path: PathLike | None) -> _Streak:
-    line = 1
+def _streak_in(journal: journals.Journal, path: Path | None) -> _Streak:
+    record = journal.job
     try:
         streak = _Streak(journal)
         for record in journal.records:
-            line += 1
             streak.add(record)
     except (KeyError, TypeError):
-        raise ValueError(f"{path}, line {line}: the record is not one of this streak.") from None
+        raise ValueError(
+            f"{path}: the record is not one of this streak: {quoted(record)}"
+        ) from None
     return streak

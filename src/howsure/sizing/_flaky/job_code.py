@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.arguments import function_of
-from howsure._run import commands
-from howsure._run.checkouts import checked_out
-from howsure._run.checks import GO_PACKAGE, PYTEST_TOTALS, Outcome, ran_nothing, run_check
-from howsure._run.commands import SKIP, Command, Run, RunError
+from howsure._run import commands, judge
+from howsure._run.checks import run_check
+from howsure._run.commands import Command, RunError
 from howsure._run.fingerprints import fingerprint
 from howsure._run.git import Repository
-from howsure._run.interrupts import SIGNALS
 from howsure._run.journal import PathLike
+from howsure._run.judge import Outcome
 from howsure._run.metrics import Meter
-from howsure._run.programs import Benchmark
-from howsure._run.setups import Setup
+from howsure._run.options import CheckoutOptions
+from howsure._run.programs import PYTHONPATH, Benchmark
 from howsure._run.shell import must_show_failure
-from howsure._run.snapshot import edits, jupyters_files
+from howsure._run.versions import Version, checked_out
 
 Test = Callable[[], bool | None]
 
@@ -50,12 +47,11 @@ def versions(
     old: str | Test | None,
     new: str | None,
     repo: PathLike | None,
-    setup: Command | None,
-    pythonpath: Sequence[str],
-    ignore: Collection[PathLike],
     timeout: float | None,
+    options: CheckoutOptions,
 ) -> Code:
     """The code that the arguments of `check_fix` name. Checkouts last as long as the stack."""
+    setup = options.get("setup")
     if callable(test):
         if new or repo or setup or (measure and not callable(old)):
             raise ValueError(
@@ -70,38 +66,48 @@ def versions(
     if not (measure or new or repo or setup):
         return _in_place(command, timeout)
     repository = Repository.at(repo or ".")
-    revisions = ({"old": old or repository.main_branch()} if measure else {}) | {"new": new}
-    prepare = None if setup is None else commands.checked("setup", setup)
-    trees, titles = checked_out(stack, repository, revisions, ignore)
-    hashes = {name: tree.git("rev-parse", "HEAD^{tree}") for name, tree in trees.items()}
-    benchmark = Benchmark(repository, [*trees.values()], None, command, pythonpath)
-    programs = {name: benchmark.program(tree, timeout, Meter()) for name, tree in trees.items()}
-    setups: dict[str, Setup] = {}
+    revisions: dict[str, str | None] = {"old": old or repository.main_branch()} if measure else {}
+    revisions["new"] = new or None
+    return _in_checkouts(stack, command, repository, revisions, timeout, options)
+
+
+def _in_checkouts(
+    stack: contextlib.ExitStack,
+    command: str | list[str],
+    repository: Repository,
+    revisions: dict[str, str | None],
+    timeout: float | None,
+    options: CheckoutOptions,
+) -> Code:
+    sides = checked_out(stack, repository, revisions, options)
+    hashes = {name: side.fingerprint() for name, side in sides.items()}
+    trees = [side.tree for side in sides.values()]
+    benchmark = Benchmark(repository, trees, None, command, options.get("pythonpath", PYTHONPATH))
+    programs = {name: benchmark.program(s.tree, timeout, Meter()) for name, s in sides.items()}
+    ready: set[str] = set()
 
     def run(name: str, group: str) -> Outcome:
-        if prepare and name not in setups:
-            for each in setups.values():  # The old code's server must not answer for the new.
-                each.end()
-            setups[name] = Setup(trees[name], stack)
-            if (done := setups[name].run(prepare)).failed:
-                raise RunError(f"The set-up of the {name} code {done.ending()}.{done.tail()}")
+        if name not in ready:
+            for side in sides.values():  # The old code's server must not answer for the new.
+                side.end_servers()
+            sides[name].set_up()
+            ready.add(name)
         try:
-            return _judged(programs[name].attempt(job=group)[0])
+            done, _ = programs[name].attempt(job=group)
         except RunError as error:
             return Outcome("not started", str(error))
+        return judge.of_test(done, fresh=True)
 
-    identity = hashes | benchmark.job | {"setup": prepare}
-    text = commands.as_text(command)
-    about = "\n".join([f"command: {text}", *(f"{name}: {titles[name]}" for name in trees)])
-    place, edited = [str(repository.path), text], {} if new else edits(trees["new"])
+    text, setup = commands.as_text(command), sides["new"].setup
+    titles = [f"{name}: {side.title}" for name, side in sides.items()]
     return Code(
         run,
-        [each for each in (command, prepare) if each],
-        identity,
-        place,
-        [hashes["new"], prepare],
-        about,
-        edited,
+        tests=[each for each in (command, setup) if each],
+        identity=hashes | benchmark.job | {"setup": setup},
+        place=[str(repository.path), text],
+        files=[hashes["new"], setup],
+        about="\n".join([f"command: {text}", *titles]),
+        edits=sides["new"].edits(),
         pinned=True,
         unchanged=hashes.get("old") == hashes["new"],
     )
@@ -123,48 +129,12 @@ def _functions(tests: dict[str, Any], timeout: float | None) -> Code:
 
 def _in_place(command: str | list[str], timeout: float | None) -> Code:
     """Untracked files do not count as code here, for each run may leave new ones."""
-    tracked, text = "", commands.as_text(command)
-    with contextlib.suppress(ValueError):  # It need not be a repository.
-        here = Repository.at(".")
-        diff = (
-            "diff-index",
-            "--patch",
-            "--binary",
-            "HEAD",
-            "--",
-            *jupyters_files(here, exclude=True),
-        )
-        state = here.git("rev-parse", "HEAD^{tree}"), here.git(*diff)
-        tracked = hashlib.sha256(ascii(state).encode()).hexdigest()
+    tracked = Version("new").fingerprint()
+    text = commands.as_text(command)
 
     def run(_: str, group: str) -> Outcome:
-        return _judged(commands.run(command, timeout=timeout, group=group))
+        return judge.of_test(commands.run(command, timeout=timeout, group=group), fresh=True)
 
-    identity, files = (
-        {"command": command, "new": tracked},
-        tracked and [tracked, fingerprint(command)],
-    )
+    identity = {"command": command, "new": tracked}
+    files = [tracked, fingerprint(command)] if tracked else ""
     return Code(run, [command], identity, [os.getcwd(), text], files, f"command: {text}")
-
-
-def _exited_well(printed: str) -> Outcome:
-    """pytest and go test exit with 0 even if they did not run the test, or had to retry it."""
-    totals, packages = ", ".join(PYTEST_TOTALS.findall(printed)), GO_PACKAGE.findall(printed)
-    if "rerun" in totals:
-        return Outcome("failed", f"the command passed only on a retry ({totals}).")
-    if note := ran_nothing(printed):
-        return Outcome("skipped", note)
-    if re.search("skipped|xfailed", totals):
-        return Outcome("passed", f"pytest said: {totals}.")
-    if any("(cached)" in ending and "[no tests to run]" not in ending for ending in packages):
-        return Outcome("skipped", "go test used its cache; give it -count=1.")
-    return Outcome("passed")
-
-
-def _judged(run: Run) -> Outcome:
-    if not run.failed:
-        return _exited_well(run.stdout)
-    words = {SKIP: "skipped", 126: "not started", 127: "not started"}
-    words |= {code: "interrupted" for number in SIGNALS for code in (-number, 128 + number)}
-    word = "timed out" if run.timed_out else words.get(run.code, "failed")
-    return Outcome(word, f"the command {run.ending()}.{run.tail()}")

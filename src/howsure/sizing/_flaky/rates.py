@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainccinv, betaincinv
 
+from howsure._base.answer import Answer, Step
 from howsure._base.arguments import chance, whole
-from howsure._base.result import Frame, Result, Section, frame, written
+from howsure._base.result import Frame, Result, frame, written
 from howsure._base.words import count, doubt, elided, listed, percent, quoted, typed_percent
 from howsure._read.past_runs import Past, read_past
 from howsure._read.reading import Sources
 from howsure._read.tables import csv_text
-from howsure.sizing._samples.flaky_checks import MAX_RERUNS, RerunTradeoff
+from howsure.sizing._samples.flaky_checks import MAX_RERUNS, stops_release
 
 LUCK = 0.01  # the chance of taking flakes for a breakage: at the end, and again anywhere before
 FIRST = 3  # tests to name
@@ -73,8 +74,11 @@ class FlakeRates(Result):
         """The share of runs that flakes turn red, with retries of each failure or tests fixed."""
         retries = whole("retries", retries)
         fixed = [fixed] if isinstance(fixed, str) else [*fixed]
-        for test in (test for test in fixed if test not in self._table.index):
-            raise ValueError(f"fixed has {quoted(test)}, which is no test here; see to_frame().")
+        for test in fixed:
+            if test not in self._table.index:
+                raise ValueError(
+                    f"fixed has {quoted(test)}, which is no test here; see to_frame()."
+                )
         left = self._table.drop(fixed)
         left = left[left["flake_rate"] > 0]
         stays = left["again"] ** retries
@@ -96,57 +100,80 @@ class FlakeRates(Result):
         total, risk = len(self._table), chance("false_alarm", false_alarm)
         share = 1 if sample is None else whole("sample", sample, 1, total) / total
         rates = self._table["flake_rate"][self.flaky]
-        tests = [RerunTradeoff(1, 1, 1, rate, 1, 0) for rate in rates]
         for reruns in range(MAX_RERUNS + 1):
-            if share * sum(test._stops(test.flake_rate, reruns + 1) for test in tests) <= risk:
+            if share * sum(stops_release(rate, rate, reruns) for rate in rates) <= risk:
                 return reruns
         raise ValueError(
             f"No number of reruns holds false alarms to {typed_percent(risk)}; "
             f"first fix {listed(self.flaky[:FIRST])}."
         )
 
-    def __str__(self) -> str:
-        return " ".join([self._found(), *self._reading])
+    @property
+    def answer(self) -> Answer:
+        table = self.to_frame().query("failures > 0").head(50)
+        wrong = (
+            f"Each interval misses the true rate at most {percent(doubt(self.confidence))} of the "
+            f"time. A test that only flakes is called broken or mended at most {percent(2 * LUCK)} "
+            "of the time, unless it never passed."
+        )
+        decision, risk = self._flakes() if self.flaky else self._no_flakes()
+        return Answer(
+            decision,
+            risk,
+            (*self._not_flakes(), *self._notes),
+            self._first_fix(),
+            question="Which tests are flaky?",
+            details=table.round(4).to_string(index=False) if len(table) else "",
+            assumptions=f"{ASSUMED} {wrong}",
+            verbatim="\n".join(self._reading),
+        )
 
-    def _found(self) -> str:
-        tests, flaky, red = count(len(self._table), "test"), self.flaky, self.red_rate()
-        sure = typed_percent(self.confidence)
-        if not flaky:
-            fewest = self._table["runs"].min()
-            unseen = 1 - doubt(self.confidence) ** (1 / fewest)
-            text = [
-                f"No flake was seen among {tests}. With {count(fewest, 'run')}, a test that flakes "
-                f"in under {percent(unseen)} of runs could go unseen ({sure} confidence)."
-            ]
-        else:
-            if self.runs is None:
-                worst = percent(self._table["flake_rate"].max())
-                often = (
-                    f"{percent(red, certain=False)} of runs if they fail independently, and "
-                    f"{worst} if all together"
-                )
-            else:
-                low, high = interval(sum(map(bool, self._flaked)), self.runs, self.confidence)
-                often = (
-                    f"{percent(red)} of {count(self.runs, 'run')} ({percent(low)} to "
-                    f"{percent(high)}, with {sure} confidence)"
-                )
-            first, retried = flaky[:FIRST], self.red_rate(retries=1)
-            text = [
-                f"{len(flaky):,} of {tests} flaked, which turns the suite red for nothing in "
-                f"{often}. Fix {listed([*map(elided, first)])} first: that would have left "
-                f"{percent(self.red_rate(fixed=first), certain=False)}. One retry of each failure "
-                f"would leave about {percent(retried, certain=False)}, but a new bug that fails "
-                "half the time would then get by in 75% of runs, not 50%."
-            ]
+    def _no_flakes(self) -> tuple[str, str]:
+        """The decision and its risk, if no test flaked."""
+        fewest = self._table["runs"].min()
+        unseen = 1 - doubt(self.confidence) ** (1 / fewest)
+        return (
+            f"No flake was seen among {count(len(self._table), 'test')}.",
+            f"With {count(fewest, 'run')}, a test that flakes in under {percent(unseen)} of runs "
+            f"could go unseen ({typed_percent(self.confidence)} confidence).",
+        )
+
+    def _flakes(self) -> tuple[str, str]:
+        """The decision and its risk, if some did."""
+        flaked = (
+            f"{len(self.flaky):,} of {count(len(self._table), 'test')} flaked, which turns the "
+            "suite red for nothing in"
+        )
+        if self.runs is None:
+            worst = percent(self._table["flake_rate"].max())
+            return (
+                f"{flaked} {percent(self.red_rate(), certain=False)} of runs.",
+                f"That is if they fail independently; if all fail together, it is {worst}.",
+            )
+        red_runs = len([run for run in self._flaked if run])
+        low, high = interval(red_runs, self.runs, self.confidence)
+        return (
+            f"{flaked} {percent(self.red_rate())} of {count(self.runs, 'run')}.",
+            f"With {typed_percent(self.confidence)} confidence, the true share is {percent(low)} "
+            f"to {percent(high)}.",
+        )
+
+    def _first_fix(self) -> tuple[Step, ...]:
+        first = self.flaky[:FIRST]
+        if not first:
+            return ()
+        left = percent(self.red_rate(fixed=first), certain=False)
+        return (Step(f"Fix {listed([*map(elided, first)])} first: that would have left {left}."),)
+
+    def _not_flakes(self) -> list[str]:
+        """A sentence for each other way in which tests failed."""
         since = [f"{elided(test)} (since {elided(run)})" for test, run in self.broken.items()]
-        for words, names in [
-            ("Broken, not flaky", since),
-            ("Failing lately, and too soon to say why", [*map(elided, self._with("unclear"))]),
-            ("Broken for a while, and passing again", [*map(elided, self._with("mended"))]),
-        ]:
-            text += [f"{words}: {listed(names, FIRST)}."] * bool(names)
-        return " ".join(text + self._notes)
+        kinds = {
+            "Broken, not flaky": since,
+            "Failing lately, and too soon to say why": [*map(elided, self._with("unclear"))],
+            "Broken for a while, and passing again": [*map(elided, self._with("mended"))],
+        }
+        return [f"{kind}: {listed(names, FIRST)}." for kind, names in kinds.items() if names]
 
     def to_frame(self) -> Frame:
         """A row for each test. `flake_rate` leaves out the runs in which it was broken."""
@@ -155,17 +182,6 @@ class FlakeRates(Result):
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str:
         """The table as CSV text, which is also saved if a path is given."""
         return written(csv_text(self.to_frame()), path)
-
-    def _section(self) -> Section:
-        risk = (
-            f"Each interval misses the true rate at most {percent(doubt(self.confidence))} of the "
-            f"time. A test that only flakes is called broken or mended at most {percent(2 * LUCK)} "
-            "of the time, unless it never passed."
-        )
-        table = self.to_frame().query("failures > 0").head(50)
-        details = table.round(4).to_string(index=False) if len(table) else ""
-        question, reading = "Which tests are flaky?", "\n".join(self._reading)
-        return Section(question, self._found(), risk, ASSUMED, details, verbatim=reading)
 
 
 def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) -> FlakeRates:
@@ -203,10 +219,9 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
         raise ValueError("No test was run twice in these reports; give the results of many runs.")
     table = pd.DataFrame(rows).set_index("id")
     low, high = interval(table["failures"], table["runs"], confidence)
-    for place, column in enumerate(
-        {"rate": table["failures"] / table["runs"], "low": low, "high": high}.items(), 2
-    ):
-        table.insert(place, *column)
+    table.insert(2, "rate", table["failures"] / table["runs"])
+    table.insert(3, "low", low)
+    table.insert(4, "high", high)
     table = table.sort_values(["cost", "rate", "id"], ascending=[False, False, True])
     notes = []
     if past.runs and np.median([len(run) for _, run in past.runs]) < 0.6 * len(table):
@@ -230,10 +245,10 @@ def _from_totals(past: Past) -> list[dict[str, Any]]:
     rows = []
     for test, (failures, runs) in past.totals.items():
         status = "broken" if failures == runs else "flaky" if failures else "steady"
-        rate = failures / runs * (status == "flaky")
+        rate = failures / runs if status == "flaky" else 0.0
         rows.append(
             {"id": test, "runs": runs, "failures": failures, "status": status}
-            | {"since": "the first run" * (status == "broken")}
+            | {"since": "the first run" if status == "broken" else ""}
             | {"flake_rate": rate, "again": rate, "cost": rate}
         )
     return rows
@@ -272,9 +287,11 @@ def _stretches(failed: list[bool]) -> list[range]:
     """The rows of failures that are too long for luck, had the same failures come in any order."""
     runs, failures, start, found = len(failed), sum(failed), 0, []
     for failing, group in itertools.groupby(failed):
-        stretch = range(start, start := start + len([*group]))
+        stretch = range(start, start + len([*group]))
+        start = stretch.stop
         if failing and len(stretch) > 1:
             luck = math.prod((failures - n) / (runs - n) for n in range(len(stretch)))
             places = 1 if stretch.stop == runs else runs - failures
-            found += [stretch] * (places * luck <= LUCK or failures == runs)
+            if places * luck <= LUCK or failures == runs:
+                found.append(stretch)
     return found

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.answer import Answer, Step
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._flaky.streaks import green_runs
@@ -16,8 +17,8 @@ from howsure.sizing._samples.chances import spread
 
 FAILED = "failed", "timed out"
 ASSUMED = (
-    "Runs are independent, and meet the conditions in which the test used to fail. Only exit "
-    "codes count, so a command that retries or skips the test by itself proves nothing."
+    "Runs are independent, and meet the conditions in which the test used to fail. A command that "
+    "quietly retries or skips the test proves nothing, and no streak shows that the rate is zero."
 )
 PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
@@ -110,53 +111,82 @@ class FixCheck(Result):
             return f"a failure rate of {typed_percent(self.rate)}"
         return f"{count(self.failures or 0, 'failure')} in {count(self.runs or 0, 'run')}"
 
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self._finding(), self._said, *self._notes(verbatim=True)]))
+    @property
+    def answer(self) -> Answer:
+        skips = self._doubt if self._whole else ""
+        return Answer(
+            self._decision(),
+            self._risk(),
+            self._notes(),
+            self._steps(),
+            question="Is the flaky test fixed?",
+            assumptions=ASSUMED,
+            verbatim="\n".join(filter(None, [self._said, skips])),
+        )
 
-    def _finding(self) -> str:
-        before, sure = self._before(), typed_percent(self.confidence)
-        ceiling = percent(rounded_up(self._ceiling()))
-        under = f"with {sure} confidence, that the test now fails in under {ceiling} of runs."
+    def _for_a_page(self) -> Answer:
+        answer = self.answer
+        return replace(answer, verbatim=f"{self._about}\n{answer.verbatim}".strip())
+
+    def _verdict(self) -> dict[str, Any]:
+        return {"outcome": self.outcome, "passed": self.passed, "passes": self.passes}
+
+    def _decision(self) -> str:
+        before = self._before()
+        streak = f"{count(self.passes, 'run')} passed in a row"
         if not self._about:
-            streak = f"a streak of {count(self.needed or 0, 'green run')}"
-            return f"After {before}, {streak} shows, {under} {PICKED}"
+            return f"After {before}, it takes a streak of {count(self.needed or 0, 'green run')}."
         if self._failure:
             return f"Not fixed: {self._failure}"
         if self._unmeasured:
-            return f"No answer: {self._stop or self._unmeasured}"
-        streak = f"{count(self.passes, 'run')} passed in a row"
+            return f"No answer: {self._unmeasured}"
         if self.passed:
-            return (
-                f"The fix holds: {streak}, against {before} on the old code. That shows, with "
-                f"{sure} confidence, that the failure rate fell and is now under {ceiling}. It "
-                "does not show that the rate is zero."
-            )
+            return f"The fix holds: {streak}, against {before} on the old code."
         if self._whole:
-            return f"Only a ceiling: {streak}, which shows, {under} {PICKED}"
+            return f"Only a ceiling: {streak}."
         return (
             f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
-            f"{before}. {self._stop}"
-        ).strip()
+            f"{before}."
+        )
 
-    def _notes(self, *, verbatim: bool) -> list[str]:
-        notes = []
-        if self.earlier and not self._failure:
+    def _risk(self) -> str:
+        if self._about and not self._whole:
+            return ""
+        shows = f"That shows, with {typed_percent(self.confidence)} confidence, that"
+        ceiling = percent(rounded_up(self._ceiling()))
+        if self.passed:
+            return f"{shows} the failure rate fell and is now under {ceiling}."
+        return f"{shows} the test now fails in under {ceiling} of runs."
+
+    def _notes(self) -> tuple[str, ...]:
+        if self._failure:
+            return ()
+        notes = [self._stop] if self._stop else []
+        if self.earlier:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
                 "in a failure, so this one has to be longer. Over all the tries, the answer is "
                 f"wrong at most {percent(rounded_up(self.miss_rate))} of the time."
             )
-        if self._breaks and not self._failure:
+        if self._breaks:
             notes.append(
                 f"The job was stopped and resumed {count(self._breaks, 'time')}. A run that was "
                 "skipped or cut off is not counted, so make sure that it hid no failure."
             )
-        if self._doubt and self._whole:
-            why = self._doubt if verbatim else "pytest skipped some tests."
-            notes.append(f"Make sure that the flaky test itself passed, for {why}")
         if self._stored and self._whole:
             notes.append("This is the journal's stored verdict: nothing was run now.")
-        return notes
+        return tuple(notes)
+
+    def _steps(self) -> tuple[Step, ...]:
+        steps = []
+        if not self._measured and (self._whole or not self._about):
+            steps.append(Step(PICKED))
+        if self._unmeasured and self.runs and not (self._stop or self._failure):
+            steps.append(Step("To see more failures", "max_runs", verb="raise"))
+            steps.append(Step("Or recreate what makes the test fail, such as load."))
+        if self._doubt and self._whole:
+            steps.append(Step("Make sure that the flaky test itself passed: pytest skipped some."))
+        return tuple(steps)
 
     def to_frame(self) -> Frame:
         """For each streak, the ceiling that it gives, and how often luck alone gives that streak.
@@ -176,15 +206,3 @@ class FixCheck(Result):
 
     def _drawn(self) -> dict[str, Any]:
         return {"miss": self._miss, "measured": self._measured}
-
-    def _section(self) -> Section:
-        wrong = percent(rounded_up(self.miss_rate))
-        risk = f"The ceiling is too low at most {wrong} of the time."
-        if self._measured:
-            risk = (
-                f"A test that is as flaky as before passes at most {wrong} of the time. One that "
-                "never fails is never failed."
-            )
-        decision = " ".join([self._finding(), *self._notes(verbatim=False)])
-        said = "\n".join(filter(None, [self._about, self._said, self._doubt]))
-        return Section("Is the flaky test fixed?", decision, risk, ASSUMED, verbatim=said)

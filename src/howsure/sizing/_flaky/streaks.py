@@ -1,9 +1,9 @@
-"""How many passes in a row a flaky test needs. See "A flaky test" in docs/sizing-methods.md."""
+"""How many passes in a row a flaky test needs. See "Methods" in docs/flaky-tests.md."""
 
 import math
 from fractions import Fraction
 
-from howsure._base.arguments import chance, whole
+from howsure._base.arguments import BadArgument, chance, whole
 from howsure._stats.hypergeometric import Sampling, smallest
 
 MOST = 10**12  # runs, old and new together
@@ -43,12 +43,13 @@ def green_runs(
     (67, 39)
     """
     wanted = chance("confidence", confidence)
-    if (failures is None, runs is None) != (rate is not None,) * 2:
+    counts = [each for each in (failures, runs) if each is not None]
+    if len(counts) != (2 if rate is None else 0):
         raise ValueError("Give either the old failures and the runs that they came in, or a rate.")
     if rate is None:
         runs = whole("runs", runs, 1, MOST // 2)
         if failures == 0:
-            raise ValueError("failures is 0; run the old code until it fails, then count.")
+            raise BadArgument("failures", 0, "run the old code until it fails, then count")
         failures = whole("failures", failures, 1, runs, limit="the number of runs")
     known = chance("rate", rate, one=True) if rate is not None else Fraction(0)
 
@@ -60,6 +61,7 @@ def green_runs(
         return passes * math.log1p(-known) <= math.log(1 - wanted)
 
     guess = runs * ((1 - wanted) ** (-1 / failures) - 1) if failures and runs else 1
-    if (needed := smallest(enough, 1, MOST // 2, guess)) > MOST // 2:
+    needed = smallest(enough, 1, MOST // 2, guess)
+    if needed > MOST // 2:
         raise ValueError("That takes over 500 billion runs; make the test fail more often first.")
     return needed

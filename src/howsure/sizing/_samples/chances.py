@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from howsure._base.arguments import chance, whole
+from howsure._base.arguments import BadArgument, chance, whole
 from howsure._base.words import beside, typed_percent
 from howsure._stats.hypergeometric import Sampling, smallest
 
@@ -42,7 +42,7 @@ def broken_count(total: int, broken: int | None, share: float | None) -> int:
     if share is not None:
         return max(1, math.floor(total * chance("share", share, one=True)))
     if isinstance(broken, float) and 0 < broken < 1:
-        raise ValueError(f"broken is {broken}; give a whole number, or give it as share.")
+        raise BadArgument("broken", broken, "give a whole number, or give it as share")
     return whole("broken", broken, 1, total, limit="the total")
 
 

@@ -6,7 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from howsure._base.arguments import chance, whole
+from howsure._base.answer import Answer
+from howsure._base.arguments import BadArgument, chance, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, rounded, typed_percent
 from howsure._stats.hypergeometric import NEAR_TIE, Sampling, smallest
@@ -68,13 +69,15 @@ class AcceptanceRule(Result):
         bad = _Search(self.total, self.broken, int(sample), self.allowed, *rates)
         return replace(bad, broken=0).chances()[1], bad.chances()[0]
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> Answer:
         alarm, miss = self._risks(self.sample)
-        return (
+        too_many = f"more than {self.allowed:,} fail" if self.allowed else "any fails"
+        return Answer(
             f"Run {self.sample:,} of the {count(self.total, 'check')}, and stop the release if "
-            f"{f'more than {self.allowed:,} fail' if self.allowed else 'any fails'}. That stops a "
-            f"healthy release {percent(alarm)} of the time, and misses one with "
-            f"{self.broken:,} broken {percent(miss)} of the time."
+            f"{too_many}.",
+            f"That stops a healthy release {percent(alarm)} of the time, and misses one with "
+            f"{self.broken:,} broken {percent(miss)} of the time.",
         )
 
     def to_frame(self) -> Frame:
@@ -139,7 +142,8 @@ def acceptance_rule(
     )
     wanted, risk = 1 - chance("miss", miss), float(chance("false_alarm", false_alarm))
     if shows <= flakes:
-        raise ValueError(f"sensitivity is {sensitivity}; give more than flake_rate, {flake_rate}.")
+        mend = "give more than the rate of flakes, {}"
+        raise BadArgument("sensitivity", sensitivity, mend, flake_rate)
 
     def alarm(sample: int, allowed: int) -> float:
         return float(binom.sf(allowed, sample, float(flakes)))
@@ -163,14 +167,15 @@ def acceptance_rule(
         norm.isf(risk) * (low - low**2) ** 0.5 + norm.ppf(float(wanted)) * (high - high**2) ** 0.5
     )
     guess = float(apart / float((shows - flakes) * broken / total)) ** 2  # by the normal curve
-    if (about := fewest(min(total, math.ceil(guess)))) > MAX_ALLOWED:
+    about = fewest(min(total, math.ceil(guess)))
+    if about > MAX_ALLOWED:
         raise ValueError(
             f"A rule would have to allow some {about:,} failures or more, and the limit is "
             f"{MAX_ALLOWED:,}. Rerun failures, guard against more broken, or accept more risk."
         )
     sample, allowed = smallest(hopeful, 1, total, guess), -1
-    while sample <= total and (needed := fewest(sample)) > allowed:
-        allowed = needed
+    while sample <= total and fewest(sample) > allowed:
+        allowed = fewest(sample)
         sample = smallest(lambda n: rule(n, allowed).detects(wanted), sample, total, sample)  # noqa: B023
     if sample > total:
         raise ValueError(
@@ -180,6 +185,17 @@ def acceptance_rule(
     return AcceptanceRule(
         total, broken, float(flakes), float(shows), float(wanted), risk, sample, allowed
     )
+
+
+def stops_release(s: float, f: float, reruns: int) -> float:
+    """The chance that a check stops a release, if its new runs fail with chance s and its old, f.
+
+    See "Reruns" in docs/sizing-methods.md.
+    """
+    worse = s * (1 - f)
+    regressed = worse ** (reruns + 1)
+    unsettled = s * f * sum(worse**k for k in range(1, reruns + 1))  # A rerun fails on both.
+    return regressed + unsettled
 
 
 @dataclass(frozen=True)
@@ -209,18 +225,14 @@ class RerunTradeoff(Result):
     sensitivity: float
     reruns: int
 
-    def _stops(self, fails: float, rounds: int) -> float:
-        """The chance that a check stops the release, if this share of its new runs fail."""
-        split = fails * (1 - self.flake_rate)
-        # A rerun that fails on both leaves the check unsettled, which stops the release too.
-        return split**rounds + fails * self.flake_rate * sum(split**k for k in range(1, rounds))
-
     def to_frame(self) -> Frame:
         """A row for each number of reruns. `extra_runs` is the mean for a healthy release."""
         rounds = range(1, max(5, self.reruns + 1) + 1)
         fluke = self.flake_rate * (1 - self.flake_rate)  # passes on the old and fails on the new
-        stops = [self._stops(self.flake_rate, r) for r in rounds]
-        shows = [max(1e-300, self._stops(self.sensitivity, r)) for r in rounds]
+        stops = [stops_release(self.flake_rate, self.flake_rate, r - 1) for r in rounds]
+        shows = [
+            max(1e-300, stops_release(self.sensitivity, self.flake_rate, r - 1)) for r in rounds
+        ]
         found = detection_probability(self.total, self.broken, self.sample, sensitivity=shows)
         return frame(
             {
@@ -233,22 +245,23 @@ class RerunTradeoff(Result):
             }
         )
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> Answer:
         table = self.to_frame()
         none, row = table.iloc[0], table.iloc[self.reruns]
-        text = (
+        without = (
             f"With {typed_percent(self.flake_rate)} flakes and no reruns, a sample of "
             f"{self.sample:,} stops a healthy release "
             f"{percent(none['false_alarm'], certain=False)} of the time, and misses "
             f"{self.broken:,} broken {percent(none['miss'])} of the time."
         )
         if not self.reruns:
-            return text
-        return (
-            f"{text} With {count(self.reruns, 'rerun')} of each disagreement, a false alarm comes "
-            f"{how_often(row['false_alarm']).replace('runs', 'releases')} and a miss "
-            f"{percent(row['miss'])} of the time, for {rounded(row['extra_runs'])} more runs "
-            "on average."
+            return Answer(without)
+        return Answer(
+            without,
+            f"With {count(self.reruns, 'rerun')} of each disagreement, a false alarm comes "
+            f"{how_often(row['false_alarm'], of='release')} and a miss {percent(row['miss'])} of "
+            f"the time, for {rounded(row['extra_runs'])} more runs on average.",
         )
 
 

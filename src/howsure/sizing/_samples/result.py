@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from howsure._base.answer import Answer
 from howsure._base.arguments import chance
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, typed_percent
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._samples.chances import (
@@ -46,22 +47,23 @@ class Recommendation(Result):
         """The most often that such a bug may get by, as asked for."""
         return doubt(self.confidence)
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> Answer:
         checks = count(self.total, "check")
         part = f"{self.sample:,} of the {checks}" if self.sample < self.total else "every check"
-        often = f"{typed_percent(self.confidence)} of the time"
-        return (
-            f"Backtest {part}. If {self.broken:,} or more are broken, at least one of them is in "
-            f"the sample {often if self.sample + self.broken <= self.total else 'every time'}."
+        certain = self.sample + self.broken > self.total
+        often = "every time" if certain else f"{typed_percent(self.confidence)} of the time"
+        miss, _ = Sampling(self.total, self.broken, self.sample).chances()
+        return Answer(
+            f"Backtest {part}.",
+            f"If {self.broken:,} or more are broken, at least one of them is in the "
+            f"sample {often}.",
+            question="How many checks must we backtest?",
+            assumptions=(
+                f"{ASSUMES} A release that breaks {count(self.broken, 'check')} then gets through "
+                f"{percent(miss)} of the time. One that breaks fewer gets through more often."
+            ),
         )
-
-    def _section(self) -> Section:
-        miss = Sampling(self.total, self.broken, self.sample).chances()[0]
-        risk = (
-            f"A release that breaks {count(self.broken, 'check')} gets through {percent(miss)} of "
-            "the time. One that breaks fewer gets through more often."
-        )
-        return Section("How many checks must we backtest?", str(self), risk, ASSUMES)
 
     def to_frame(self) -> Frame:
         samples = spread(min(self.total, max(10, 2 * self.sample)), self.sample)
@@ -176,26 +178,23 @@ class Evidence(Result):
     confidence: float
     max_broken: int
 
-    def __str__(self) -> str:
-        seen = (
-            f"We ran {self.sample:,} of the {count(self.total, 'check')} and saw "
-            f"{count(self.found, 'failure') if self.found else 'no failure'}"
-        )
+    @property
+    def answer(self) -> Answer:
+        failures = count(self.found, "failure") if self.found else "no failure"
+        seen = f"We ran {self.sample:,} of the {count(self.total, 'check')} and saw {failures}"
         broken = f"{self.max_broken:,} {'is' if self.max_broken == 1 else 'are'} broken"
         if self.sample == self.total:
-            return f"{seen}, so exactly {broken}."
-        if self.max_broken == self.total - self.sample + self.found:
-            return f"{seen}, so at most {broken}: every check that we did not run might be."
-        return (
-            f"{seen}, so at most {broken}, with {typed_percent(self.confidence)} confidence: "
-            f"had there been more, a sample would look this good at most "
-            f"{typed_percent(doubt(self.confidence))} of the time."
-        )
-
-    def _section(self) -> Section:
-        wrong = typed_percent(doubt(self.confidence))
-        risk = f"A ceiling found this way is too low at most {wrong} of the time."
-        return Section("What did the sample prove?", str(self), risk, ASSUMES)
+            decision, risk = f"{seen}, so exactly {broken}.", ""
+        elif self.max_broken == self.total - self.sample + self.found:
+            decision = f"{seen}, so at most {broken}."
+            risk = "Every check that we did not run might be."
+        else:
+            sure, wrong = typed_percent(self.confidence), typed_percent(doubt(self.confidence))
+            decision = f"{seen}, so at most {broken}, with {sure} confidence."
+            risk = (
+                f"Had there been more, a sample would look this good at most {wrong} of the time."
+            )
+        return Answer(decision, risk, question="What did the sample prove?", assumptions=ASSUMES)
 
     def to_frame(self) -> Frame:
         counts = spread(min(self.total, max(10, 2 * self.max_broken)), self.max_broken)
@@ -230,8 +229,8 @@ def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.9
     --------
     >>> from howsure import sizing
     >>> print(sizing.evidence(2000, sample=277, found=1))
-    We ran 277 of the 2,000 checks and saw 1 failure, so at most 32 are broken, with 95% confidence:
-    had there been more, a sample would look this good at most 5% of the time.
+    We ran 277 of the 2,000 checks and saw 1 failure, so at most 32 are broken, with 95% confidence.
+    Had there been more, a sample would look this good at most 5% of the time.
     """
     most = max_broken(total, sample, found, confidence=confidence)
     return Evidence(int(total), int(sample), int(found), float(confidence), most)
