@@ -162,13 +162,16 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
                 assert reply(check, namespace | {"answer": wrong}).startswith("Not yet")
 
 
+JOB = r"journal=True|backtest_pytest\("  # A backtest of revisions keeps one unasked.
+
+
 @pytest.mark.parametrize("number", [3, 6, 7, 8])
 def test_the_next_cell_finds_the_journal_of_the_terminal_command(number, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # Ours are slow to load.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     cells = cells_of(next(FOLDER.glob(f"{number}_*.ipynb")))
-    (job,) = [i for i, cell in enumerate(cells) if "journal=True" in cell.source]
+    (job,) = [i for i, cell in enumerate(cells) if re.search(JOB, cell.source)]
     (at,) = [i for i, cell in enumerate(cells) if "```sh" in cell.source]
     assert cells[job].cell_type == "code"
     assert "progress=" not in cells[job].source

@@ -369,6 +369,22 @@ def test_one_run_on_both_sides_is_no_answer(tmp_path):
         assert sizing.conclude(old, new).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("suite", "case", "outcome"),
+    [
+        ("", 'time="0.2"', "no answer"),
+        ('timestamp="2024-05-01T10:00:00"', "", "no answer"),
+        ("", "", "passed"),
+    ],
+)
+def test_a_copy_of_a_report_never_passes_in_silence(suite, case, outcome, tmp_path):
+    for name in "a.xml", "b.xml":
+        (tmp_path / name).write_text(f'<testsuite {suite}><testcase name="t" {case}/></testsuite>')
+    result = sizing.conclude(tmp_path / "a.xml", tmp_path / "b.xml")
+    assert result.outcome == outcome
+    assert result.passed == any("byte for byte" in note for note in result.answer.notes)
+
+
 def test_a_stopped_job_is_not_resumed_unasked_and_an_edited_command_never(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("run").write_text('[ "$1" = a ] || kill -TERM $$; . ./helper')

@@ -101,9 +101,9 @@ def test_each_way_of_not_passing_is_said_and_costs_only_itself():
         "1 missing on the new",
         "2 not collected on the new",
         "1 test that only the new version has: tests/test_all.py::test_added",
-        "Each version imported shop from its own checkout",
     ]:
         assert words in str(result)
+    assert "not seen to import" not in str(result)
     assert result.plan.to_frame()["group"].tolist()[1:] == ["money", "tests/", "tests/deep/"]
     assert str(sizing.load(result.journal)) == str(result)
     assert repo.git("status", "--porcelain", "--ignored") == ""

@@ -118,12 +118,13 @@ def drive(plan: Any, versions: Versions, options: BacktestOptions) -> Backtest:
     drawn, checks = planned(plan)
     for doubt in versions.doubts:  # before a long job, and again in its answer
         warnings.warn(doubt, stacklevel=3)
+    options = {"progress": None, **options}
     _check_seed(drawn, options.get("journal"))
     with started(
         KIND,
         _identity(drawn, checks, versions, options),
         _details(drawn, checks, versions),
-        {"progress": None, **options},  # type: ignore[typeddict-item]
+        options,
         executor=options.get("executor"),
         measured=versions.measured,
         pinned=bool(versions.names),

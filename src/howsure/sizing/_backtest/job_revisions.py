@@ -360,10 +360,6 @@ def _describe(versions: Versions, old: pytests.Collection, new: pytests.Collecti
             amount = count(len(names), "file" if names is unread else "test")
             some = listed([shortened(name, 120) for name in names], 2)
             versions.notes.append(f"{text.format(amount)}: {some}.")
-    own = listed(sorted({*old.imported} & {*new.imported}), 4)
-    imported = (
-        f"Each version imported {own} from its own checkout."
-        if own
-        else "The test files were not seen to import any of the repository's Python code."
-    )
-    versions.notes.append(imported)
+    if {*old.imported}.isdisjoint(new.imported):
+        unseen = "The test files were not seen to import any of the repository's Python code."
+        versions.notes.append(unseen)

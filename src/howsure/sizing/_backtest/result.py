@@ -279,7 +279,7 @@ class Backtest(Result):
             return f"The regressions point at the {noun} {named}."
         if named:
             return f"No step type stands out beyond chance; look first at {named}."
-        if self.regressed and self.plan and self.plan._groups[1:]:
+        if self.regressed and self.plan and self.plan._groups[2:]:
             return "No step type stands out."
         return ""
 

@@ -84,6 +84,8 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
         faults.append("both sides are the same results, so no change was tested")
     else:
         notes.append(account(*sides.values()))
+        if _same_bytes(*sides.values()):  # With no times in them, two runs can be.
+            notes.append("Both sides are the same byte for byte; make sure that they are two runs.")
     if broken["old"]:  # That hides nothing: a check that it lacks must pass on the new version.
         notes.append("The old run broke outside its tests.")
     quotes = [*broken["new"][:3], *overlap, *broken["old"][:3]]
@@ -95,11 +97,27 @@ def _one_run(old: Reading, new: Reading) -> bool:
     """Whether both sides are the same files, or copies. Two runs can have the same outcomes."""
     if old.identities == new.identities:
         return True
-    before, after = (
-        {(case.id, case.seconds) for case in side.cases if case.seconds > 0} for side in (old, new)
-    )
-    alike = before == after and len({seconds for _, seconds in before}) >= TELLING_TIMES
-    return alike and [c.outcomes for c in old.cases] == [c.outcomes for c in new.cases]
+    times = _times(old)
+    if _same_bytes(old, new):
+        stamped = any("timestamp=" in str(part.source.content()) for part in old.parts)
+        return bool(times) or stamped
+    telling = len({seconds for _, seconds in times}) >= TELLING_TIMES
+    return telling and times == _times(new) and _outcomes(old) == _outcomes(new)
+
+
+def _same_bytes(old: Reading, new: Reading) -> bool:
+    if _outcomes(old) != _outcomes(new):  # That is quicker to see.
+        return False
+    before, after = ({part.source.content() for part in side.parts} for side in (old, new))
+    return before == after
+
+
+def _times(side: Reading) -> set[tuple[str, float]]:
+    return {(case.id, case.seconds) for case in side.cases if case.seconds > 0}
+
+
+def _outcomes(side: Reading) -> list[tuple[str, ...]]:
+    return [case.outcomes for case in side.cases]
 
 
 def _history(old: Tries, new: Tries, folder_lost: bool) -> History:
