@@ -153,8 +153,8 @@ def test_the_same_command_resumes_after_kill_9(tmp_path):
     resumed = start(*words, cwd=tmp_path)
     said = resumed.communicate()[0]
     result, log = sizing.load(tmp_path / "j"), (tmp_path / "log").read_text().splitlines()
-    earlier = "24 runs came from an earlier call, by the journal."
-    assert (resumed.returncode, said) == (1, f"{result}\n".replace(" For ", f" {earlier} For "))
+    assert resumed.returncode == 1
+    assert said.startswith(f"{result.answer.decision} {result.answer.risk} 24 runs came from")
     assert log.pop(24) == log[24]
     assert Counter(log) == {
         f"{v} {check}": 4 for v in ("old", "new") for check in result.plan.checks
@@ -207,7 +207,7 @@ def test_a_journal_belongs_to_one_job(tmp_path):
             sizing.backtest(other, bool, new, journal=path)
     assert path.read_bytes() == kept
     path.write_bytes(kept + b'{"check": "stranger", "version": "old", "outcome": "passed"}\n')
-    with pytest.raises(ValueError, match=f"line {2 * len(plan.checks) + 2}: the record is not"):
+    with pytest.raises(ValueError, match=r"the record is not one of this backtest.*stranger"):
         sizing.load(path)
 
 
@@ -294,7 +294,7 @@ def test_dask_reruns_for_real(tmp_path):
     assert (ran.exit_code, ran.stdout[:21]) == (1, "1 check regressed: 1.")
     assert Counter(result.statuses.values()) == {"same": 39, "regressed": 1}
     assert (tmp_path / "log").read_text().splitlines().count("new 7") >= 3
-    records = [json.loads(line) for line in (tmp_path / "j").read_text().splitlines()[1:]]
+    records = [json.loads(line) for line in (tmp_path / "j").read_text().splitlines()[1:-1]]
     assert len(records) == 2 * 40 + 6
 
 

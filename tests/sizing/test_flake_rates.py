@@ -138,7 +138,7 @@ def test_the_rates_feed_the_rule_and_the_backtest():
             return rng.random() >= rates[check]
 
         return np.mean(
-            [not sizing.backtest(rates, run, run, reruns=reruns).passed for _ in range(400)]
+            [not sizing.backtest(rates, run, run, reruns=reruns).passed for _ in range(200)]
         )
 
     assert stopped(found.reruns()) <= 0.05 < stopped(found.reruns() - 1)

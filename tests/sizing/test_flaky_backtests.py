@@ -95,7 +95,7 @@ def test_a_journal_gives_the_same_verdict_and_resumes_in_the_reruns(tmp_path):
 
     result = sizing.backtest(CHECKS[:3], version, new, journal=path)
     assert (result.statuses["0"], result.passed, sizing.load(path)) == ("flaky", True, result)
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-4]))
     assert sizing.load(path).outcome == "no answer"
     assert sizing.backtest(CHECKS[:3], version, new, journal=path).passed
 
@@ -145,7 +145,7 @@ def test_an_excuse_claims_only_the_margin_that_it_proves():
 
 def test_a_pass_on_the_runners_own_retry_is_a_failure():
     def saying(totals):
-        return ["sh", "-c", f"echo '{totals} in 0.1s'"]
+        return ["echo", f"{totals} in 0.1s"]
 
     result = sizing.backtest(["a"], saying("1 passed"), saying("1 passed, 1 rerun"))
     assert result.regressed == ["a"]

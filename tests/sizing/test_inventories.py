@@ -72,7 +72,7 @@ def test_a_collection_error_is_named():
     for plan in None, sizing.plan(["t.a"]):
         result = sizing.conclude(junit(good), junit(good, bad), plan=plan)
         assert not result.passed
-        assert str(result).startswith("No answer: pytest could not collect tests.test_b on the new")
+        assert "could not collect tests.test_b on the new" in result.answer.verbatim
         with pytest.raises(ValueError, match=r"could not collect tests\.test_b on the new"):
             sizing.conclude(junit(good), junit(bad), plan=plan)
 

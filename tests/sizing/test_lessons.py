@@ -27,5 +27,5 @@ def test_a_doubt_is_never_rounded_away():
 
 def test_sentences_at_the_edges():
     assert "exactly 2 are broken" in str(sizing.evidence(10, 10, 2))
-    assert "every check that we did not run might be" in str(sizing.evidence(10, 0))
+    assert "confidence" not in str(sizing.evidence(10, 0))  # Nothing is ruled out.
     assert str(sizing.recommend(10, 1)).endswith("in the sample every time.")

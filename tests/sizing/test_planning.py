@@ -12,6 +12,7 @@ from scipy.stats import binom, hypergeom
 from howsure import sizing
 from howsure._display.style import picture
 from howsure.sizing import explorers
+from howsure.sizing._backtest.suspects import leads
 
 
 def small():
@@ -161,7 +162,10 @@ def test_a_whole_inventory_is_certain_and_the_target_is_labelled():
         (lambda: sizing.plan_within(["a"], 5), "has no durations"),
         (lambda: sizing.plan_within(["a"], 1, seconds=60), "can take 2 minutes"),
         (lambda: sizing.acceptance_rule(100, 1, flake_rate=0.1), "No sample tells"),
-        (lambda: sizing.acceptance_rule(9, 1, flake_rate=0.5, sensitivity=0.5), "more than flake"),
+        (
+            lambda: sizing.acceptance_rule(9, 1, flake_rate=0.5, sensitivity=0.5),
+            "sensitivity is 0.5; give more",
+        ),
     ],
 )
 def test_wrong_input(call, message):
@@ -175,16 +179,21 @@ def test_step_types_are_seldom_blamed_for_unrelated_regressions():
     def blamed(broken):
         return sizing.backtest(plan, bool, lambda check: check not in broken, reruns=0).suspects
 
-    assert sum(bool(blamed(set(rng.sample(plan.checks, 6)))) for _ in range(60)) <= 7
+    names = plan.to_frame()["group"][1:]
+    users = dict(zip(names, map(set, plan._members[1:]), strict=True))
+    found = [leads(users, {*plan.checks}, rng.sample(plan.checks, 6)) for _ in range(60)]
+    assert sum(any(lead.clear for lead in each) for each in found) <= 7
     culprits = {"hex", "slug"}
     broken = {check for check, (program, *_) in steps.CHECKS.items() if culprits & {*program}}
     assert set(blamed(broken)) == culprits
 
 
-def test_the_explorer_downloads_the_plan_on_screen():
+def test_the_explorer_downloads_the_plan_on_screen(monkeypatch):
     live = explorers.plan(steps.INVENTORY, seed=1)
     live._controls["miss"].restore("80%")  # Stored settings hold a confidence.
     assert (live._controls["miss"].box.value, live._controls["miss"].state()) == ("20%", "80%")
     assert live.result == sizing.plan(steps.INVENTORY, miss=0.2, seed=1, workers=8)
+    saved = {}
+    monkeypatch.setattr(live._browser, "download", saved.__setitem__)
     next(b for b in live._buttons.children if b.description == "Download the plan").click()
-    assert 'download="plan.csv"' in live._link.value
+    assert saved == {"plan.csv": live.result.to_csv()}

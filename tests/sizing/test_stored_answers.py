@@ -35,10 +35,10 @@ def test_the_runs_of_a_sample_still_give_its_stored_verdict(name, kind, outcome)
 
 def test_a_stored_verdict_outlives_the_bets_that_made_it(tmp_path, monkeypatch):
     journal = tmp_path / "journal"
-    result = sizing.backtest(["a", "b"], bool, lambda check: check == "a", journal=journal)
+    said = sizing.backtest(["a", "b"], bool, lambda check: check == "a", journal=journal).answer
     monkeypatch.setattr(statuses, "regressions", lambda reruns, suspects: set())
     again = sizing.load(journal)
-    assert (again.regressed, again.answer) == (["b"], result.answer)
+    assert (again.regressed, again.answer) == (["b"], said)
 
 
 def test_a_run_that_version_1_took_for_a_failure_when_it_was_stopped_is_no_result(tmp_path):

@@ -232,7 +232,7 @@ def test_an_edit_spoils_only_the_tests_that_reach_it():
     assert sizing.backtest_revisions(edited, "v1", "v2", old_tests=old_tests, **options).passed
     result = sizing.backtest_revisions(same, "v2", "v2", **options)
     assert result.passed
-    assert str(result).startswith("Both versions have the same files.")
+    assert str(result).startswith("Both versions have the same files")
 
 
 def test_code_from_outside_the_checkout_stops_the_job(monkeypatch):
@@ -272,7 +272,7 @@ def test_n(n):
     first = sizing.backtest_pytest("v1", "v2", workers=2, **options)
     runs = [line.split() for line in log.read_text().splitlines()]
     assert (first.passed, len(runs), len({run[0] for run in runs})) == (True, 2 * 28, 4)
-    lines = journal.read_text().splitlines(keepends=True)
+    lines = journal.read_text().splitlines(keepends=True)[:-1]  # without the answer
     journal.write_text("".join(lines[:-5]))
     log.unlink()
     again = sizing.backtest_pytest("v1", "v2", **options)
