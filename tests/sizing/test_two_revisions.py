@@ -101,9 +101,9 @@ def test_each_way_of_not_passing_is_said_and_costs_only_itself():
         "1 missing on the new",
         "2 not collected on the new",
         "1 test that only the new version has: tests/test_all.py::test_added",
-        "Each version imported shop from its own checkout",
     ]:
         assert words in str(result)
+    assert "not seen to import" not in str(result)
     assert result.plan.to_frame()["group"].tolist()[1:] == ["money", "tests/", "tests/deep/"]
     assert str(sizing.load(result.journal)) == str(result)
     assert repo.git("status", "--porcelain", "--ignored") == ""
@@ -232,7 +232,7 @@ def test_an_edit_spoils_only_the_tests_that_reach_it():
     assert sizing.backtest_revisions(edited, "v1", "v2", old_tests=old_tests, **options).passed
     result = sizing.backtest_revisions(same, "v2", "v2", **options)
     assert result.passed
-    assert str(result).startswith("Both versions have the same files.")
+    assert str(result).startswith("Both versions have the same files")
 
 
 def test_code_from_outside_the_checkout_stops_the_job(monkeypatch):
@@ -272,7 +272,7 @@ def test_n(n):
     first = sizing.backtest_pytest("v1", "v2", workers=2, **options)
     runs = [line.split() for line in log.read_text().splitlines()]
     assert (first.passed, len(runs), len({run[0] for run in runs})) == (True, 2 * 28, 4)
-    lines = journal.read_text().splitlines(keepends=True)
+    lines = journal.read_text().splitlines(keepends=True)[:-1]  # without the answer
     journal.write_text("".join(lines[:-5]))
     log.unlink()
     again = sizing.backtest_pytest("v1", "v2", **options)

@@ -1,16 +1,18 @@
-"""How many checks must we run?"""
+"""How many checks must we run, and what did a finished sample prove?"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from howsure._base.answer import Answer
 from howsure._base.arguments import chance
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, typed_percent
 from howsure._stats.hypergeometric import Sampling
-from howsure.sizing._chances import (
+from howsure.sizing._samples.chances import (
     ASSUMES,
     broken_count,
     detection_probability,
+    max_broken,
     sample_size,
     spread,
 )
@@ -45,22 +47,23 @@ class Recommendation(Result):
         """The most often that such a bug may get by, as asked for."""
         return doubt(self.confidence)
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> Answer:
         checks = count(self.total, "check")
         part = f"{self.sample:,} of the {checks}" if self.sample < self.total else "every check"
-        often = f"{typed_percent(self.confidence)} of the time"
-        return (
-            f"Backtest {part}. If {self.broken:,} or more are broken, at least one of them is in "
-            f"the sample {often if self.sample + self.broken <= self.total else 'every time'}."
+        certain = self.sample + self.broken > self.total
+        often = "every time" if certain else f"{typed_percent(self.confidence)} of the time"
+        miss, _ = Sampling(self.total, self.broken, self.sample).chances()
+        return Answer(
+            f"Backtest {part}.",
+            f"If {self.broken:,} or more are broken, at least one of them is in the "
+            f"sample {often}.",
+            question="How many checks must we backtest?",
+            assumptions=(
+                f"{ASSUMES} A release that breaks {count(self.broken, 'check')} then gets through "
+                f"{percent(miss)} of the time. One that breaks fewer gets through more often."
+            ),
         )
-
-    def _section(self) -> Section:
-        miss = Sampling(self.total, self.broken, self.sample).chances()[0]
-        risk = (
-            f"A release that breaks {count(self.broken, 'check')} gets through {percent(miss)} of "
-            "the time. One that breaks fewer gets through more often."
-        )
-        return Section("How many checks must we backtest?", str(self), risk, ASSUMES)
 
     def to_frame(self) -> Frame:
         samples = spread(min(self.total, max(10, 2 * self.sample)), self.sample)
@@ -149,3 +152,85 @@ def growth_table(
             "percent_of_total": [round(100 * a.sample / a.total, 2) for a in answers],
         }
     )
+
+
+@dataclass(frozen=True)
+class Evidence(Result):
+    """What a finished random sample says about the checks that were not run.
+
+    Attributes
+    ----------
+    total : int
+        The number of checks in all.
+    sample : int
+        The number of checks that were picked at random and run.
+    found : int
+        The number of those checks that failed.
+    confidence : float
+        How often the bound holds.
+    max_broken : int
+        The bound: the most broken checks that the sample does not rule out.
+    """
+
+    total: int
+    sample: int
+    found: int
+    confidence: float
+    max_broken: int
+
+    @property
+    def answer(self) -> Answer:
+        failures = count(self.found, "failure") if self.found else "no failure"
+        seen = f"We ran {self.sample:,} of the {count(self.total, 'check')} and saw {failures}"
+        broken = f"{self.max_broken:,} {'is' if self.max_broken == 1 else 'are'} broken"
+        if self.sample == self.total:
+            decision, risk = f"{seen}, so exactly {broken}.", ""
+        elif self.max_broken == self.total - self.sample + self.found:
+            decision = f"{seen}, so at most {broken}."
+            risk = "Every check that we did not run might be."
+        else:
+            sure, wrong = typed_percent(self.confidence), typed_percent(doubt(self.confidence))
+            decision = f"{seen}, so at most {broken}, with {sure} confidence."
+            risk = (
+                f"Had there been more, a sample would look this good at most {wrong} of the time."
+            )
+        return Answer(decision, risk, question="What did the sample prove?", assumptions=ASSUMES)
+
+    def to_frame(self) -> Frame:
+        counts = spread(min(self.total, max(10, 2 * self.max_broken)), self.max_broken)
+        chances = [
+            Sampling(self.total, int(broken), self.sample, self.found).chances()[0]
+            for broken in counts
+        ]
+        return frame({"broken": counts, "chance_of_so_few_failures": chances})
+
+
+def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> Evidence:
+    """Say what a finished sample proved: `max_broken`, with a sentence and a figure.
+
+    Parameters
+    ----------
+    total : int
+        The number of checks in all, up to a trillion.
+    sample : int
+        The number of checks that are picked at random and run.
+    found : int, default 0
+        The number of those checks that failed.
+    confidence : float, default 0.95
+        How often the bound holds.
+
+    Returns
+    -------
+    Evidence
+        Its `max_broken` is the most broken checks that the sample does not rule out. Print it for
+        the sentence, or call ``plot()`` for the figure and ``to_frame()`` for the numbers.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> print(sizing.evidence(2000, sample=277, found=1))
+    We ran 277 of the 2,000 checks and saw 1 failure, so at most 32 are broken, with 95% confidence.
+    Had there been more, a sample would look this good at most 5% of the time.
+    """
+    most = max_broken(total, sample, found, confidence=confidence)
+    return Evidence(int(total), int(sample), int(found), float(confidence), most)

@@ -1,86 +1,29 @@
-"""How many passes in a row show that a flaky test is fixed, and what a streak has shown."""
+"""What a streak of runs has shown about the fix of a flaky test."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from howsure._base.arguments import chance, whole
-from howsure._base.result import Frame, Result, Section, frame
+from howsure._base.answer import Answer, Step
+from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
-from howsure._stats.hypergeometric import Sampling, smallest
-from howsure.sizing._chances import spread
+from howsure._stats.hypergeometric import Sampling
+from howsure.sizing._flaky.streaks import green_runs
+from howsure.sizing._samples.chances import spread
 
-MOST = 10**12  # runs, old and new together
 FAILED = "failed", "timed out"
 ASSUMED = (
-    "Runs are independent, and meet the conditions in which the test used to fail. Only exit "
-    "codes count, so a command that retries or skips the test by itself proves nothing."
+    "Runs are independent, and meet the conditions in which the test used to fail. A command that "
+    "quietly retries or skips the test proves nothing, and no streak shows that the rate is zero."
 )
 PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
     "picked for failing, so its record looks worse than it is."
 )
-
-
-def green_runs(
-    failures: int | None = None,
-    runs: int | None = None,
-    *,
-    confidence: float = 0.95,
-    rate: float | None = None,
-) -> int:
-    """Find how many passes in a row a flaky test needs, after so many failures.
-
-    If the failures come from runs that were made after the test was picked, as `check_fix` makes
-    them, that streak shows that the rate fell (Fisher's exact test, one-sided). If they are why it
-    was picked, it shows only a ceiling on today's rate. No streak shows that the rate is zero.
-
-    Parameters
-    ----------
-    failures, runs : int
-        Before the fix, the test failed this many times in this many runs.
-    confidence : float, default 0.95
-        How often a test that is as flaky as before must fail within that many runs.
-    rate : float, optional
-        The old failure rate, if it is known exactly. Give this in place of the counts.
-
-    Returns
-    -------
-    int
-        The number of runs to make. All of them must pass.
-
-    Examples
-    --------
-    >>> from howsure import sizing
-    >>> sizing.green_runs(3, 40), sizing.green_runs(rate=0.075)
-    (67, 39)
-    """
-    wanted = chance("confidence", confidence)
-    if (failures is None, runs is None) != (rate is not None,) * 2:
-        raise ValueError("Give either the old failures and the runs that they came in, or a rate.")
-    if rate is None:
-        runs = whole("runs", runs, 1, MOST // 2)
-        if failures == 0:
-            raise ValueError("failures is 0; run the old code until it fails, then count.")
-        failures = whole("failures", failures, 1, runs, limit="the number of runs")
-    known = chance("rate", rate, one=True) if rate is not None else Fraction(0)
-
-    def enough(passes: int) -> bool:
-        if failures and runs:  # Dealt out at random, would a failure fall among the new runs?
-            return Sampling(runs + passes, failures, passes).detects(wanted)
-        if known == 1 or passes < 1000:  # Only a small power can equal a confidence.
-            return (1 - known) ** passes <= 1 - wanted
-        return passes * math.log1p(-known) <= math.log(1 - wanted)
-
-    guess = runs * ((1 - wanted) ** (-1 / failures) - 1) if failures and runs else 1
-    if (needed := smallest(enough, 1, MOST // 2, guess)) > MOST // 2:
-        raise ValueError("That takes over 500 billion runs; make the test fail more often first.")
-    return needed
 
 
 @dataclass(frozen=True)
@@ -168,53 +111,82 @@ class FixCheck(Result):
             return f"a failure rate of {typed_percent(self.rate)}"
         return f"{count(self.failures or 0, 'failure')} in {count(self.runs or 0, 'run')}"
 
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self._finding(), self._said, *self._notes(verbatim=True)]))
+    @property
+    def answer(self) -> Answer:
+        skips = self._doubt if self._whole else ""
+        return Answer(
+            self._decision(),
+            self._risk(),
+            self._notes(),
+            self._steps(),
+            question="Is the flaky test fixed?",
+            assumptions=ASSUMED,
+            verbatim="\n".join(filter(None, [self._said, skips])),
+        )
 
-    def _finding(self) -> str:
-        before, sure = self._before(), typed_percent(self.confidence)
-        ceiling = percent(rounded_up(self._ceiling()))
-        under = f"with {sure} confidence, that the test now fails in under {ceiling} of runs."
+    def _for_a_page(self) -> Answer:
+        answer = self.answer
+        return replace(answer, verbatim=f"{self._about}\n{answer.verbatim}".strip())
+
+    def _verdict(self) -> dict[str, Any]:
+        return {"outcome": self.outcome, "passed": self.passed, "passes": self.passes}
+
+    def _decision(self) -> str:
+        before = self._before()
+        streak = f"{count(self.passes, 'run')} passed in a row"
         if not self._about:
-            streak = f"a streak of {count(self.needed or 0, 'green run')}"
-            return f"After {before}, {streak} shows, {under} {PICKED}"
+            return f"After {before}, it takes a streak of {count(self.needed or 0, 'green run')}."
         if self._failure:
             return f"Not fixed: {self._failure}"
         if self._unmeasured:
-            return f"No answer: {self._stop or self._unmeasured}"
-        streak = f"{count(self.passes, 'run')} passed in a row"
+            return f"No answer: {self._unmeasured}"
         if self.passed:
-            return (
-                f"The fix holds: {streak}, against {before} on the old code. That shows, with "
-                f"{sure} confidence, that the failure rate fell and is now under {ceiling}. It "
-                "does not show that the rate is zero."
-            )
+            return f"The fix holds: {streak}, against {before} on the old code."
         if self._whole:
-            return f"Only a ceiling: {streak}, which shows, {under} {PICKED}"
+            return f"Only a ceiling: {streak}."
         return (
             f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
-            f"{before}. {self._stop}"
-        ).strip()
+            f"{before}."
+        )
 
-    def _notes(self, *, verbatim: bool) -> list[str]:
-        notes = []
-        if self.earlier and not self._failure:
+    def _risk(self) -> str:
+        if self._about and not self._whole:
+            return ""
+        shows = f"That shows, with {typed_percent(self.confidence)} confidence, that"
+        ceiling = percent(rounded_up(self._ceiling()))
+        if self.passed:
+            return f"{shows} the failure rate fell and is now under {ceiling}."
+        return f"{shows} the test now fails in under {ceiling} of runs."
+
+    def _notes(self) -> tuple[str, ...]:
+        if self._failure:
+            return ()
+        notes = [self._stop] if self._stop else []
+        if self.earlier:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
                 "in a failure, so this one has to be longer. Over all the tries, the answer is "
                 f"wrong at most {percent(rounded_up(self.miss_rate))} of the time."
             )
-        if self._breaks and not self._failure:
+        if self._breaks:
             notes.append(
                 f"The job was stopped and resumed {count(self._breaks, 'time')}. A run that was "
                 "skipped or cut off is not counted, so make sure that it hid no failure."
             )
-        if self._doubt and self._whole:
-            why = self._doubt if verbatim else "pytest skipped some tests."
-            notes.append(f"Make sure that the flaky test itself passed, for {why}")
         if self._stored and self._whole:
             notes.append("This is the journal's stored verdict: nothing was run now.")
-        return notes
+        return tuple(notes)
+
+    def _steps(self) -> tuple[Step, ...]:
+        steps = []
+        if not self._measured and (self._whole or not self._about):
+            steps.append(Step(PICKED))
+        if self._unmeasured and self.runs and not (self._stop or self._failure):
+            steps.append(Step("To see more failures", "max_runs", verb="raise"))
+            steps.append(Step("Or recreate what makes the test fail, such as load."))
+        if self._doubt and self._whole:
+            steps.append(Step("Make sure that the flaky test itself passed: pytest skipped some."))
+        return tuple(steps)
 
     def to_frame(self) -> Frame:
         """For each streak, the ceiling that it gives, and how often luck alone gives that streak.
@@ -234,15 +206,3 @@ class FixCheck(Result):
 
     def _drawn(self) -> dict[str, Any]:
         return {"miss": self._miss, "measured": self._measured}
-
-    def _section(self) -> Section:
-        wrong = percent(rounded_up(self.miss_rate))
-        risk = f"The ceiling is too low at most {wrong} of the time."
-        if self._measured:
-            risk = (
-                f"A test that is as flaky as before passes at most {wrong} of the time. One that "
-                "never fails is never failed."
-            )
-        decision = " ".join([self._finding(), *self._notes(verbatim=False)])
-        said = "\n".join(filter(None, [self._about, self._said, self._doubt]))
-        return Section("Is the flaky test fixed?", decision, risk, ASSUMED, verbatim=said)
