@@ -13,12 +13,12 @@ from timing import header, row
 
 from howsure._run.git import Repository
 from howsure.bisection import bisect, find_changes
-from howsure.bisection._reopen import finding
-from howsure.bisection._searches.driver import drive
-from howsure.bisection._searches.halving import Search
-from howsure.bisection._searches.history import History
-from howsure.bisection._searches.reruns import CONFIRM
-from howsure.bisection._which_commit import read_history
+from howsure.bisection._jobs.job import drive
+from howsure.bisection._jobs.job_range import read_range
+from howsure.bisection._jobs.records import finding
+from howsure.bisection._plain.search import Search
+from howsure.bisection._shared.builds import History
+from howsure.bisection._shared.reruns import CONFIRM
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
 import histories
@@ -43,10 +43,10 @@ def git():
         repo, hashes = histories.build(parents)
         inside, memo = dict(zip(hashes, histories.ancestors(parents), strict=True)), {}
         good, last = hashes[10], hashes[-1]
-        graph = read_history(Repository.at(repo), good, last)
+        graph = read_range(Repository.at(repo), good, last)
         for culprit in inside[last] - inside[good]:
             is_bad = {commit for commit in hashes if culprit in inside[commit]}.__contains__
-            trace = finding(drive(Search(graph), is_bad))
+            trace = finding(drive(Search(graph), is_bad, {}))
             assert trace.culprit == hashes[culprit]
             extra[trace.runs - 2 - histories.runs_of_git(repo.git, good, last, is_bad, memo)] += 1
 
@@ -95,7 +95,7 @@ def flaky():
 def stages():
     def both(measure, seed):  # as bisect_git drives it
         start = Search(History(range(BUILDS)), confirm=CONFIRM, seed=seed)
-        return named(finding(drive(start, measure, if_noisy={})))
+        return named(finding(drive(start, measure, {}, if_noisy={})))
 
     columns = "searches", "runs", "right", "wrong"
     header("Going on as a noisy search, 32 builds", "results", *columns)

@@ -13,9 +13,9 @@ import numpy as np
 from timing import header, medians, row
 
 from howsure.bisection import bisect_noisy, find_changes
-from howsure.bisection._searches.history import Graph, History
-from howsure.bisection._searches.noisy import NoisySearch
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._noisy.search import NoisySearch
+from howsure.bisection._shared.builds import Graph, History
+from howsure.bisection._shared.steps import Step
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[2] / "notebooks")]
 import histories

@@ -76,4 +76,4 @@ def test_no_change_is_said_only_after_enough_runs_of_the_outermost_testable_buil
 def test_a_spent_budget_is_not_taken_for_an_answer():
     found = find_changes(range(1000), float, max_runs=40)
     assert (found.runs, found.finished) == (40, False)
-    assert str(found).startswith("The budget of 40 runs is spent")
+    assert [step.argument for step in found.answer.steps] == ["max_runs"]

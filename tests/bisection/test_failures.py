@@ -8,11 +8,12 @@ import pytest
 from click.testing import CliRunner
 
 from howsure.bisection import bisect_git, load
-from howsure.bisection._reopen import finding
-from howsure.bisection._searches.driver import Measure, drive
-from howsure.bisection._searches.halving import Search
-from howsure.bisection._searches.history import History
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._jobs.job import drive
+from howsure.bisection._jobs.records import finding
+from howsure.bisection._plain.search import Search
+from howsure.bisection._shared.builds import History
+from howsure.bisection._shared.measure import Measure
+from howsure.bisection._shared.steps import Step
 from howsure.cli import main
 
 CHECK = "! cat trouble 2>/dev/null"
@@ -68,7 +69,7 @@ def searched(outputs):
             return Step(build, not outputs[build], note="it exited", output=outputs[build])
 
     search = Search(History(range(len(outputs))), confirm=1)
-    return finding(drive(search, Printing(search, bool)))
+    return finding(drive(search, Printing(search, bool), {}))
 
 
 @pytest.mark.parametrize("fix", [False, True])

@@ -1,4 +1,3 @@
-import dataclasses
 import subprocess
 import sys
 
@@ -10,11 +9,11 @@ from matplotlib.text import Text
 
 from howsure._run.git import Repository
 from howsure.bisection import bisect, bisect_git
-from howsure.bisection._reopen import finding
-from howsure.bisection._searches.driver import drive
-from howsure.bisection._searches.halving import Search
-from howsure.bisection._searches.history import Graph
-from howsure.bisection._which_commit import read_history
+from howsure.bisection._jobs.job import drive
+from howsure.bisection._jobs.job_range import read_range
+from howsure.bisection._jobs.records import finding
+from howsure.bisection._plain.search import Search
+from howsure.bisection._shared.builds import Graph
 from howsure.cli import main
 
 HEALTHY = "grep -qx good state"
@@ -35,10 +34,10 @@ def test_every_culprit_in_a_tangled_history_in_about_as_many_runs_as_git(seed):
     repo, hashes = histories.build(parents)
     inside = dict(zip(hashes, histories.ancestors(parents), strict=True))
     good, memo = hashes[8], {}
-    graph = read_history(Repository.at(repo), good, hashes[-1])
+    graph = read_range(Repository.at(repo), good, hashes[-1])
     for culprit in inside[hashes[-1]] - inside[good]:
         bad = {commit for commit in hashes if culprit in inside[commit]}
-        trace = finding(drive(Search(graph), bad.__contains__))
+        trace = finding(drive(Search(graph), bad.__contains__, {}))
         assert trace.culprit == hashes[culprit]
         assert (
             trace.runs
@@ -121,8 +120,9 @@ def test_units_that_cannot_be_converted_stop_the_search(repo, line, old, new):
 
 
 def test_ends_that_pass_with_different_numbers_point_to_a_metric(repo, line):
-    assert "use --metric" in str(bisect_git(repo, line[0], "main", "cat n", confirm=0))
-    assert "use --metric" not in str(bisect_git(repo, line[0], "main", "echo 3 passed", confirm=0))
+    for command, advised in ("cat n", ["metric"]), ("echo 3 passed", []):
+        steps = bisect_git(repo, line[0], "main", command, confirm=0).answer.steps
+        assert [step.argument for step in steps] == advised
 
 
 def test_a_list_of_changes_that_looks_like_noise_and_is_not_confirmed_is_no_answer(
@@ -132,7 +132,7 @@ def test_a_list_of_changes_that_looks_like_noise_and_is_not_confirmed_is_no_answ
     words += [str(tmp_path / "r.md"), "--confirm", "0"]
     result = CliRunner().invoke(main, [*words, "exit $(($(cat n) % 2))"])
     assert (result.exit_code, "look like noise" in result.output) == (3, True)
-    assert "nothing was confirmed" in (tmp_path / "r.md").read_text()
+    assert "No reruns confirmed" in (tmp_path / "r.md").read_text()
 
 
 def test_no_stale_bytecode(repo):
@@ -154,8 +154,8 @@ def test_ends_that_do_not_differ_show_the_output(repo, line):
         ("exit 126", "code 126"),
         (["no-such-program"], r"code 127 \(not found\)"),
         ("kill -TERM $$", "signal 15"),
-        ("exit 139", "signal 11.*--failure-code 139"),
-        ("exit 255", "code 255.*--failure-code 255"),
+        ("exit 139", "signal 11.*give 139 as a failure code"),
+        ("exit 255", "code 255.*give 255 as a failure code"),
         ("", "command is ''"),
     ],
 )
@@ -196,7 +196,7 @@ def test_a_page_holds_no_command_and_no_output(repo, line, tmp_path, command, op
     how = options if "noisy" in options else {"confirm": 0, **options}
     command = f"T=s3cret; {command}"
     trace = bisect_git(repo, line[4], "main", command, setup="true s3cret", **how)
-    section = dataclasses.asdict(trace._section())
+    section = trace._for_a_page().to_dict()
     assert "s3cret" in section.pop("verbatim")
     assert "s3cret" not in f"{section}{trace.to_frame().to_csv()}"
 
@@ -204,8 +204,8 @@ def test_a_page_holds_no_command_and_no_output(repo, line, tmp_path, command, op
 def test_builds_that_are_paths_are_named_without_the_folder_that_they_share():
     trace = bisect([f"/home/kim/v{n}/app" for n in range(4)], lambda path: path < "/home/kim/v2")
     assert trace.culprit == "/home/kim/v2/app"
-    assert "v2/app" in trace._section().decision
-    assert "kim" not in f"{trace._section()}{trace.plot().findobj(Text)}"
+    assert "v2/app" in trace.answer.decision
+    assert "kim" not in f"{trace.answer}{trace.plot().findobj(Text)}"
 
 
 def test_wrong_ends_are_named(repo, line, tmp_path):
@@ -244,7 +244,7 @@ def test_with_merges_and_skips_only_what_no_run_could_part_is_left(seed):
         return {str(c): None if c in broken else culprit not in inside[c] for c in range(16)}
 
     for culprit in range(1, 16):
-        trace = finding(drive(Search(graph), results(culprit).get))
+        trace = finding(drive(Search(graph), results(culprit).get, {}))
         assert trace.suspects == [str(c) for c in range(1, 16) if results(c) == results(culprit)]
         assert str(culprit) in str(trace)
 

@@ -19,7 +19,7 @@ from howsure import bisection
 from howsure._display.camera import Camera
 from howsure._display.memory import digest
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection._lessons import flaky_test
+from howsure.bisection._noisy.lessons import flaky_test
 from howsure.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -107,6 +107,46 @@ def test_the_sample_journals_open():
     assert (plain.culprit, plain.runs, proved.culprit) == (11, 6, 11)
 
 
+def test_a_finished_journal_keeps_its_answer_whatever_its_runs_would_now_come_to(journal):
+    trace = bisect(range(9), lambda build: build < 4, journal=journal)
+    head, *_, answer = journal.read_text().splitlines(keepends=True)
+    journal.write_text(head + answer)
+    assert (load(journal).culprit, load(journal).answer) == (4, trace.answer)
+
+
+@pytest.mark.parametrize("name", ["plain", "noisy", "changes"])
+def test_the_samples_of_version_2_replay_to_their_stored_answers(name):
+    result = load(SAMPLES / f"bisection-{name}-v2.jsonl")
+    assert isinstance(result, bisection.Trace | bisection.NoisyTrace | bisection.Changes)
+    assert (result.culprits if name == "changes" else [result.culprit]) == [3]
+
+
+@pytest.mark.parametrize(
+    ("history", "runs", "culprit"),
+    [
+        ({"range": [0, 4, 1]}, [0, 3, 1, 2, 2, 1], 2),
+        # Both branches from "fork" fail, which pins it down before it is ever run.
+        (
+            {
+                "good": "good",
+                "bases": [],
+                "parents": {"a": [], "fork": ["a"], "l": ["fork"], "r": ["fork"], "m": ["l", "r"]},
+                "subjects": {},
+            },
+            [0, 5, 3, 4, 1, 2, 1],
+            "fork",
+        ),
+    ],
+)
+def test_version_1_did_not_mark_its_reruns(journal, history, runs, culprit):
+    job = {"search": "plain", "history": history, "known": []}
+    head = {"format": "howsure journal", "version": 1, "kind": "bisection", "job": job}
+    rows = [head | {"details": {"fulcrum": None, "confirm": 1}}]
+    rows += [{"build": build, "outcome": build < 2} for build in runs]
+    journal.write_text("\n".join(map(json.dumps, rows)))
+    assert load(journal).culprit == culprit
+
+
 def test_after_kill_9_the_same_command_resumes(repo, line, journal, tmp_path, monkeypatch):
     log = tmp_path / "log"
     monkeypatch.setenv("TMPDIR", str(tmp_path))
@@ -154,7 +194,7 @@ def test_a_time_out_ends_the_whole_tree(repo, tmp_path, counts_as):
     hang = f"{HEALTHY} || {{ sleep 99 & echo $! > {tmp_path}/pid; wait; }}"
     trace = bisect_git(repo, "main~", "main", hang, timeout=1, on_timeout=counts_as, confirm=0)
     assert trace.culprit == (commits[1] if counts_as == "bad" else None)
-    assert ("ran out of time" in str(trace)) == (counts_as == "skip")
+    assert [step.value for step in trace.answer.steps[1:]] == ([] if trace.culprit else ["bad"])
     pid = int((tmp_path / "pid").read_text())
     assert not psutil.pid_exists(pid) or ended(psutil.Process(pid))
 
@@ -240,9 +280,9 @@ def test_no_stale_bytecode_from_a_cache_outside_the_tree(repo, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"probability": 0.9}, "probability is not an option of plain bisection"),
-        ({"noisy": True, "confirm": 2}, "confirm is not an option of a noisy search"),
-        ({"fulcrum": 0}, "fulcrum is for metrics"),
+        ({"probability": 0.9}, "probability is 0.9; it is not an option of plain bisection"),
+        ({"noisy": True, "confirm": 2}, "confirm is 2; it is not an option of a noisy search"),
+        ({"fulcrum": 0}, "fulcrum is 0; it is for scores"),
         ({"failure_codes": 255}, "give a list"),
         ({"failure_codes": [256]}, "at most 255"),
         ({"timeout": 0}, "timeout is 0"),

@@ -9,12 +9,12 @@ from scipy import integrate, stats
 
 from howsure._stats import levels
 from howsure.bisection import bisect, bisect_noisy
-from howsure.bisection._lessons import flaky_test, halving
-from howsure.bisection._reopen import finding
-from howsure.bisection._searches.driver import drive
-from howsure.bisection._searches.history import Graph, History
-from howsure.bisection._searches.noisy import NoisySearch
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._jobs.job import drive
+from howsure.bisection._jobs.records import finding
+from howsure.bisection._noisy.lessons import flaky_test, halving
+from howsure.bisection._noisy.search import NoisySearch
+from howsure.bisection._shared.builds import Graph, History
+from howsure.bisection._shared.steps import Step
 
 
 def searches(times, make, builds=128, **options):
@@ -157,7 +157,7 @@ def test_a_probable_build_is_no_culprit_until_it_is_proved():
         search.record(Step(1, False))
         search.record(Step(0, True))
     assert (finding(search).culprit, finding(search).probability > 0.999) == (None, True)
-    assert finding(drive(search, lambda build: build == 0)).culprit == 1
+    assert finding(drive(search, lambda build: build == 0, {})).culprit == 1
 
 
 def test_no_change_is_claimed_only_as_finely_as_the_runs_could_see():
@@ -200,7 +200,7 @@ def test_culprits_inside_merged_branches():
     for name in history.builds[1:]:
         test = flaky_test(0, 0.7, 1, int(name[1:]))
         trace = finding(
-            drive(NoisySearch(history), lambda c, n=name, t=test: t(int(n[1:]) in inside[c]))
+            drive(NoisySearch(history), lambda c, n=name, t=test: t(int(n[1:]) in inside[c]), {})
         )
         found += trace.culprit == name
     assert found >= history.last - 2
@@ -208,9 +208,9 @@ def test_culprits_inside_merged_branches():
 
 def test_ends_on_different_branches():
     history, _ = graph([[], [0], [1], [1], [3], [4]], good=2)
-    assert finding(drive(NoisySearch(history), lambda commit: commit < "c4")).culprit == "c4"
-    assert finding(drive(NoisySearch(history), lambda commit: commit < "c3")).culprit == "c3"
-    fixed_on_the_side = finding(drive(NoisySearch(history), lambda commit: commit == "c2"))
+    assert finding(drive(NoisySearch(history), lambda commit: commit < "c4", {})).culprit == "c4"
+    assert finding(drive(NoisySearch(history), lambda commit: commit < "c3", {})).culprit == "c3"
+    fixed_on_the_side = finding(drive(NoisySearch(history), lambda commit: commit == "c2", {}))
     assert fixed_on_the_side.culprit is None
     assert "c1, where they part" in str(fixed_on_the_side)
 
@@ -240,7 +240,7 @@ def test_a_refused_result_changes_nothing():
         (bool, {"max_runs": 1}, "max_runs is 1"),
         (bool, {"switch_cost": -1}, "switch_cost is -1"),
         (bool, {"seed": "x"}, "seed is 'x'"),
-        (bool, {"interleave": True}, "interleave is for metrics"),
+        (bool, {"interleave": True}, "interleave is True; it is for scores"),
         (float, {"good_never_fails": True}, "for pass or fail"),
         (str, {}, "result for 8 is '8'"),
         ("make test", {}, "give a function"),

@@ -68,9 +68,9 @@ def test_a_gradual_slide_is_flagged():
 @pytest.mark.parametrize(
     ("measure", "fulcrum", "said"),
     [
-        (lambda build: True, None, "The ends do not differ: r123 passes and r141 passes"),
-        (lambda build: 3, None, "The ends do not differ"),
-        (score, 40, "The fulcrum is not between the ends"),
+        (lambda build: True, None, "the ends do not differ: r123 passes and r141 passes"),
+        (lambda build: 3, None, "the ends do not differ"),
+        (score, 40, "the fulcrum is not between the ends"),
         (lambda build: None if build == "r141" else 1, None, "r141 is an end of the range"),
     ],
 )
@@ -98,7 +98,7 @@ def test_following_the_advice_by_hand_is_the_same_search():
         (lambda: bisect([1, 2], str), "result for 1 is '1'"),
         (lambda: bisect([1, 2], lambda build: math.nan), "result for 1 is nan"),
         (lambda: bisect([1, 2], {1: True, 2: 5}.get), "all of them as pass or fail"),
-        (lambda: bisect([0, 1], bool, fulcrum=1), "fulcrum is for metrics"),
+        (lambda: bisect([0, 1], bool, fulcrum=1), "fulcrum is 1; it is for scores"),
         (lambda: what_next([1, 2], {3: True}), "not among the builds"),
         (lambda: what_next(range(4), {0: 1, 1: 5, 2: 1, 3: 5}), "1 has changed but the later 2"),
     ],

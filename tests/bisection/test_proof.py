@@ -13,9 +13,9 @@ from click.testing import CliRunner
 
 from howsure import regression
 from howsure.bisection import bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection._lessons import flaky_test
-from howsure.bisection._searches.proof import Proof
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._noisy.lessons import flaky_test
+from howsure.bisection._noisy.proof import Proof
+from howsure.bisection._shared.steps import Step
 from howsure.cli import main
 
 
@@ -102,8 +102,7 @@ def test_a_flaky_culprit_is_proved(before, after):
         trace = bisect_noisy(range(64), test, false_alarm=0.01, seed=seed)
         assert (trace.culprit, trace.suspects, trace.false_alarm) == (40, [40], 0.01)
         assert sorted(trace.tested[-2:]) == [39, 40]
-    assert "behaves like its parent is at most 1%" in str(trace)
-    assert "That is proved" in trace._section().risk
+    assert "at most 1%" in trace.answer.risk
 
 
 @pytest.mark.parametrize("interleave", [False, True])
@@ -184,7 +183,7 @@ def test_a_search_that_is_stopped_at_any_point_never_says_that_nothing_changed(i
     found = find_changes(range(41), seconds, **options)
     stops = [found._after(steps) for steps in range(len(found._steps))]
     assert not any("No change" in str(stop) or "at most" in str(stop) for stop in stops)
-    assert any("0 changes proved and 1 suspected from" in str(stop) for stop in stops)
+    assert any("0 changes proved and 1 suspected so far" in str(stop) for stop in stops)
     assert "between 0 and 40, the median score" in str(stops[5])
     assert "which may be noise: between 2 and 40, " in str(stops[5])
     newest = float(re.search(r"goes from \S+ to ([+\d.]+)", str(stops[5]))[1])
@@ -303,7 +302,7 @@ def test_each_run_of_a_pair_has_new_files_and_its_own_set_up(repo, tmp_path):
     path = tmp_path / "journal"
     options = {"false_alarm": 0.05, "setup": "true", "journal": path, "seed": 1}
     assert bisect_git(repo, good, bad, f"exec 2>/dev/null; {command}", **options).culprit == bad
-    runs = [json.loads(line) for line in path.read_text().splitlines()[1:]]
+    runs = [json.loads(line) for line in path.read_text().splitlines()[1:-1]]
     assert {run["output"] for run in runs if run.get("paired")} == {""}
     assert any(a["build"] == b["build"] for a, b in itertools.pairwise(r for r in runs if r["ran"]))
 

@@ -9,13 +9,13 @@ import pytest
 
 from howsure._run.job import Job
 from howsure.bisection import bisect, bisect_git, bisect_noisy, find_changes, load
-from howsure.bisection._lessons import flaky_test
-from howsure.bisection._reopen import finding
-from howsure.bisection._searches.driver import drive
-from howsure.bisection._searches.halving import Search
-from howsure.bisection._searches.history import History
-from howsure.bisection._searches.proof import Proof
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._jobs.job import drive
+from howsure.bisection._jobs.records import finding
+from howsure.bisection._noisy.lessons import flaky_test
+from howsure.bisection._noisy.proof import Proof
+from howsure.bisection._plain.search import Search
+from howsure.bisection._shared.builds import History
+from howsure.bisection._shared.steps import Step
 
 
 def named(result):
@@ -93,7 +93,7 @@ def test_the_two_stages_find_a_flaky_culprit():
     found = Counter()
     for seed in range(25):
         start = Search(History(range(32)), confirm=3, seed=seed)
-        found[finding(drive(start, flaky_test(0, 0.5, 10, seed), if_noisy={})).culprit] += 1
+        found[finding(drive(start, flaky_test(0, 0.5, 10, seed), {}, if_noisy={})).culprit] += 1
     assert found[10] >= 21
     assert found[10] + found[None] >= 24
 
@@ -189,7 +189,7 @@ def test_a_search_with_time_for_three_runs_a_call_finishes(machine, search, opti
 def test_a_flaky_test_does_not_start_afresh_for_ever(machine):
     def search(builds, passes, journal, seed):
         start = Search(History(builds), confirm=3, seed=seed)
-        return finding(drive(start, passes, journal=journal, if_noisy={}))
+        return finding(drive(start, passes, {"journal": journal}, if_noisy={}))
 
     machine.rate, machine.time = 0.6, 4
     results = (machine.call(search) for _ in range(60))

@@ -1,20 +1,25 @@
 """Which build did it?"""
 
 from howsure._read.builds import read_builds
-from howsure.bisection._every_change import Changes, find_changes
-from howsure.bisection._git_log import read_bisect_log
+from howsure.bisection._changes.result import Changes
 from howsure.bisection._history.job import read_history
 from howsure.bisection._history.result import Scan
 from howsure.bisection._history.scan import scan
-from howsure.bisection._reopen import load
-from howsure.bisection._which_build import Trace, bisect, what_next
-from howsure.bisection._which_commit import bisect_git
-from howsure.bisection._which_flaky_build import NoisyTrace, bisect_noisy
+from howsure.bisection._jobs.job_builds import bisect, bisect_noisy, find_changes
+from howsure.bisection._jobs.job_git import bisect_git
+from howsure.bisection._jobs.job_git_log import read_bisect_log
+from howsure.bisection._jobs.job_journal import load
+from howsure.bisection._jobs.job_options import CommitOptions, GitOptions, SearchOptions
+from howsure.bisection._noisy.result import NoisyTrace
+from howsure.bisection._plain.result import Trace, what_next
 
 __all__ = [
     "Changes",
+    "CommitOptions",
+    "GitOptions",
     "NoisyTrace",
     "Scan",
+    "SearchOptions",
     "Trace",
     "bisect",
     "bisect_git",

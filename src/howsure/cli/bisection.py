@@ -125,11 +125,13 @@ def _patch(text: str) -> tuple[str, str | None]:
 def _answer(result: Any) -> None:
     """Show a result, then each culprit's full hash on a line of its own."""
     show(result)
-    every = hasattr(result, "culprits")
-    culprits = result.culprits if every else [result.culprit] * (result.culprit is not None)
+    if hasattr(result, "culprits"):
+        culprits, complete = result.culprits, result.complete
+    else:
+        culprits, complete = [] if result.culprit is None else [result.culprit], True
     for culprit in culprits:
         click.echo(culprit)
-    if not culprits or (every and not result._complete):
+    if not (culprits and complete):
         sys.exit(NO_ANSWER)
 
 

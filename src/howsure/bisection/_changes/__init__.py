@@ -1,0 +1,1 @@
+"""Where are all the changes? This builds on the plain room and the noisy one."""

@@ -1,0 +1,1 @@
+"""Which build changed a flaky test's failure rate, or a noisy score?"""

@@ -1,0 +1,1 @@
+"""Which build did it, when results repeat?"""

@@ -1,0 +1,85 @@
+"""What only teaches: a root found by halving, and what bisection costs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from howsure._base.arguments import not_negative, whole
+from howsure._base.result import Lesson
+from howsure._base.words import count
+from howsure._display.style import BAD, GOOD, GUIDE, SEEN, count_axis, label, mark, panels
+from howsure.bisection._plain.result import Trace
+from howsure.bisection._plain.search import Search, most_runs
+from howsure.bisection._shared.builds import History
+from howsure.bisection._shared.drawing import SIDES
+from howsure.bisection._shared.measure import run_to_the_end
+from howsure.bisection._shared.reruns import CONFIRM
+
+
+def unconfirmed(builds: int, measure: Callable[[int], Any]) -> Trace:
+    """Halving alone, with no reruns, on generated builds."""
+    search = Search(History(range(builds)))
+    run_to_the_end(search, measure)
+    return Trace(search)
+
+
+def root(function: Callable[[float], float], low: float, high: float, steps: int) -> Lesson:
+    """The interval that holds a root of a continuous function, after some halvings."""
+    if function(low) * function(high) >= 0:
+        raise ValueError(f"function must have opposite signs at {low:g} and {high:g}.")
+    xs, intervals = np.linspace(low, high, 200), [{"low": low, "high": high}]
+    for _ in range(whole("Halvings", steps, 0, 60)):
+        middle = (low + high) / 2
+        low, high = (middle, high) if function(middle) * function(low) > 0 else (low, middle)
+        intervals.append({"low": low, "high": high})
+    finding = f"After {count(steps, 'halving')}, a root lies between {low:g} and {high:g}"
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(finding, height=3.6)
+        axes.plot(xs, [function(x) for x in xs], color=SEEN, linewidth=1.5)
+        axes.axhline(0, color=GUIDE, linestyle="--", linewidth=1)
+        axes.axvspan(low, high, color=GUIDE, alpha=0.3)
+        for name, (style, color), side in ("low", SIDES[False], -7), ("high", SIDES[True], 7):
+            tried = [interval[name] for interval in intervals]
+            axes.plot(tried, [function(x) for x in tried], style, color=color)
+            label(axes, name, tried[-1], function(tried[-1]), color, side, -side)
+        axes.set(xlabel="x (the shaded interval holds a root)", ylabel="f(x)")
+        return figure
+
+    return Lesson(f"{finding}.", lambda: intervals, draw)
+
+
+def cost(builds: int, minutes: float) -> Lesson:
+    """Runs against the number of builds: the most, and real searches for random culprits."""
+    builds, hours = whole("Builds", builds, 2, 10**12), float(not_negative("Minutes", minutes)) / 60
+    runs, reruns, rng = most_runs(builds), 2 * CONFIRM, np.random.default_rng(0)
+    sizes = np.unique(np.geomspace(2, 10_000, 30).astype(int)).tolist()
+    real = [unconfirmed(n, int(rng.integers(1, n)).__gt__).runs for n in sizes]
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(f"Twice the builds cost one more run: {builds:,} take {runs}")
+        widest = max(10**6, 2 * builds)
+        jumps = [2, *(2**power + 2 for power in range(widest.bit_length() + 1))]
+        axes.step(jumps, list(map(most_runs, jumps)), where="post", color=GOOD, linewidth=2)
+        ceiling = most_runs(widest) + 6
+        axes.plot(range(2, ceiling + 1), range(2, ceiling + 1), "--", color=BAD)
+        axes.plot(sizes, real, "o", color=SEEN, markersize=3)
+        axes.set(xscale="log", xlim=(2, widest), ylim=(0, ceiling), xlabel="builds")
+        axes.set_ylabel("runs, before the culprit is confirmed")
+        count_axis(axes.xaxis)
+        count_axis(axes.yaxis)
+        label(axes, "testing every build", ceiling - 3, ceiling - 3, BAD, 6)
+        label(axes, "bisection, at most", 30_000, most_runs(30_000), GOOD, -4, 6)
+        label(axes, "dots: real searches, for a culprit at a random place", widest, 1, SEEN, -4)
+        mark(axes, count(runs, "run"), builds, runs)
+        return figure
+
+    return Lesson(
+        f"Bisecting {builds:,} builds takes at most {runs} runs and {reruns} to confirm, or "
+        f"{(runs + reruns) * hours:,.1f} hours at {minutes:,g} minutes a run; testing them all "
+        f"takes {builds * hours:,.1f} hours.",
+        lambda: {"builds": sizes, "runs": real, "most": list(map(most_runs, sizes))},
+        draw,
+    )

@@ -1,1 +1,0 @@
-"""Each search as a state, the one loop that drives them, and what their results share."""
