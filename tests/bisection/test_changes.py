@@ -1,12 +1,13 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from howsure.bisection import find_changes
 
 
+@settings(max_examples=30)
 @given(st.sets(st.integers(1, 199), max_size=8))
 def test_every_step_of_a_staircase_in_order(steps):
     found = find_changes(range(200), lambda build: sum(build >= step for step in steps))

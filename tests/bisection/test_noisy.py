@@ -8,13 +8,15 @@ import pytest
 from scipy import integrate, stats
 
 from howsure._stats import levels
-from howsure.bisection import bisect, bisect_noisy
+from howsure.bisection import bisect_noisy
 from howsure.bisection._jobs.job import drive
 from howsure.bisection._jobs.records import finding
 from howsure.bisection._noisy.lessons import flaky_test, halving
 from howsure.bisection._noisy.search import NoisySearch
+from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import Graph, History
-from howsure.bisection._shared.steps import Step
+from howsure.bisection._shared.measure import run_to_the_end
+from howsure.bisection._shared.steps import Step, record_known
 
 
 def searches(times, make, builds=128, **options):
@@ -257,8 +259,10 @@ def test_the_exact_curve_for_halving_matches_real_searches():
         culprit = rng.randrange(1, 20)
         test = flaky_test(0.1, 0.9, culprit, seed)
         majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
-        trace = bisect(range(20), majority, known={0: True, 19: False}, confirm=0)
-        found += trace.culprit == culprit
+        search = Search(History(range(20)))
+        record_known(search, {0: True, 19: False})
+        run_to_the_end(search, majority)
+        found += search.candidate() == culprit
     assert halving(0.1, 0.9, 20, 3)[1] == pytest.approx(found / 400, abs=0.05)
 
 

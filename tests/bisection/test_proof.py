@@ -6,7 +6,6 @@ import math
 import random
 import re
 import shlex
-import sys
 
 import pytest
 from click.testing import CliRunner
@@ -221,10 +220,10 @@ def test_a_merge_must_differ_from_each_parent(repo):
     repo.git("switch", "main")
     repo.git("merge", "side")
     merge, command = repo.git("rev-parse", "HEAD"), "! test -s a || ! test -s b"
-    trace = bisect_git(repo, good, "main", command, false_alarm=0.2, seed=1)
+    trace = bisect_git(repo, good, "main", command, false_alarm=0.3, seed=1)
     assert trace.culprit == merge
     assert all(f"its parent {parent[:8]} failed 0" in str(trace) for parent in parents)
-    every = bisect_git(repo, good, "main", command, false_alarm=0.2, every=True, seed=1)
+    every = bisect_git(repo, good, "main", command, false_alarm=0.3, every=True, seed=1)
     assert (every.culprits, parents[1] in every.tested) == ([merge], False)
 
 
@@ -309,9 +308,8 @@ def test_each_run_of_a_pair_has_new_files_and_its_own_set_up(repo, tmp_path):
 
 def test_the_command_that_a_comparison_prints_proves_its_culprit(repo, monkeypatch):
     commits = [repo.commit(f"Step {n}", {"n": "100" if n < 2 else "200"}) for n in range(3)]
-    score = "import random; print(int(open('n').read()) + random.random())"
     result = regression.compare_revisions(
-        repo, commits[0], command=[sys.executable, "-Sc", score], metric=True, tolerance=0.05,
+        repo, commits[0], command="echo $(cat n).$$", metric=True, tolerance=0.05,
         false_alarm=0.01,
     )  # fmt: skip
     words = shlex.split(str(result).split("To find the commit, run:\n")[1].splitlines()[0])
