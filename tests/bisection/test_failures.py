@@ -18,6 +18,7 @@ from howsure.cli import main
 
 CHECK = "! cat trouble 2>/dev/null"
 BUILD, BUG = "ld: cannot find -lssl", "the invoice is 12 pages long"
+BARE = 'Traceback:\n  File "<string>", line {}, in test_total\nAssertionError{}'
 
 
 def history(repo, troubles):
@@ -133,6 +134,9 @@ def test_a_compiled_pattern_keeps_its_flags(repo):
         ("a.py:3: expected 3, got 2", "a.py:3: expected 9, got 1", 0),
         ("  assert a\nAssertionError", "  assert b\nAssertionError", 0),
         ("> assert a\nE  assert False", "  assert a\n> assert b\nE  assert False", 0),
+        (BARE.format(5, ""), BARE.format(6, ""), 0),
+        (BARE.format(5, ""), BARE.format(5, ""), 1),
+        (BARE.format(5, ": no tax"), BARE.format(6, ": no tax"), 1),
         ("[gw0] error on port 4123, pid 77", "[gw3] error on port 5521, pid 912", 1),
         ("no disk\nFAIL\nmake: *** [all] Error 1", "no tax\nFAIL\nmake: *** [all] Error 1", 0),
         ("--- FAIL: TestA (0.1s)\n  a.go:4: no db", "--- FAIL: TestA (0.1s)\n  a.go:9: got 3", 0),

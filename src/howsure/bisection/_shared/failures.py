@@ -20,6 +20,7 @@ _NO_REASON = re.compile(  # lines that say where or how many, and not why
     | (?i:^\W*(?:(?:tests?|fail\w*|errors?|exit|status|code|\d+)\W*)*$) | ^FAIL\t"""
 )
 _ASSERTION = re.compile(r"\s*(?P<marked>>)?\s*(?P<code>(?:assert |self\.assert).*)")
+_BARE_FRAME = re.compile(r'^ +File "<[^>]+>", (line \d+.*)\n([\w.]+)$', re.MULTILINE)
 _COMPARISON = re.compile(r"(?i) [=!<>]= | [<>] |\b(?:expect\w*|want\w*|got|actual)\b")
 _NUMBER = re.compile(r"(?<![^\W\d])[-+]?\d[\d.,]*")  # not that of test_2
 _NOISE = [  # what differs between two runs of one failure
@@ -74,13 +75,19 @@ def _assertions(step: Step) -> list[Reason]:
     return [Reason.of(match["code"][:300]) for match in marked or found]
 
 
+def _places(step: Step) -> list[Reason]:
+    """Where an exception was raised, if it has no message and no source line to tell it by."""
+    places = [f"{error} at {place}" for place, error in _BARE_FRAME.findall(step.output)]
+    return [Reason(place, place, frozenset()) for place in places]
+
+
 def _reasons(step: Step, usual: set[str]) -> list[Reason]:
     """The lines that speak of trouble; or else the last line; or else how the run ended."""
     lines = [line for line in _lines(step) if line.words and line.words not in usual]
     if not lines or step.timed_out:
         return [Reason(step.note, step.note, frozenset())]
     trouble = [line for line in lines if _TROUBLE.search(line.line)]
-    return [*(trouble or lines[-1:]), *_assertions(step)]
+    return [*(trouble or lines[-1:]), *_assertions(step), *_places(step)]
 
 
 def _usual(search: Searcher) -> set[str]:
