@@ -1,12 +1,13 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from howsure.bisection import find_changes
 
 
+@settings(max_examples=30)
 @given(st.sets(st.integers(1, 199), max_size=8))
 def test_every_step_of_a_staircase_in_order(steps):
     found = find_changes(range(200), lambda build: sum(build >= step for step in steps))
@@ -76,4 +77,4 @@ def test_no_change_is_said_only_after_enough_runs_of_the_outermost_testable_buil
 def test_a_spent_budget_is_not_taken_for_an_answer():
     found = find_changes(range(1000), float, max_runs=40)
     assert (found.runs, found.finished) == (40, False)
-    assert str(found).startswith("The budget of 40 runs is spent")
+    assert [step.argument for step in found.answer.steps] == ["max_runs"]

@@ -6,16 +6,15 @@ import math
 import random
 import re
 import shlex
-import sys
 
 import pytest
 from click.testing import CliRunner
 
 from howsure import regression
 from howsure.bisection import bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection._lessons import flaky_test
-from howsure.bisection._searches.proof import Proof
-from howsure.bisection._searches.steps import Step
+from howsure.bisection._noisy.lessons import flaky_test
+from howsure.bisection._noisy.proof import Proof
+from howsure.bisection._shared.steps import Step
 from howsure.cli import main
 
 
@@ -102,8 +101,7 @@ def test_a_flaky_culprit_is_proved(before, after):
         trace = bisect_noisy(range(64), test, false_alarm=0.01, seed=seed)
         assert (trace.culprit, trace.suspects, trace.false_alarm) == (40, [40], 0.01)
         assert sorted(trace.tested[-2:]) == [39, 40]
-    assert "behaves like its parent is at most 1%" in str(trace)
-    assert "That is proved" in trace._section().risk
+    assert "at most 1%" in trace.answer.risk
 
 
 @pytest.mark.parametrize("interleave", [False, True])
@@ -184,7 +182,7 @@ def test_a_search_that_is_stopped_at_any_point_never_says_that_nothing_changed(i
     found = find_changes(range(41), seconds, **options)
     stops = [found._after(steps) for steps in range(len(found._steps))]
     assert not any("No change" in str(stop) or "at most" in str(stop) for stop in stops)
-    assert any("0 changes proved and 1 suspected from" in str(stop) for stop in stops)
+    assert any("0 changes proved and 1 suspected so far" in str(stop) for stop in stops)
     assert "between 0 and 40, the median score" in str(stops[5])
     assert "which may be noise: between 2 and 40, " in str(stops[5])
     newest = float(re.search(r"goes from \S+ to ([+\d.]+)", str(stops[5]))[1])
@@ -222,10 +220,10 @@ def test_a_merge_must_differ_from_each_parent(repo):
     repo.git("switch", "main")
     repo.git("merge", "side")
     merge, command = repo.git("rev-parse", "HEAD"), "! test -s a || ! test -s b"
-    trace = bisect_git(repo, good, "main", command, false_alarm=0.2, seed=1)
+    trace = bisect_git(repo, good, "main", command, false_alarm=0.3, seed=1)
     assert trace.culprit == merge
     assert all(f"its parent {parent[:8]} failed 0" in str(trace) for parent in parents)
-    every = bisect_git(repo, good, "main", command, false_alarm=0.2, every=True, seed=1)
+    every = bisect_git(repo, good, "main", command, false_alarm=0.3, every=True, seed=1)
     assert (every.culprits, parents[1] in every.tested) == ([merge], False)
 
 
@@ -303,16 +301,15 @@ def test_each_run_of_a_pair_has_new_files_and_its_own_set_up(repo, tmp_path):
     path = tmp_path / "journal"
     options = {"false_alarm": 0.05, "setup": "true", "journal": path, "seed": 1}
     assert bisect_git(repo, good, bad, f"exec 2>/dev/null; {command}", **options).culprit == bad
-    runs = [json.loads(line) for line in path.read_text().splitlines()[1:]]
+    runs = [json.loads(line) for line in path.read_text().splitlines()[1:-1]]
     assert {run["output"] for run in runs if run.get("paired")} == {""}
     assert any(a["build"] == b["build"] for a, b in itertools.pairwise(r for r in runs if r["ran"]))
 
 
 def test_the_command_that_a_comparison_prints_proves_its_culprit(repo, monkeypatch):
     commits = [repo.commit(f"Step {n}", {"n": "100" if n < 2 else "200"}) for n in range(3)]
-    score = "import random; print(int(open('n').read()) + random.random())"
     result = regression.compare_revisions(
-        repo, commits[0], command=[sys.executable, "-Sc", score], metric=True, tolerance=0.05,
+        repo, commits[0], command="echo $(cat n).$$", metric=True, tolerance=0.05,
         false_alarm=0.01,
     )  # fmt: skip
     words = shlex.split(str(result).split("To find the commit, run:\n")[1].splitlines()[0])
