@@ -60,7 +60,8 @@ def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
         "time got 2,500 times slower, from 2 to 5018.",
         "Unchanged code fails at most once in 10 billion comparisons.",
         "Is this random function right?",
-        "Failed: 'h' came up 900 times, expected 333.3.",
+        "Failed: 3 counts out of bounds in 1,000 draws; "
+        "'h' came up 900 times where 333.3 were expected.",
         "The test fails a correct function at most once in 1 billion runs.",
     ]
 

@@ -13,7 +13,7 @@ from scipy import stats
 from howsure import bisection, randomness, regression, sizing
 from howsure._display.style import BAD, GOOD, GUIDE, OTHERS, SEEN
 from howsure.bisection import _lessons as bisection_lessons
-from howsure.randomness import _lessons as randomness_lessons
+from howsure.randomness._bounds import lessons as randomness_lessons
 from howsure.regression import _lessons as regression_lessons
 from howsure.sizing._samples import lessons as sizing_lessons
 

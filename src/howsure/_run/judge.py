@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from howsure._base.words import quoted, shortened
-from howsure._run.commands import Run, signal_of
+from howsure._run.commands import CUT_OFF, Run, signal_of
 from howsure._run.interrupts import SIGNALS
 
 Word = Literal[
@@ -59,6 +59,15 @@ def ending(run: Run, failure_codes: Collection[int] = ()) -> Word:
     if signal_of(run.code) == signal.SIGKILL:
         return "killed"
     return "crashed" if run.shell_code > max(NOT_STARTED) else "failed"
+
+
+def cut_off(run: Run) -> bool:
+    """Whether it ended because a reader such as head had enough.
+
+    Python, Node and Rust ignore the signal, and fail with a message instead.
+    """
+    said = "Broken pipe" in run.stderr or "EPIPE" in run.stderr
+    return ending(run) in ("failed", "crashed") and (run.code == CUT_OFF or said)
 
 
 def of_test(run: Run, failure_codes: Collection[int] = (), *, fresh: bool = False) -> Outcome:

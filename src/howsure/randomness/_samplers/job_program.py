@@ -47,7 +47,7 @@ class Program:
         words = commands.words_for(self.command, str(draws))
         run = commands.run(words, timeout=self.timeout, kept=2**62)
         drawn = printed_draws(run.stdout, self.reference)
-        stopped_with_enough = _cut_off(run) and len(drawn) >= draws
+        stopped_with_enough = judge.cut_off(run) and len(drawn) >= draws
         if judge.ending(run) != "passed" and not stopped_with_enough:
             raise commands.RunError(f"{name} {run.ending()}.{run.tail(4)}")
         if not drawn:
@@ -59,12 +59,3 @@ class Program:
 
 def _fields(line: str) -> int:
     return len(line.replace(",", " ").replace(";", " ").split())
-
-
-def _cut_off(run: commands.Run) -> bool:
-    """Whether it ended because a reader such as head had enough.
-
-    Python, Node and Rust ignore the signal, and fail with a message instead.
-    """
-    said = "Broken pipe" in run.stderr or "EPIPE" in run.stderr
-    return judge.ending(run) in ("failed", "crashed") and (run.code == commands.CUT_OFF or said)
