@@ -24,7 +24,7 @@ dependencies:
   - pillow>=10.0
   - platformdirs>=4.0
   - psutil>=6.0
-  - pytest>=8.2
+  - pytest>=8.4
   - pytest-xdist>=3.6
   - pyyaml>=6.0
   - scipy>=1.14

@@ -95,3 +95,10 @@ def test_what_a_function_raised_stays_off_a_page_and_a_csv(tmp_path):
     assert all(TOKEN in str(result) for result in results)
     assert TOKEN not in howsure.report(tmp_path / "page.md", *results).read_text()
     assert TOKEN not in backtest.to_csv()
+
+
+def test_a_check_that_is_named_by_its_path_loses_the_folder(tmp_path):
+    checks = [str(tmp_path / "case.json"), "/api/users/list"]
+    page = howsure.report(tmp_path / "page.html", sizing.backtest(checks, bool, str.isdigit))
+    assert str(tmp_path) not in page.read_text()
+    assert all(name in page.read_text() for name in ("case.json", "/api/users/list"))

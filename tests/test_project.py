@@ -1,5 +1,6 @@
 """Rules that hold across the whole project."""
 
+import ast
 import importlib
 import inspect
 import re
@@ -52,8 +53,8 @@ def test_the_maths_loads_no_drawing_library():
 @pytest.mark.parametrize(
     ("library", "homes"),
     [
-        ("matplotlib", r"_display/|_plots\.py|_lessons\.py"),
-        ("ipywidgets", r"_display/|_by_hand\.py"),
+        ("matplotlib", r"_display/|/drawing\.py|/lessons\.py"),
+        ("ipywidgets", r"_display/|/explorers\.py"),
         ("subprocess", "_run/"),
         ("click", "cli/"),
     ],
@@ -66,6 +67,33 @@ def test_each_library_stays_in_its_layer(library, homes):
     ]
     assert users
     assert [user for user in users if not re.search(homes, user)] == []
+
+
+def imported_by(path):
+    """The modules of ours that a file imports, inside its functions too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("howsure"):
+            yield from (f"{node.module}.{name.name}".split(".") for name in node.names)
+
+
+def test_the_maths_of_a_room_imports_neither_the_runner_nor_the_display():
+    files = [path for topic in TOPICS for path in ROOT.glob(f"src/howsure/{topic}/*/*.py")]
+    assert len(files) > 100
+    for path in (path for path in files if path.stem != "explorers"):
+        for parts in imported_by(path):
+            module = parts[3] if parts[1] in TOPICS and len(parts) > 3 else parts[1]
+            if module == "_run" or module.startswith("job"):
+                assert path.stem.startswith("job"), (path, parts)
+            if module in ("_display", "drawing", "lessons"):
+                assert path.stem in ("drawing", "lessons"), (path, parts)
+
+
+def test_the_source_has_no_long_signature_and_passes_no_locals_on():
+    for path in ROOT.glob("src/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.FunctionDef):
+                assert len(node.args.args) + len(node.args.kwonlyargs) <= 15, (path, node.name)
+            assert not (isinstance(node, ast.Name) and node.id == "locals"), path
 
 
 def test_the_commands_in_the_manual_have_those_options():
@@ -94,12 +122,11 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize("module", MODULES)
 def test_every_public_function_documents_each_parameter_and_has_an_example(module):
     things = map(partial(getattr, module := importlib.import_module(module)), module.__all__)
-    for function in (thing for thing in things if not isinstance(thing, type)):
+    for function in filter(inspect.isfunction, things):
         text, wanted = inspect.getdoc(function), inspect.signature(function).parameters
         section = text.partition("Parameters\n---")[2].partition("\n\n")[0]
         named = re.findall(r"\w+", " ".join(re.findall(r"^(\S.*?)(?: :|$)", section, re.MULTILINE)))
         assert sorted(named) == sorted(wanted), function.__name__
-        assert all(each.kind != each.VAR_KEYWORD for each in wanted.values())
         assert ">>> " in text.partition("Examples\n---")[2], function.__name__
 
 

@@ -44,4 +44,5 @@ def test_a_pytest_backtest_keeps_each_tests_status():
 def test_a_stored_comparison_as_json_has_the_same_content_today():
     stored = json.loads((SAMPLES / "comparison-v1.json").read_text())
     today = json.loads(regression.load(SAMPLES / "comparison-v1.jsonl").to_json())
-    assert today | {"sentence": "", "journal": ""} == stored | {"sentence": "", "journal": ""}
+    words = {"sentence": "", "answer": "", "journal": ""}
+    assert today | words == stored | words

@@ -105,6 +105,16 @@ def test_settings_stored_in_version_1_come_back(folder):
     assert size.size(total=3000).result.total == 3000  # An edit of the cell wins.
 
 
+def test_a_stored_confidence_comes_back_as_a_miss_and_can_be_reset(folder):
+    key = memory.digest("howsure.sizing.explorers.size['2000']  confidence")
+    stored = json.loads(SAMPLE.read_text()) | {"controls": {key: "99.5%"}}
+    (folder / "mine.json").write_text(json.dumps(stored))
+    figure = size.size(total=2000)
+    assert figure.result.confidence == 0.995
+    figure._reset.click()
+    assert size.size(total=2000).result.confidence == 0.95
+
+
 def test_settings_that_cannot_be_read_are_said_so_and_never_written_over(folder):
     (folder / "mine.json").write_text(later := SAMPLE.read_text().replace(": 1,", ": 2,"))
     figure = size.size()

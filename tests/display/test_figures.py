@@ -12,9 +12,10 @@ from scipy import stats
 
 from howsure import bisection, randomness, regression, sizing
 from howsure._display.style import BAD, GOOD, GUIDE, OTHERS, SEEN
-from howsure.bisection import _lessons as bisection_lessons
+from howsure.bisection._noisy import lessons as noisy_lessons
+from howsure.bisection._plain import lessons as plain_lessons
 from howsure.randomness._bounds import lessons as randomness_lessons
-from howsure.regression import _lessons as regression_lessons
+from howsure.regression._gate import lessons as regression_lessons
 from howsure.sizing._samples import lessons as sizing_lessons
 
 PINK = OTHERS[0]  # a miss, the first wrong function, or the new version
@@ -369,9 +370,9 @@ def test_a_pass_looks_good_even_when_the_search_is_for_a_fix():
 
 def test_the_probability_piles_up_on_the_planted_flaky_build():
     def measure_for(culprit):
-        return bisection_lessons.flaky_test(0, 0.8, culprit, seed=1)
+        return noisy_lessons.flaky_test(0, 0.8, culprit, seed=1)
 
-    lesson = bisection_lessons.trial(30, measure_for, 0.05, 1)  # planted at 21
+    lesson = noisy_lessons.trial(30, measure_for, 0.05, 1)  # planted at 21
     runs, _, whole, near, _ = lesson.plot().axes
     chances = whole.patches[-1].get_data().values
     assert (chances.argmax(), chances.sum()) == approx((21, 1), abs=0.01)
@@ -390,7 +391,7 @@ def test_every_planted_change_is_marked_between_its_two_levels():
 
 
 def test_three_halvings_shade_the_interval_that_holds_the_square_root_of_two():
-    (axes,) = bisection_lessons.root(lambda x: x * x - 2, 0, 2, 3).plot().axes
+    (axes,) = plain_lessons.root(lambda x: x * x - 2, 0, 2, 3).plot().axes
     x, y = line(axes, SEEN)
     assert y == approx(x * x - 2)
     assert boxes(axes, GUIDE)[0, :2] == approx([1.25, 1.5])
@@ -398,7 +399,7 @@ def test_three_halvings_shade_the_interval_that_holds_the_square_root_of_two():
 
 
 def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
-    (axes,) = bisection_lessons.cost(1000, 20).plot().axes
+    (axes,) = plain_lessons.cost(1000, 20).plot().axes
     assert marked(axes) == (1000, 12)
     builds, most = line(axes, GOOD)
     assert most == approx(2 + np.ceil(np.log2(builds - 1)))  # the ends, and the halvings
@@ -407,7 +408,7 @@ def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
 
 
 def test_the_race_shows_plain_halving_at_its_exact_chance_of_being_right():
-    lesson = bisection_lessons.race(0.1, 0.8, 5, 2, 0.05)
+    lesson = noisy_lessons.race(0.1, 0.8, 5, 2, 0.05)
     (axes,) = lesson.plot().axes
     # Two halvings must both be right: a good build passes 0.9, and a bad one fails 0.8.
     right = np.mean([a * b for a, b in itertools.product([0.9, 0.8], repeat=2)])

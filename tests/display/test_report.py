@@ -1,3 +1,4 @@
+import errno
 import html
 import re
 from pathlib import Path
@@ -100,3 +101,15 @@ def test_a_live_view_of_a_comparison_is_reported_whole(tmp_path):
     ]
     assert pages[0] == pages[1]
     assert "A coin ordered" in pages[1]
+
+
+def test_a_full_disk_leaves_the_earlier_page(tmp_path, monkeypatch):
+    def half(path, content):
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (page := tmp_path / "page.html").write_text("earlier")
+    monkeypatch.setattr(Path, "write_bytes", half)
+    with pytest.raises(ValueError, match=r"Cannot write .*page\.html: No space"):
+        howsure.report(page, sizing.recommend(20, 1))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -158,7 +158,7 @@ def compare(tmp_path, monkeypatch):
     These tests are of reading, so six processes will do, and both sides may have the same numbers.
     """
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("howsure.regression._saved_results.same_measurements", lambda *_: False)
+    monkeypatch.setattr("howsure.regression._saved.gaps.same_measurements", lambda *_: False)
 
     def run(old, new, *options):
         for side, files in ("old", old), ("new", new):

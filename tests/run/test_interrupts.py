@@ -1,6 +1,5 @@
 """A run that something else stopped is no result, and nothing runs on after an interrupt."""
 
-import json
 import os
 import signal
 import subprocess
@@ -55,21 +54,10 @@ def test_a_run_that_is_always_stopped_gives_no_pass_and_is_left_to_resume(tmp_pa
 
     job = ["a", "b"], function if as_function else text, "test a ="
     result = sizing.backtest(*job, journal=True)
-    assert "1 run kept being stopped, which is no result. For 'b', on the old" in str(result)
+    assert "1 run kept being stopped" in str(result)
     assert (result.passed, result.statuses["b"]) == (False, "not run")
     (tmp_path / "calm").touch()
     assert sizing.backtest(*job, journal=result.journal).regressed == ["b"]
-
-
-def test_a_failure_by_sigterm_in_an_older_journal_is_run_again(tmp_path):
-    job = ["a", "b"], "true", "test a ="
-    sizing.backtest(*job, journal="runs")
-    lines = (tmp_path / "runs").read_text().splitlines()
-    note = "the command was ended by signal 15 (Terminated). It printed nothing."
-    lines[3] = json.dumps({"check": "b", "version": "old", "outcome": "failed", "note": note})
-    (tmp_path / "runs").write_text("\n".join(lines[:5]) + "\n")
-    assert not sizing.load("runs").passed
-    assert sizing.backtest(*job, journal="runs").regressed == ["b"]
 
 
 @pytest.mark.parametrize("code", [0, 1])

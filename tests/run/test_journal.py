@@ -9,6 +9,7 @@ import pytest
 
 from howsure import bisection, sizing
 from howsure._run import journal
+from howsure._run.reopening import reopened
 
 
 def write(path, *records, job=None):
@@ -131,3 +132,16 @@ def test_a_signal_does_not_take_back_the_note_that_a_run_was_begun():
         kept.append(record)
     kept.retract(0)
     assert kept.records == [{"begun": 0}]
+
+
+def test_a_finished_journal_keeps_its_answer_when_the_search_has_changed(tmp_path, monkeypatch):
+    found = bisection.bisect(range(9), lambda build: build < 5, journal=tmp_path / "journal")
+    kept = journal.read(found.journal)
+
+    def gives_up(*_):
+        raise ValueError("Today's search would not have asked for these runs.")
+
+    for replay in gives_up, lambda *_: bisection.bisect(range(9), lambda build: build < 2):
+        stored = reopened(kept, found.journal, replay)
+        assert (stored.culprit, str(stored), len(stored.to_frame())) == (5, str(found), found.runs)
+        assert stored.plot().get_suptitle().startswith("The culprit is 5")

@@ -88,3 +88,21 @@ def test_a_crash_in_a_timed_command_never_looks_quick(measure):
 def test_a_pipe_that_its_reader_cut_off_is_explained():
     with pytest.raises(ValueError, match="stopped reading"):
         regression.compare("true", "yes | head -1")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "! {} | grep ERROR",
+        "! {} | grep -q ERROR",
+        "if {} | grep ERROR; then exit 1; fi",
+        "{} | grep ERROR; test $? = 1",
+        "{} | grep ERROR && exit 1; test 1",
+        "{} > /dev/null; cat /dev/null",
+        "{} 2>&1 | tee /dev/null; rm -f absent",
+    ],
+)
+def test_neither_an_inverted_pipe_nor_tidying_up_hides_a_failure(template):
+    program = "sh -c 'test $0 != a || { echo ERROR; exit 1; }' \"$1\""
+    result = sizing.backtest(["a", "b"], "true", template.format(program))
+    assert result.statuses == {"a": "regressed", "b": "same"}

@@ -1,6 +1,7 @@
 """A journal is not resumed once what its runs depended on has changed."""
 
 import shutil
+import types
 from pathlib import Path
 
 import pytest
@@ -102,7 +103,7 @@ def test_a_number_that_a_function_closes_over_counts():
 def earlier_runs(journal, pinned, measured):
     """How many runs a job finds. It adds one, and is left unfinished."""
     with started(
-        "trial", {}, {}, answer=print, journal=journal, pinned=pinned, measured=[measured]
+        "trial", {}, {}, {"journal": journal}, answer=print, pinned=pinned, measured=[measured]
     ) as job:
         job.journal.append({"run": 1})
         return len(job.journal.records) - 1, job.finish(done=False)
@@ -125,7 +126,36 @@ def test_a_journal_that_does_not_say_what_it_ran_opens_but_is_not_resumed():
     old = journal.read("journal")
     with (
         pytest.raises(ValueError, match="an earlier release wrote it"),
-        started(old.kind, old.job, {}, answer=print, journal="journal", measured=[len]),
+        started(old.kind, old.job, {}, {"journal": "journal"}, answer=print, measured=[len]),
     ):
         pass
     assert journal.read("journal").records == old.records
+
+
+@pytest.mark.parametrize("command", ['cd v2 && sh run "$1"', "FOLDER=v2 sh v2/r*n", "sh v2/wrap"])
+def test_code_that_a_command_reaches_through_a_folder_counts(command):
+    Path("v2").mkdir()
+    Path("v2/run").write_text("exit 0")
+    Path("v2/wrap").write_text('. "$(dirname "$0")/run"')
+    assert backtest(command).passed
+    Path("v2/run").write_text("exit 1")
+    with pytest.raises(ValueError, match="v2/run' changed"):
+        backtest(command)
+
+
+def test_a_module_that_a_function_uses_counts():
+    shop = types.ModuleType("shop")
+    shop.__file__ = "deeper.py"
+    exec("def check(name): return bool(shop)", notebook := {"shop": shop})
+    backtest(notebook["check"])
+    Path("deeper.py").write_text("2")
+    with pytest.raises(ValueError, match="the module shop"):
+        backtest(notebook["check"])
+
+
+def test_a_journal_that_nobody_named_is_not_resumed_in_other_surroundings(monkeypatch):
+    earlier_runs(True, True, "true")
+    monkeypatch.setenv("TERM_SESSION_ID", "another terminal")
+    assert earlier_runs(True, True, "true")[0] == 1
+    monkeypatch.setenv("MODE", "strict")
+    assert earlier_runs(True, True, "true")[0] == 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import os
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,40 +23,13 @@ Frame: TypeAlias = "pd.DataFrame"
 Drawing: TypeAlias = "Figure"
 
 
-@dataclass(frozen=True)
-class Section:
-    """A result's words in a report.
-
-    Pages get shared, and commands and their output hold tokens. So only `verbatim` may hold a
-    command line, what a run printed or raised, or an absolute path, and a page leaves it out unless
-    asked. Figures never hold those.
-    """
-
-    question: str
-    decision: str
-    risk: str = ""  # how often the decision would be wrong
-    assumptions: str = ""
-    details: str = ""  # lines of plain text, such as a table
-    answer: str = ""  # for a table of several: the decision, if its first sentence will not do
-    chance: str = ""  # and the risk
-    verbatim: str = ""  # lines of plain text
-
-
 class Result(ABC):
     """An answer. In a notebook it shows as its sentence above its figure."""
 
     @property
+    @abstractmethod
     def answer(self) -> Answer:
         """What it says, as data: the decision, the risk, any notes, and the next steps."""
-        old = self._section()  # TRANSITIONAL: becomes abstract once every result has its own.
-        return Answer(
-            old.decision,
-            old.risk,
-            question=old.question,
-            details=old.details,
-            assumptions=old.assumptions,
-            verbatim=old.verbatim,
-        )
 
     def __str__(self) -> str:
         return self.answer.text()
@@ -71,9 +45,6 @@ class Result(ABC):
     def _drawn(self) -> dict[str, Any]:
         """What its drawing needs besides its public fields, by the names of the arguments."""
         return {}
-
-    def _section(self) -> Section:
-        return Section("", str(self))
 
     def _verdict(self) -> dict[str, Any]:
         """For a job's result, the public fields that are its verdict, as JSON would give them."""
@@ -97,10 +68,7 @@ def figure_of(result: Result, **parts: Any) -> Drawing:
     """A result's figure. Its room's drawing is loaded only now, so that no result imports it."""
     home = next(k.__module__ for k in type(result).__mro__ if k.__module__.startswith("howsure."))
     package, topic, room = home.split(".")[:3]
-    try:
-        importlib.import_module(f"{package}.{topic}.{room}.drawing")
-    except ModuleNotFoundError:  # TRANSITIONAL
-        importlib.import_module(f"{package}.{topic}._plots")
+    importlib.import_module(f"{package}.{topic}.{room}.drawing")
     return drawing(result, **parts)
 
 
@@ -147,8 +115,23 @@ def frame(columns: Any, dtype: Any = None) -> Frame:
 def written(text: str, path: str | os.PathLike[str] | None) -> str:
     """The text, once it is saved at any path given."""
     if path is not None:
-        try:
-            Path(path).expanduser().write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
+        save(path, text.encode(errors="replace"))
     return text
+
+
+def save(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write a file whole or not at all, so that a full disk leaves the earlier one as it was."""
+    file = Path(path).expanduser()
+    try:
+        if file.exists() and not file.is_file():  # such as a pipe
+            file.write_bytes(content)
+            return
+        file = file.resolve()
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".howsure-") as folder:
+            draft = Path(folder, "draft")
+            draft.write_bytes(content)
+            if file.exists():
+                draft.chmod(file.stat().st_mode)
+            draft.replace(file)
+    except OSError as error:
+        raise ValueError(f"Cannot write {path}: {error.strerror}.") from None

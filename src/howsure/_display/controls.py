@@ -20,7 +20,6 @@ class Control(ABC):
     label: str
     widget: Any
     shared = ""  # Controls with the same text here are one, throughout a notebook.
-    stored_as = ""  # its name in stored settings, if that is not its argument's
     _watchers: Sequence[Callable[[], None]] = ()
 
     @abstractmethod

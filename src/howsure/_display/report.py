@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from howsure._base.answer import Answer
 from howsure._base.arguments import BadArgument
-from howsure._base.result import Drawing, Result
+from howsure._base.result import Drawing, Result, save, written
 from howsure._base.words import quoted
 from howsure._display.camera import Camera
 from howsure._display.style import picture
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from howsure._display.frames import Frames
 
 TITLE = "How sure are we?"
+_FOLDER = re.compile(r"(?<![\w./:])/(?:[^\s/]+/)+")
 
 
 def report(
@@ -79,7 +80,7 @@ def report(
     parts = [_part(each, sliders, verbatim) for each in results or [None]]
     file.parent.mkdir(parents=True, exist_ok=True)
     text = as_html(title, parts) if is_html else _as_markdown(title, parts, file)
-    file.write_text(text, encoding="utf-8", errors="replace")
+    written(text, file)
     return file
 
 
@@ -106,7 +107,16 @@ class Part:
     @cached_property
     def answer(self) -> Answer:
         answer = self.result._for_a_page()
-        return replace(answer, question=self.question or answer.question)
+        answer = replace(answer, question=self.question or answer.question)
+        if self.verbatim:
+            return answer
+        return replace(
+            answer,
+            decision=_without_folders(answer.decision),
+            notes=tuple(map(_without_folders, answer.notes)),
+            listing=_without_folders(answer.listing),
+            details=_without_folders(answer.details),
+        )
 
     @property
     def remarks(self) -> str:
@@ -143,6 +153,11 @@ class Part:
         return f"{used}. Written with {versions} and Python {platform.python_version()}."
 
 
+def _without_folders(text: str) -> str:
+    """The text without this machine's folders, which the name of a check may begin with."""
+    return _FOLDER.sub(lambda found: "…/" if os.path.isdir(found[0]) else found[0], text)
+
+
 def as_html(title: str, parts: list[Part]) -> str:
     return _template("page.html", autoescape=True).render(title=title, parts=parts)
 
@@ -150,7 +165,7 @@ def as_html(title: str, parts: list[Part]) -> str:
 def _as_markdown(title: str, parts: list[Part], file: Path) -> str:
     images = [f"{file.stem}-{number}.png" for number in range(1, len(parts) + 1)]
     for name, part in zip(images, parts, strict=True):
-        file.with_name(name).write_bytes(part.png)
+        save(file.with_name(name), part.png)
     return _template("page.md", finalize=_escaped).render(title=title, parts=parts, images=images)
 
 

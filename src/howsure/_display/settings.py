@@ -7,6 +7,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from howsure._base import migrations
 from howsure._display.controls import Control
 from howsure._display.memory import digest, memory
 from howsure._display.notebook import alarm
@@ -17,8 +18,12 @@ class Settings:
 
     def __init__(self, controls: Mapping[str, Control], call: str, cell: str) -> None:
         self.memory, self.note, figure = memory(), widgets.HTML(), f"{call} {cell}"
+
+        def key_of(name: str) -> str:
+            return digest(f"{figure} {name}")
+
         self._controls = {
-            digest(control.shared or f"{figure} {control.stored_as or name}"): control
+            digest(control.shared) if control.shared else key_of(name): control
             for name, control in controls.items()
         }
         self._key = digest(figure)
@@ -28,6 +33,7 @@ class Settings:
             self.memory.listeners[figure] = self._follow
             self.memory.meet(cell)
             with self.noting("Your earlier settings could not be restored"):
+                self.memory.keep(migrations.settings(self.memory.read(), key_of, controls))
                 states = self.memory.read()
                 self._restore(states)
                 self.undone = states.get(self._key)

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
+from howsure._base import result
 from howsure._base.words import elided
 from howsure._display.labels import tidied
 
@@ -221,8 +222,10 @@ def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
 
 def save(figure: Figure, path: Path) -> None:
     """Write the figure in the format that the path's suffix names."""
+    file = io.BytesIO()
     with drawing_quickly():
-        figure.savefig(path)
+        figure.savefig(file, format=path.suffix[1:].lower())
+    result.save(path, file.getvalue())
 
 
 def image_metadata(alt: str) -> dict[str, Any]:

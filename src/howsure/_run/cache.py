@@ -32,11 +32,18 @@ def standing_path(now: Journal, functions: list[str], budget: int | None) -> Pat
     with contextlib.suppress(FileNotFoundError), path.open("r+b", buffering=0) as file:
         if locks.taken(file) and file.read(1):
             earlier = journals.read(path)
-            if earlier.staleness(now):
+            if earlier.staleness(now) or _moved(earlier, now):
                 path.rename(new_path(now.kind))
             elif len(earlier.records) == budget:
                 path.unlink()  # Its result has a copy.
     return path
+
+
+def _moved(earlier: Journal, now: Journal) -> str:
+    """What differs around the commands, if anything. Whoever names a journal vouches for this."""
+    before, after = (each.origin.get("surroundings", {}) for each in (earlier, now))
+    names = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+    return f"{listed(names, 3)} changed" if names else ""
 
 
 def _latest(*kinds: str) -> Iterator[tuple[Path, Journal]]:
@@ -94,4 +101,4 @@ def difference(earlier: Journal, now: Journal) -> str:
     keys = [quoted(key) for key in earlier.differences(now) if not (files and key == "new")]
     reasons = [*files, *([f"the jobs differ in {listed(keys)}"] if keys else [])]
     spent = "its budget was spent; a larger one would have gone on"
-    return listed(reasons, 5) or earlier.staleness(now) or spent
+    return listed(reasons, 5) or earlier.staleness(now) or _moved(earlier, now) or spent

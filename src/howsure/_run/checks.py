@@ -8,10 +8,10 @@ from concurrent.futures import Future, wait
 
 from howsure._base.arguments import function_of
 from howsure._run import commands, judge
-from howsure._run.commands import Command
 from howsure._run.fingerprints import fingerprint
 from howsure._run.interrupts import signalled
 from howsure._run.judge import Outcome
+from howsure._run.options import Command
 from howsure._run.shell import must_show_failure, taking_id
 
 Function = Callable[[str], bool | None]

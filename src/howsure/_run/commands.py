@@ -4,24 +4,22 @@ import contextlib
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from howsure._base.words import quoted
 from howsure._run import interrupts
+from howsure._run.options import Command
 from howsure._run.processes import Family
+from howsure._run.shell import words_for
 
-Command = str | Sequence[str | os.PathLike[str]]  # A string goes to the shell; a list does not.
-
-SKIP = 125  # the exit code that skips, as in `git bisect run`
 CUT_OFF = 128 + signal.SIGPIPE
 KEPT_BYTES = 2**20  # of the end of each stream
 GRACE = 0.25  # seconds that we wait for our own signal, after one has ended a run
@@ -43,16 +41,6 @@ class Run:
     stderr: str
     timed_out: bool = False
     seconds: float = 0
-
-    @property
-    def failed(self) -> bool:
-        """A time-out counts whatever the code: a shell may go on after its child is ended."""
-        return bool(self.code) or self.timed_out
-
-    @property
-    def interrupted(self) -> bool:
-        """Whether something told it to stop. A crash, such as SIGSEGV, is its own doing."""
-        return not self.timed_out and signal_of(self.code) in (*interrupts.SIGNALS, signal.SIGKILL)
 
     @property
     def shell_code(self) -> int:
@@ -95,19 +83,6 @@ def checked(name: str, command: Command) -> str | list[str]:
 def as_text(command: str | list[str]) -> str:
     """The command as one would type it."""
     return command if isinstance(command, str) else shlex.join(command)
-
-
-def words_for(command: str | list[str], *arguments: str) -> list[str]:
-    """The words that run a command. Shell text gets the arguments as "$1" and so on.
-
-    A pipe in it fails if any part does. Debian's sh cannot do that, so the shell is bash.
-    """
-    if isinstance(command, list):
-        return [*command, *arguments]
-    bash = shutil.which("bash") or shutil.which("bash", path=os.defpath)
-    if not bash:
-        raise RunError("bash is not on the PATH; install it, or give commands as lists of words.")
-    return [bash, "--posix", "-o", "pipefail", "-c", command, "sh", *arguments]
 
 
 def run(
@@ -171,7 +146,8 @@ def run(
         printed = _end_of(stdout, kept), _end_of(stderr, KEPT_BYTES)
         _check_room(stdout)
     done = Run(process.returncode, *printed, late.is_set(), seconds)
-    if done.interrupted and group not in _ended:
+    signalled = signal_of(done.code) in (*interrupts.SIGNALS, signal.SIGKILL)
+    if signalled and not done.timed_out and group not in _ended:
         time.sleep(GRACE)
     return done
 

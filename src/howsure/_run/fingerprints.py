@@ -17,8 +17,14 @@ Measured = Callable[..., Any] | str | list[str]
 Inputs = dict[str, str]  # a digest of each thing that some runs depend on; see `inputs`
 
 LONGEST_SCRIPT = 100_000  # bytes; the files that a longer one names are not looked for
+LARGEST_FOLDER = 500  # files; those of a larger one are not looked at
 LARGEST_FILE = 10_000_000  # bytes; a larger one is known by its size and date
 _CONSTANT = str, bytes, int, float, tuple, frozenset, range, os.PathLike
+# Variables that differ from one terminal or kernel to the next, and do not steer a test.
+_OF_A_TERMINAL = re.compile(
+    r"^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|DISPLAY|STY|PYTEST_CURRENT_TEST)$"
+    r"|^(DBUS|HOWSURE|JPY|SSH|TMUX|VSCODE)|TERM|SESSION|WINDOW|TTY|_PID$"
+)
 _LIBRARIES = tuple(sysconfig.get_path(key) for key in ("stdlib", "purelib", "platlib"))
 
 
@@ -34,6 +40,17 @@ def inputs(measured: Iterable[Measured], *, in_checkout: bool) -> Inputs:
         parts = dict(_read_by(each, set())) if callable(each) else _named_by(each, in_checkout)
         found |= {f"{place} {name}": digest for name, digest in parts.items()}
     return found
+
+
+def surroundings() -> Inputs:
+    """The variables that a command inherits, and the Python packages that are installed."""
+    found = {
+        f"${name}": fingerprint(value)
+        for name, value in os.environ.items()
+        if not _OF_A_TERMINAL.search(name)
+    }
+    packages = sorted(path.name for path in Path(sysconfig.get_path("purelib")).glob("*-info"))
+    return found | {"the installed packages": fingerprint(packages)}
 
 
 def changed(before: Inputs, after: Inputs) -> set[str]:
@@ -103,6 +120,10 @@ def _read_by(function: Any, seen: set[FunctionType]) -> Iterator[tuple[str, str]
             yield f"{name} in {title}()", fingerprint(value)
         elif isinstance(value, FunctionType | functools.partial):
             yield from _read_by(value, seen)
+        elif isinstance(value, ModuleType):
+            file = getattr(value, "__file__", None) or ""
+            if os.path.isfile(file) and not file.startswith(_LIBRARIES):
+                yield f"the module {name}", _file_digest(Path(file))
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -115,6 +136,8 @@ def _named_by(command: str | list[str], in_checkout: bool) -> dict[str, str]:
     parts = [command] if isinstance(command, str) else command
     words = set(parts).union(*map(_words, parts))
     unread = [*words, *filter(None, map(shutil.which, words))]
+    if not in_checkout:
+        unread += [file for word in words for file in _files_in(word)]
     found = {}
     while unread:
         name = os.path.normpath(os.path.expanduser(unread.pop()))
@@ -127,10 +150,23 @@ def _named_by(command: str | list[str], in_checkout: bool) -> dict[str, str]:
     return found
 
 
+def _files_in(name: str) -> list[str]:
+    """The files of a small folder, as in `cd v2` or `make -C v2`, less hidden ones and caches."""
+    if not name.strip("./"):  # Those are more often shell syntax, and hold much besides code.
+        return []
+    files: list[str] = []
+    for seen, (folder, folders, names) in enumerate(os.walk(os.path.expanduser(name))):
+        folders[:] = [each for each in folders if not each.startswith((".", "__pycache__"))]
+        files += [os.path.join(folder, each) for each in names if not each.startswith(".")]
+        if seen + len(files) > LARGEST_FOLDER:
+            return []
+    return files
+
+
 def _named_in(file: Path) -> list[str]:
     """If it is a script, the paths and the modules that it may use, from here or from beside it."""
     text = file.read_text(errors="replace") if file.stat().st_size <= LONGEST_SCRIPT else ""
-    if not (text.startswith("#!") or file.suffix in (".sh", ".bash", ".py")):
+    if "\0" in text or not (text.startswith("#!") or file.suffix in ("", ".sh", ".bash", ".py")):
         return []
     words = _words(text)
     beside = [str(file.parent / os.path.basename(word)) for word in words]

@@ -25,12 +25,11 @@ from howsure._run import cache, executors, interrupts, workspaces
 from howsure._run import journal as journals
 from howsure._run.commands import RunError
 from howsure._run.executors import Task, Value
-from howsure._run.fingerprints import Measured, Watch, fingerprint, inputs
-from howsure._run.journal import Journal, PathLike
+from howsure._run.fingerprints import Measured, Watch, fingerprint, inputs, surroundings
+from howsure._run.journal import Journal
 from howsure._run.options import JobOptions
 from howsure._run.progress import IN_NOTEBOOKS, say, shown
 
-JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 ALIKE = 4  # first runs that fail in one way, before that is shown
 
@@ -173,6 +172,8 @@ def started(
         origin = {"folder": os.getcwd(), "inputs": watch.first, "files": files or {}}
     if journal is True and pinned:
         earlier = None if quiet else cache.unfinished(kind)
+        if not all(map(callable, measured)):
+            origin["surroundings"] = surroundings()
         now = Journal(kind, json.loads(json.dumps(identity)), {}, origin=origin)
         functions = [fingerprint(each) for each in measured if callable(each)]
         path = cache.standing_path(now, functions, budget)

@@ -16,10 +16,10 @@ from howsure._base.result import Result
 from howsure._base.words import listed, quoted
 from howsure._run import locks
 from howsure._run.fingerprints import Watch, changed, name_in
+from howsure._run.options import PathLike
 
 FORMAT, VERSION = "howsure journal", 2
 RESERVE = 2**18  # bytes that are set aside on the disk, for the run that finds it full
-PathLike = str | os.PathLike[str]
 
 
 @dataclass

@@ -17,7 +17,8 @@ from howsure._base.words import quoted, shortened
 from howsure._read.benchmarks import Measure, measure
 from howsure._read.reading import read, read_printed
 from howsure._read.tables import MAX_BYTES
-from howsure._run.commands import KEPT_BYTES, Run, RunError, words_for
+from howsure._run.commands import KEPT_BYTES, Run, RunError
+from howsure._run.shell import words_for
 
 MEASURES = {"time": "time", "cpu": "CPU time", "memory": "peak memory"}  # and their values' names
 # Where a duration such as 1m02.5s or 1:02.5 stands in a line. 12:30:05 may be a time of day.

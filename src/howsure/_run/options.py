@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 from howsure._base.words import listed
 
 PathLike = str | os.PathLike[str]
+JournalOption = PathLike | bool | None  # a file; True for one in the cache; or none
 Command = str | Sequence[PathLike]  # A string goes to the shell; a list does not.
 
 
@@ -25,7 +26,7 @@ class JobOptions(TypedDict, total=False):
         Start no run after this long, and give the answer so far.
     """
 
-    journal: PathLike | bool | None
+    journal: JournalOption
     progress: bool | None
     max_seconds: float | None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from howsure._base.words import quoted
 from howsure._run.commands import RunError
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
+from howsure._run.options import PathLike
 
 Patches = PathLike | Iterable[PathLike] | Mapping[PathLike, str | None]
 

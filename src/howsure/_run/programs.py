@@ -5,19 +5,19 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from howsure._base.tracked import RUN
 from howsure._read.benchmarks import Measure, tracked
-from howsure._run import commands
-from howsure._run.commands import Command, Run, RunError
+from howsure._run import commands, judge
+from howsure._run.commands import Run, RunError
 from howsure._run.git import Repository, environment
 from howsure._run.imports import AUDIT, Checkout, own_modules
-from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
+from howsure._run.options import Command, PathLike
 from howsure._run.snapshot import jupyters_files
 from howsure._run.workspaces import workspace
 
@@ -40,7 +40,7 @@ class Program:
     def run(self, settled: Sequence[str], hash_seed: int, job: str) -> list[Measure]:
         """The values of one run, which must succeed."""
         run, values = self.attempt(settled, hash_seed, job)
-        if run.failed:
+        if judge.ending(run) != "passed":
             limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
             raise RunError(f"it {run.ending()}{limit}.{run.tail()}")
         if self.script and not values and not settled:
@@ -69,7 +69,7 @@ class Program:
                 group=job,
                 kept=self.meter.kept,
             )
-            if run.failed:
+            if judge.ending(run) != "passed":
                 return run, []
             report = imports.read_bytes()
             if self.checkout:
@@ -161,3 +161,18 @@ class Benchmark:
         env["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, paths)))
         checkout = Checkout(tree.path, self.repository.path.resolve(), self._modules)
         return Program(self.command, env, timeout, meter, checkout, self.script is not None)
+
+
+@contextlib.contextmanager
+def audited(program: Program) -> Iterator[tuple[Path, dict[str, str]]]:
+    """A run's own folder and variables. Its imports are checked even if it fails.
+
+    A check that fails on both versions is cleared, so a failure must be of the right code too.
+    """
+    with workspace() as folder:
+        Path(folder, "settled").write_text("[]")  # for a test that calls regression.needed
+        imports = Path(folder, "imports")
+        imports.touch()
+        yield folder, {**program.env, RUN: str(folder)}
+        assert program.checkout
+        program.checkout.audit(imports.read_bytes())

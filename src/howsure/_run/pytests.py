@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from howsure._run import commands, judge
-from howsure._run.checkouts import audited
 from howsure._run.commands import Run, RunError
 from howsure._run.judge import Outcome
 from howsure._run.processes import Family
-from howsure._run.programs import Program
+from howsure._run.programs import Program, audited
 
 PLUGIN = Path(__file__).with_name("plugin") / "howsure_pytest.py"
 OPTIONS = "-m", "pytest", "-p", PLUGIN.stem, "-q", "--tb=line"

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, cast
 
 from howsure._base.answer import Answer
 from howsure._base.result import Drawing, Frame, Result, frame, words_alone
-from howsure._run.journal import Journal, PathLike
+from howsure._run.journal import Journal
+from howsure._run.options import PathLike
 
 R = TypeVar("R", bound=Result)
 

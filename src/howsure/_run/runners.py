@@ -10,10 +10,9 @@ from howsure._base.words import listed
 from howsure._read.checks import Tries, outcomes
 from howsure._read.reading import read
 from howsure._run import commands, judge, locks
-from howsure._run.checkouts import audited
 from howsure._run.commands import Run
 from howsure._run.judge import Outcome
-from howsure._run.programs import Program
+from howsure._run.programs import Program, audited
 
 CUT_SHORT = (
     "not started",

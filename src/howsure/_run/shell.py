@@ -1,11 +1,11 @@
-"""Reading a command before it runs: where a check's id goes, and whether a failure would show."""
+"""Reading a command before it runs: how bash runs it, where an id goes, and if failures show."""
 
 import os
 import re
 import shlex
+import shutil
 
 from howsure._base.words import quoted
-from howsure._run.commands import words_for
 
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?<!\S)#[^\n]*""")  # or a comment
 _ID = re.compile(r"\$\{?[1@*]")
@@ -17,6 +17,35 @@ _ALWAYS_0 = re.compile(r"(?:(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^;|&\n]*)|(?<![
 _FILTER = re.compile(
     r"(?<!\|)\|\s*(?:tee|cat|head|tail|sort|sed|tr|cut|wc)\b[^;|&\n]*(?:>&\d)?[\s;]*$"
 )
+_PIPE = r"(?<!\|)\|(?!\|)"
+# As in `! run | grep ERROR`: were this pipe to fail because `run` did, the script would pass.
+_INVERTED_PIPE = re.compile(
+    rf"(?<![^\s;(])(?:!|if|elif|while|until)\s[^;&\n]*{_PIPE}"
+    rf"|{_PIPE}[^;&|\n]*(?:&&\s*(?:exit [1-9]|false|\{{)|[;\n]\s*(?:test|\[|if)[^;\n]*\$\?)"
+)
+_TIDYING_LAST = re.compile(
+    r"[;\n]\s*(?:cat|cd|cp|date|head|kill|ls|mv|printf|rm|sleep|sync|tail|touch)\b[^;&|\n]*[\s;]*$"
+)
+
+
+def words_for(command: str | list[str], *arguments: str) -> list[str]:
+    """The words that run a command. Shell text gets the arguments as "$1" and so on.
+
+    A pipe fails if any part does, unless the script itself inverts a pipe's result. Debian's sh
+    cannot do that, so the shell is bash. A script that ends by tidying up fails if an earlier
+    statement does, unless it deals with exit codes itself.
+    """
+    if isinstance(command, list):
+        return [*command, *arguments]
+    bash = shutil.which("bash") or shutil.which("bash", path=os.defpath)
+    if not bash:
+        raise ValueError("bash is not on the PATH; install it, or give commands as lists of words.")
+    script, options = _bare(command), ["--posix"]
+    if not _INVERTED_PIPE.search(script):
+        options += ["-o", "pipefail"]
+    if _TIDYING_LAST.search(script) and "$?" not in command:
+        options.append("-e")
+    return [bash, *options, "-c", command, "sh", *arguments]
 
 
 def _bare(script: str) -> str:
@@ -91,6 +120,11 @@ def must_show_failure(name: str, command: str | list[str]) -> None:
     except ValueError:
         return  # The shell will say what is wrong.
     scripts = [_bare(command)] if isinstance(command, str) else []
+    if scripts and _INVERTED_PIPE.search(scripts[0]) and re.search(r"\|\s*tee\b", scripts[0]):
+        raise ValueError(
+            f"{name} inverts the result of one pipe and logs with another, so a failure could be "
+            "hidden either way. Send the output to a file, and look at that file."
+        )
     inner = _inner_shell(words)
     if inner:
         scripts.append(_bare(inner[0]))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
+from howsure._run.options import PathLike
 from howsure._run.progress import notebook
 
 

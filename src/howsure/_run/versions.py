@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from howsure._run import commands
+from howsure._run import commands, judge
 from howsure._run.commands import Run, RunError
 from howsure._run.git import Repository, environment
 from howsure._run.options import CheckoutOptions, PathLike
@@ -112,7 +112,7 @@ class Version:
     def set_up(self) -> None:
         """Run any set-up, which must succeed."""
         run = self.try_set_up()
-        if run and run.failed:
+        if run and judge.ending(run) != "passed":
             raise RunError(f"The set-up of the {self.name} version {run.ending()}.{run.tail()}")
 
     def end_servers(self) -> None:

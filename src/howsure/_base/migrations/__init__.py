@@ -4,9 +4,12 @@ A format's migrations are functions from one version to the next, and each has a
 tests/samples. They work on plain JSON, so they do not change when the code behind the door does.
 """
 
+from collections.abc import Callable, Collection
 from typing import Any
 
+from howsure._base.arguments import parse_number
 from howsure._base.migrations import backtest, bisection, comparison, streak
+from howsure._base.words import typed_percent
 
 Json = dict[str, Any]
 _FROM_VERSION_1 = {
@@ -28,3 +31,17 @@ def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
         head, earlier = migrate(head, records[:end]) if migrate else (head, records[:end])
         records = earlier + records[end + 1 :]
     return head | {"version": 2}, records
+
+
+def settings(states: Json, key_of: Callable[[str], str], controls: Collection[str]) -> Json:
+    """The changes that bring one live figure's stored settings up to date. None removes a state.
+
+    A key is a digest, so only the figure can say which are its own. The slider that is now `miss`
+    was stored as `confidence`, which is one minus it.
+    """
+    typed = states.get(key_of("confidence"))
+    if typed is None or "confidence" in controls or "miss" not in controls:
+        return {}
+    confidence = parse_number(typed.strip().removesuffix("%").replace(",", ".") + "%")
+    miss = typed if confidence is None else typed_percent(1 - confidence)
+    return {key_of("confidence"): None, key_of("miss"): miss}

@@ -10,7 +10,7 @@ from howsure._base.words import count, listed, quoted
 from howsure._read.histories import read_past
 from howsure._read.tables import Source
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
+from howsure._run.options import PathLike
 from howsure.bisection._history.result import short
 from howsure.bisection._history.suite import HASH
 

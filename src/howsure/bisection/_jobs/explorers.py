@@ -12,8 +12,7 @@ from howsure._base.migrations.bisection import verdict_from_version_1
 from howsure._display.controls import Control
 from howsure._display.live import Live, explorer
 from howsure._display.notebook import later, paragraph
-from howsure._run.job import JournalOption
-from howsure._run.options import JobOptions
+from howsure._run.options import JobOptions, JournalOption
 from howsure.bisection._jobs.job_journal import kept
 from howsure.bisection._jobs.records import finding, written
 from howsure.bisection._noisy.sampling import FALSE_ALARM

@@ -6,7 +6,7 @@ import shlex
 from howsure._base.words import quoted
 from howsure._read.tables import Source, read_source
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
+from howsure._run.options import PathLike
 from howsure.bisection._jobs.job_range import read_range
 from howsure.bisection._plain.result import Trace
 from howsure.bisection._plain.search import Search

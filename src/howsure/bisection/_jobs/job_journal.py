@@ -8,8 +8,8 @@ from typing import Any
 from howsure._run import cache
 from howsure._run import journal as journals
 from howsure._run.job import Job, started
-from howsure._run.journal import Journal, PathLike
-from howsure._run.options import JobOptions
+from howsure._run.journal import Journal
+from howsure._run.options import JobOptions, PathLike
 from howsure._run.reopening import reopened
 from howsure.bisection._jobs.records import SEARCHES, Contents, Finding, finding
 from howsure.bisection._shared.builds import restored

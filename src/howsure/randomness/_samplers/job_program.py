@@ -6,6 +6,7 @@ from typing import Any
 from howsure._base.words import count, quoted
 from howsure._read.draws import printed_draws
 from howsure._run import commands, judge
+from howsure._run.shell import words_for
 from howsure._stats.distributions import Distribution
 
 MOST_RUNS = 60_000
@@ -44,7 +45,7 @@ class Program:
 
     def _run(self, draws: int) -> list[Any]:
         name = f"The command {quoted(self.command)}"
-        words = commands.words_for(self.command, str(draws))
+        words = words_for(self.command, str(draws))
         run = commands.run(words, timeout=self.timeout, kept=2**62)
         drawn = printed_draws(run.stdout, self.reference)
         stopped_with_enough = judge.cut_off(run) and len(drawn) >= draws

@@ -12,7 +12,7 @@ from howsure.sizing._backtest import plans
 from howsure.sizing._backtest.plans import Plan
 from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.saved_results import conclude
-from howsure.sizing._samples.explorers import MissSlider, share_slider
+from howsure.sizing._samples.explorers import miss_slider, share_slider
 
 
 def _planner(
@@ -102,7 +102,7 @@ def plan(
     inventory names no step types. The seed is 1.
     """
     return _planner(
-        plans.plan, inventory, share, step_share, workers, seed, reseed, miss=MissSlider(miss)
+        plans.plan, inventory, share, step_share, workers, seed, reseed, miss=miss_slider(miss)
     )
 
 

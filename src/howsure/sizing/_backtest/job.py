@@ -16,10 +16,10 @@ from howsure._base.arguments import time_limit, whole
 from howsure._base.words import count, quoted
 from howsure._read.tables import Source
 from howsure._run.checks import Function, Runner, in_a_journal, one_by_one, prepared, run_checks
-from howsure._run.commands import Command, RunError
-from howsure._run.job import Job, JournalOption, started
+from howsure._run.commands import RunError
+from howsure._run.job import Job, started
 from howsure._run.judge import Outcome
-from howsure._run.options import check_names
+from howsure._run.options import Command, JournalOption, check_names
 from howsure.sizing._backtest.inventory import distinct_ids
 from howsure.sizing._backtest.job_journal import KIND, PLAN_KEYS, add_run, journal_seed, replayed
 from howsure.sizing._backtest.job_options import BacktestOptions

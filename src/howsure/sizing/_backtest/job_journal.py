@@ -10,7 +10,7 @@ from typing import Any
 from howsure._base.words import quoted
 from howsure._run import cache
 from howsure._run import journal as journals
-from howsure._run.job import JournalOption
+from howsure._run.options import JournalOption, PathLike
 from howsure._run.reopening import reopened
 from howsure.sizing._backtest.plans import SETTINGS, Group, Plan
 from howsure.sizing._backtest.result import Backtest
@@ -27,7 +27,7 @@ PLAN_KEYS = {  # a plan's keys in the journal, and its attributes
 }
 
 
-def load(path: journals.PathLike | None = None) -> Backtest | FixCheck:
+def load(path: PathLike | None = None) -> Backtest | FixCheck:
     """Reopen the result in a journal, whether or not the job finished.
 
     Parameters

@@ -21,11 +21,10 @@ from howsure._read.checks import dotted, frame_of
 from howsure._read.reading import Sources, read
 from howsure._read.tables import Source
 from howsure._run import commands, pytests
-from howsure._run.commands import Command, RunError
+from howsure._run.commands import RunError
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
 from howsure._run.metrics import Meter
-from howsure._run.options import check_names
+from howsure._run.options import Command, PathLike, check_names
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.runners import run_command
 from howsure._run.shell import must_show_failure, taking_id

@@ -15,10 +15,9 @@ from howsure._base.private import cache_file, cache_folder
 from howsure._base.words import count, doubt, quoted
 from howsure._run import journal as journals
 from howsure._run.checks import in_a_journal
-from howsure._run.commands import Command, RunError
+from howsure._run.commands import RunError
 from howsure._run.job import Job, started
-from howsure._run.journal import PathLike
-from howsure._run.options import CheckoutOptions, check_names
+from howsure._run.options import CheckoutOptions, Command, PathLike, check_names
 from howsure.sizing._flaky.job_code import Code, Test, versions
 from howsure.sizing._flaky.result import FAILED, FixCheck
 from howsure.sizing._flaky.streaks import green_runs

@@ -11,13 +11,12 @@ from typing import Any
 from howsure._base.arguments import function_of
 from howsure._run import commands, judge
 from howsure._run.checks import run_check
-from howsure._run.commands import Command, RunError
+from howsure._run.commands import RunError
 from howsure._run.fingerprints import fingerprint
 from howsure._run.git import Repository
-from howsure._run.journal import PathLike
 from howsure._run.judge import Outcome
 from howsure._run.metrics import Meter
-from howsure._run.options import CheckoutOptions
+from howsure._run.options import CheckoutOptions, Command, PathLike
 from howsure._run.programs import PYTHONPATH, Benchmark
 from howsure._run.shell import must_show_failure
 from howsure._run.versions import Version, checked_out

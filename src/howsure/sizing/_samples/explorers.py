@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from howsure._base.arguments import typed_number, whole
-from howsure._base.words import doubt, typed_percent
+from howsure._base.arguments import whole
+from howsure._base.words import doubt
 from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer
 from howsure.sizing._samples import lessons, result
@@ -28,30 +28,8 @@ def share_slider(value: float) -> Slider:
     return Slider("Share broken", value, log_stops(0.0001, 0.5), percent=True)
 
 
-class MissSlider(Slider):
-    """The slider of `miss`. Notebooks' stored settings hold it as a confidence, 1 - miss."""
-
-    stored_as = "confidence"
-
-    def __init__(self, value: float) -> None:
-        super().__init__("Bugs that may get by", value, MISSES, percent=True)
-
-    def state(self) -> str | None:
-        return _complement(super().state())
-
-    def restore(self, state: str | None) -> None:
-        super().restore(_complement(state))
-
-
-def _complement(text: str | None) -> str | None:
-    """What a typed percentage leaves of 100%. Any other text stays as it is."""
-    if text is None:
-        return None
-    try:
-        share = typed_number("miss", text.strip().removesuffix("%") + "%")
-    except ValueError:
-        return text
-    return typed_percent(doubt(share))
+def miss_slider(value: float) -> Slider:
+    return Slider("Bugs that may get by", value, MISSES, percent=True)
 
 
 def _experiments(value: int) -> Slider:
@@ -139,7 +117,7 @@ def size(
     bug = {} if broken is None else {"broken": _broken(broken)}
     if share is not None or broken is None:
         bug["share"] = share_slider(0.01 if share is None else share)
-    return Live(result.recommend, total=_total(total), **bug, miss=MissSlider(miss))
+    return Live(result.recommend, total=_total(total), **bug, miss=miss_slider(miss))
 
 
 @explorer
@@ -256,7 +234,7 @@ def growth(*, share: float = 0.01, broken: int = 20, miss: float = 0.05) -> Live
     catching 20 broken takes 13.9% of them all.
     """
     return Live(
-        lessons.growth, share=share_slider(share), broken=_broken(broken), miss=MissSlider(miss)
+        lessons.growth, share=share_slider(share), broken=_broken(broken), miss=miss_slider(miss)
     )
 
 
@@ -391,7 +369,7 @@ def acceptance(
         total=Slider("Checks in all", total, log_stops(1000, 20_000)),
         broken=Slider("Broken checks", broken, log_stops(50, 1000)),
         **_flakes(flake_rate, sensitivity),
-        miss=MissSlider(miss),
+        miss=miss_slider(miss),
         false_alarm=Slider("False alarms", false_alarm, log_stops(0.001, 0.2), percent=True),
     )
 
