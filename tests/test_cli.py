@@ -65,7 +65,7 @@ def test_bisect_and_its_exit_codes(repo):
         result = howsure(*start, *command)
         assert (result.exit_code, result.output.split()[-1]) == (0, commits[3])
     assert howsure(*start, "true").exit_code == 3
-    said = "--rarest is not an option of plain bisection, which takes --confirm, --fulcrum, "
+    said = "--rarest is 0.01; it is not an option of plain bisection"
     assert said in howsure(*start, "--rarest", "1%", "true").output
     assert howsure(*start, "no-such-program").exit_code == 2
 

@@ -76,7 +76,7 @@ def test_the_command_reports_every_kind_of_journal(tmp_path):
     journals = sorted(map(str, SAMPLES.glob("*.jsonl")))
     result = CliRunner().invoke(main, ["report", *journals, "-o", str(tmp_path / "all.html")])
     assert result.exit_code == 0, result.output
-    assert (tmp_path / "all.html").read_text().count("How often is this wrong?") == len(journals)
+    assert (tmp_path / "all.html").read_text().count('class="decision"') == len(journals)
 
 
 def test_a_job_writes_its_own_report(tmp_path):

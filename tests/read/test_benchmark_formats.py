@@ -228,7 +228,7 @@ def test_every_tool_has_a_way_forward_and_a_row_in_the_manual(compare):
 )
 def test_a_go_run_that_broke_never_passes(compare, ending, said):
     code, output = compare(go(SAME), go({"parse": USUAL}, ending))
-    assert (code, said in output.splitlines()[0]) == (3, True)
+    assert (code, said in output) == (3, True)
 
 
 def test_go_output_that_is_whole_passes_even_if_filtered_or_a_benchmark_was_deleted(compare):

@@ -148,7 +148,8 @@ def test_a_real_pytest_that_is_interrupted_gives_no_answer(tmp_path):
         subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     plan = sizing.plan(["test_it.py::test_a"])
     result = sizing.conclude(tmp_path / "old", tmp_path / "new", plan=plan)
-    assert str(result).startswith("No answer: the run was interrupted on the new version")
+    assert result.outcome == "no answer"
+    assert "the run was interrupted on the new version" in result.answer.verbatim
 
 
 def test_go_tests_by_package_with_reruns_and_an_exit():

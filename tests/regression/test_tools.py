@@ -158,7 +158,7 @@ def test_bisection_reads_the_same_formats_and_says_what_it_read(history):
     assert "from 4,000 to 6,000 ns/op" in search("grep -v Encode go.txt")
     assert "read from the line “end 1”" in search("cat log")
     assert "no value 'Decode', only 'BenchmarkEncode-2'" in search("cat go.txt", value="Decode")
-    with pytest.raises(ValueError, match="name one with value"):
+    with pytest.raises(ValueError, match="name one of the command's values"):
         search("cat go.txt")
 
 

@@ -6,6 +6,7 @@ import psutil
 import pytest
 from processes import ended
 
+from howsure._run import judge
 from howsure._run.commands import Run, RunError, run
 from howsure._run.metrics import converted, printed_number
 
@@ -81,7 +82,7 @@ def test_a_child_left_in_the_background_is_ended_and_a_stranger_is_not(child):
         pid = int(run(f"{child} & echo $!; sleep 0.2").stdout)
         with contextlib.suppress(psutil.NoSuchProcess):
             assert ended(psutil.Process(pid))
-        assert not other.result().failed
+        assert other.result().code == 0
 
 
 def test_the_search_for_children_is_not_timed(monkeypatch):
@@ -92,9 +93,9 @@ def test_the_search_for_children_is_not_timed(monkeypatch):
 
 
 def test_a_hang_is_ended():
-    assert run(["sleep", "99"], timeout=0.05).ending() == "ran out of time"
+    assert run(["sleep", "99"], timeout=0.05).how_it_ended() == "ran out of time"
 
 
 def test_a_run_that_outlives_its_time_has_failed_whatever_its_exit_code():
-    assert Run(0, "", "", timed_out=True).failed
-    assert not run("true", timeout=60).failed
+    assert judge.ending(Run(0, "", "", timed_out=True)) == "timed out"
+    assert judge.ending(run("true", timeout=60)) == "passed"

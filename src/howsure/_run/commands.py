@@ -47,7 +47,7 @@ class Run:
         """The exit code as a shell gives it: 128 more than any signal that ended the run."""
         return 128 - self.code if self.code < 0 else self.code
 
-    def ending(self) -> str:
+    def how_it_ended(self) -> str:
         """How it ended, as the predicate of a sentence."""
         if self.timed_out:
             return "ran out of time"

@@ -132,6 +132,12 @@ class Repository:
             (self.path / path).mkdir(exist_ok=True)
             self._fill(path, name)
 
+    def restore(self, commit: str, *paths: str) -> None:
+        """Make these files or folders of a private checkout just what they are in a commit."""
+        self.git("rm", "-rqf", "--ignore-unmatch", "--", *paths)
+        self.git("checkout", commit, "--", *paths)
+        lfs.fill(self.git, self.path)
+
     def _submodules(self) -> dict[str, str]:
         """The name of each submodule of the commit that is checked out, by its path."""
         if not (self.path / ".gitmodules").is_file():

@@ -87,7 +87,7 @@ class Journal:
         inputs = now.origin.get("inputs")
         if not inputs and not self.origin.get("inputs"):
             return ""
-        if "inputs" not in self.origin:
+        if self.origin.get("inputs") is None:
             return "an earlier release wrote it, and did not note what code it ran"
         keys = changed(self.origin["inputs"], inputs or {}) - self.outputs
         names = sorted({quoted(name_in(key)) for key in keys})

@@ -77,7 +77,7 @@ def of_test(run: Run, failure_codes: Collection[int] = (), *, fresh: bool = Fals
     """
     word = ending(run, failure_codes)
     if word != "passed":
-        return Outcome(word, f"the command {run.ending()}.{run.tail()}")
+        return Outcome(word, f"the command {run.how_it_ended()}.{run.tail()}")
     totals = ", ".join(_PYTEST_TOTALS.findall(run.stdout))
     if "rerun" in totals:
         return Outcome("failed", f"the command passed only on a retry ({totals}).")

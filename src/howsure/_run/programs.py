@@ -42,7 +42,7 @@ class Program:
         run, values = self.attempt(settled, hash_seed, job)
         if judge.ending(run) != "passed":
             limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
-            raise RunError(f"it {run.ending()}{limit}.{run.tail()}")
+            raise RunError(f"it {run.how_it_ended()}{limit}.{run.tail()}")
         if self.script and not values and not settled:
             raise RunError(f"it tracked no values; call regression.track(name, value).{run.tail()}")
         return values

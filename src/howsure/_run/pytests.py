@@ -93,10 +93,10 @@ class Collector:
                 return run, events
             if not events["file"] or events["usage error"] or judge.ending(run) in STOPPED:
                 raise RunError(
-                    f"On the {self._name} version, pytest {run.ending()} before it had collected "
+                    f"On the {self._name} version, pytest {run.how_it_ended()} before it had collected "
                     f"the tests. If it lacks a package, give python or setup.{run.tail()}"
                 )
-            reason = f"pytest {run.ending()} as it read the file"
+            reason = f"pytest {run.how_it_ended()} as it read the file"
             self._avoid[[*events["file"]][-1]] = _not_run("not collected", reason)
 
 
@@ -113,12 +113,12 @@ def run_batch(
     run, events = start(checks, group)
     found = {check: _outcome(check, events, run) for check in events["start"] if check in checks}
     if judge.ending(run) == "crashed" and events["start"].keys() <= events["end"].keys():
-        crash = _not_run("lost in a crash", f"pytest {run.ending()} after its tests")
+        crash = _not_run("lost in a crash", f"pytest {run.how_it_ended()} after its tests")
         found |= {check: crash for check, outcome in found.items() if outcome.word == "passed"}
     if events["collected"]:
         here = Collection(events["item"], _left_out(events))
         found |= {check: here.absence(check) for check in checks if check not in here.tests}
-    note = f"pytest {run.ending()} before it ran a test.{run.tail()}"
+    note = f"pytest {run.how_it_ended()} before it ran a test.{run.tail()}"
     stopped = judge.ending(run) in STOPPED
     nothing = Outcome("interrupted" if stopped else "not started", note, why="not started")
     return found or dict.fromkeys(checks, nothing)
@@ -142,7 +142,7 @@ def _outcome(check: str, events: Events, run: Run) -> Outcome:
         word = judge.ending(run)
         if word not in ("timed out", *STOPPED):  # A test that ends pytest fails, with any code.
             word = "failed"
-        return Outcome(word, f"pytest {run.ending()} during this test.")
+        return Outcome(word, f"pytest {run.how_it_ended()} during this test.")
     if check in events["failed"]:
         return Outcome("failed", f"pytest said: {events['failed'][check]}.")
     for why in "xfailed", "skipped":

@@ -51,7 +51,7 @@ def _remove(top: Path, results: str) -> None:
 
 
 def _reported(run: Run, path: Path, check: str) -> Outcome:
-    ending = f"The command {run.ending()}.{run.tail(3)}"
+    ending = f"The command {run.how_it_ended()}.{run.tail(3)}"
     try:
         reading = read("results", path, "tests")
         (found,) = outcomes([reading], [check])

@@ -113,7 +113,9 @@ class Version:
         """Run any set-up, which must succeed."""
         run = self.try_set_up()
         if run and judge.ending(run) != "passed":
-            raise RunError(f"The set-up of the {self.name} version {run.ending()}.{run.tail()}")
+            raise RunError(
+                f"The set-up of the {self.name} version {run.how_it_ended()}.{run.tail()}"
+            )
 
     def end_servers(self) -> None:
         if self._servers:

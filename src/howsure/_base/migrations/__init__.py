@@ -29,6 +29,7 @@ def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
         end = records.index({"version": 2}) if {"version": 2} in records else len(records)
         migrate = _FROM_VERSION_1.get(head["kind"])
         head, earlier = migrate(head, records[:end]) if migrate else (head, records[:end])
+        head = head | {"origin": head.get("origin", {}) | {"inputs": None}}  # They were not noted.
         records = earlier + records[end + 1 :]
     return head | {"version": 2}, records
 

@@ -184,10 +184,12 @@ class Tester(Measure):
 def _stopped(who: str, run: Run, hint: str = "") -> RunError:
     if judge.ending(run) == "not started":
         hint = " A script must be executable, and one that is not committed needs an absolute path."
-    return RunError(f"{who} {run.ending()}.{hint}{run.tail()}")
+    return RunError(f"{who} {run.how_it_ended()}.{hint}{run.tail()}")
 
 
 def _no_result(build: int, who: str, run: Run) -> Step:
     """A step with all that is kept of a run but its outcome."""
     output = "\n".join(text[-KEPT:].removesuffix("\n") for text in (run.stdout, run.stderr) if text)
-    return Step(build, None, note=f"{who} {run.ending()}", output=output, timed_out=run.timed_out)
+    return Step(
+        build, None, note=f"{who} {run.how_it_ended()}", output=output, timed_out=run.timed_out
+    )

@@ -71,7 +71,8 @@ class Duel:
         """Whether to give it up, as "Merges" and "Skips" say. Giving up never names a build."""
         if self.skips > 4 * (1 + len(self.pairs)):
             return True
-        if not isinstance(self.parent, str):  # The search sees these runs, and drops a wrong build.
+        parent_in_range = not isinstance(self.parent, str)  # One outside it is known by its hash.
+        if parent_in_range:  # The search sees these runs, and drops a wrong build.
             return False
         lost = len(self.pairs) >= 20 and self.bet.gain < -math.log(100)
         stalled = len(self.pairs) >= 100 and self.bet.gain < 1e-9  # Ties lose nothing.

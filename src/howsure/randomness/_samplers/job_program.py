@@ -50,7 +50,7 @@ class Program:
         drawn = printed_draws(run.stdout, self.reference)
         stopped_with_enough = judge.cut_off(run) and len(drawn) >= draws
         if judge.ending(run) != "passed" and not stopped_with_enough:
-            raise commands.RunError(f"{name} {run.ending()}.{run.tail(4)}")
+            raise commands.RunError(f"{name} {run.how_it_ended()}.{run.tail(4)}")
         if not drawn:
             raise ValueError(f"{name} printed no draws; print one a line.")
         if len(drawn) == 1 < draws <= _fields(run.stdout):

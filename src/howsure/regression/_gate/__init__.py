@@ -8,4 +8,6 @@
    place of a tolerance, it is a `shapes.Value`. docs/regression-proofs.md proves both.
 5. `result` makes a Comparison of the verdicts, with the sizes from `interval` and, if there is no
    answer yet, the runs that `forecast` expects.
+6. `_shared.change.outcome_of` turns the verdicts into one outcome, and `Comparison.answer` into
+   words. The command's exit code for each outcome is in `cli.regression.EXIT_CODES`.
 """

@@ -95,7 +95,7 @@ class _Pairs:
     def run(self) -> None:
         self.handed_out = self.trial.pairs
         self._hand_out()
-        self.job.work(self.tasks, self._call, self._ended, None, drain=True)
+        self.job.work(self.tasks, self._call, self._ended, lost=None, drain=True)
         for spare in self.early.values():  # The trial did not need it, but a crash is still news.
             if isinstance(spare, RunError):
                 raise spare

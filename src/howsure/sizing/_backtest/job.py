@@ -256,7 +256,9 @@ class _Runs:
             raise RunError(f"Cannot run {version} on {quoted(check)}: {outcome.note}")
         self._working.add(version)
         line = _line(check, version, outcome)
-        job.saw(_without_id(outcome.note, check) if line["outcome"] == "failed" else None, version)
+        if not getattr(history, version):  # A check's reruns say nothing about the command.
+            failed = line["outcome"] == "failed"
+            job.saw(_without_id(outcome.note, check) if failed else None, version)
         job.journal.append(line)
         add_run(self._histories, line)
         ahead = len(getattr(history, version)) > min(len(history.old), len(history.new))

@@ -29,9 +29,7 @@ class ChangedFiles:
 
     def take(self, paths: Sequence[str]) -> None:
         """Make these files or folders of the new checkout just what they are in the old."""
-        self._checkout.git("rm", "-rq", "--ignore-unmatch", "--", *paths)
-        self._checkout.git("checkout", self._old, "--", *paths)
-        lfs.fill(self._checkout.git, self._checkout.path)
+        self._checkout.restore(self._old, *paths)
         others = self._checkout.git("diff-index", "--cached", "-z", "--name-only", self._old)
         self.taken = self.changed - {*others.split("\0")}
 
