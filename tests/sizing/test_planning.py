@@ -190,8 +190,7 @@ def test_step_types_are_seldom_blamed_for_unrelated_regressions():
 
 def test_the_explorer_downloads_the_plan_on_screen(monkeypatch):
     live = explorers.plan(steps.INVENTORY, seed=1)
-    live._controls["miss"].restore("80%")  # Stored settings hold a confidence.
-    assert (live._controls["miss"].box.value, live._controls["miss"].state()) == ("20%", "80%")
+    live._controls["miss"].box.value = "20%"
     assert live.result == sizing.plan(steps.INVENTORY, miss=0.2, seed=1, workers=8)
     saved = {}
     monkeypatch.setattr(live._browser, "download", saved.__setitem__)

@@ -134,8 +134,8 @@ class Repository:
 
     def restore(self, commit: str, *paths: str) -> None:
         """Make these files or folders of a private checkout just what they are in a commit."""
-        self.git("rm", "-rqf", "--ignore-unmatch", "--", *paths)
-        self.git("checkout", commit, "--", *paths)
+        options = "--staged", "--worktree", f"--source={commit}"
+        self.git("restore", *options, "--", *paths)
         lfs.fill(self.git, self.path)
 
     def _submodules(self) -> dict[str, str]:

@@ -93,8 +93,9 @@ class Collector:
                 return run, events
             if not events["file"] or events["usage error"] or judge.ending(run) in STOPPED:
                 raise RunError(
-                    f"On the {self._name} version, pytest {run.how_it_ended()} before it had collected "
-                    f"the tests. If it lacks a package, give python or setup.{run.tail()}"
+                    f"On the {self._name} version, pytest {run.how_it_ended()} before it had "
+                    "collected the tests. If it lacks a package, give python or setup."
+                    f"{run.tail()}"
                 )
             reason = f"pytest {run.how_it_ended()} as it read the file"
             self._avoid[[*events["file"]][-1]] = _not_run("not collected", reason)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import PurePosixPath
 
-from howsure._run import lfs
 from howsure._run.git import Repository
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -45,9 +44,7 @@ class ChangedFiles:
 
     def _restore(self, commit: str, files: Collection[str]) -> None:
         if files:
-            words = "restore", "--staged", "--worktree", f"--source={commit}"
-            self._checkout.git("--literal-pathspecs", *words, "--", *files)
-            lfs.fill(self._checkout.git, self._checkout.path)
+            self._checkout.restore(commit, *(f":(literal){file}" for file in files))
 
     def _of_the_suite(self, file: str) -> bool:
         """Taking a file of the product would hide its changes, so a name alone is not enough."""
