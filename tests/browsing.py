@@ -49,14 +49,15 @@ def download(figure, button):
     return started.value.path().read_bytes()
 
 
-def move_a_slider(figure):
-    """Move the first slider one stop, wait for the answer, and say whether the picture changed."""
+def move_a_slider(figure, stops=1):
+    """Move the first slider, wait for the answer, and say whether the picture changed."""
     picture, handle = figure.locator("img.widget-image"), figure.locator(".noUi-handle").first
     expect(picture).to_have_js_property("complete", True)
     answer = "e => [e.querySelector('img.widget-image').src, e.querySelector('p').textContent]"
     before = figure.evaluate(answer)
     at_start = float(handle.get_attribute("aria-valuenow")) == 0
-    handle.press("ArrowRight" if at_start else "ArrowLeft")
+    for _ in range(stops):
+        handle.press("ArrowRight" if at_start else "ArrowLeft")
     figure.page.wait_for_function(
         f"([e, before]) => String(({answer})(e)) != String(before)",
         arg=[figure.element_handle(), before],

@@ -15,7 +15,11 @@ def test_every_figure_is_live_in_jupyterlab(page, lab, name):
         expect(outputs.filter(has_text="release-report.html")).to_have_count(1)
     else:
         expect(page.locator(FIGURE).first).to_be_attached()
-        assert any([*map(move_a_slider, page.locator(f"{FIGURE}:has(.noUi-handle)").all())])
+        # Two samplers that clearly differ look the same at every small tolerance.
+        stops = 8 if "sampler" in name else 1
+        figures = page.locator(f"{FIGURE}:has(.noUi-handle)").all()
+        changed = [move_a_slider(figure, stops) for figure in figures]
+        assert any(changed)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     cut_off = page.locator(f"{FIGURE} :is(.widget-html-content, .widget-label)").evaluate_all(
         "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
