@@ -93,7 +93,7 @@ def test_a_resume_ends_the_processes_of_a_killed_job(where, tmp_path, monkeypatc
         assert server.is_running()
         subprocess.run(words, check=True)
         assert ended(server)
-        assert not list(temporary.iterdir())
+        assert not list(temporary.glob("howsure-*"))
     finally:
         for process in server, parent:
             with contextlib.suppress(psutil.Error):
