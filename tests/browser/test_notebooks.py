@@ -57,7 +57,7 @@ def test_a_large_upload_arrives_and_a_saved_notebook_keeps_its_pictures(page, la
         b"%d,%s\n" % (n % 6 + 1, b"x" * 200) for n in range(60_000)
     )
     chooser.value.set_files({"name": "big.csv", "mimeType": "text/csv", "buffer": content})
-    expect(draws).to_contain_text("Passed: 60,000 draws")
+    expect(draws).to_contain_text("in 30,000 consecutive pairs")  # They all came, in a cycle.
     before = (copy / name).stat().st_mtime_ns
     save(page)
     assert (copy / name).stat().st_mtime_ns > before

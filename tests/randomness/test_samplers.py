@@ -138,7 +138,7 @@ ROLL = "r.randint(1, 6)"
         (["yes 1 | head -n 5", "--weights", "1: 1"], 2, "code 141"),
         (['(yes 1 | head -n "$1"; exit 4) | cat', "--weights", "1: 1"], 2, "exited with code 4"),
         (["echo 1", "--weights", "d6", "--tolerance", "1%"], 3, "prints 1 draw"),
-        (['echo 1; kill $$', "--weights", "1: 1"], 2, "signal 15"),
+        (["echo 1; kill $$", "--weights", "1: 1"], 2, "signal 15"),
         ([prints(ROLL, 300), "--weights", TYPED_DIE], 2, "the same 300 draws each time"),
         (["echo 1; exit 4", "--weights", TYPED_DIE], 2, "exited with code 4"),
         (["true", "--weights", TYPED_DIE], 2, "printed no draws"),
