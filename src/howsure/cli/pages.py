@@ -9,7 +9,6 @@ import click
 
 import howsure
 from howsure._base.words import count, listed
-from howsure._run import journal
 from howsure.cli.common import PAGES, VERBATIM, output_file
 
 TOPICS = {
@@ -27,6 +26,8 @@ TOPICS = {
 @click.option("--verbatim", is_flag=True, help=VERBATIM)
 def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) -> None:
     """Write a page for maintainers, as HTML or Markdown, from the JOURNALS of earlier jobs."""
+    from howsure._run import journal
+
     results = []
     for path in journals:
         kind = journal.read(path).kind
