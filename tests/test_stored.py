@@ -1,6 +1,7 @@
 """What users stored with a release still opens."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,10 @@ def test_a_stored_comparison_as_json_has_the_same_content_today():
     today = json.loads(regression.load(SAMPLES / "comparison-v1.jsonl").to_json())
     words = {"sentence": "", "answer": "", "journal": ""}
     assert today | words == stored | words
+
+
+def test_an_old_journal_that_was_named_into_the_cache_is_found(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "howsure").mkdir()
+    shutil.copy(SAMPLES / "bisection-plain.jsonl", tmp_path / "howsure")
+    assert bisection.load().culprit == 11

@@ -70,7 +70,7 @@ def newest(*kinds: str, empty: bool = True) -> Path:
         ]
         state = "unfinished " if path.name.startswith(UNFINISHED) else ""
         when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(path.stat().st_mtime))
-        where = f" in {head.origin['folder']}" if head.origin else ""
+        where = f" in {head.origin['folder']}" if "folder" in head.origin else ""
         about = f", with {listed(what)}" if what else ""
         say(f"This is the {state}{head.kind} last run on {when}{where}{about}.")
         return path
