@@ -10,12 +10,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from howsure._base.answer import Answer
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Names for annotations, so that a result imports neither library until it is asked to.
@@ -38,8 +39,24 @@ class Result(ABC):
     def to_frame(self) -> Frame:
         """The numbers behind the figure, as a pandas DataFrame."""
 
-    def plot(self) -> Drawing:
-        """The answer as a matplotlib Figure."""
+    @overload
+    def plot(self, *, ax: None = None) -> Drawing: ...
+
+    @overload
+    def plot(self, *, ax: Axes) -> Axes: ...
+
+    def plot(self, *, ax: Axes | None = None) -> Drawing | Axes:
+        """The answer as a matplotlib Figure, or drawn on your own axes, which are returned.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. Results that you give the same axes share them: curves of the same thing
+            lie over each other, and any other figure goes below.
+        """
+        return plotted(self._figure, ax)
+
+    def _figure(self) -> Drawing:
         return figure_of(self, **self._drawn())
 
     def _drawn(self) -> dict[str, Any]:
@@ -72,6 +89,14 @@ def figure_of(result: Result, **parts: Any) -> Drawing:
     return drawing(result, **parts)
 
 
+def plotted(draw: Callable[[], Drawing], ax: Axes | None) -> Drawing | Axes:
+    """A new figure, or the axes with the drawing on them."""
+    if ax is None:
+        return draw()
+    importlib.import_module("howsure._display.sharing").onto(ax, draw)
+    return ax
+
+
 def words_alone(text: str) -> Drawing:
     """A figure for an answer that has no numbers to plot."""
     figure: Drawing = importlib.import_module("howsure._display.style").notice(text)
@@ -94,7 +119,7 @@ class Lesson(Result):
     def to_frame(self) -> Frame:
         return frame(self.table())
 
-    def plot(self) -> Drawing:
+    def _figure(self) -> Drawing:
         return self.draw()
 
     @property

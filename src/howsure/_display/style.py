@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -35,13 +35,24 @@ DPI = 130
 
 
 class Stage(NamedTuple):
-    """How wide figures are, and where their panels come from. Only a camera changes it."""
+    """How wide figures are, and where their panels come from: a camera, or the user's axes."""
 
     width: float = WIDTH
     reuse: Callable[[Hashable, Callable[[], Any]], Any] = lambda layout, build: build()
+    host: Callable[[str, Sequence[float], Sequence[float], float], list[Axes]] | None = None
 
 
 stage = ContextVar("stage", default=Stage())  # noqa: B039 (It is frozen.)
+
+
+@contextlib.contextmanager
+def staged(setting: Stage) -> Iterator[None]:
+    """Draw on this stage for a while."""
+    before = stage.set(setting)
+    try:
+        yield
+    finally:
+        stage.reset(before)
 
 
 class Picture(Figure):
@@ -69,7 +80,10 @@ def panels(
     gap: float = 0.12,
 ) -> tuple[Figure, list[Axes]]:
     """A titled figure and its axes. Margins are fixed, in inches: layout is most of a redraw."""
-    width, reuse = stage.get()
+    width, reuse, host = stage.get()
+    if host:
+        lent = host(title, rows, columns, gap)
+        return cast(Figure, lent[0].get_figure(root=True)), lent
     narrow = width < WIDTH
     lines = textwrap.wrap(title, int(10 * width), max_lines=3 if narrow else 2, placeholder="…")
     top, bottom = 0.4 + 0.2 * len(lines), 0.58
@@ -153,6 +167,8 @@ def key(axes: Axes, *, above: bool = False) -> None:
     widths = [0.4 + 0.07 * len(name) for name in axes.get_legend_handles_labels()[1]]  # in inches
     width, left = stage.get().width, axes.get_position().x0
     x = left if sum(widths) < width * (1 - left) else 0.15 / width
+    if stage.get().host:  # Other axes may stand beside these.
+        width, x = axes.bbox.width / axes.figure.dpi, left
     axes.legend(
         loc="lower left" if above else "upper left",
         bbox_to_anchor=((x - left) / axes.get_position().width, 1),

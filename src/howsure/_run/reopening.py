@@ -55,5 +55,5 @@ class Stored(Result):
         """The journal's records."""
         return frame(self._kept.records)
 
-    def plot(self) -> Drawing:
+    def _figure(self) -> Drawing:
         return words_alone(self.answer.decision)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from howsure._base.result import drawing
 from howsure._base.words import count, percent, typed_percent
@@ -92,7 +91,7 @@ def posterior(result: NoisyTrace, search: NoisySearch, top: int) -> Figure:
     )
     # The proof has one wide panel, under a gap for the labels above it.
     if spare in figure.axes:  # A live figure is used again as it was left.
-        wide.set_position(Bbox.union([wide.get_position(), spare.get_position()]))
+        wide.set_subplotspec(wide.get_gridspec()[3, :])  # type: ignore[index]
         for axes in gap, other_gap, spare:
             axes.remove()
     draw_proof(wide, search)

@@ -12,7 +12,7 @@ from typing import Any
 
 from howsure._base.answer import Answer, Step
 from howsure._base.arguments import BadArgument
-from howsure._base.result import Drawing, Frame, Result, figure_of, frame, written
+from howsure._base.result import Frame, Result, figure_of, frame, plotted, written
 from howsure._base.words import how_often, listed, quoted
 from howsure.regression._shared import sentences
 from howsure.regression._shared.change import VERBS, Change, Named, by_name, outcome_of
@@ -224,13 +224,15 @@ class Comparison(Result):
         )
         return written(text, path)
 
-    def plot(self, name: str | None = None) -> Drawing:
+    def plot(self, name: str | None = None, *, ax: Any = None) -> Any:
         """Every change with its interval; or, for one value, its runs and its evidence.
 
         Parameters
         ----------
         name : str, optional
             The value to draw, as `verdicts` names it.
+        ax : matplotlib Axes, optional
+            Your own axes to draw on, which are then returned in place of a new Figure.
         """
         if name is not None and name not in self._named:
             known = listed([*map(quoted, self._named)], last="or")
@@ -239,7 +241,8 @@ class Comparison(Result):
         if name is None and len(changes) == 1:
             (name,) = changes
         one = None if name is None else changes[name]
-        return figure_of(self, named=self._labelled, one=one, sides=self._context.sides)
+        parts = {"named": self._labelled, "one": one, "sides": self._context.sides}
+        return plotted(lambda: figure_of(self, **parts), ax)
 
 
 def _table(named: Named) -> str:
