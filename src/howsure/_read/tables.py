@@ -5,7 +5,6 @@ header row and the separator are the ones in which those names appear. Every cel
 until the caller asks for numbers.
 """
 
-import contextlib
 import csv
 import io
 import re
@@ -18,9 +17,10 @@ from typing import NoReturn
 
 import pandas as pd
 
-from howsure._base.arguments import parse_number
 from howsure._base.vocabulary import unit_in
 from howsure._base.words import listed, quoted
+from howsure._read import numbers
+from howsure._read.dates import dates_in
 from howsure._read.headers import Columns, column_places, find_header, folded, known, no_header
 from howsure._read.sources import MAX_BYTES, NoResults, Source, read_source
 
@@ -93,43 +93,39 @@ class Table:
         return cells
 
     def numbers(self, cells: "pd.Series[str]", expected: str = "a number") -> dict[str, Fraction]:
-        """The value of each distinct text in cells, under the one decimal mark that fits all."""
-        texts = cells.drop_duplicates()
-        point = {text: parse_number(text) for text in texts}
-        comma = {text: parse_number(text, ",") for text in texts}
-        for row, text in texts.items():
-            if point[text] is None and comma[text] is None:
-                self.refuse(row, f"the {cells.name} is {quoted(text)}; write {expected}.")
-        readings = [
-            {text: value for text, value in reading.items() if value is not None}
-            for reading in (point, comma)
-            if None not in reading.values()
-        ]
-        for row, text in texts.items():
-            if not readings and point[text] is None:
-                self.refuse(row, f"{quoted(text)} has a decimal comma, but other rows do not.")
-            # 1.234 is in doubt only among semicolons, which spreadsheets pair with decimal commas.
-            in_doubt = len(readings) == 2 and ("," in text or self.separator == ";")
-            if in_doubt and point[text] != comma[text]:
-                self.refuse(
-                    row,
-                    f"{quoted(text)} could be {float(readings[0][text]):g} or "
-                    f"{float(readings[1][text]):g}; leave out thousands separators, or add a "
-                    "fourth decimal.",
-                )
-        return readings[0]
+        """The exact value of each distinct text in cells."""
+        return numbers.exact(cells, expected, self._point_may_group, self.refuse)
 
     def floats(self, cells: "pd.Series[str]", expected: str = "a number") -> "pd.Series[float]":
-        """What `numbers` reads, for each cell; plain decimals, even millions, are read at once."""
-        if self.separator != ";" and re.fullmatch(r"[0-9.]*", "".join(cells.tolist())):
-            with contextlib.suppress(ValueError):
-                values = cells.astype(float)
-                if values.max() < 1e300:
-                    return values
-        numbers = self.numbers(cells, expected)
-        for text in (text for text, number in numbers.items() if abs(number) > 1e300):
-            self.refuse((cells == text).idxmax(), f"{quoted(text)} is too large; write {expected}.")
-        return cells.map({text: float(number) for text, number in numbers.items()}).astype(float)
+        """The number in each cell."""
+        return numbers.floats(cells, expected, self._point_may_group, self.refuse)
+
+    def quantities(
+        self,
+        cells: "pd.Series[str]",
+        unit: "str | pd.Series[str]" = "",
+        by: "str | pd.Series[str]" = "",
+        expected: str = "a number",
+    ) -> pd.DataFrame:
+        """The `number` and the `unit` of each cell, such as 12.5, 1183.32 ms or 1m30s.
+
+        A cell with no unit has the one that is given, from a header or a column of units. Rows
+        that are equal in `by` measure one thing, so their units must convert to each other.
+        """
+        texts, own = numbers.parted(cells)
+        rows = pd.DataFrame({"number": self.floats(texts, expected)}).assign(thing=by, given=unit)
+        rows["unit"] = own.where(own != "", rows["given"])
+        numbers.refuse_mixed_units(cells, rows, self.refuse)
+        return rows[["number", "unit"]]
+
+    def dates(self, cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+        """The time in each cell, in UTC. Dates whose order is in doubt are refused."""
+        return dates_in(cells, self.refuse)
+
+    @property
+    def _point_may_group(self) -> bool:
+        """1.234 is in doubt only among semicolons, which spreadsheets pair with decimal commas."""
+        return self.separator == ";"
 
 
 def read_table(
@@ -307,12 +303,13 @@ def _read_sheet(
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
         kind = ValueError if name.lower().endswith(".xlsx") else NoResults  # Any zip starts so.
         raise kind(f"Cannot read {name} as an xlsx workbook: {error}.") from None
+    sheets = {key: grid.fillna("#N/A") for key, grid in sheets.items()}  # any cell with an error
     for grid in sheets.values():
         grid.index += 1
     fitting = [key for key, grid in sheets.items() if find_header(_top(grid), columns, optional)]
     if len(fitting) > 1:
         raise ValueError(f"{name} has the table on sheets {listed(fitting)}; keep one of them.")
-    return sheets[(fitting or list(sheets))[0]].fillna("").astype(object)
+    return sheets[(fitting or list(sheets))[0]].astype(object)
 
 
 def _top(grid: pd.DataFrame) -> dict[int, list[str]]:

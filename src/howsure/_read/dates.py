@@ -1,0 +1,95 @@
+"""A column of dates, as pandas reads them, with one order of day and month for all its rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import pandas as pd
+
+from howsure._base.words import quoted
+
+Refuse = Callable[[object, str], NoReturn]  # is given a row and the cause
+SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
+_THREE_NUMBERS = r"(?<![\d:./-])(\d\d?)[./-] ?\d\d?[./-] ?\d\d"  # as in 01/02/24
+_ORDERS = {"day": {"dayfirst": True}, "month": {}, "year": {"yearfirst": True}}
+_MEND = "write the dates as 2024-12-31"
+
+
+def dates_in(cells: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
+    """Each cell's time in UTC. If day and month may be swapped, the order is still certain."""
+    texts = cells.drop_duplicates()
+    if texts.str.fullmatch(r"\d{9,19}(?:\.\d*)?").all():
+        dates = _unix(pd.to_numeric(texts))
+    elif texts.str.fullmatch(r"\d{5}(?:[.,]\d*)?").all():
+        days = texts.str.replace(",", ".").astype(float)
+        dates = pd.to_datetime(days, unit="D", origin=SPREADSHEET_EPOCH, utc=True).dt.round("s")
+    else:
+        dates = _written(texts, refuse)
+    for row, text in texts[dates.isna()].items():
+        refuse(row, f"the {cells.name} is {quoted(text)}; {_MEND}, or as Unix time.")
+    return dates.set_axis(texts).reindex(cells).set_axis(cells.index)
+
+
+def _unix(numbers: pd.Series[Any]) -> pd.Series[pd.Timestamp]:
+    """Seconds since 1970, or thousandths of them and so on: just one gives a date in our time."""
+    units: Any = ("s", "ms", "us", "ns")
+    thousands = (len(str(int(numbers.max()))) - 9) // 3
+    return pd.to_datetime(numbers, unit=units[thousands], utc=True, errors="coerce")
+
+
+def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
+    first = texts.str.extract(_THREE_NUMBERS)[0].dropna().astype(int)
+    plain = _parsed(texts.drop(first.index))
+    if first.empty:
+        return plain
+    numeric = texts[first.index]
+    readings, misfits = [], {}
+    for part, order in _ORDERS.items():
+        dates = _parsed(numeric, **order)
+        whole = pd.concat([plain, dates]).reindex(texts.index) if len(plain) else dates
+        if whole.isna().any() and part == "day":
+            return whole
+        # Where a date does not fit the order that was asked for, pandas tries another.
+        fits = getattr(dates.dt, part) % 100 == first
+        fits |= getattr(_parsed(_days(numeric), **order).dt, part) % 100 == first
+        if not fits.all():
+            misfits[part] = fits.idxmin()
+        elif part != "year" or all(_span(whole) < _span(other) for other in readings):
+            readings.append(whole)  # Any 13/03/24 could be in 2013, but few are.
+    if not readings:
+        row, other = misfits["day"], misfits["month"]
+        refuse(
+            row,
+            f"{quoted(texts[row])} has the month first, but {quoted(texts[other])} in row {other} "
+            f"has the day first; {_MEND}.",
+        )
+    closest, *others = sorted(readings, key=_span)
+    for rival in others:
+        moved = closest.rank() != rival.rank()
+        if moved.any():
+            row = (moved & (closest != rival)).idxmax()
+            refuse(
+                row,
+                f"{quoted(texts[row])} could be {closest[row]:%-d %B %Y} or {rival[row]:%-d %B %Y}"
+                f", and that changes the order of the rows; {_MEND}.",
+            )
+    return closest
+
+
+def _days(texts: pd.Series[str]) -> pd.Series[str]:
+    """Dates without their clocks, whose zones may move them to another day."""
+    return texts.str.extract(rf"({_THREE_NUMBERS}\d*)")[0]
+
+
+def _parsed(texts: pd.Series[str], **order: Any) -> pd.Series[pd.Timestamp]:
+    """What pandas makes of each text, but for "now", "12:30" and "1 Mar", which it fills in."""
+    with warnings.catch_warnings(action="ignore"):
+        dates = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce", **order)
+    dated = texts.str.replace(r"\d+:[\d:.]+(?: ?[-+][\d:]+)?", "", regex=True).str.contains(r"\d")
+    return dates.where(dated & (dates.dt.year >= SPREADSHEET_EPOCH.year + 2))
+
+
+def _span(dates: pd.Series[pd.Timestamp]) -> pd.Timedelta:
+    return dates.max() - dates.min()
