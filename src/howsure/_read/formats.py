@@ -15,6 +15,7 @@ from howsure._read.tools import (
     criterion,
     dotnet,
     go,
+    go_bench,
     google,
     hyperfine,
     jmh,
@@ -56,13 +57,13 @@ def _headed(*headers: str) -> Callable[[File], object]:
 
 TABLE = "table"
 TEXTS = [  # One log may hold several of these.
-    Format("Go", _says(go.TEXT), go.benchmarks),
+    Format("Go", _says(go_bench.TEXT), go_bench.benchmarks),
     Format("hyperfine", _says(hyperfine.TIME), hyperfine.from_text),
     Format("Criterion", _says(criterion.TIME), criterion.from_text),
 ]
 FORMATS: dict[Kind, list[Format]] = {
     "benchmarks": [
-        Format("Go", _says(go.EVENT), go.benchmarks),
+        Format("Go", _says(go.EVENT), go_bench.benchmarks),
         *TEXTS[:1],  # before JSON, since what a benchmark logs may look like it
         Format("asv", _has("result_columns"), python.asv),
         Format("hyperfine", _has("results", "command"), hyperfine.from_json),

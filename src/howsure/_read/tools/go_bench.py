@@ -1,0 +1,108 @@
+"""The benchmarks that `go test` prints, as text or as JSON."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from howsure._base.words import quoted, shortened
+from howsure._read.benchmarks import measure
+from howsure._read.results import File, Found, Remark
+from howsure._read.tools.go import EVENT, FAILED, NAME, events, fault
+
+TEXT = re.compile(
+    rf"^{NAME}[ \t]+\d+[ \t]+\S+[ \t]+\S|\d *\t *[\d.]+ ns/op|^goos: |^FAIL\t\S+[ \t]", re.MULTILINE
+)
+# What a benchmark prints may stand before its name, and between its name and its result.
+# Go puts a tab after the name. Pasting may lose it, but not the number of processors.
+_STARTED = re.compile(rf"{NAME}(?= *\t)|^{NAME}(?<=\d)(?= )")
+_MAYBE_STARTED = re.compile(rf"^{NAME}(?=\s+\S)")  # or it is prose
+_NUMBER = r"(?:[-+]?[\d.]++(?:e[-+]?\d+)?|NaN|[-+]?Inf)"
+_RESULT = re.compile(
+    rf"\d(?: *\t\s*+|\s++(?={_NUMBER}\s+\S+/(?:op|s)\b))((?:{_NUMBER}\s++\S++\s*+)++)$"
+)
+_NO_RESULT = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
+_PASSED = re.compile(r"PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))")
+_CAUSE = re.compile(r"(?:^|\s)(panic: .*|fatal error: .*|signal: .*|exit status \d+|--- FAIL: \S+)")
+_TAIL = 2000  # characters; what stands before them in a line was printed by the benchmark
+
+
+def benchmarks(file: File) -> Iterator[Found]:
+    text = file.text
+    if EVENT.search(text):
+        printed = defaultdict(list)
+        for event in events(file):
+            printed[event.get("Package")].append(event.get("Output", ""))
+        text = "".join(part for parts in printed.values() for part in parts)
+    yield from _results(file.name, text)
+    yield from _endings(file.name, text.splitlines())
+
+
+def _results(file: str, text: str) -> Iterator[Found]:
+    """A line is a process. A benchmark that is started and then gives no result has failed."""
+    better = dict(re.findall(r"^Unit\s+(\S+).*\bbetter=(\w+)", text, re.MULTILINE))
+    package = name = ""  # The name is empty once its result has come.
+    owed = False  # whether that name is surely a benchmark's
+    for number, line in enumerate(text.splitlines(), 1):
+        started = _STARTED.search(line)
+        if owed and (started or line.startswith(("goos: ", "pkg:"))):
+            yield measure(name, None, "s/op", package)
+            name, owed = "", False
+        named = started or (not owed and _MAYBE_STARTED.match(line))
+        if named:
+            name, owed, line = named[0], bool(started), line[named.end() :]
+        rest = line[-_TAIL:]
+        if line.startswith("pkg:"):
+            package = line[4:].strip()
+        elif said := _NO_RESULT.search(rest):
+            skipped = said[1] == "SKIP"
+            yield Remark("skipped", said[2]) if skipped else measure(said[2], None, "s/op", package)
+            name, owed = "", False
+        elif name and (values := _values(rest, f"{file}, line {number}", bool(named))):
+            for value, unit in values:
+                if math.isfinite(value):
+                    yield measure(name, value, unit, package, better.get(unit, ""))
+                else:
+                    yield Remark("unread", f"{name} ({unit})")
+            name, owed = "", False
+    if owed:
+        yield measure(name, None, "s/op", package)
+
+
+def _endings(file: str, lines: list[str]) -> Iterator[Remark]:
+    """How each package's run ended: it passed, it failed, or its output just stops."""
+    package = name = cause = ""
+    begun = measured = failed = False  # The first two are of the package under way.
+    for line in lines:
+        started = _STARTED.search(line)
+        if started:
+            name, measured = started[0], True
+        if line.startswith(("goos: ", "pkg:")):
+            if measured:
+                yield Remark("cut", package or file)
+            package, begun, measured = line.partition("pkg:")[2].strip(), True, False
+        elif (failure := FAILED.match(line)) or _PASSED.match(line):
+            yield fault(failure, cause) if failure else Remark("ended")
+            name, cause, begun, measured, failed = "", "", False, False, failed or bool(failure)
+        elif "/op" in line:
+            name, measured = "", True
+        elif not cause and (why := _CAUSE.search(line[-_TAIL:])):
+            where = f" in {name}" if name else ""
+            cause = f"{where} with “{shortened(why[1], 100)}”"
+    if cause or ("FAIL" in lines and not failed):
+        yield Remark("fault", f"the run ended{cause or ' with “FAIL”'}")
+    elif begun or measured:
+        yield Remark("cut", package or file)
+
+
+def _values(rest: str, where: str, named: bool) -> list[tuple[float, str]]:
+    """The numbers and units that end a line. Go parts them with tabs, which pasting may lose."""
+    whole = named and re.match(r"\s+\d+\s+[\d.]+\s+\S", rest)  # Nothing was printed between.
+    found = _RESULT.search(rest) if whole or "/op" in rest else None
+    fields = found[1].split() if found else []
+    if whole and not found and "\t" not in rest:
+        fields = rest.split()[1:]
+    try:
+        return [(float(value), unit) for value, unit in zip(fields[::2], fields[1::2], strict=True)]
+    except ValueError:
+        raise ValueError(f"{where}: {quoted(rest)} is not pairs of a number and a unit.") from None
