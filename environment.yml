@@ -13,6 +13,7 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
+  - markdown-it-py>=3.0
   - matplotlib-base>=3.9
   - mistune>=3.0
   - mpmath>=1.3

@@ -221,6 +221,16 @@ def notice(text: str) -> Figure:
     return figure
 
 
+def described(figure: Figure) -> str:
+    """The words that stand for a figure: its title, or failing that, what it plots."""
+    places = "left", "center", "right"
+    titles = [axes.get_title(place) for axes in figure.axes for place in places]  # type: ignore[arg-type]
+    scales = [(axes.get_ylabel(), axes.get_xlabel()) for axes in figure.axes]
+    plots = [" against ".join(filter(None, pair)) for pair in scales]
+    words = figure.get_suptitle() or "; ".join(filter(None, titles if any(titles) else plots))
+    return "Figure: " + " ".join(words.replace(r"\$", "$").split()) if words else "Figure"
+
+
 def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:
     """The figure as a PNG or SVG file, with a caption below if given."""
     lines = [part for line in caption.splitlines() for part in textwrap.wrap(line, 94) or [""]]

@@ -1,0 +1,118 @@
+"""What a page is made of, as the templates in `web` want it: prose, figures and results."""
+
+import io
+import os
+import platform
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
+from typing import TYPE_CHECKING, ClassVar
+
+from matplotlib.figure import Figure
+
+from howsure._base.answer import Answer
+from howsure._base.result import Result
+from howsure._display.camera import Camera
+from howsure._display.style import DPI, described, drawing_quickly, picture
+
+if TYPE_CHECKING:
+    from howsure._display.frames import Frames
+
+_FOLDER = re.compile(r"(?<![\w./:])/(?:[^\s/]+/)+")
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The user's Markdown."""
+
+    kind: ClassVar[str] = "prose"
+    text: str
+
+
+@dataclass(frozen=True)
+class OwnFigure:
+    """A figure that the user drew."""
+
+    kind: ClassVar[str] = "figure"
+    figure: Figure
+    question: str = ""
+
+    @property
+    def png(self) -> bytes:
+        file = io.BytesIO()
+        with drawing_quickly():
+            self.figure.savefig(
+                file, format="png", dpi=DPI, bbox_inches="tight", metadata={"Software": None}
+            )
+        return file.getvalue()
+
+    @property
+    def alt(self) -> str:
+        return described(self.figure)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One result, with a slider if it is to move."""
+
+    kind: ClassVar[str] = "result"
+    result: Result
+    question: str = ""  # the user's own, in place of the result's
+    slider: "Frames | None" = None
+    verbatim: bool = False
+
+    @cached_property
+    def answer(self) -> Answer:
+        answer = self.result._for_a_page()
+        answer = replace(answer, question=self.question or answer.question)
+        if self.verbatim:
+            return answer
+        return replace(
+            answer,
+            decision=_without_folders(answer.decision),
+            notes=tuple(map(_without_folders, answer.notes)),
+            listing=_without_folders(answer.listing),
+            details=_without_folders(answer.details),
+        )
+
+    @property
+    def remarks(self) -> str:
+        return self.answer.remarks()
+
+    @property
+    def details(self) -> str:
+        blocks = [self.answer.listing, self.answer.details]
+        if self.verbatim:
+            blocks += [self.answer.verbatim, self.answer.commands()]
+        return "\n\n".join(block for block in blocks if block)
+
+    @property
+    def seed(self) -> int | None:
+        return getattr(self.result, "seed", None)
+
+    @cached_property
+    def _figure(self) -> Figure:
+        return self.result.plot()
+
+    @property
+    def png(self) -> bytes:
+        return picture(self._figure)
+
+    def narrow_png(self) -> bytes:
+        return Camera(narrow=True).png(self.result.plot)
+
+    @property
+    def alt(self) -> str:
+        return described(self._figure)
+
+
+def versions() -> str:
+    """What wrote the page."""
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("howsure", "numpy", "scipy"))
+    return f"Written with {libraries} and Python {platform.python_version()}."
+
+
+def _without_folders(text: str) -> str:
+    """The text without this machine's folders, which the name of a check may begin with."""
+    return _FOLDER.sub(lambda found: "…/" if os.path.isdir(found[0]) else found[0], text)
