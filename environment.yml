@@ -14,7 +14,7 @@ dependencies:
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - markdown-it-py>=3.0
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10
   - mistune>=3.0
   - mpmath>=1.3
   - natsort>=8.4

@@ -163,7 +163,7 @@ def test_a_job_writes_its_own_report(tmp_path):
 def test_a_live_view_of_a_comparison_is_reported_whole(tmp_path):
     result = regression.compare(lambda: 100, lambda: 110, tolerance=0.05, seed=1)
     pages = [
-        howsure.report(tmp_path / "page.html", each).read_text()
+        howsure.report(tmp_path / "page.html", each, sliders=False).read_text()
         for each in (result, values(result))
     ]
     assert pages[0] == pages[1]
