@@ -2,7 +2,7 @@
 
 import pytest
 
-from howsure._run import commands, judge
+from howsure._run import commands, judge, tallies
 
 
 @pytest.mark.parametrize(
@@ -20,14 +20,10 @@ from howsure._run import commands, judge
         ("exit 137", "killed"),
         ("kill -TERM $$", "interrupted"),
         ("exit 130", "interrupted"),
-        ("echo '1 passed, 1 skipped in 0.1s'", "passed"),
-        ("echo '== 2 skipped in 0.1s =='", "skipped"),
-        ("echo '1 passed, 1 rerun in 0.1s'", "failed"),
-        (r"printf 'ok  \tshop\t0.1s [no tests to run]\n'", "skipped"),
     ],
 )
 def test_the_word_for_each_ending(script, word):
-    assert judge.of_test(commands.run(script)).word == word
+    assert judge.of_test(commands.run(script), tallies.Tally()).word == word
 
 
 def test_a_time_out_counts_whatever_the_exit_code():
@@ -37,3 +33,54 @@ def test_a_time_out_counts_whatever_the_exit_code():
 @pytest.mark.parametrize("script", ["exit 134", "ulimit -c 0; kill -ABRT $$"])
 def test_the_user_may_say_that_a_crash_is_a_failure(script):
     assert judge.ending(commands.run(script), [134]) == "failed"
+
+
+CARGO = "test result: ok. {} passed; 0 failed; {} ignored; 0 measured; 1 filtered out\n"
+MAVEN = "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: {}"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "word"),
+    [
+        (CARGO.format(0, 0) * 2, 0, "skipped"),
+        (CARGO.format(0, 1), 0, "skipped"),
+        (CARGO.format(1, 0) + CARGO.format(0, 0), 0, "passed"),
+        (CARGO.format(0, 0), 101, "failed"),  # The next program crashed.
+        ("  Summary [ 0.1s] 1 test run: 1 passed (1 slow, 1 flaky), 25 skipped", 0, "failed"),
+        (
+            "  Summary [ 0.1s] 0 tests run: 0 passed, 2 skipped\nerror: no tests to run",
+            4,
+            "skipped",
+        ),
+        ("ok  \ta\t0.1s [no tests to run]\n?   \tb\t[no test files]", 0, "skipped"),
+        ("ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s", 0, "passed"),
+        ("--- SKIP: TestA (0.00s)\nPASS\nok  \ta\t0.1s", 0, "skipped"),
+        ('{"Action":"output","Output":"--- SKIP: TestA (0.00s)\\n"}', 0, "skipped"),
+        ("ok  \ta\t(cached)", 0, "skipped"),
+        ("Ran 2 tests in 0.1s\n\nOK (skipped=1, expected failures=1)", 0, "skipped"),
+        ("Ran 2 tests in 0.1s\n\nOK (skipped=1)", 0, "passed"),
+        ("Ran 1 test in 0.1s\n\nFAILED (errors=1)\nRan 1 test in 0.1s\n\nOK", 0, "failed"),
+        ("Tests:       3 skipped, 3 total", 0, "skipped"),
+        ("Tests:       2 skipped, 1 passed, 3 total", 0, "passed"),
+        ("      Tests  2 skipped (2)", 0, "skipped"),
+        ("      Tests  1 passed | 1 skipped (2)", 0, "passed"),
+        ("  1 flaky\n    cart.spec.ts:3:1\n  2 passed (3s)", 0, "failed"),
+        ("  0 passing (1ms)\n  1 pending", 0, "skipped"),
+        ("# pass 0\n# fail 0\n# cancelled 0\n# skipped 1\n# todo 0", 0, "skipped"),
+        (MAVEN.format(2), 0, "skipped"),
+        (MAVEN.format(0), 0, "passed"),
+        (MAVEN.format("0, Flakes: 1"), 0, "failed"),
+        ("> Task :app:test UP-TO-DATE", 0, "skipped"),
+        ("No test matches the given testcase filter `x` in a.dll", 0, "skipped"),
+        ("Passed!  - Failed:     0, Passed:     2, Skipped:     0, Total:     2", 0, "passed"),
+        ("No tests were found!!!", 0, "skipped"),
+        ("    Test #1: a ...***Failed  0.1 sec\n1/1 Test #1: a ...   Passed  0.1 sec", 0, "failed"),
+        ("[  PASSED  ] 0 tests.", 0, "skipped"),
+        ("0 examples, 0 failures", 0, "skipped"),
+        ("//shop:test   FLAKY, failed in 1 out of 2 in 0.1s", 0, "failed"),
+        ("All good", 0, "passed"),
+    ],
+)
+def test_what_each_runners_summary_means(text, code, word):
+    run = commands.Run(code, text, "")
+    assert judge.of_test(run, tallies.printed(text), fresh=True).word == word

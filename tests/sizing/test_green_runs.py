@@ -154,13 +154,12 @@ def test_the_command_runs_just_enough(script):
         ("exit 1", 1),
         ("sleep 30", 1),
         ("kill -KILL $$", 1),
-        ("echo '=== 1 passed, 1 rerun in 0.02s ==='", 1),
+        ("echo '  1 flaky'", 1),
         ("exit 125", 3),
         ("kill -TERM $$", 3),
-        ("echo '=== 1 skipped, 4 deselected in 0.01s ==='", 3),
+        ("echo 'test result: ok. 1 passed; 0 failed; 1 ignored'", 3),
         (r"printf 'ok  \tshop\t(cached)\n'", 3),
         (r"printf 'ok  \tshop\t0.1s [no tests to run]\n'", 3),
-        ("echo '4 deselected, 1 xfailed in 0.01s'", 3),
         ("./not-there", 2),
     ],
 )
@@ -176,9 +175,42 @@ def test_only_a_pass_is_green(script, action, code):
         assert "resumed 1 time" in again.output
 
 
-def test_a_pass_beside_a_skip_is_mentioned(script):
-    result = flaky(*script(2, "echo '1 passed, 1 skipped in 0.01s'"))
-    assert "pytest said: 1 passed, 1 skipped." in result.output
+def test_it_says_when_only_exit_codes_were_counted(script):
+    assert "Only exit codes" in flaky(*script()).output
+    assert "Only exit codes" not in flaky("echo '  1 passing (1ms)'").output
+
+
+@pytest.mark.parametrize(
+    ("passed", "ignored", "outcome"), [(3, 1, "fixed"), (2, 2, "no answer"), (1, 1, "no answer")]
+)
+def test_the_new_code_must_run_what_the_old_did(repo, passed, ignored, outcome):
+    summary = "echo 'test result: ok. {} passed; 0 failed; {} ignored'"
+    flake = "; echo >> log; [ $(wc -l < log) != 2 ]"
+    repo.commit("Flaky", {"test.sh": summary.format(2, 1) + flake})
+    repo.write({"test.sh": summary.format(passed, ignored)})
+    assert sizing.check_fix("sh test.sh", repo=repo, confidence=0.5).outcome == outcome
+
+
+def test_runs_in_hand():
+    check = sizing.FixCheck(2, 60, passes=30)
+    luck = stats.fisher_exact([[2, 58], [0, 30]], "greater").pvalue
+    assert check.to_frame().set_index("passes")["by_luck"][30] == pytest.approx(luck)
+    ceiling = stats.binomtest(0, 30, 0.5, "less").proportion_ci().high
+    assert check.max_rate == pytest.approx(ceiling)
+    needed, words = sizing.green_runs(2, 60), ("flaky", "--failed", 2, "--of", 60, "--passed")
+    result = howsure(*words, 30)
+    assert (result.exit_code, f"{needed - 30} more" in result.output) == (3, True)
+    tries = [needed - 1, "--fresh"], [needed, "--fresh"], [needed], [-1]
+    assert [howsure(*words, *more).exit_code for more in tries] == [3, 0, 3, 2]
+    assert sizing.FixCheck(2, 60, passes=5000, fresh=True).plot()
+
+
+def test_only_the_rest_of_a_streak_is_run(script):
+    assert (flaky("--passed", 4, "--fresh", "--journal", "j", *script()).exit_code, made()) == (
+        0,
+        2,
+    )
+    assert (sizing.load("j").passes, sizing.load("j").passed) == (6, True)
 
 
 @pytest.mark.parametrize(("command", "code"), [("false || true", 2), ("false | tee out", 1)])
@@ -209,7 +241,7 @@ def test_a_second_try_is_longer_and_says_so_under_any_journal(script):
     result = flaky("--journal", "fresh", *command)
     assert made() == 2 + sizing.green_runs(3, 6, confidence=0.975)
     assert "This is try 2" in result.output
-    assert str(sizing.load("fresh")) in result.output
+    assert sizing.load("fresh").answer.notes[0] in result.output
     assert "This is try" not in flaky(*command).output  # A pass closes the matter.
     assert "nothing was run now" in flaky("--journal", "fresh", *command).output
 

@@ -2,12 +2,13 @@
 
 import ctypes
 import functools
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 
 from howsure._base.arguments import function_of
-from howsure._run import commands, judge
+from howsure._run import commands, judge, reports
 from howsure._run.fingerprints import fingerprint
 from howsure._run.interrupts import signalled
 from howsure._run.judge import Outcome
@@ -71,7 +72,9 @@ def _attempt(
     version: Function | list[str], check: str, timeout: float | None, group: str
 ) -> Outcome:
     if isinstance(version, list):
-        return judge.of_test(commands.run([*version, check], timeout=timeout, group=group))
+        with reports.asked(os.environ) as report:
+            run = commands.run([*version, check], env=report.env, timeout=timeout, group=group)
+            return judge.of_test(run, report.tally(run))
     if timeout is None:
         return _call(version, check)
     future: Future[Outcome] = Future()

@@ -3,7 +3,6 @@
 Each job decides what to do with an outcome, and none looks at an exit code for itself.
 """
 
-import re
 import signal
 import subprocess
 from collections.abc import Collection
@@ -11,9 +10,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from howsure._base.words import quoted, shortened
+from howsure._base.words import count, listed, quoted, shortened
 from howsure._run.commands import CUT_OFF, Run, signal_of
 from howsure._run.interrupts import SIGNALS
+from howsure._run.tallies import Tally
 
 Word = Literal[
     "passed",
@@ -28,9 +28,7 @@ Word = Literal[
 FAILURES: tuple[Word, ...] = "failed", "crashed", "timed out", "killed"
 SKIP = 125  # the exit code that skips, as in `git bisect run`
 NOT_STARTED = 126, 127  # A shell's codes for a program that is not executable, or not found.
-
-_PYTEST_TOTALS = re.compile(r"^[= ]*(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s", re.MULTILINE)
-_GO_PACKAGE = re.compile(r"^ok +\t\S+\t(.*)", re.MULTILINE)
+OVERRULED = "overruled"  # why a run failed: a test did, though the command exited with 0
 
 
 class Outcome(NamedTuple):
@@ -39,6 +37,7 @@ class Outcome(NamedTuple):
     word: Word
     note: str = ""
     why: str = ""  # the kind of skip, such as "xfailed"
+    tally: Tally | None = None  # what a command showed of its tests
 
 
 def ending(run: Run, failure_codes: Collection[int] = ()) -> Word:
@@ -70,26 +69,34 @@ def cut_off(run: Run) -> bool:
     return ending(run) in ("failed", "crashed") and (run.code == CUT_OFF or said)
 
 
-def of_test(run: Run, failure_codes: Collection[int] = (), *, fresh: bool = False) -> Outcome:
+def of_test(
+    run: Run, tally: Tally, failure_codes: Collection[int] = (), *, fresh: bool = False
+) -> Outcome:
     """The outcome of a command that runs tests. With `fresh`, a pass from a cache does not count.
 
-    pytest and go test exit with 0 even if they ran no test, or had to retry one.
+    Runners exit with 0 even if they ran no test, or had to retry one.
     """
-    word = ending(run, failure_codes)
+    word, runner = ending(run, failure_codes), tally.runner
+    ran = tally.passed + tally.failed + tally.retried
+    if not tally.skipped:  # A runner that shows skips would show passes too.
+        ran += tally.cached + tally.unseen
+    if runner and not ran and (word == "passed" or (word == "failed" and tally.unmatched)):
+        note = f"{runner} ran no test; check the command's filter."
+        if tally.skipped:
+            note = f"{runner} skipped {count(tally.skipped, 'test')}, and passed none."
+        return Outcome("skipped", note, tally=tally)
     if word != "passed":
-        return Outcome(word, f"the command {run.how_it_ended()}.{run.tail()}")
-    totals = ", ".join(_PYTEST_TOTALS.findall(run.stdout))
-    if "rerun" in totals:
-        return Outcome("failed", f"the command passed only on a retry ({totals}).")
-    if "skipped" in totals or "xfailed" in totals:
-        return Outcome("passed" if "passed" in totals else "skipped", f"pytest said: {totals}.")
-    packages = _GO_PACKAGE.findall(run.stdout)
-    tested = [each for each in packages if "[no tests to run]" not in each]
-    if packages and not tested:
-        return Outcome("skipped", "go test found no tests to run.")
-    if fresh and any("(cached)" in each for each in tested):
-        return Outcome("skipped", "go test used its cache; give it -count=1.")
-    return Outcome("passed")
+        return Outcome(word, f"the command {run.how_it_ended()}.{run.tail()}", tally=tally)
+    tests = listed(sorted(tally.failures), 3) or "a test"
+    if tally.failed:
+        note = f"the command exited with 0, but {runner} failed {tests}."
+        return Outcome("failed", note, OVERRULED, tally)
+    if tally.retried:
+        return Outcome("failed", f"{runner} passed {tests} only on a retry.", tally=tally)
+    if fresh and tally.cached:
+        note = f"{runner} used its cache; turn that off, as -count=1 does for go test."
+        return Outcome("skipped", note, tally=tally)
+    return Outcome("passed", tally=tally)
 
 
 def of_value(value: object, check: str) -> Outcome:

@@ -7,7 +7,6 @@ import secrets
 import shutil
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -19,12 +18,12 @@ from howsure._run.commands import Run, RunError
 from howsure._run.judge import Outcome
 from howsure._run.processes import Family
 from howsure._run.programs import Program, audited
+from howsure._run.reports import REPORTER, Events, events_in
 
-PLUGIN = Path(__file__).with_name("plugin") / "howsure_pytest.py"
+PLUGIN = REPORTER.with_name("howsure_pytest.py")
 OPTIONS = "-m", "pytest", "-p", PLUGIN.stem, "-q", "--tb=line"
 LEAST_TO_START = 60  # seconds, however short the time allowed for a test
 STOPPED = "interrupted", "killed"  # Outside any test, neither says anything about the code.
-Events = defaultdict[str, dict[str, str]]  # for each kind, a detail by node
 
 
 @dataclass(frozen=True)
@@ -172,7 +171,7 @@ def launch(
             if size > seen:
                 if collecting and b'["collected", "", ""]\n' in log.read_bytes():
                     collecting, limit = False, program.timeout or 0
-                    (folder / "telling").write_text(json.dumps(ask(_read(log)) if ask else []))
+                    (folder / "telling").write_text(json.dumps(ask(events_in(log)) if ask else []))
                     (folder / "telling").rename(folder / "told")
                 since, seen = time.monotonic(), size
             if program.timeout and time.monotonic() - since > limit:
@@ -181,6 +180,7 @@ def launch(
 
     with audited(program) as (folder, env):
         shutil.copy(PLUGIN, folder)
+        shutil.copy(REPORTER, folder)
         files = [*{check.partition("::")[0] for check in ids}]
         asked = {"ids": ids, "files": files, "avoid": avoid, "parent": os.getpid()}
         (folder / "asked").write_text(json.dumps(asked))
@@ -197,18 +197,10 @@ def launch(
             over.set()
             watcher.join()
             family.end()
-        events = _read(log)
+        events = events_in(log)
         with (folder / "imports").open("ab") as imports:
             imports.write(_imports(events))
     return Run(run.code, run.stdout, run.stderr, late.is_set()), events
-
-
-def _read(log: Path) -> Events:
-    events: Events = defaultdict(dict)
-    for line in log.read_text().split("\n")[:-1]:  # A kill can tear the last.
-        kind, node, detail = json.loads(line)
-        events[kind][node] = detail
-    return events
 
 
 def _imports(events: Events) -> bytes:

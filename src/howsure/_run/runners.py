@@ -7,9 +7,9 @@ from pathlib import Path
 
 from howsure._base.arguments import BadArgument
 from howsure._base.words import listed
-from howsure._read.checks import Tries, outcomes
+from howsure._read.checks import Tries, dotted, outcomes
 from howsure._read.reading import read
-from howsure._run import commands, judge, locks
+from howsure._run import commands, judge, locks, reports
 from howsure._run.commands import Run
 from howsure._run.judge import Outcome
 from howsure._run.programs import Program, audited
@@ -33,10 +33,15 @@ def run_command(
             locks.taken(lock, wait=True)
             _remove(top, results)
         words = [*program.command, check]
-        run = commands.run(words, cwd=top, env=env, timeout=program.timeout, group=group)
-        outcome = judge.of_test(run)
+        with reports.asked(env, junit=not results) as report:
+            run = commands.run(words, cwd=top, env=report.env, timeout=program.timeout, group=group)
+            tally = report.tally(run)
+        outcome = judge.of_test(run, tally)
         if results and outcome.word not in CUT_SHORT:
             outcome = _reported(run, top / results, check)
+            # Some reports have only the last try.
+            if outcome.word == "passed" and dotted(check) in map(dotted, tally.failures):
+                outcome = Outcome("failed", "it passed only on a retry.")
     return {check: outcome}
 
 

@@ -28,8 +28,8 @@ MARKS = {"flaky": (GOOD, "o"), "broken": (BAD, "X"), "unclear": (SEEN, "s"), "me
 
 
 @drawing.register
-def _streak(check: FixCheck, miss: float, measured: bool) -> Figure:
-    if not measured:
+def _streak(check: FixCheck, miss: float) -> Figure:
+    if not check.fresh:
         return _ceiling(check)
     needed, failed = check.needed, check.outcome == "still fails"
     if failed:
@@ -70,11 +70,12 @@ def _ceiling(check: FixCheck) -> Figure:
     title = f"A streak of {count(needed, 'green run')} puts a ceiling of {under} on the rate"
     if check.outcome == "still fails":
         title = "Not fixed: the test failed again"
-    elif check.passes >= needed:
-        title = f"Only a ceiling: after {check.passes:,} in a row, the rate is under {under}"
+    elif check.passes:
+        so_far = percent(rounded_up(check.max_rate))
+        title = f"Only a ceiling: after {check.passes:,} in a row, the rate is under {so_far}"
     figure, (axes,) = panels(title)
     chance_axes(axes, ceilings.index[-1], "passes in a row", "share of runs that may still fail")
-    axes.set_ylim(0, min(1.06, 6 * ceilings[needed]))
+    axes.set_ylim(0, min(1.06, max(6 * ceilings[needed], 1.5 * ceilings[check.passes or needed])))
     sure = typed_percent(check.confidence)
     axes.plot(ceilings, color=GOOD, linewidth=2, label=f"ceiling, with {sure} confidence")
     if check.passes:

@@ -19,6 +19,7 @@ from howsure._run.commands import RunError
 from howsure._run.job import Job, started
 from howsure._run.options import CheckoutOptions, Command, PathLike, check_names
 from howsure.sizing._flaky.job_code import Code, Test, versions
+from howsure.sizing._flaky.job_evidence import Sought, shown
 from howsure.sizing._flaky.result import FAILED, FixCheck
 from howsure.sizing._flaky.streaks import green_runs
 
@@ -35,6 +36,8 @@ def check_fix(
     runs: int | None = None,
     *,
     rate: float | None = None,
+    passes: int = 0,
+    fresh: bool = False,
     confidence: float = 0.95,
     old: str | Test | None = None,
     new: str | None = None,
@@ -54,11 +57,17 @@ def check_fix(
     ----------
     test : str, list of str or callable
         A command, which exits with 0 to pass, 125 to skip or another code to fail. Or a function
-        with no arguments, which returns True to pass. A skip ends the call with no answer.
+        with no arguments, which returns True to pass. A skip ends the call with no answer, and so
+        does a run that shows no test. A pass on a retry is a failure.
     failures, runs, rate
         How the test failed before the fix, as in `green_runs`, if the old code cannot be run. The
-        streak then gives only a ceiling, `max_rate`, and never a pass: the test was picked for
-        failing, so those numbers may be bad luck.
+        streak then gives only a ceiling, `max_rate`: the test was picked for failing, so those
+        numbers may be bad luck.
+    passes : int, default 0
+        With those, the runs that you have made since the fix, which must all have passed. Only the
+        rest of the streak is run. To run nothing, call `FixCheck`.
+    fresh : bool, default False
+        Whether those old runs were all made after the test was picked. Then a streak can pass.
     confidence : float, default 0.95
         How often the ceiling holds, and how often a test that is as flaky as before is caught.
     old : str or callable, optional
@@ -101,25 +110,24 @@ def check_fix(
     max_runs = None if max_runs is None else whole("max_runs", max_runs, 1)
     measure = failures is None and runs is None and rate is None
     given: dict[str, Any]
+    if measure and (passes or fresh):
+        raise ValueError("Runs in hand need the old failures, and the runs that they came in.")
     if measure:
         given = {"until": math.ceil(-math.log(doubt(confidence)))}  # the fewest runs in all
     elif old is not None:
         raise ValueError("old is for measuring the old rate; leave it out, or the old failures.")
     else:
         green_runs(failures, runs, confidence=confidence, rate=rate)
+        FixCheck(failures, runs, rate, passes=passes, fresh=fresh)  # It checks them.
         counts = {"failures": int(failures or 0), "runs": int(runs or 0)}
         given = counts if rate is None else {"rate": float(rate)}
+        if passes or fresh:
+            given |= {"passes": int(passes), "fresh": bool(fresh)}
     with contextlib.ExitStack() as stack:
         code = versions(stack, test, measure, old, new, repo, timeout, options)
         if code.unchanged:
             return FixCheck(
-                None,
-                None,
-                None,
-                confidence,
-                _unmeasured=UNCHANGED,
-                _measured=True,
-                _about=code.about,
+                None, None, None, confidence, fresh=True, _unmeasured=UNCHANGED, _about=code.about
             )
         job = stack.enter_context(
             started(
@@ -147,7 +155,7 @@ def _driven(job: Job, code: Code, memory: _Memory, max_runs: int | None) -> FixC
 
     call = memory.recalled()
     failed_before = "note" in call
-    settled = streak.result._whole or streak.failed
+    settled = (streak.result._whole and streak.calls > 0) or streak.failed
     if not settled or (streak.result._whole and failed_before):
         record(call)
     job.resume(streak.done)
@@ -158,18 +166,20 @@ def _driven(job: Job, code: Code, memory: _Memory, max_runs: int | None) -> FixC
             break
         job.bar.total = streak.total()
         outcome = code.run(version, job.group)
+        if version == "new":
+            outcome = streak.sought.judged(outcome)
         word = in_a_journal(outcome.word)
         if version == "new" and word in FAILED:
             memory.keep()
         note = {"note": outcome.note} if outcome.note else {}
-        record({"version": version, "outcome": word, **note})
+        record({"version": version, "outcome": word, **note, **shown(version, outcome)})
         job.bar.update()
         job.saw(outcome.note if word in FAILED else None, version)
         if word == "not started":
             raise RunError(f"Cannot run the test on the {version} code: {outcome.note}")
         if word in NO_RESULT:
             break
-    if streak.result._whole and not settled:
+    if streak.result._whole and streak.done and not settled:
         memory.clear()
     done = streak.wanted() is None
     path = job.finish(done=done)
@@ -186,14 +196,16 @@ class _Streak:
         self.until = job.get("until")  # the failures to see on the old code, if that is measured
         self.done = 0  # runs with a result
         self.calls = 0
+        self.sought = Sought()
         self.warm = False  # whether the old code has passed yet
         self.result = FixCheck(
             job.get("failures"),
             job.get("runs"),
             job.get("rate"),
             job["confidence"],
+            job.get("passes", 0),
+            fresh=bool(self.until or job.get("fresh")),
             _unmeasured="the old code has not given a result yet." if self.until else "",
-            _measured=bool(self.until),
             _about=journal.details["about"],
         )
         self.needed = self.result.needed
@@ -237,8 +249,11 @@ class _Streak:
             return {"_stop": f"A run of the {version} code has no result.", "_said": said}
         self.done += 1
         changes: dict[str, Any] = {"_stop": "", "_said": ""}
+        if version == "old":
+            self.sought.add(line)
         if version == "new" and word == "passed":
-            return changes | {"passes": now.passes + 1, "_doubt": note or now._doubt}
+            unseen = now._unseen or line.get("tests") == 0
+            return changes | {"passes": now.passes + 1, "_unseen": unseen}
         if version == "new":
             why = f"it {word} after {count(now.passes, 'good run')}."
             return changes | {"_failure": why, "_said": said}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from howsure._base.arguments import function_of
-from howsure._run import commands, judge
+from howsure._run import commands, judge, reports
 from howsure._run.checks import run_check
 from howsure._run.commands import RunError
 from howsure._run.fingerprints import fingerprint
@@ -91,11 +91,12 @@ def _in_checkouts(
                 side.end_servers()
             sides[name].set_up()
             ready.add(name)
-        try:
-            done, _ = programs[name].attempt(job=group)
-        except RunError as error:
-            return Outcome("not started", str(error))
-        return judge.of_test(done, fresh=True)
+        with reports.asked(programs[name].env) as report:
+            try:
+                done, _ = replace(programs[name], env=report.env).attempt(job=group)
+            except RunError as error:
+                return Outcome("not started", str(error))
+            return judge.of_test(done, report.tally(done), fresh=True)
 
     text, setup = commands.as_text(command), sides["new"].setup
     titles = [f"{name}: {side.title}" for name, side in sides.items()]
@@ -132,7 +133,9 @@ def _in_place(command: str | list[str], timeout: float | None) -> Code:
     text = commands.as_text(command)
 
     def run(_: str, group: str) -> Outcome:
-        return judge.of_test(commands.run(command, timeout=timeout, group=group), fresh=True)
+        with reports.asked(os.environ) as report:
+            done = commands.run(command, env=report.env, timeout=timeout, group=group)
+            return judge.of_test(done, report.tally(done), fresh=True)
 
     identity = {"command": command, "new": tracked}
     files = [tracked, fingerprint(command)] if tracked else ""

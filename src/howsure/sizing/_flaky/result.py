@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.answer import Answer, Step
+from howsure._base.arguments import BadArgument, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling
-from howsure.sizing._flaky.streaks import green_runs
+from howsure.sizing._flaky.streaks import MOST, green_runs
 from howsure.sizing._samples.chances import spread
 
 FAILED = "failed", "timed out"
@@ -24,11 +25,14 @@ PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
     "picked for failing, so its record looks worse than it is."
 )
+UNSEEN = "Only exit codes were counted: the command does not show which tests it ran or retried."
 
 
 @dataclass(frozen=True)
 class FixCheck(Result):
     """What a streak of runs shows about the fix of a flaky test.
+
+    Call it yourself to judge runs that you have already made.
 
     Attributes
     ----------
@@ -39,11 +43,20 @@ class FixCheck(Result):
     confidence : float
         How often the ceiling holds, and how often a test that is as flaky as before is caught.
     passes : int
-        The passes in a row since the fix.
+        The runs since the fix, all of which passed.
     earlier : int
         How many streaks of this command have ended in a failure before this one.
     journal : Path or None
         Where the runs are kept.
+    fresh : bool
+        Whether the old runs were all made after the test was picked. Only then can it pass.
+
+    Examples
+    --------
+    >>> from howsure import sizing
+    >>> check = sizing.FixCheck(failures=2, runs=60, passes=30)
+    >>> check.outcome, check.needed - check.passes, round(check.max_rate, 3)
+    ('no answer', 177, 0.095)
     """
 
     failures: int | None
@@ -53,15 +66,20 @@ class FixCheck(Result):
     passes: int = 0
     earlier: int = 0
     journal: Path | None = None
+    fresh: bool = False
     _failure: str = ""  # how the new code failed
     _unmeasured: str = ""  # why the old rate is not known yet
     _stop: str = ""  # why the last run has no result
     _said: str = ""  # how that run ended, with its output or a path; so it is not for pages
-    _doubt: str = ""  # what a run that passed left out, in pytest's words
+    _unseen: bool = False  # whether a command passed without showing its tests
     _breaks: int = 0  # how often the job was resumed
     _stored: bool = False  # whether a job found its journal finished
-    _measured: bool = False  # whether the old failures were seen here
     _about: str = ""  # what was run; empty if nothing was
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passes", whole("passes", self.passes, 0, MOST // 2))
+        if self.fresh and self.rate is not None:
+            raise BadArgument("rate", self.rate, "for fresh runs, give their counts instead")
 
     @property
     def _miss(self) -> float:
@@ -83,10 +101,10 @@ class FixCheck(Result):
 
     @property
     def outcome(self) -> str:
-        """One of "fixed", "still fails" and "no answer". Only a run of the old code shows a fix."""
+        """One of "fixed", "still fails" and "no answer". Only fresh old runs can show a fix."""
         if self._failure:
             return "still fails"
-        return "fixed" if self._whole and self._measured else "no answer"
+        return "fixed" if self._whole and self.fresh else "no answer"
 
     @property
     def _whole(self) -> bool:
@@ -100,11 +118,11 @@ class FixCheck(Result):
 
     @property
     def max_rate(self) -> float:
-        """The rate that a whole streak shows the test to be under, or 1 if there is none."""
-        return self._ceiling() if self._whole else 1.0
+        """The rate that the streak shows the test to be under, or 1 if there is none."""
+        return 1.0 if self._failure else self._ceiling(self.passes)
 
-    def _ceiling(self) -> float:
-        return -math.expm1(math.log(self._miss) / (self.needed or 1))
+    def _ceiling(self, passes: int) -> float:
+        return -math.expm1(math.log(self._miss) / passes) if passes else 1.0
 
     def _before(self) -> str:
         if self.rate is not None:
@@ -113,7 +131,6 @@ class FixCheck(Result):
 
     @property
     def answer(self) -> Answer:
-        skips = self._doubt if self._whole else ""
         return Answer(
             self._decision(),
             self._risk(),
@@ -121,7 +138,7 @@ class FixCheck(Result):
             self._steps(),
             question="Is the flaky test fixed?",
             assumptions=ASSUMED,
-            verbatim="\n".join(filter(None, [self._said, skips])),
+            verbatim=self._said,
         )
 
     def _for_a_page(self) -> Answer:
@@ -134,7 +151,7 @@ class FixCheck(Result):
     def _decision(self) -> str:
         before = self._before()
         streak = f"{count(self.passes, 'run')} passed in a row"
-        if not self._about:
+        if not (self._about or self.passes):
             return f"After {before}, it takes a streak of {count(self.needed or 0, 'green run')}."
         if self._failure:
             return f"Not fixed: {self._failure}"
@@ -144,16 +161,23 @@ class FixCheck(Result):
             return f"The fix holds: {streak}, against {before} on the old code."
         if self._whole:
             return f"Only a ceiling: {streak}."
+        more = (self.needed or 0) - self.passes
         return (
             f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
-            f"{before}."
+            f"{before}, so {more:,} more to go."
         )
 
     def _risk(self) -> str:
-        if self._about and not self._whole:
+        if self._failure or (self._about and not self.passes):
             return ""
         shows = f"That shows, with {typed_percent(self.confidence)} confidence, that"
-        ceiling = percent(rounded_up(self._ceiling()))
+        ceiling = percent(rounded_up(self._ceiling(self.passes or self.needed or 0)))
+        if self.passes and not self._whole:
+            luck = percent(self._luck(self.passes))
+            return (
+                f"With no fix, luck gives such a streak {luck} of the time. It shows only that the "
+                f"rate is under {ceiling}, with {typed_percent(self.confidence)} confidence."
+            )
         if self.passed:
             return f"{shows} the failure rate fell and is now under {ceiling}."
         return f"{shows} the test now fails in under {ceiling} of runs."
@@ -162,6 +186,8 @@ class FixCheck(Result):
         if self._failure:
             return ()
         notes = [self._stop] if self._stop else []
+        if self._unseen:
+            notes.append(UNSEEN)
         if self.earlier:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
@@ -179,14 +205,20 @@ class FixCheck(Result):
 
     def _steps(self) -> tuple[Step, ...]:
         steps = []
-        if not self._measured and (self._whole or not self._about):
+        if not self.fresh and (self._whole or not self._about):
             steps.append(Step(PICKED))
+        if not self.fresh and self._whole and self.runs:
+            steps.append(Step("If all those old runs came after you picked it", "fresh", True))
         if self._unmeasured and self.runs and not (self._stop or self._failure):
             steps.append(Step("To see more failures", "max_runs", verb="raise"))
             steps.append(Step("Or recreate what makes the test fail, such as load."))
-        if self._doubt and self._whole:
-            steps.append(Step("Make sure that the flaky test itself passed: pytest skipped some."))
         return tuple(steps)
+
+    def _luck(self, passes: int) -> float:
+        """The chance of so many passes in a row with no fix."""
+        if not self.runs:
+            return (1 - (self.rate or 0)) ** passes
+        return float(Sampling(self.runs + passes, self.failures or 0, passes).chances()[0])
 
     def to_frame(self) -> Frame:
         """For each streak, the ceiling that it gives, and how often luck alone gives that streak.
@@ -196,13 +228,13 @@ class FixCheck(Result):
         old, failures = self.runs or 0, self.failures or 0
         rate = self.rate or failures / max(old, 1)
         needed = self.needed or 0
-        streaks = [*map(int, spread(max(10, needed * 3 // 2), needed, self.passes, points=60))]
+        longest = max(10, needed * 3 // 2, self.passes)
+        streaks = [*map(int, spread(longest, needed, self.passes, points=60))]
         known = [(1 - rate) ** passes for passes in streaks]
-        luck = [Sampling(old + n, failures, n).chances()[0] for n in streaks] if old else known
-        ceilings = [-math.expm1(math.log(self._miss) / n) if n else 1.0 for n in streaks]
+        luck, ceilings = [*map(self._luck, streaks)], [*map(self._ceiling, streaks)]
         return frame(
             {"passes": streaks, "by_luck": luck, "if_rate_known": known, "max_rate": ceilings}
         )
 
     def _drawn(self) -> dict[str, Any]:
-        return {"miss": self._miss, "measured": self._measured}
+        return {"miss": self._miss}

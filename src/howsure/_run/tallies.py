@@ -1,0 +1,126 @@
+"""How many tests a run passed, failed or skipped, as its runner's own summary says.
+
+pytest is not here: `reports` asks it.
+"""
+
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+
+class Tally(NamedTuple):
+    """What a run shows of its tests. It is all zeros if the runner shows nothing."""
+
+    runner: str = ""
+    passed: int = 0
+    failed: int = 0
+    retried: int = 0  # failed, and then passed
+    skipped: int = 0
+    cached: int = 0  # results that an earlier run left
+    unseen: int = 0  # packages that passed, with no word of the tests in them
+    unmatched: int = 0  # times that the runner said that it had found no test to run
+    passes: frozenset[str] = frozenset()  # ids, if the runner gives them
+    failures: frozenset[str] = frozenset()
+
+
+# Each group is a field of `Tally`: a number, or else a word that counts as one. `total`, `errors`
+# and `xfailed` are worked into those. Jest, Vitest and nextest call every test that a filter leaves
+# out skipped, so their skips are not counted.
+LINES = {
+    "cargo": [
+        r"test result: \w+\. (?P<passed>\d+) passed; (?P<failed>\d+) failed; (?P<skipped>\d+) ign"
+    ],
+    "nextest": [
+        r" *Summary \[.*\] \S+ tests? run: (?P<passed>\d+) passed"
+        r"(?: \([^)]*?(?P<retried>\d+) flaky)?(?:.*? (?P<failed>\d+) failed)?",
+        r"error: (?P<unmatched>no) tests to run",
+    ],
+    "go test": [
+        r'(?:\{.*"Output":")? *--- (?:(?P<passed>PASS)|(?P<failed>FAIL)|(?P<skipped>SKIP)): ',
+        r"ok +\t\S+\t(?:.*\[no tests to run\]|(?P<cached>\(cached\))|(?P<unseen>[\d.]+s))",
+        r'\{.*"Output":"ok +\\t\S+\\t(?:.*\[no tests to run\]|(?P<cached>\(cached\)))',
+        r"\? +\t\S+\t\[no test files\]",
+    ],
+    "unittest": [
+        r"Ran (?P<total>\d+) tests? in [\d.]+s\n\n(?:OK|(?P<failed>FAILED)|(?P<unmatched>NO TESTS))"
+        r"(?:.*skipped=(?P<skipped>\d+))?(?:.*expected failures=(?P<xfailed>\d+))?"
+    ],
+    "Jest": [
+        r"Tests: +(?:(?P<failed>\d+) failed, )?(?:\d+ (?:skipped|todo), )*"
+        r"(?:(?P<passed>\d+) passed, )?\d+ total",
+        r"(?P<unmatched>No) tests found(?:, exiting| related)",
+    ],
+    "Vitest": [
+        r" +Tests  (?:(?P<failed>\d+) failed(?: \| )?)?(?:(?P<passed>\d+) passed)?.*\(\d+\)$",
+        r".* \(retry x(?P<retried>\d+)\)",
+        r"(?P<unmatched>No) test files found",
+    ],
+    "Playwright": [
+        r"  (?:(?P<passed>\d+) passed \(.*\)|(?P<retried>\d+) flaky|(?P<skipped>\d+) skipped)$",
+        r"Error: (?P<unmatched>No) tests found",
+    ],
+    "Mocha": [
+        r"  (?P<passed>\d+) passing \(.*\)(?:\n  (?P<skipped>\d+) pending)?"
+        r"(?:\n  (?P<failed>\d+) failing)?"
+    ],
+    "node --test": [
+        r"(?:#|\N{INFORMATION SOURCE}) pass (?P<passed>\d+)\n. fail (?P<failed>\d+)\n"
+        r". cancelled \d+\n. skipped (?P<skipped>\d+)\n. todo (?P<xfailed>\d+)"
+    ],
+    "Maven": [
+        r"(?:\[\w+\] )?Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), "
+        r"Errors: (?P<errors>\d+), Skipped: (?P<skipped>\d+)(?:, Flakes: (?P<retried>\d+))?$",
+        r"\[INFO\] No tests to run",
+        r"\[ERROR\] Failed to execute goal .*: (?P<unmatched>No) tests (?:matching|were executed)",
+    ],
+    "Gradle": [
+        r"> Task \S*:test (?P<cached>UP-TO-DATE|FROM-CACHE)",
+        r" *> (?P<unmatched>No) tests found for given includes",
+    ],
+    "dotnet test": [
+        r"\w+! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+), Skipped: +(?P<skipped>\d+)",
+        r"Test summary: total: \d+. failed: (?P<failed>\d+). succeeded: (?P<passed>\d+). "
+        r"skipped: (?P<skipped>\d+)",
+        r"(?P<unmatched>No) test (?:matches the given testcase filter|is available in)",
+    ],
+    "CTest": [
+        r"[ \d/]*Test +#\d+: .*(?:(?P<passed> Passed)|\*\*\*(?P<skipped>Skipped|Not Run)"
+        r"|\*\*\*(?P<retried>Failed|Timeout|Exception))",
+        r"\d+% tests passed, (?P<failed>\d+) tests failed",
+        r"(?P<unmatched>No) tests were found!!!",
+    ],
+    "GoogleTest": [
+        r"\[  (?:PASSED  \] (?P<passed>\d+)|FAILED  \] (?P<failed>\d+)|SKIPPED \] (?P<skipped>\d+))"
+        r" tests?\b"
+    ],
+    "RSpec": [
+        r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?"
+    ],
+    "Bazel": [r"//\S+ +(?:(?P<cached>\(cached\)) PASSED|(?P<retried>FLAKY)|(?P<unseen>PASSED))"],
+}
+
+
+def printed(text: str) -> Tally:
+    """The sum of the summaries in what a command printed.
+
+    >>> printed("test result: ok. 2 passed; 0 failed; 1 ignored; 0 measured")[:5]
+    ('cargo', 2, 0, 0, 1)
+    """
+    runners, counts = [], Counter[str]()
+    for runner, lines in LINES.items():
+        for line in lines:
+            for found in re.finditer(f"\n{line}", f"\n{text}", re.MULTILINE):
+                runners.append(runner)
+                counts += _counts(found)
+    fields: dict[str, Any] = {field: counts[field] for field in counts if field in Tally._fields}
+    return Tally(" and ".join(dict.fromkeys(runners)), **fields)
+
+
+def _counts(line: re.Match[str]) -> Counter[str]:
+    said = {field: text for field, text in line.groupdict().items() if text}
+    counts = Counter({field: int(text) if text.isdigit() else 1 for field, text in said.items()})
+    counts["failed"] += counts["errors"]
+    counts["skipped"] += counts["xfailed"]
+    if "total" in said:
+        counts["passed"] = counts["total"] - counts["failed"] - counts["skipped"]
+    return counts

@@ -1,0 +1,93 @@
+"""What a real pytest reports of its tests, however a command starts it."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from howsure import sizing
+from howsure._run import commands, judge, reports
+from howsure.cli import main
+
+PYTEST = f"{shlex.quote(sys.executable)} -m pytest -qq"
+QUICK = "[pytest]\naddopts = -p no:cacheprovider -p no:nbval -p no:hypothesispytest -p no:anyio"
+TESTS = """
+import os, pytest
+def test_steady(): pass
+@pytest.mark.skip
+def test_skipped(): pass
+def test_first_try():
+    tried = os.path.exists("tried")
+    open("tried", "w").close()
+    assert tried
+def test_nested(tmp_path):
+    (tmp_path / "test_inner.py").write_text("def test_inner(): assert False")
+    assert pytest.main([str(tmp_path)]) == 1
+"""
+# As the plugins that retry do, this logs no report of the first try.
+RETRY = """
+from _pytest.runner import runtestprotocol
+def pytest_runtest_protocol(item, nextitem):
+    runtestprotocol(item, nextitem=nextitem, log=False)
+    item._initrequest()
+"""
+
+
+@pytest.fixture
+def outcome(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pytest.ini").write_text(f"{QUICK} --junitxml=own.xml")
+    Path("test_it.py").write_text(TESTS)
+    Path("retry.py").write_text(RETRY)
+
+    def judged(command):
+        with reports.asked(os.environ) as report:
+            run = commands.run(command, env=report.env)
+            return judge.of_test(run, report.tally(run))
+
+    return judged
+
+
+@pytest.mark.parametrize(
+    ("command", "word"),
+    [
+        (f"{PYTEST} -k skipped", "skipped"),
+        (f"{PYTEST} test_it.py::test_mistyped", "skipped"),
+        (f"PYTHONPATH=src {PYTEST} --disable-plugin-autoload -k skipped", "skipped"),
+        (f"{PYTEST} -k first_try -n 1 -p retry", "failed"),
+    ],
+    ids=["skip", "mistyped", "no plugin", "retry under xdist"],
+)
+def test_only_a_pass_at_the_first_try_is_a_pass(outcome, command, word):
+    found = outcome(command)
+    assert (found.word, found.tally.runner) == (word, "pytest")
+    assert found.tally.retried == (word == "failed")
+
+
+def test_a_pytest_inside_a_test_does_not_count_and_the_users_report_is_written(outcome):
+    found = outcome(f"{PYTEST} -k nested")
+    assert (found.word, found.tally.passes) == ("passed", {"test_it.py::test_nested"})
+    assert "test_nested" in Path("own.xml").read_text()
+
+
+def test_a_fix_that_skips_the_flaky_test_is_no_answer(repo):
+    tests = "import os, pytest\ndef test_other(): pass\n{}\ndef test_flaky():\n    {}"
+    flaky = "open('log', 'a').write('.'); assert os.path.getsize('log') % 2"
+    repo.commit("Flaky", {"test_it.py": tests.format("", flaky), "pytest.ini": QUICK})
+    repo.write({"test_it.py": tests.format("@pytest.mark.skip", flaky)})
+    result = sizing.check_fix(PYTEST, repo=repo, confidence=0.5)
+    assert (result.outcome, result.failures, result.passes) == ("no answer", 1, 0)
+    assert "test_it.py::test_flaky" in str(result)
+
+
+def test_a_backtest_and_a_streak_take_no_pass_from_a_run_of_no_tests(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("test_it.py").write_text("import unittest")
+    command = [sys.executable, "-S", "-m", "unittest", "-k"]
+    assert sizing.backtest(["a"], ["true"], command).statuses == {"a": "not run"}
+    words = ["flaky", "--failed", "5", "--of", "6", "--fresh", "--", *command, "a"]
+    result = CliRunner().invoke(main, words)
+    assert (result.exit_code, "unittest ran no test" in result.output) == (3, True)
