@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from howsure._base.arguments import BadArgument, not_negative
 from howsure._base.words import percent, quoted, told_apart
 from howsure._stats.arrays import Counts, Floats
+from howsure._stats.dice import Ways, dice, is_dice
 from howsure._stats.support import classic
 
-Distribution = Any  # a mapping from outcome to weight, or a frozen SciPy distribution
+Distribution = Any  # a mapping from outcome to weight, dice as text, or a frozen SciPy distribution
 
 MAX_OUTCOMES = 100_000
 
@@ -26,12 +27,19 @@ class Unnamed(str):
     """What to call a distribution that the user gave no name. A sentence does not quote it."""
 
 
+def rolled(distribution: Distribution) -> Distribution:
+    """Dice as the ways to roll each total, and any other distribution as it is."""
+    return dice(distribution) if is_dice(distribution) else distribution
+
+
 def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
     """Each possible outcome's exact share of the weight."""
+    weights = rolled(weights)
     if not hasattr(weights, "items"):
         mend = (
-            "give a mapping from outcome to weight, such as {'heads': 1, 'tails': 1}. If all you "
-            "have is another sampler or its draws, use randomness.compare"
+            "give a mapping from outcome to weight, such as {'heads': 1, 'tails': 1}, or dice, "
+            "such as '4d6kh3+2'. If all you have is another sampler or its draws, use "
+            "randomness.compare"
         )
         raise BadArgument(name, weights, mend)
     if len(weights) > MAX_OUTCOMES:
@@ -112,9 +120,10 @@ class Reference:
     @staticmethod
     def of(mapping: Distribution, name: str = "reference") -> "Reference":
         """The reference that a mapping from outcome to weight stands for."""
+        mapping = rolled(mapping)
         weights: dict[Any, Fraction] = shares(name, mapping)
         outcomes = tuple(sorted(weights) if _numbers(weights) else weights)
-        counted = _counted([weight for _, weight in mapping.items()])
+        counted = not isinstance(mapping, Ways) and _counted([each for _, each in mapping.items()])
         return Reference(outcomes, tuple(map(weights.__getitem__, outcomes)), counted=counted)
 
     @cached_property
@@ -251,8 +260,9 @@ def named(wrong: Any) -> dict[str, Distribution]:
             Unnamed(f"the wrong distribution {number}"): each
             for number, each in enumerate(wrong, 1)
         }
-    return {Unnamed("the wrong distribution"): wrong}
+    return {wrong if is_dice(wrong) else Unnamed("the wrong distribution"): wrong}
 
 
 def _is_distribution(value: Any) -> bool:
-    return hasattr(value, "items") or hasattr(value, "cdf")
+    """Whether it stands for a distribution, as a sampler does too, and is no weight."""
+    return hasattr(value, "items") or hasattr(value, "cdf") or is_dice(value) or callable(value)

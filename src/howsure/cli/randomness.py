@@ -14,7 +14,7 @@ from howsure.cli.common import NO_ANSWER, REGRESSION, Number, outputs, show
 
 @click.command()
 @click.argument("draws")
-@click.option("--weights", metavar="TABLE", help="A file, 'heads: 1, tails: 1', or 2d6.")
+@click.option("--weights", metavar="TABLE", help="A file, 'heads: 1, tails: 1', or dice: 4d6kh3.")
 @click.option("--scipy", metavar="CALL", help="Or a SciPy distribution, such as 'norm(0, 1)'.")
 @click.option("--like", metavar="OLD", help="Or another command or file of draws.")
 @click.option(
@@ -81,9 +81,12 @@ def random(
 
 def _weights(text: str) -> Any:
     """The weights in a file, or typed with commas between them, or those of dice."""
-    from howsure._read.draws import DICE, read_reference
+    from howsure._read.draws import read_reference
+    from howsure._stats.dice import dice, is_dice
 
-    if os.path.exists(text) or not (":" in text or DICE.fullmatch(text)):
+    if is_dice(text) and not os.path.exists(text):
+        return dice(text)
+    if os.path.exists(text) or ":" not in text:
         return read_reference(text)
     typed = io.StringIO(text.replace(",", "\n"))
     typed.name = "--weights"

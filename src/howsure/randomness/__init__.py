@@ -1,6 +1,7 @@
 """Is this random function right, and how often will its test flake?"""
 
 from howsure._read.draws import read_draws, read_reference
+from howsure._stats.dice import dice
 from howsure.randomness._bounds.assert_distribution import assert_distribution
 from howsure.randomness._bounds.assert_shuffle import assert_shuffle
 from howsure.randomness._bounds.check import check
@@ -22,6 +23,7 @@ __all__ = [
     "check",
     "compare",
     "design",
+    "dice",
     "exact_distribution",
     "margin_bounds",
     "moment_bounds",

@@ -34,9 +34,9 @@ def assert_distribution(
         A function with no arguments that returns one draw, or a list or array of draws. Where the
         outcomes are tuples, a flat list is one draw. A function of one argument, such as
         ``lambda n: rng.integers(1, 7, n)``, is asked for that many draws.
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
+    reference : mapping, str or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, dice such as
+        ``"4d6kh3"``, or a frozen SciPy distribution such as ``scipy.stats.norm(0, 1)``.
     wrong : distribution, list or mapping, optional
         The faults that must be caught: one distribution written like `reference`, a list of them,
         or a mapping from name to distribution.

@@ -41,9 +41,9 @@ def check(
     ----------
     samples : iterable
         The draws, such as a list or an array. `read_draws` reads them from a file.
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
+    reference : mapping, str or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, dice such as
+        ``"4d6kh3"``, or a frozen SciPy distribution such as ``scipy.stats.norm(0, 1)``.
     false_alarm : float, default 1e-9
         How often correct draws may fail. The default is once in a billion runs.
     tolerance : float, optional

@@ -42,9 +42,9 @@ def design(
 
     Parameters
     ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
+    reference : mapping, str or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, dice such as
+        ``"4d6kh3"``, or a frozen SciPy distribution such as ``scipy.stats.norm(0, 1)``.
     wrong : distribution, list or mapping, optional
         The faults that must be caught: one distribution written like `reference`, a list of them,
         or a mapping from name to distribution.

@@ -22,9 +22,9 @@ def margin_bounds(
 
     Parameters
     ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
+    reference : mapping, str or SciPy distribution
+        What a correct function does: a mapping from each outcome to its weight, dice such as
+        ``"4d6kh3"``, or a frozen SciPy distribution such as ``scipy.stats.norm(0, 1)``.
     draws : int
         The number of draws that the test takes, up to 100 million.
     relative_error : float

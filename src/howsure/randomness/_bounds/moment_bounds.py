@@ -54,7 +54,7 @@ class MomentBounds(Result):
 
         Parameters
         ----------
-        wrong : mapping or SciPy distribution
+        wrong : mapping, str or SciPy distribution
             What the faulty function does, written like the reference.
 
         Returns
@@ -157,9 +157,10 @@ def moment_bounds(
 
     Parameters
     ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each number to its weight, or a frozen SciPy
-        distribution of up to 2,000 values, such as ``scipy.stats.binom(10, 0.5)``.
+    reference : mapping, str or SciPy distribution
+        What a correct function does: a mapping from each number to its weight, dice such as
+        ``"4d6kh3"``, or a frozen SciPy distribution of up to 2,000 values, such as
+        ``scipy.stats.binom(10, 0.5)``.
     draws : int
         The number of draws that the test takes, up to 100 million.
     mean_error, sd_error : float

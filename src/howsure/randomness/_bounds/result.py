@@ -83,7 +83,7 @@ class Bounds(Result):
 
         Parameters
         ----------
-        wrong : mapping or SciPy distribution
+        wrong : mapping, str or SciPy distribution
             What the faulty function does, written like the reference.
 
         Returns

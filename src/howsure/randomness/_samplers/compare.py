@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.words import rounded_up
+from howsure._stats.dice import is_dice
 from howsure._stats.distributions import all_plain
 from howsure.randomness._samplers.gap import Rule, Shares, Tally, partner, size_of
 from howsure.randomness._samplers.result import Comparison
@@ -132,7 +133,7 @@ def rule_for(
 
 
 def _side(name: str, given: Any) -> Stream | list[Any]:
-    if isinstance(given, Mapping) or hasattr(given, "cdf"):
+    if isinstance(given, Mapping) or hasattr(given, "cdf") or is_dice(given):
         raise ValueError(
             f"{name} is a distribution; give a sampler or its draws. To test against known "
             "chances, use assert_distribution or check."
