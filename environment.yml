@@ -13,7 +13,8 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - lazy-loader>=0.4
-  - matplotlib-base>=3.9
+  - markdown-it-py>=3.0
+  - matplotlib-base>=3.10
   - mistune>=3.0
   - mpmath>=1.3
   - natsort>=8.4
