@@ -7,6 +7,10 @@ from typing import Any
 RUN = "HOWSURE_RUN"  # names the folder through which one run and its trial talk
 
 
+class Seconds(float):
+    """A time that `seconds` measured, and so is known to be better when lower."""
+
+
 def finite(name: str, value: Any) -> float:
     """A tracked value as a float."""
     with contextlib.suppress(TypeError, OverflowError):

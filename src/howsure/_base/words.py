@@ -3,8 +3,9 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, Context, Decimal
+from functools import partial
 from typing import SupportsFloat
 
 _SCALES = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")]
@@ -162,13 +163,30 @@ def told_apart(names: Sequence[str], most: int = 60) -> list[str]:
     """
     if max(map(len, names), default=0) <= most:
         return list(names)
-    ways = (_own_words, _own_letters, list) if most < 30 else (list, _own_words, _own_letters)
+    ways: list[Callable[[Sequence[str]], list[str]]] = [_own_words, _own_letters, list]
+    if most >= 30:
+        ways = [list, _own_words, partial(_among_alike, most), _own_letters]
     for way in ways:  # Where there is room, a name is best known by its two ends.
         cut = [elided(name, most) for name in way(names)]
         if len(set(cut)) == len(set(names)) and "…" not in cut:
             return cut
     room = max(2, most - len(f" #{len(names)}"))
     return [f"{elided(name, room)} #{place}" for place, name in enumerate(names, 1)]
+
+
+def _among_alike(most: int, names: Sequence[str]) -> list[str]:
+    """The names, of which those that would be cut alike keep their ends and what differs."""
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        groups.setdefault(elided(name, most), []).append(name)
+    own = {}
+    for group in groups.values():
+        for name, rest in zip(group, _own_letters(group), strict=True):
+            ends = name[: most // 4], name[-(most // 4) :]
+            own[name] = (
+                f"…{elided(rest.strip('…'), most // 2 - 2)}…".join(ends) if len(group) > 1 else name
+            )
+    return [own[name] for name in names]
 
 
 def _own_words(names: Sequence[str]) -> list[str]:

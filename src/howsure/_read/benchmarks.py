@@ -1,74 +1,168 @@
-"""One measurement: its value in base units, and which way is better."""
+"""One measurement: its value in base units, what tells it from others, and which way is better."""
 
 import functools
 import re
+import statistics
 import unicodedata
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure._base.tracked import finite
-from howsure._base.vocabulary import unit_of
+from howsure._base.vocabulary import SIZE_UNITS, TIME_UNITS, unit_of
+from howsure._base.words import quoted
 
-_HINTS = [  # Words in a name, and whether they are better when higher. The first that fits counts.
-    (r"(?:throughput|bandwidth)\W*$", True),
-    (r"\b(?:time|latency|duration|elapsed|(?<!per )seconds|[mnu]s|memory(?! bandwidth))\b", False),
-    (r"\b(?:error|fail(?:ure)?|miss|drop|timeout|alloc(?:ation)?|fault)(?:e?s)?\b", False),
-    (
-        r"\b(?:throughput|bandwidth|speed ?up|accuracy|rate(?=\W*$)|(?:[fqrt]|io|flo|[kmg]b)ps)\b",
-        True,
-    ),
-    (r"(?:\w ?/ ?|\bper |\bops )s(?:ec(?:ond)?)?\b", True),
-]
+# Besides times and sizes, the units of what is spent, and of work done. Plurals lose their s.
+_SPENT = {"alloc", "allocation", "cycle", "instruction"}
+_DONE = {
+    *("op", "operation", "it", "iter", "iteration", "item", "elem", "element", "call", "run"),
+    *("req", "request", "query", "querie", "transaction", "tx", "msg", "message", "event"),
+    *("row", "record", "sample", "frame", "token", "tok", "bit", "kbit", "mbit", "gbit", "flop"),
+}
+_RATES = {"fps", "qps", "rps", "tps", "iops", "bps", "kbps", "mbps", "gbps", "flops", "gflops"}
 
 
 @dataclass(frozen=True)
 class Measure:
-    """What one process measured. `value` is None if it failed."""
+    """What one process measured. `value` is None if it failed. An empty field is not known.
+
+    Two measures are of one thing if they agree in name, unit, package, setting and version.
+    """
 
     name: str
     value: float | None
     unit: str = "s"
-    higher_is_better: bool = False
-    package: str = ""  # what tells it from another of the same name
-    guessed: bool = False  # whether only its name says which way is better
+    higher_is_better: bool | None = None  # None if no unit, format or user says
+    package: str = ""
+    setting: tuple[str, ...] = ()  # how it was run: its job, its environment, its machine
+    version: str = ""  # of the benchmark's own code
+    origin: str = ""  # such as its program, which tells it only from others of its own side
     printed: str = ""  # the unit as the tool wrote it
     number: float | None = None  # and the one number that it wrote, if that was all
     line: str = ""  # what it was read from, if that was in no known format
 
 
-def measure(name: Any, value: Any, unit: str, package: str = "", better: str = "") -> Measure:
-    """A value in base units: ns/op becomes s/op, and MB/s becomes B/s, which is better higher."""
+def measure(
+    name: Any, value: Any, unit: str, higher_is_better: bool | None = None, **identity: Any
+) -> Measure:
+    """A value in base units: ns/op becomes s/op, and MB/s becomes B/s.
+
+    Give `higher_is_better` only where the format or the user says. Otherwise the unit decides.
+    """
     base, scale, _ = unit_of(unit)
     number = None if value is None else finite(name, value) * scale
     label = unicodedata.normalize("NFC", str(name))  # An accent has two spellings.
-    higher, guessed = (better == "higher", False) if better else direction(unit, label)
-    return Measure(label, number, base, higher, package, guessed, printed=unit)
+    higher = direction(unit) if higher_is_better is None else higher_is_better
+    return Measure(label, number, base, higher, printed=unit, **identity)
 
 
-def tracked(name: str, value: float, unit: str = "", higher: bool = False) -> Measure:
-    """A value that the user's own code gave. They know that lower is better by default."""
-    rate, guessed = (True, False) if higher else direction(unit, name)
-    return Measure(name, value, unit, rate, guessed=rate and guessed, printed=unit)
-
-
-def direction(unit: str, *names: str) -> tuple[bool, bool]:
-    """Whether higher is better, and whether that is a guess. The unit decides before any name.
-
-    >>> direction("ms/op", "throughput"), direction("", "readsPerSecond"), direction("errors/s")
-    ((False, False), (True, True), (False, True))
-    """
-    base, _, rate = unit_of(unit)
-    if base.partition("/")[0] in ("s", "B") or base.endswith("/op"):
-        return rate, False
-    if rate:
-        unwanted = hint(base) is False
-        return not unwanted, unwanted
-    hints = (hint(words) for words in (unit, *names))
-    return next((higher for higher in hints if higher is not None), False), True
+def tracked(name: str, value: float, unit: str = "", higher: bool | None = None) -> Measure:
+    """A value that the user's own code gave, in their own unit."""
+    return Measure(name, value, unit, direction(unit) if higher is None else higher, printed=unit)
 
 
 @functools.lru_cache(maxsize=4096)
-def hint(name: str) -> bool | None:
-    """Whether a name suggests that higher is better; None if it suggests nothing."""
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.-]", " ", name).lower()
-    return next((higher for pattern, higher in _HINTS if re.search(pattern, words)), None)
+def direction(unit: str) -> bool | None:
+    """Whether higher is better in this unit: no for a cost, yes for work a second, else None.
+
+    >>> [direction(unit) for unit in ("ms/op", "MB/s", "req/s", "errors/s", "hits/op", "%", "")]
+    [False, True, True, None, None, None, None]
+    """
+    base, _, rate = unit_of(unit)
+    what = base.partition("/")[0]
+    word = what.lower().removesuffix("s")
+    if rate:
+        return True if what == "B" or word in _DONE or what.lower() in _RATES else None
+    last = re.split("[-_ ]", what)[-1]  # Go's own are such as p99-ns and peak-RSS-bytes.
+    return False if last in TIME_UNITS or last in SIZE_UNITS or word in _SPENT else None
+
+
+def identified(*sides: Sequence[Measure]) -> list[list[Measure]]:
+    """The measures of each side, or of each build, with a name of its own for each thing.
+
+    A name gains just the fields in which those who share it differ. It leaves out the unit.
+
+    >>> jobs = [Measure("put", 1, setting=("x64", job)) for job in ("net8", "net9")]
+    >>> [each.name for each in identified([*jobs, Measure("get", 1, package="shop")])[0]]
+    ['put [net8]', 'put [net9]', 'get']
+    """
+    kinds: dict[str, set[_Identity]] = defaultdict(set)
+    mixed: set[str] = set()  # the names that have several origins within one side
+    for side in sides:
+        origins: dict[str, str] = {}
+        for each in side:
+            kinds[each.name].add(_identity(each))
+            if each.origin and origins.setdefault(each.name, each.origin) != each.origin:
+                mixed.add(each.name)
+    labels = {
+        name: _labels(name, found, name in mixed) for name, found in kinds.items() if len(found) > 1
+    }
+
+    def named(each: Measure) -> Measure:
+        if each.name not in labels:
+            return each
+        return replace(each, name=labels[each.name][_identity(each)])
+
+    return [[named(each) for each in side] for side in sides]
+
+
+_Identity = tuple[str, str, str, tuple[str, ...]]
+
+
+def _identity(each: Measure) -> _Identity:
+    return each.package, each.version, each.origin, each.setting
+
+
+def _labels(name: str, kinds: set[_Identity], by_origin: bool) -> dict[_Identity, str]:
+    """What to call each thing that has this name."""
+    packages, versions, _, settings = zip(*kinds, strict=True)
+    by_package, by_version = _differ(packages), _differ(versions)
+    places = [
+        place
+        for place in range(max(map(len, settings)))
+        if _differ(setting[place] for setting in settings if place < len(setting))
+    ]
+    known = set(versions)
+    digits = 8 if len({version[:8] for version in known}) == len(known) else None
+    labels = {}
+    for kind in kinds:
+        package, version, origin, setting = kind
+        fields = [setting[place] for place in places if place < len(setting)]
+        if by_origin:
+            fields.append(origin)
+        if by_version and version:
+            fields.append(f"version {version[:digits]}")
+        label = f"{package}.{name}" if by_package and package else name
+        labels[kind] = f"{label} [{', '.join(filter(None, fields))}]" if any(fields) else label
+    return labels
+
+
+def _differ(fields: Iterable[str]) -> bool:
+    return len(set(fields) - {""}) > 1
+
+
+def refuse_repeats(
+    names: Iterable[str], mend: str = "give each a name of its own", file: str = ""
+) -> None:
+    """Refuse the results of one run in which two benchmarks cannot be told apart."""
+    for name, times in Counter(names).items():
+        if times > 1:
+            cause = f"{times} benchmarks are called {quoted(name)}, and nothing tells them apart"
+            raise ValueError(f"{file}: {cause}; {mend}." if file else f"{cause}; {mend}")
+
+
+def refuse_uneven(file: str, found: Iterable[object], mend: str) -> None:
+    """Refuse a log with no packages in which a name comes a multiple of the usual number of times.
+
+    Repeated runs repeat every name alike, so that name is likely several benchmarks'.
+    """
+    ran = (each for each in found if isinstance(each, Measure) and each.value is not None)
+    times = Counter((each.name, each.unit) for each in ran if not each.package)
+    usual = min(statistics.multimode(times.values()), default=0)
+    for (name, _), own in times.items():
+        if own > usual and own % usual == 0:
+            raise ValueError(
+                f"{file} has {own:,} results for {quoted(name)} and {usual:,} for others, so "
+                f"several benchmarks may have that name; {mend}."
+            )

@@ -12,6 +12,7 @@ from howsure._read.headers import known
 from howsure._read.results import File, Found
 from howsure._read.tables import HEADER_WITHIN, SEPARATORS, NoResults
 from howsure._read.tools import (
+    cargo,
     criterion,
     dotnet,
     go,
@@ -60,26 +61,30 @@ TEXTS = [  # One log may hold several of these.
     Format("Go", _says(go_bench.TEXT), go_bench.benchmarks),
     Format("hyperfine", _says(hyperfine.TIME), hyperfine.from_text),
     Format("Criterion", _says(criterion.TIME), criterion.from_text),
+    Format("cargo bench", _says(cargo.RESULT), cargo.from_text),
+]
+JSONS = [  # Their readers give only the cause of an error. Others name the file and the line.
+    Format("asv", _has("result_columns"), python.asv),
+    Format("hyperfine", _has("results", "command"), hyperfine.from_json),
+    Format(
+        "hyperfine",
+        lambda file: file.has("schema_version") and file.has("results"),
+        hyperfine.from_json,
+    ),
+    Format("pyperf", _has("benchmarks", "runs"), python.pyperf),
+    Format("pytest-benchmark", _has("benchmarks", "stats"), python.pytest_benchmark),
+    Format("pytest-benchmark", _has("commit_info", "id"), python.pytest_benchmark),
+    Format("Google Benchmark", _has("benchmarks", "name"), google.from_json),
+    Format("JMH", _has("primaryMetric"), jmh.from_json),
+    Format("Criterion", _has("iters"), criterion.from_json, criterion.folder),
+    Format("Vitest", _has("files", "groups"), vitest.from_json),
+    Format("BenchmarkDotNet", _has("Benchmarks"), dotnet.from_json, dotnet.title),
 ]
 FORMATS: dict[Kind, list[Format]] = {
     "benchmarks": [
         Format("Go", _says(go.EVENT), go_bench.benchmarks),
         *TEXTS[:1],  # before JSON, since what a benchmark logs may look like it
-        Format("asv", _has("result_columns"), python.asv),
-        Format("hyperfine", _has("results", "command"), hyperfine.from_json),
-        Format(
-            "hyperfine",
-            lambda file: file.has("schema_version") and file.has("results"),
-            hyperfine.from_json,
-        ),
-        Format("pyperf", _has("benchmarks", "runs"), python.pyperf),
-        Format("pytest-benchmark", _has("benchmarks", "stats"), python.pytest_benchmark),
-        Format("pytest-benchmark", _has("commit_info", "id"), python.pytest_benchmark),
-        Format("Google Benchmark", _has("benchmarks", "name"), google.from_json),
-        Format("JMH", _has("primaryMetric"), jmh.from_json),
-        Format("Criterion", _has("iters"), criterion.from_json, criterion.folder),
-        Format("Vitest", _has("files", "groups"), vitest.from_json),
-        Format("BenchmarkDotNet", _has("Benchmarks"), dotnet.from_json, dotnet.title),
+        *JSONS,
         Format("JMH", _headed(*jmh.HEADERS), jmh.from_csv),
         Format("Criterion", _headed(*criterion.HEADERS), criterion.from_csv, criterion.folder),
         Format("hyperfine", _headed("command", "mean", "stddev", "median"), hyperfine.from_csv),
@@ -103,6 +108,7 @@ MORE = {  # how to have a tool run {n} processes
     "asv": _APART.format("asv", "results_dir"),
     "JMH": "{n} forks, saved as JSON: -f {n} -rf json",
     "Criterion": _APART.format("cargo bench", "CRITERION_HOME=FOLDER"),
+    "cargo bench": "{n} calls of cargo bench, added to one log",
     "Vitest": _APART.format("vitest bench", "--outputJson FILE"),
     "BenchmarkDotNet": "--launchCount {n} --exporters fulljson",
     TABLE: "{n} rows for each name, each from a process of its own",
@@ -144,7 +150,7 @@ def parsed(file: File, format: Format) -> list[Found]:
     try:
         return list(format.read(file))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        if isinstance(error, ValueError) and str(error).count(file.name):
+        if isinstance(error, NoResults) or (isinstance(error, ValueError) and format not in JSONS):
             raise
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ValueError(

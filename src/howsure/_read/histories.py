@@ -12,13 +12,13 @@ import pandas as pd
 
 from howsure._base.vocabulary import unit_in, unit_of
 from howsure._base.words import listed, quoted
-from howsure._read.benchmarks import Measure, direction, measure
+from howsure._read.benchmarks import Measure, measure
 from howsure._read.builds import UNKNOWN
 from howsure._read.reading import Part, Reading, natural, read
 from howsure._read.results import File
 from howsure._read.sources import Inputs
 from howsure._read.tables import NoResults, Source, Table, folded, parse_table
-from howsure._read.tools.table import BENCHMARKS, HARMLESS, failed_rows
+from howsure._read.tools.table import BENCHMARKS, HARMLESS, direction_of, failed_rows
 
 COLUMNS = ["commit", "date", "benchmark", "value", "unit", "higher_is_better", "guessed"]
 HEADERS = {
@@ -143,11 +143,15 @@ def _in_base_units(rows: pd.DataFrame, header: str) -> pd.DataFrame:
     units = rows["unit"].replace("", bracketed[1] if bracketed else unit_in(header))
     codes, kinds = pd.MultiIndex.from_arrays([rows["benchmark"], units]).factorize()
     facts = pd.DataFrame(
-        [(*unit_of(unit)[:2], *direction(unit, header, name)) for name, unit in kinds],
+        [(*unit_of(unit)[:2], *_way(direction_of(header, unit))) for _, unit in kinds],
         columns=["unit", "scale", "higher_is_better", "guessed"],
     )
     facts = facts.iloc[codes].set_index(rows.index)
     return rows.assign(**facts).assign(value=rows["value"] * facts["scale"])
+
+
+def _way(higher: bool | None) -> tuple[bool, bool]:
+    return bool(higher), higher is None
 
 
 def _action(file: File) -> pd.DataFrame:
@@ -157,10 +161,12 @@ def _action(file: File) -> pd.DataFrame:
         for suite, entries in suites.items():
             for entry in entries:
                 tool = entry.get("tool")
-                better = {"customBiggerIsBetter": "higher", "customSmallerIsBetter": "lower"}
+                better = {"customBiggerIsBetter": True, "customSmallerIsBetter": False}
                 for bench in entry["benches"]:
                     unit = bench.get("unit", "").partition("\t")[0]  # Go's others may follow.
-                    each = measure(bench["name"], bench["value"], unit, suite, better.get(tool, ""))
+                    each = measure(
+                        bench["name"], bench["value"], unit, better.get(tool), package=suite
+                    )
                     yield entry["commit"]["id"], entry["date"], each
 
     data = File.holding(file.name, file.text.partition("=")[2].strip().removesuffix(";")).json
@@ -185,13 +191,13 @@ def _saved(reading: Reading) -> pd.DataFrame:
     rows: list[Row] = []
     unread = []
     for part in sorted(reading.parts, key=lambda part: natural(part.name)):
-        own, (date, machine) = Reading([part]), _about(part)
+        own, (date, _) = Reading([part]), _about(part)
         named = [
             commit for commit in own.remarks("commit") if commit not in ("unversioned", "unknown")
         ]
         commit = named[0] if named else label(part.name)
         rows += [
-            (commit, date, replace(each, package=f"{machine} {each.package}".strip()))
+            (commit, date, replace(each, package=" ".join([each.package, *each.setting]).strip()))
             for each in own.measures
         ]
         unread += [f"{Path(part.name).name}: {fault}" for fault in own.remarks("fault")]
@@ -239,7 +245,7 @@ def _frame(source: str, rows: list[Row]) -> pd.DataFrame:
         for date in {row[1] for row in rows} - {None}
     }
     table = [
-        (commit, dates.get(date), name(m), m.value, m.unit, m.higher_is_better, m.guessed)
+        (commit, dates.get(date), name(m), m.value, m.unit, *_way(m.higher_is_better))
         for commit, date, m in rows
     ]
     history = pd.DataFrame(table, columns=COLUMNS).astype({"value": float})

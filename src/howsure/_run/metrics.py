@@ -1,11 +1,12 @@
 """The values in what a command printed or wrote: a known tool's results, or else one number."""
 
 import contextlib
+import itertools
 import re
 import secrets
 import statistics
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,8 +15,9 @@ from typing import Any
 from howsure._base.arguments import parse_number
 from howsure._base.vocabulary import seconds_in, unit_of
 from howsure._base.words import quoted, shortened
-from howsure._read.benchmarks import Measure, measure
-from howsure._read.reading import read, read_printed
+from howsure._read.benchmarks import Measure, direction, identified, measure, refuse_repeats
+from howsure._read.reading import Reading, read, read_printed
+from howsure._read.sources import Inputs, one_input
 from howsure._read.tables import MAX_BYTES
 from howsure._run.commands import KEPT_BYTES, Run, RunError
 from howsure._run.shell import words_for
@@ -23,7 +25,12 @@ from howsure._run.shell import words_for
 MEASURES = {"time": "time", "cpu": "CPU time", "memory": "peak memory"}  # and their values' names
 # Where a duration such as 1m02.5s or 1:02.5 stands in a line. 12:30:05 may be a time of day.
 _DURATION = re.compile(r"(?<![\w.:])(?:(?:\d+h)?\d+m[\d.]+(s)|(?:\d+:)?\d+:\d\d\.\d+)")
-_RATE = re.compile(r"(?i)(?:\w/s(?:ec)?|per sec(?:ond)?|throughput)\W*$")  # before a number
+_UNIT_BEFORE = re.compile(r"(?i)(\w+(?:/| per )s(?:ec(?:ond)?)?)\W*$")  # as in Requests/sec: 120
+_TIMEIT = r"^\d+ loops?, best of \d+: "
+_SUMMARY = re.compile(
+    r'^ok\s+\S+\s+[\d.]+s|\d+ (passed|skipped|deselected)\b.* in [\d.]+s|"Elapsed":'
+)
+_ONE_A_RUN = {"Criterion", "cargo bench"}  # tools that give one result for each benchmark
 _NUMBER = re.compile(
     r"(?<![\w.,])([-+\N{MINUS SIGN}]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf)\b)"
     r"(?=[ \t]*([^\W\d]+(?:(?:/| per (?=sec))[^\W\d]+)?)|)",  # and the word after it
@@ -114,27 +121,23 @@ class Meter:
         """The measure that was asked for."""
         name = MEASURES[self.measure or "time"]
         if name == "time":
-            return Measure(name, run.seconds, printed="s")
+            return measure(name, run.seconds, "s")
         seconds, peak, floor = map(float, usage.read_text().split())
         if self.measure == "cpu":
-            return Measure(name, seconds, printed="s")
+            return measure(name, seconds, "s")
         if peak < 1.2 * floor:
             raise RunError(f"its peak is under {1.2 * floor / 1e6:.0f} MB, too small to measure.")
-        return Measure(name, peak, "B", printed="MB")
+        return replace(measure(name, peak, "B"), printed="MB")
 
     def read(self, run: Run, folder: Path) -> list[Measure]:
         """The values of a run in this folder, each with a name of its own."""
         if self.results and not self._file(folder).is_file():
             raise RunError(f"it did not write {self.results}.{run.tail()}")
         try:
-            if self.results:
-                reading = read("results", self._file(folder), "benchmarks")
-            else:
-                reading = read_printed("" if self.metric_pattern else run.stdout)
+            reading = self._reading(run, folder)
         except ValueError as error:
-            hint = " To read one number instead, give metric_pattern (--metric-pattern)."
-            cause = str(error).replace(f"{folder}/", "")
-            raise RunError(cause if self.results else cause + hint) from None
+            hint = "" if self.results else " To read one number instead, give a metric pattern."
+            raise RunError(f"{error}{hint}") from None
         failed = [f"{quoted(each.name)} failed" for each in reading.measures if each.value is None]
         faults = failed + reading.remarks("fault")
         if faults:
@@ -144,22 +147,30 @@ class Meter:
             if self.results:
                 raise RunError(f"{self.results} holds no benchmark's result.{run.tail()}")
             return [printed_number(run, self.metric_pattern)]
-        if (
-            reading.tools == {"hyperfine"} and len(values) == 1
-        ):  # Its name is a command, which may differ.
+        # hyperfine's name is a command, which may differ between the versions.
+        if reading.tools == {"hyperfine"} and len(values) == 1:
             return [replace(values[0], name="time")]
         return values
+
+    def _reading(self, run: Run, folder: Path) -> Reading:
+        if self.results:
+            file = replace(one_input(self._file(folder)), name=self.results)
+            return read("results", Inputs(self.results, [file]), "benchmarks")
+        reading = read_printed("" if self.metric_pattern else run.stdout)
+        once = Reading([part for part in reading.parts if part.tool in _ONE_A_RUN])
+        (named,) = identified([each for each in once.measures if each.unit != "B/s"])
+        mend = "rename one, or run one target"
+        refuse_repeats((each.name for each in named), mend, "its output")
+        return reading
 
 
 def _one_each(measures: list[Measure]) -> list[Measure]:
     """The median of each benchmark's repeats. A benchmark's further units are added to its name."""
     repeats = defaultdict(list)
-    for each in measures:
-        repeats[each.package, each.name, each.unit].append(each)
-    packages = Counter(name for _, name in {key[:2] for key in repeats})
+    for each in identified(measures)[0]:
+        repeats[each.name, each.unit].append(each)
     values: dict[str, Measure] = {}
-    for (package, name, unit), found in repeats.items():
-        name = f"{package}.{name}" if packages[name] > 1 else name
+    for (name, unit), found in repeats.items():
         name = f"{name} ({unit})" if name in values else name
         middle = statistics.median(each.value for each in found if each.value is not None)
         values[name] = replace(found[0], name=name, value=middle)
@@ -167,7 +178,7 @@ def _one_each(measures: list[Measure]) -> list[Measure]:
 
 
 def printed_number(run: Run, pattern: str | None = None) -> Measure:
-    """The last number on standard output or else on standard error, with its unit and its line.
+    """The one number on standard output or else on standard error, with its unit and its line.
 
     With a pattern, the last line that matches it counts, and the number is the one at or next after
     the end of the match, or of its first group.
@@ -176,36 +187,65 @@ def printed_number(run: Run, pattern: str | None = None) -> Measure:
     >>> found.value, found.unit, found.printed
     (1.25, 's', 'ms')
     """
-    for line in reversed([*run.stderr.splitlines(), *run.stdout.splitlines()]):
-        text, place = _in_seconds(line), 0
-        if pattern is not None:
-            match = re.search(pattern, line)
-            if not match:
-                continue
-            end = match.end(1 if match.lastindex and match[1] is not None else 0)
-            place = len(_in_seconds(line[:end]))
-        numbers = [(found, _unit(found[2] or "")) for found in _NUMBER.finditer(text)]
-        if numbers or pattern is not None:
-            break
-    else:
-        where = f" on a line that matches {quoted(pattern)}" if pattern else ""
-        raise RunError(f"the command printed no number{where}.{run.tail()}")
-    if pattern is not None:
-        numbers = [pair for pair in numbers if pair[0].end(2 if pair[1] else 1) >= place][:1]
-    if not numbers:
-        raise RunError(f"the line {quoted(line)} has no number at or after {quoted(pattern)}.")
-    found, unit = numbers[-1]
+    if pattern is None and len(re.findall(_TIMEIT, run.stdout, re.MULTILINE)) == 1:
+        pattern = _TIMEIT
+    line, found = _only_number(run) if pattern is None else _matched_number(run, pattern)
     number = parse_number(found[1])
     if number is None or abs(number) > 1e290:
         raise RunError(
-            f"the {'number' if pattern else 'last number'} printed is {quoted(found[1])}; print "
-            f"one finite number, with a decimal point and no commas.{run.tail()}"
+            f"the number printed is {quoted(found[1])}; print one finite number, with a decimal "
+            f"point and no commas.{run.tail()}"
         )
     # A bare number leaves no doubt about what was read.
     shown = "" if line.strip() == found[1] else shortened(" ".join(line.split()), 120)
-    rate = not unit and _RATE.search(text[: found.start()])
-    score = measure("value", number, unit, better="higher" if rate else "")
-    return replace(score, guessed=False, line=shown, number=float(number))
+    unit = _unit(found[2] or "")
+    before = None if unit else _UNIT_BEFORE.search(found.string[: found.start()][-80:])
+    score = measure("value", number, unit, direction(before[1]) if before else None)
+    return replace(score, line=shown, number=float(number))
+
+
+def _only_number(run: Run) -> tuple[str, re.Match[str]]:
+    """The line that has the only number, and that number in it."""
+    numbers = _first_numbers(run.stdout) or _first_numbers(run.stderr)
+    if not numbers:
+        raise RunError(f"the command printed no number.{run.tail()}")
+    if any(_SUMMARY.search(line) for line in run.stdout.splitlines()[-5:]):
+        raise RunError(
+            "the command printed no benchmark's results, only its test runner's own time. For "
+            "pytest, add --benchmark-json FILE, and name that file as results. For Go, make -bench "
+            f"match a benchmark.{run.tail()}"
+        )
+    if len(numbers) > 1:
+        first, second = (found[1] for _, found in numbers)
+        raise RunError(
+            f"the command printed several numbers, such as {first} and {second}, in no known "
+            f"format; print just one, or give a metric pattern: the words before it.{run.tail()}"
+        )
+    return numbers[0]
+
+
+def _first_numbers(text: str) -> list[tuple[str, re.Match[str]]]:
+    """Up to two numbers, each with its line."""
+    lines = text.splitlines()
+    numbers = ((line, found) for line in lines for found in _NUMBER.finditer(_in_seconds(line)))
+    return list(itertools.islice(numbers, 2))
+
+
+def _matched_number(run: Run, pattern: str) -> tuple[str, re.Match[str]]:
+    """The last line that matches, and the number that the match points to."""
+    for line in reversed([*run.stderr.splitlines(), *run.stdout.splitlines()]):
+        match = re.search(pattern, line)
+        if not match:
+            continue
+        end = match.end(1 if match.lastindex and match[1] is not None else 0)
+        place = len(_in_seconds(line[:end]))
+        for found in _NUMBER.finditer(_in_seconds(line)):
+            if found.end(2 if _unit(found[2] or "") else 1) >= place:
+                return line, found
+        raise RunError(f"the line {quoted(line)} has no number at or after {quoted(pattern)}.")
+    raise RunError(
+        f"the command printed no number on a line that matches {quoted(pattern)}.{run.tail()}"
+    )
 
 
 def _unit(word: str) -> str:
@@ -235,7 +275,4 @@ def converted(number: float, unit: str, wanted: str) -> float:
 
 def line_read(line: str) -> str:
     """A sentence on where a number came from."""
-    return (
-        f"The number was read from the line “{line}”; to choose another, give metric_pattern "
-        "(--metric-pattern)."
-    )
+    return f"The number was read from the line “{line}”."

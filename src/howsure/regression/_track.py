@@ -8,13 +8,13 @@ import timeit
 from collections.abc import Callable, Iterator
 from typing import SupportsFloat
 
-from howsure._base.tracked import RUN, finite
+from howsure._base.tracked import RUN, Seconds, finite
 
 _groups: list[str] = []
 
 
 def track(
-    name: str, value: SupportsFloat, *, unit: str = "", higher_is_better: bool = False
+    name: str, value: SupportsFloat, *, unit: str = "", higher_is_better: bool | None = None
 ) -> None:
     """Report one number from this run: a time, a size, an error. Outside a trial it is printed.
 
@@ -26,8 +26,9 @@ def track(
         Any finite number.
     unit : str
         Such as "s" or "B".
-    higher_is_better : bool
-        Makes a fall the regression. So does a unit or a name that speaks of a rate.
+    higher_is_better : bool, optional
+        Which way is better, if the unit does not say and the value is not from `seconds`. With no
+        direction, a change either way is no pass.
 
     Examples
     --------
@@ -40,8 +41,11 @@ def track(
     if RUN not in os.environ:
         print(f"{name}: {number:.6g} {unit}".rstrip())
         return
+    higher = None if higher_is_better is None else bool(higher_is_better)
+    if higher is None and isinstance(value, Seconds):
+        higher = False
     with open(os.path.join(os.environ[RUN], "values"), "a") as file:
-        file.write(json.dumps([name, number, str(unit), bool(higher_is_better)]) + "\n")
+        file.write(json.dumps([name, number, str(unit), higher]) + "\n")
 
 
 def needed(name: str) -> bool:
@@ -122,7 +126,7 @@ def seconds(function: Callable[[], object]) -> float:
         calls *= 2
         first = timer.timeit(calls)
     others = timer.repeat(min(6, int(0.2 / first)), calls)
-    return min([first, *others]) / calls
+    return Seconds(min([first, *others]) / calls)
 
 
 @functools.cache

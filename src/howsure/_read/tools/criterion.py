@@ -4,9 +4,10 @@ import re
 import statistics
 from collections.abc import Iterator
 
-from howsure._read.benchmarks import measure
-from howsure._read.results import File, Found, Remark
+from howsure._read.benchmarks import measure, refuse_repeats
+from howsure._read.results import File, Found
 from howsure._read.tables import NoResults, parse_table
+from howsure._read.tools.cargo import by_target
 
 HEADERS = "group", "function", "value", "sample_measured_value", "unit", "iteration_count"
 # A long name has a line to itself. The middle of the three times is the estimate.
@@ -18,9 +19,12 @@ def from_json(file: File) -> Iterator[Found]:
     about = file.sibling("benchmark.json")
     if about is None:
         raise ValueError("benchmark.json, which names it, is not beside it; give the whole folder")
+    name = about.json["full_id"]
+    if about.json.get("title", "").startswith(f"{name} #"):  # Criterion numbers a repeated id.
+        refuse_repeats([name, name])
     rounds = zip(file.json["times"], file.json["iters"], strict=True)
     time = statistics.median(total / iterations for total, iterations in rounds)
-    yield measure(about.json["full_id"], time, "ns")
+    yield measure(name, time, "ns")
 
 
 def from_csv(file: File) -> Iterator[Found]:
@@ -34,10 +38,12 @@ def from_csv(file: File) -> Iterator[Found]:
 
 
 def from_text(file: File) -> Iterator[Found]:
-    for name, time, unit in TIME.findall(file.text):
+    yield from by_target(file, _times)
+
+
+def _times(text: str) -> Iterator[Found]:
+    for name, time, unit in TIME.findall(text):
         yield measure(name, float(time), unit)
-    if "\nerror: bench failed" in file.text:
-        yield Remark("fault", "cargo bench failed")
 
 
 def folder(file: File) -> object:

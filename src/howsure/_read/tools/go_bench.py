@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from howsure._base.words import quoted, shortened
-from howsure._read.benchmarks import measure
+from howsure._read.benchmarks import Measure, measure, refuse_uneven
 from howsure._read.results import File, Found, Remark
 from howsure._read.tools.go import EVENT, FAILED, NAME, events, fault
 
@@ -34,39 +34,51 @@ def benchmarks(file: File) -> Iterator[Found]:
         for event in events(file):
             printed[event.get("Package")].append(event.get("Output", ""))
         text = "".join(part for parts in printed.values() for part in parts)
-    yield from _results(file.name, text)
+    found = list(_results(file.name, text))
+    refuse_uneven(file.name, found, "keep the lines that start with pkg:")
+    yield from found
     yield from _endings(file.name, text.splitlines())
 
 
 def _results(file: str, text: str) -> Iterator[Found]:
     """A line is a process. A benchmark that is started and then gives no result has failed."""
-    better = dict(re.findall(r"^Unit\s+(\S+).*\bbetter=(\w+)", text, re.MULTILINE))
-    package = name = ""  # The name is empty once its result has come.
+    said = re.findall(r"^Unit\s+(\S+).*\bbetter=(higher|lower)", text, re.MULTILINE)
+    higher = {unit: word == "higher" for unit, word in said}
+    about = dict.fromkeys(["pkg", "goos", "goarch", "cpu"], "")
+
+    def result(name: str, value: float | None = None, unit: str = "s/op") -> Measure:
+        package, *setting = about.values()
+        return measure(name, value, unit, higher.get(unit), package=package, setting=(*setting,))
+
+    name = ""  # It is empty once its result has come.
     owed = False  # whether that name is surely a benchmark's
     for number, line in enumerate(text.splitlines(), 1):
         started = _STARTED.search(line)
-        if owed and (started or line.startswith(("goos: ", "pkg:"))):
-            yield measure(name, None, "s/op", package)
+        if started or line.startswith(("goos: ", "pkg:")):
+            if owed:
+                yield result(name)
             name, owed = "", False
         named = started or (not owed and _MAYBE_STARTED.match(line))
         if named:
             name, owed, line = named[0], bool(started), line[named.end() :]
         rest = line[-_TAIL:]
-        if line.startswith("pkg:"):
-            package = line[4:].strip()
-        elif said := _NO_RESULT.search(rest):
-            skipped = said[1] == "SKIP"
-            yield Remark("skipped", said[2]) if skipped else measure(said[2], None, "s/op", package)
+        key, colon, setting = line.partition(":")
+        # Go prints these before a package's benchmarks. Later, they are what a benchmark printed.
+        if colon and key in about and not name:
+            about[key] = setting.strip()
+        elif ended := _NO_RESULT.search(rest):
+            skipped = ended[1] == "SKIP"
+            yield Remark("skipped", ended[2]) if skipped else result(ended[2])
             name, owed = "", False
         elif name and (values := _values(rest, f"{file}, line {number}", bool(named))):
             for value, unit in values:
                 if math.isfinite(value):
-                    yield measure(name, value, unit, package, better.get(unit, ""))
+                    yield result(name, value, unit)
                 else:
                     yield Remark("unread", f"{name} ({unit})")
             name, owed = "", False
     if owed:
-        yield measure(name, None, "s/op", package)
+        yield result(name)
 
 
 def _endings(file: str, lines: list[str]) -> Iterator[Remark]:

@@ -5,26 +5,34 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import Any
 
-from howsure._read.benchmarks import Measure, direction, measure
+from howsure._read.benchmarks import Measure, measure, refuse_repeats
 from howsure._read.results import File, Found, Remark
 
 NO_COUNTERS = {
     *("family_index", "per_family_instance_index", "repetitions", "repetition_index"),
     *("threads", "iterations", "real_time", "cpu_time"),
 }
-UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
+UNITS = {  # of the counters that the library defines. A user's own has none.
+    "bytes_per_second": "B/s",
+    "items_per_second": "items/s",
+    "allocs_per_iter": "allocs/op",
+    **dict.fromkeys(["max_bytes_used", "total_allocated_bytes", "net_heap_growth"], "B"),
+}
 
 
 def from_json(file: File) -> Iterator[Found]:
     """A file is one process, so its repetitions become their median."""
+    program = PureWindowsPath(file.json.get("context", {}).get("executable", "")).name
+    refuse_repeats(row["name"] for row in file.json["benchmarks"] if _is_first(row))
     rounds, medians = defaultdict(list), dict[str, list[Measure]]()
     for row in file.json["benchmarks"]:
         name, _, ending = row["name"].rpartition("_")
         summary = ending in ("mean", "median", "stddev", "cv", "BigO", "RMS")
         if row.get("error_occurred"):
-            yield Measure(row["name"], None)
+            yield Measure(row["name"], None, origin=program)
         elif row.get("skipped"):
             yield Remark("skipped", row["name"])
         elif row.get("run_type", "aggregate" if summary else "iteration") == "iteration":
@@ -35,9 +43,17 @@ def from_json(file: File) -> Iterator[Found]:
     for found in (medians | rounds).values():
         values = [each.value for each in found if each.value is not None]
         if values:
-            yield replace(found[0], value=statistics.median(values), printed=found[0].unit)
+            middle = statistics.median(values)
+            yield replace(found[0], value=middle, origin=program, printed=found[0].unit)
         else:
             yield Remark("unread", found[0].name)
+
+
+def _is_first(row: dict[str, Any]) -> bool:
+    """Whether a benchmark has just one row like this: its first repetition, or its median."""
+    if row.get("run_type") == "aggregate":
+        return row.get("aggregate_name") == "median"
+    return row.get("repetition_index") == 0
 
 
 def _values(name: str, row: dict[str, Any]) -> Iterator[Measure]:
@@ -45,9 +61,5 @@ def _values(name: str, row: dict[str, Any]) -> Iterator[Measure]:
     yield measure(name, row["real_time"], row["time_unit"])
     for counter, value in row.items():
         if type(value) in (int, float) and counter not in NO_COUNTERS:
-            unit = UNITS.get(counter, "B" if counter.lower().endswith("bytes") else "")
-            number, (higher, guessed) = (
-                value if math.isfinite(value) else None,
-                direction(unit, counter),
-            )
-            yield Measure(f"{name} ({counter})", number, unit, higher, guessed=guessed)
+            number = value if math.isfinite(value) else None
+            yield measure(f"{name} ({counter})", number, UNITS.get(counter, ""))

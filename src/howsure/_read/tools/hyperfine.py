@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from howsure._read.benchmarks import measure
-from howsure._read.results import File, Found, Remark, numbered
+from howsure._read.benchmarks import measure, refuse_repeats
+from howsure._read.results import File, Found, Remark
 from howsure._read.tables import parse_table
 
 TIME = re.compile(r"^\s*+Time \((?:mean|abs) .*?\):\s+([\d.]+) (\w+)", re.MULTILINE)
+_MEND = "name each with hyperfine's -n"
 
 
 def from_json(file: File) -> Iterator[Found]:
@@ -15,17 +17,26 @@ def from_json(file: File) -> Iterator[Found]:
     if schema not in (1, 2):
         raise ValueError(f"schema {schema} is newer than this reader")
     results = file.json["results"]
-    labels = numbered([result.get("name") or result["command"] for result in results])
-    for label, result in zip(labels, results, strict=True):
+    named = [(each.get("name") or each["command"], _parameters(each)) for each in results]
+    refuse_repeats((" ".join(each).strip() for each in named), _MEND)
+    for (name, parameters), result in zip(named, results, strict=True):
         if "measurements" in result:
             runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
         else:
             times = [{"value": time, "unit": "s"} for time in result["times"]]
             runs = [*zip(times, result.get("exit_codes", [0] * len(times)), strict=True)]
         for time, code in runs:
-            yield measure(label, time["value"] if code == 0 else None, time["unit"])
+            value = time["value"] if code == 0 else None
+            yield measure(name, value, time["unit"], setting=(parameters,))
         if "memory_usage_byte" in result:
             yield Remark("unread", "hyperfine's memory use")
+
+
+def _parameters(result: dict[str, Any]) -> str:
+    """They may be used only to prepare a run, and then its command does not show them."""
+    return ", ".join(
+        f"{key}={value}" for key, value in sorted(result.get("parameters", {}).items())
+    )
 
 
 def from_csv(file: File) -> Iterator[Found]:
@@ -34,7 +45,8 @@ def from_csv(file: File) -> Iterator[Found]:
     calls = re.split(r"(?m)^(?=command,mean,)", file.text)
     for call in calls[1:] or calls:
         table = parse_table(file.name, call, columns)
-        labels = numbered(table.filled("command").tolist())
+        labels = table.filled("command").tolist()
+        refuse_repeats(labels, _MEND, file.name)
         for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
             yield measure(label, time, "s")
 
@@ -43,11 +55,10 @@ def from_text(file: File) -> Iterator[Found]:
     """A command with no time under it failed. So did one with a warning about its exit code."""
     parts = re.split(r"(?m)^Benchmark #?(\d+): (.*)", file.text)[1:]
     commands = [*zip(parts[::3], map(str.strip, parts[1::3]), strict=True)]
-    places = list(dict.fromkeys(commands))
-    labels = dict(zip(places, numbered([label for _, label in places]), strict=True))
-    for command, block in zip(commands, parts[2::3], strict=True):
+    refuse_repeats((name for _, name in dict.fromkeys(commands)), _MEND, file.name)
+    for (_, name), block in zip(commands, parts[2::3], strict=True):
         time = TIME.search(block)
         if time and "non-zero exit code" not in block:
-            yield measure(labels[command], float(time[1]), time[2])
+            yield measure(name, float(time[1]), time[2])
         else:
-            yield measure(labels[command], None, "s")
+            yield measure(name, None, "s")

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from howsure._read.benchmarks import measure
+from howsure._read.benchmarks import measure, refuse_repeats
 from howsure._read.results import File, Found, Remark
 from howsure._read.tables import parse_table
 
@@ -15,8 +15,13 @@ HEADERS = "Benchmark", "Mode", "Threads", "Score", "Unit"
 
 def from_json(file: File) -> Iterator[Found]:
     """A fork is a process."""
-    for entry in file.json:
-        name = _name(entry["benchmark"], entry["mode"], entry["threads"], entry.get("params", {}))
+    names = [
+        _name(each["benchmark"], each["mode"], each["threads"], each.get("params", {}))
+        for each in file.json
+    ]
+    refuse_repeats(f"{name} {each['mode']}" for name, each in zip(names, file.json, strict=True))
+    for name, entry in zip(names, file.json, strict=True):
+        jdk = entry.get("jdkVersion", "")
         for label, metric in {
             "": entry["primaryMetric"],
             **entry.get("secondaryMetrics", {}),
@@ -26,25 +31,29 @@ def from_json(file: File) -> Iterator[Found]:
                 for fork in metric.get("rawDataHistogram", [])
             ]
             for scores in filter(None, forks or [[metric["score"]]]):
-                yield _result(name, label, scores, metric["scoreUnit"])
+                yield _result(name, label, scores, metric["scoreUnit"], jdk and f"JDK {jdk}")
 
 
 def from_csv(file: File) -> Iterator[Found]:
     """A row is the mean of all the forks, so it counts as one process."""
     parameters = [h for h in file.header(*HEADERS) if h.lower().startswith("param:")]
     table = parse_table(file.name, file.content, {h: [h] for h in (*HEADERS, *parameters)})
-    for row in table.cells.to_dict("records"):
+    scores = table.floats(
+        table.cells["Score"][table.cells["Score"] != "NaN"].str.replace(",", ".")
+    ).to_dict()
+    threads = table.floats(table.filled("Threads"))
+    for (place, row), count in zip(table.cells.to_dict("index").items(), threads, strict=True):
         benchmark, _, label = row["Benchmark"].partition(":")
         given = {each.partition(":")[2].strip(): row[each] for each in parameters if row[each]}
-        name = _name(benchmark, row["Mode"], row["Threads"], given)
-        yield _result(name, label, [row["Score"].replace(",", ".")], row["Unit"])
+        name = _name(benchmark, row["Mode"], count, given)
+        yield _result(name, label, [scores.get(place, "NaN")], row["Unit"])
 
 
-def _name(benchmark: str, mode: str, threads: Any, parameters: Mapping[str, str]) -> str:
+def _name(benchmark: str, mode: str, threads: float, parameters: Mapping[str, str]) -> str:
     """The unit tells throughput from average time, so only other modes need naming."""
     parts = [f"{key}={value}" for key, value in sorted(parameters.items())]
-    if float(threads) != 1:
-        parts.append(f"{threads} threads")
+    if threads != 1:
+        parts.append(f"{threads:g} threads")
     if mode not in ("thrpt", "avgt"):
         parts.append(mode)
     return f"{benchmark}({', '.join(parts)})" if parts else benchmark
@@ -54,16 +63,10 @@ def _mean(bins: list[list[float]]) -> float:
     return statistics.fmean([time for time, _ in bins], [count for _, count in bins])
 
 
-def _result(name: str, label: str, scores: list[Any], unit: str) -> Found:
+def _result(name: str, label: str, scores: list[Any], unit: str, jdk: str = "") -> Found:
     label = label.rpartition("\N{MIDDLE DOT}")[2]
-    if label not in ("", ALLOCATED):
-        return Remark("unread", f"JMH's {label}")
     failed = "NaN" in scores
+    if label and (label != ALLOCATED or failed):
+        return Remark("unread", f"JMH's {label}")
     score = None if failed else statistics.median(map(float, scores))
-    if label:
-        return (
-            Remark("unread", f"JMH's {label}")
-            if failed
-            else measure(f"{name} ({label})", score, unit)
-        )
-    return measure(name, score, unit)
+    return measure(f"{name} ({label})" if label else name, score, unit, origin=jdk)

@@ -10,7 +10,7 @@ from typing import Any
 
 from howsure._base.vocabulary import OUTCOME_WORDS, unit_in
 from howsure._base.words import quoted
-from howsure._read.benchmarks import direction, hint, measure
+from howsure._read.benchmarks import direction, measure
 from howsure._read.results import Case, File, Found, Remark
 from howsure._read.tables import Columns, Table, folded, parse_table
 
@@ -22,11 +22,14 @@ HARMLESS = {
     *("index", "unnamed0", "date", "timestamp", "note", "notes"),
 }
 TIMES = ("time", "seconds", "duration", "elapsed")
+_MEASURED = re.compile(
+    r"(?i)time(?!stamp)|latency|duration|elapsed|memory|throughput|bandwidth|accuracy|rate$"
+)
 BENCHMARKS: Columns = {
     "name": ("name", "benchmark", "test", "case", "command", "id"),
     "value": (
         *("value", *TIMES, "result", "score", "throughput"),
-        lambda header: bool(hint(header) or _unit(header) or folded(header) == "latency"),
+        lambda header: bool(_unit(header) or _MEASURED.search(header)),
     ),
     "unit": ("unit", "units"),
     "process": ("process", "pid"),
@@ -48,6 +51,11 @@ def tests(file: File) -> Iterator[Found]:
 def _unit(header: str) -> str:
     """Among timings, a bare `min` is the least of them, and no number of minutes."""
     return "" if re.search(r"(?i)(?:^|[ _])min$", header.strip()) else unit_in(header)
+
+
+def direction_of(header: str, unit: str) -> bool | None:
+    """Whether higher is better. With no unit, a column that is headed as a time is one."""
+    return False if not unit and folded(header) in TIMES else direction(unit)
 
 
 def _words(header: str) -> dict[str, str]:
@@ -76,12 +84,8 @@ def benchmarks(file: File) -> Iterator[Found]:
         table.cells.index, names, table.cells.to_dict("records"), strict=True
     ):
         own = cells.get("unit") or unit
-        each = measure(name, None if row in failed else numbers[cells["value"]], own)
-        if each.guessed:
-            higher = direction(
-                own, header, name, "throughput" if folded(header) == "score" else ""
-            )[0]
-            each = replace(each, higher_is_better=higher, guessed=folded(header) not in TIMES)
+        value = None if row in failed else numbers[cells["value"]]
+        each = measure(name, value, own, direction_of(header, own))
         rounds[name, each.unit, cells.get("process") or row].append(each)
     for found in rounds.values():
         timed = [each.value for each in found if each.value is not None]

@@ -62,7 +62,7 @@ def suite_of(values: Any, higher: Directions) -> Suite:
     for about in valued_first.drop_duplicates("benchmark").to_dict("records"):
         tried, name = medians.loc[about["benchmark"]], str(about["benchmark"])
         series, unit = tried.dropna(), about.get("unit", unit_in(name))
-        way = direction(str(unit), name)
+        way = bool(direction(str(unit))), direction(str(unit)) is None
         if "higher_is_better" in about:
             way = bool(about["higher_is_better"]), bool(about.get("guessed"))
         measured = series.index.to_numpy(), series.to_numpy(), int(tried.index[-1])

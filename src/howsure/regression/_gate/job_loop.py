@@ -1,7 +1,6 @@
 """The one loop that drives a trial, and the result that it leaves."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -18,13 +17,12 @@ from howsure.regression._gate.result import comparison
 from howsure.regression._gate.subject import Subject
 from howsure.regression._gate.suite import Trial
 from howsure.regression._shared.result import Comparison
-from howsure.regression._shared.rules import EDITION, IN_A_JOB, Rules, directions
+from howsure.regression._shared.rules import EDITION, IN_A_JOB, Rules, check_directions, directions
 
 KIND = "comparison"
 IN_FLIGHT = max(8, 2 * (os.cpu_count() or 1))  # pairs handed to an executor at a time
 MOST_LOST = 10  # pairs whose workers die in one call, before that is an error
 UNENDED = {"old": {}, "new": {}, "failed": True}  # the record of a pair that never ended
-SUMMARY = re.compile(r'^ok \S+ [\d.]+s|\d+ (passed|skipped|deselected)\b.* in [\d.]+s|"Elapsed":')
 
 
 def drive(
@@ -139,31 +137,15 @@ class _Pairs:
             first = not self.trial.seen["new"]
             line = pair.record(self.trial)
             if first:
-                if "metric_pattern" not in self.job.journal.job:
-                    _check_line(line.get("line", ""))
                 _check_names(self.trial)
         self.trial.record(line)  # first, so that a journal never holds what a trial refuses
         self.job.journal.append(line)
         self.job.bar.update(2)
 
 
-def _check_line(line: str) -> None:
-    """Refuse a number that was read from a line which is no benchmark."""
-    if SUMMARY.search(line):
-        raise ValueError(
-            "The command printed no benchmark's results, only its test runner's own time: "
-            f"“{line}”. For pytest, add --benchmark-json FILE, and name that file as results. "
-            "For Go, make -bench match a benchmark."
-        )
-
-
 def _check_names(trial: Trial) -> None:
     """Refuse a mistyped name as soon as the first runs show it."""
-    unknown = trial.said.keys() - {*trial.units, *filter(None, trial.units.values())}
-    if unknown:
-        name = min(unknown)
-        way = "higher" if trial.said[name] else "lower"
-        raise ValueError(f"{way}_is_better names {name!r}, which is not tracked.")
+    check_directions(trial.said, trial.units.items())
     trial.rules.check_names(trial.units.items())
 
 

@@ -39,11 +39,11 @@ class TrialOptions(MeterOptions, JobOptions, total=False):
         The most often that an unchanged value may fail; by default 1e-10.
     min_effect : float
         Never fail a change below this share.
-    higher_is_better : collection of str, or mapping
-        The names or units of values for which a fall is the regression, besides rates. One that a
-        mapping gives False is better when lower.
+    higher_is_better : bool, collection of str, or mapping
+        The names or units of values for which a fall is the regression. True or False speaks for
+        every value whose unit does not say. With no direction, a change either way is no pass.
     lower_is_better : collection of str
-        Those for which a rise is the regression, whatever their names or units suggest.
+        Those for which a rise is the regression. "*" is every value whose unit does not say.
     k : float or None
         In place of a tolerance, look for any change, up or down, that is this clear, such as 0.05.
         That rules out no size of slowdown. Runs grow as 1 / k.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from howsure._base.tracked import finite
+from howsure._base.tracked import Seconds, finite
 from howsure._read.benchmarks import Measure, tracked
 from howsure._run.commands import RunError
 from howsure._run.metrics import converted
@@ -35,7 +35,12 @@ class Function:
             raise RunError("it returned no values.")
         if len(set(map(str, values))) < len(values):
             raise RunError("it returned two values whose names read the same.")
-        return [tracked(str(name), finite(name, value)) for name, value in values.items()]
+        return [
+            tracked(
+                str(name), finite(name, value), "", False if isinstance(value, Seconds) else None
+            )
+            for name, value in values.items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -51,17 +56,30 @@ class Pair:
         record: dict[str, Any] = {"first": next(iter(self.runs))}
         for side in "old", "new":
             record[side] = {each.name: _in_unit(each, trial.units) for each in self.runs[side]}
+        _check_versions(both)
+        known = {each.name for each in both if each.higher_is_better is not None}
         lines = [each.line for each in both if each.line]
         if_any = {
             "units": {each.name: trial.units[each.name] for each in both if trial.units[each.name]},
             "line": lines[-1] if lines and not trial.line else "",
             "higher": [*dict.fromkeys(each.name for each in both if each.higher_is_better)],
-            "guessed": [*dict.fromkeys(each.name for each in both if each.guessed)],
+            "undirected": [*dict.fromkeys(each.name for each in both if each.name not in known)],
         }
         record |= {key: value for key, value in if_any.items() if value}
         if trial.rules.tolerance is not None:
             record["seconds"] = round(self.seconds, 6)
         return record
+
+
+def _check_versions(both: list[Measure]) -> None:
+    """Refuse a benchmark whose own code differs, where its tool says so."""
+    versions: dict[str, str] = {}
+    for each in both:
+        if each.version and versions.setdefault(each.name, each.version) != each.version:
+            raise RunError(
+                f"The versions cannot be compared on {each.name!r}: the benchmark's own code "
+                "differs. Run the same benchmark for both."
+            )
 
 
 def _in_unit(measure: Measure, units: dict[str, str]) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 from howsure._base.answer import Step
 from howsure._base.words import count, duration, how_often, listed, quoted, rounded, typed_percent
 from howsure._stats.medians import median_interval, relative
+from howsure.regression._gate.either_way import EitherWay
 from howsure.regression._gate.forecast import pairs_left
 from howsure.regression._gate.gate import Gate
 from howsure.regression._gate.interval import interval
@@ -51,8 +52,6 @@ def comparison(
         said += _to_bisect(changes, subject.bisect)
     verbatim = [subject.verbatim]
     if trial.line:
-        better = "Higher" if any(change.higher_is_better for change in changes) else "Lower"
-        said.append(Step(f"{better} is taken as better. To read another number", "metric_pattern"))
         verbatim.append(f"The number was read from the line “{trial.line}”.")
 
     context = Context(
@@ -73,21 +72,22 @@ def comparison(
 def _change(trial: Trial, name: str) -> Change:
     """One value's verdict and size."""
     higher = trial.is_higher(name)
-    guessed = name in trial.guessed and trial.said.keys().isdisjoint([name, trial.units[name]])
-    change = Change(name, trial.units[name], "inconclusive", higher, guessed=guessed)
+    change = Change(name, trial.units[name], "inconclusive", higher)
     if name not in trial.seen["old"]:
         return replace(change, verdict="added", new=trial.seen["new"][name])
     if name not in trial.seen["new"]:
         return replace(change, verdict="removed", old=trial.seen["old"][name])
-    value = trial.values[name]
+    whole = trial.values[name]
+    value = whole.deciding if isinstance(whole, EitherWay) else whole
     if not value.pairs:
         return change
-    change = _sized(change, value.pairs)
+    change = replace(_sized(change, value.pairs), p_value=whole.p_value)
     if isinstance(value, Gate):
-        return _gated(change, value, lost=name in trial.lost)
-    return replace(
-        change, verdict=value.verdict(higher), p_value=value.p_value, evidence=value.evidence
-    )
+        hinges = isinstance(whole, EitherWay) and whole.hinges
+        return _gated(replace(change, hinges=hinges), value, lost=name in trial.lost)
+    verdict = value.verdict(higher)
+    hinges = higher is None and verdict in ("increase", "decrease")
+    return replace(change, verdict=verdict, evidence=value.evidence, hinges=hinges)
 
 
 def _sized(change: Change, pairs: Sequence[tuple[float, float]]) -> Change:
@@ -117,7 +117,6 @@ def _gated(change: Change, gate: Gate, *, lost: bool) -> Change:
         verdict="inconclusive" if verdict == WITHIN and lost else verdict,
         low=min(low, change.change),
         high=max(high, change.change),
-        p_value=gate.p_value,
         evidence=gate.evidence,
         limits=gate.limits,
     )
@@ -163,7 +162,7 @@ def _gaps(trial: Trial, called: Mapping[str, str]) -> Iterator[str]:
     if trial.gaps:
         names = listed([quoted(called[name]) for name in trial.gaps], 3)
         yield f"Some runs lacked {names}; only pairs in which both had it were compared."
-    lost = sorted(called[name] for name in trial.lost if isinstance(trial.values.get(name), Gate))
+    lost = sorted(called[name] for name in trial.lost & trial.gates().keys())
     if lost:
         yield (
             f"The new version did not always report {listed([*map(quoted, lost)], 3)}, and the "
@@ -177,7 +176,7 @@ def _way_forward(trial: Trial, changes: Sequence[Change], *, resumable: bool) ->
         if any(change.verdict == "inconclusive" for change in changes):
             yield Step("The trial stopped early; allow it more runs or more time.")
         return
-    gates = [gate for gate in trial.values.values() if isinstance(gate, Gate) and not gate.settled]
+    gates = [gate for gate in trial.gates().values() if not gate.settled]
     if trial.values and not gates:
         return
     if trial.failures > 2 and trial.failures >= (trial.rules.rare or RARE) * trial.pairs:

@@ -130,10 +130,12 @@ class Value:
         """The logs of the evidence for a rise and of that for a fall, after each pair."""
         return tuple(self.up.evidence), tuple(self.down.evidence)
 
-    def verdict(self, higher_is_better: bool = False) -> str:
-        """The finding. It is "inconclusive" for as long as the worse direction is open."""
+    def verdict(self, higher_is_better: bool | None = False) -> str:
+        """The finding. It is "inconclusive" for as long as a known worse direction is open."""
         up, down = self._found(self.up), self._found(self.down)
-        if not self._closed(self.down if higher_is_better else self.up):
+        if higher_is_better is not None and not self._closed(
+            self.down if higher_is_better else self.up
+        ):
             return "inconclusive"
         if up and down:
             return "both"

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.words import quoted
+from howsure.regression._gate.either_way import EitherWay
 from howsure.regression._gate.gate import Gate
 from howsure.regression._gate.shapes import Value
-from howsure.regression._shared.rules import Rules
+from howsure.regression._shared.rules import Rules, directed
 
 LEAST_PAIRS = 5  # so that a value which not every run has can show itself
 
@@ -17,12 +18,11 @@ class Trial:
     """A suite of values. A record holds one pair of runs: the "old" values and the "new"."""
 
     rules: Rules
-    values: dict[str, Value | Gate] = field(default_factory=dict)
+    values: dict[str, Value | Gate | EitherWay] = field(default_factory=dict)
     seen: dict[str, dict[str, float]] = field(default_factory=lambda: {"old": {}, "new": {}})
     units: dict[str, str] = field(default_factory=dict)
     said: dict[str, bool] = field(default_factory=dict)  # by the user: whether higher is better
-    higher: set[str] = field(default_factory=set)  # by the runs
-    guessed: set[str] = field(default_factory=set)
+    own: dict[str, bool] = field(default_factory=dict)  # and by the runs
     pairs: int = 0
     seconds: float = 0
     failures: int = 0  # pairs that never ended
@@ -30,9 +30,17 @@ class Trial:
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
     lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
 
-    def is_higher(self, name: str) -> bool:
-        """Whether the value is better when higher."""
-        return self.said.get(name, self.said.get(self.units[name], name in self.higher))
+    def is_higher(self, name: str) -> bool | None:
+        """Whether the value is better when higher; None if nothing says."""
+        return directed(self.said, name, self.units[name], self.own.get(name))
+
+    def gates(self) -> dict[str, Gate]:
+        """For each value with a tolerance, the gate whose verdict stands."""
+        return {
+            name: value.deciding if isinstance(value, EitherWay) else value
+            for name, value in self.values.items()
+            if not isinstance(value, Value)
+        }
 
     def record(self, pair: Mapping[str, Any]) -> None:
         """Take one line of the journal, whose numbers are in each value's one unit."""
@@ -42,8 +50,7 @@ class Trial:
         self.pairs += 1
         self.seconds += pair.get("seconds", 0)
         self.line = self.line or pair.get("line", "")
-        self.higher.update(pair.get("higher", ()))
-        self.guessed.update(pair.get("guessed", ()))
+        self._direct(pair)
         self.seen["old"] |= old
         self.seen["new"] |= new
         if pair.get("failed"):
@@ -53,6 +60,17 @@ class Trial:
                     each.record_failure()
         for name in old | new:
             self._record_value(name, old.get(name), new.get(name))
+
+    def _direct(self, pair: Mapping[str, Any]) -> None:
+        """A value keeps the direction with which its trial began."""
+        higher, undirected = set(pair.get("higher", ())), set(pair.get("undirected", ()))
+        for name in (pair["old"] | pair["new"]).keys() - undirected:
+            before = self.is_higher(name)
+            self.own[name] = name in higher or bool(self.own.get(name))
+            gated = name in self.values and self.rules.tolerance is not None
+            if gated and self.is_higher(name) != before:
+                way = "higher" if name in higher else "lower"
+                raise ValueError(f"Only some runs say that {quoted(name)} is better when {way}.")
 
     def _record_value(self, name: str, old: float | None, new: float | None) -> None:
         value = self._value(name)
@@ -67,24 +85,24 @@ class Trial:
         else:
             value.record(old, new)
 
-    def _value(self, name: str) -> Value | Gate | None:
+    def _value(self, name: str) -> Value | Gate | EitherWay | None:
         """The value's own trial, which starts once both versions have had it."""
         if name not in self.seen["old"] or name not in self.seen["new"]:
             return None
         if name not in self.values:
             self.values[name] = self._start(name)
-        value = self.values[name]
-        if isinstance(value, Gate) and (value.limits.sign < 0) != self.is_higher(name):
-            raise ValueError(f"Only some runs say that {quoted(name)} is better when higher.")
-        return value
+        return self.values[name]
 
-    def _start(self, name: str) -> Value | Gate:
+    def _start(self, name: str) -> Value | Gate | EitherWay:
         """A value's trial, charged with the pairs that failed before the value was first seen."""
-        value: Value | Gate
+        value: Value | Gate | EitherWay
+        higher = self.is_higher(name)
         if self.rules.tolerance is None:
             value = Value(self.rules)
+        elif higher is None:
+            value = EitherWay(name, self.units[name], self.rules)
         else:
-            limits = self.rules.limits(name, self.units[name], self.is_higher(name))
+            limits = self.rules.limits(name, self.units[name], higher)
             value = Gate(name, self.rules, limits)
         if self.rules.edition > 1:
             for _ in range(self.failures):

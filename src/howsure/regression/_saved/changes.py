@@ -13,25 +13,23 @@ from howsure._read.benchmarks import Measure
 from howsure._stats.medians import relative
 from howsure._stats.ranks import shift_interval
 from howsure.regression._shared.change import Change
+from howsure.regression._shared.rules import check_directions, directed
 
 
 def changes_between(
     before: list[Measure], after: list[Measure], said: dict[str, bool]
 ) -> list[Change]:
-    """A change for each value, not yet tested. `said` is whether higher is better."""
-    before, after = _with_failures_named(before, after)
+    """A change for each value, not yet tested. Each name is that of one benchmark.
+
+    `said` is whether higher is better.
+    """
     _match_units(before, after)
-    unknown = said.keys() - {word for each in before + after for word in (each.name, each.unit)}
-    if unknown:
-        name = min(unknown)
-        way = "higher" if said[name] else "lower"
-        raise ValueError(f"{way}_is_better has {name!r}, which is no name or unit here.")
-    ambiguous = _in_several_packages(before) | _in_several_packages(after)
-    old, new = _by_value(before, ambiguous), _by_value(after, ambiguous)
+    old, new = _by_value(before), _by_value(after)
+    check_directions(said, old | new)
     return [_change(*key, old.get(key, []), new.get(key, []), said) for key in old | new]
 
 
-def _with_failures_named(
+def with_failures_named(
     before: list[Measure], after: list[Measure]
 ) -> tuple[list[Measure], list[Measure]]:
     """A failed run gets the name and unit of its benchmark's other runs.
@@ -46,25 +44,17 @@ def _with_failures_named(
     def named(measure: Measure) -> Measure:
         if (measure.name, measure.unit) in known or measure.name not in first:
             return measure
-        return replace(first[measure.name], value=None, package=measure.package)
+        like = first[measure.name]
+        return replace(measure, name=like.name, unit=like.unit, higher_is_better=None)
 
     return [named(each) for each in before], [named(each) for each in after]
 
 
-def _in_several_packages(measures: list[Measure]) -> set[str]:
-    packages = defaultdict(set)
-    for each in measures:
-        packages[each.name].add(each.package)
-    return {name for name, found in packages.items() if len(found) > 1}
-
-
-def _by_value(measures: list[Measure], ambiguous: set[str]) -> dict[tuple[str, str], list[Measure]]:
-    """The runs of each name and unit. An ambiguous name gets its package in front."""
+def _by_value(measures: list[Measure]) -> dict[tuple[str, str], list[Measure]]:
+    """The runs of each name and unit."""
     runs = defaultdict(list)
     for each in measures:
-        qualified = each.name in ambiguous and each.package
-        name = f"{each.package}.{each.name}" if qualified else each.name
-        runs[name, each.unit].append(each)
+        runs[each.name, each.unit].append(each)
     return runs
 
 
@@ -73,22 +63,20 @@ def _change(
 ) -> Change:
     old, new = (tuple(m.value for m in side if m.value is not None) for side in (before, after))
     lost = len(new) < len(after)
-    both = after + before
     verdict = "added" if after else "removed"
     if lost or (before and after):
         verdict = "inconclusive"
-    told = next((said[key] for key in (name, both[0].name, unit) if key in said), None)
-    known = next((each for each in both if not each.guessed), both[0])
+    ways = {each.higher_is_better for each in after + before} - {None}
+    own = ways.pop() if len(ways) == 1 else None  # Files that disagree leave it to the user.
     change = Change(
         name,
         unit,
         verdict,
-        known.higher_is_better if told is None else told,
+        directed(said, name, unit, own),
         statistics.median(old) if old else math.nan,
         statistics.median(new) if new else math.nan,
         samples=(old, new),
         lost=lost,
-        guessed=known.guessed and told is None,
     )
     return _sized(change) if old and new else change
 

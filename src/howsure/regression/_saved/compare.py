@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from howsure._base.words import listed
+from howsure._read.benchmarks import Measure, identified
 from howsure._read.reading import Reading, Sources, read, uncollected
-from howsure.regression._saved.changes import changes_between
+from howsure.regression._saved.changes import changes_between, with_failures_named
+from howsure.regression._saved.gaps import unlike
 from howsure.regression._saved.result import comparison
 from howsure.regression._saved.verdicts import judge
 from howsure.regression._shared.result import Comparison
@@ -70,27 +72,29 @@ def compare_files(
     _check_some_ran(older)
     _check_some_ran(newer)
 
-    before, after = older.measures, newer.measures
+    as_read = with_failures_named(older.measures, newer.measures)
+    before, after = identified(*as_read)
+    apart = unlike(as_read, (before, after))
     names = older.name, newer.name
     hyperfine = older.tools | newer.tools == {"hyperfine"}
     commands: list[str] = []  # the two that a live trial would run, where they are known
     if new is None:
-        first, *others = _names(older)
+        first, *others = _names(before)
         if not hyperfine or not others:
             raise ValueError("Give the new results too; only hyperfine holds both in one file.")
-        baseline = [each for each in older.measures if each.name == first]
+        baseline = [each for each in before if each.name == first]
         before = [replace(each, name=name) for name in others for each in baseline]
-        after = [each for each in older.measures if each.name != first]
+        after = [each for each in after if each.name != first]
         names = first, listed(others)
-        commands = [first, others[0]]
-    elif hyperfine and len(_names(older)) == len(_names(newer)) == 1:
+        commands = _names(older.measures)[:2] if first == older.measures[0].name else []
+    elif hyperfine and len(_names(before)) == len(_names(after)) == 1:
         # Each file times one command, and these are the two versions, whatever their text.
         before = [replace(each, name=after[0].name) for each in before]
-        commands = _names(older) + _names(newer)
+        commands, apart = [older.measures[0].name, newer.measures[0].name], []
 
     changes = changes_between(before, after, directions(higher_is_better, lower_is_better))
     rules.check_names([(change.name, change.unit) for change in changes])
-    return comparison(judge(changes, rules), rules, older, newer, names, commands)
+    return comparison(judge(changes, rules), rules, older, newer, names, commands, apart)
 
 
 def _check_some_ran(side: Reading) -> None:
@@ -100,5 +104,5 @@ def _check_some_ran(side: Reading) -> None:
         raise ValueError(f"{side.parts[0].name} has no successful run of any benchmark{why}.")
 
 
-def _names(side: Reading) -> list[str]:
-    return [*dict.fromkeys(each.name for each in side.measures)]
+def _names(measures: list[Measure]) -> list[str]:
+    return [*dict.fromkeys(each.name for each in measures)]

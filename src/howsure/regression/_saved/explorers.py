@@ -24,6 +24,7 @@ def own_files(
     false_alarm: float = 0.05,
     name: str | None = None,
     higher_is_better: Sequence[str] | None = None,
+    lower_is_better: Sequence[str] | None = None,
 ) -> Live:
     """Compare saved results, which can be uploaded, several files to a side.
 
@@ -39,9 +40,9 @@ def own_files(
         The most often that unchanged code may fail, for the whole suite.
     name : str, optional
         The value to start at. By default, all of them.
-    higher_is_better : list of str, optional
-        Of the values whose unit does not say, those that are better when higher. By default their
-        names decide. Each has a box to tick.
+    higher_is_better, lower_is_better : list of str, optional
+        Which way is better, for values whose unit does not say. Each has a box to tick, where that
+        would change its verdict.
 
     Returns
     -------
@@ -56,19 +57,28 @@ def own_files(
     Regression: parse/large rose, ...
     """
     menu = Choice("Value", name, {name or "all of them": name})
-    ticks = Ticks("Better when higher", higher_is_better)
+    higher = Ticks("Better when higher", higher_is_better)
+    lower = Ticks("Better when lower", lower_is_better)
     slider = {}
     if tolerance is not None and tolerance is not TOLERANCE:
         slider["tolerance"] = tolerance_slider(tolerance)
 
-    def answer(name: str | None, higher_is_better: list[str] | None, **given: Any) -> Lesson:
+    def answer(
+        name: str | None,
+        higher_is_better: list[str] | None,
+        lower_is_better: list[str] | None,
+        **given: Any,
+    ) -> Lesson:
         given = {"tolerance": tolerance, "rare": rare} | given
         comparison = compare_files(**copy.deepcopy(given))  # A copy, for reading uses up an upload.
-        better = {c.name: c.higher_is_better for c in comparison._changes if c.guessed}
-        if higher_is_better is not None:
-            better = {each: each in higher_is_better for each in better}
-            comparison = compare_files(**given, higher_is_better=better)
-        ticks.offer(better)
+        ups, downs = higher_is_better or [], lower_is_better or []
+        asked = [n for n, c in comparison._named.items() if c.hinges or n in (*ups, *downs)]
+        # A value with both of its boxes ticked has no direction yet.
+        said = {each: each in ups for each in asked if (each in ups) != (each in downs)}
+        if said:
+            comparison = compare_files(**given, higher_is_better=said)
+        higher.offer({each: each in ups for each in asked})
+        lower.offer({each: each in downs for each in asked})
         menu.offer(menu_of(comparison))
         return view(comparison, menu.read())
 
@@ -81,5 +91,6 @@ def own_files(
             "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
         ),
         name=menu,
-        higher_is_better=ticks,
+        higher_is_better=higher,
+        lower_is_better=lower,
     )

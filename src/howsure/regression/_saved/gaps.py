@@ -4,11 +4,11 @@ The words are fit to share: a value goes by its label in `called`, and a file by
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from howsure._base.words import count, listed, quoted, shortened
+from howsure._base.words import count, listed, quoted, told_apart
 from howsure._read.benchmarks import Measure
 from howsure._read.formats import SILENT
 from howsure._read.reading import Part, Reading
@@ -25,10 +25,26 @@ def same_measurements(old: Reading, new: Reading) -> bool:
     return before == after
 
 
+def unlike(
+    as_read: Sequence[list[Measure]], named: Sequence[list[Measure]]
+) -> list[tuple[str, str]]:
+    """The old and the new name of each benchmark that both sides have, but never as one thing."""
+    old, new = (defaultdict[str, set[str]](set) for _ in range(2))
+    for names, plain, full in zip((old, new), as_read, named, strict=True):
+        for each, own in zip(plain, full, strict=True):
+            names[each.name].add(own.name)
+    both = (name for name in old if name in new)
+    return [(min(old[name]), min(new[name])) for name in both if old[name].isdisjoint(new[name])]
+
+
 def faults(
-    old: Reading, new: Reading, changes: Sequence[Change], called: Mapping[str, str]
+    old: Reading,
+    new: Reading,
+    changes: Sequence[Change],
+    called: Mapping[str, str],
+    apart: Sequence[tuple[str, str]],
 ) -> Iterator[str]:
-    """Clauses on why something that should have been measured may not have been."""
+    """Clauses on why something may not have been compared. `apart` is what `unlike` gives."""
     removed = [change.name for change in changes if change.verdict == "removed"]
     added = [change.name for change in changes if change.verdict == "added"]
     for side, reading in ("new", new), ("old", old):
@@ -51,7 +67,13 @@ def faults(
     if empty:
         yield f"{Path(empty[0]).name} holds no benchmark, so its run may have failed"
     lack = _lack(old, new, removed, called)
-    if lack:
+    if apart:
+        before, after = told_apart([called[name] for name in apart[0]])
+        yield (
+            f"the old results have {before} where the new have {after}, and those are not "
+            "comparable; run the same benchmark, in the same setting, for both"
+        )
+    elif lack:
         yield lack
 
 
@@ -159,7 +181,7 @@ def left_out(old: Reading, new: Reading, called: Mapping[str, str]) -> Iterator[
 
 
 def _some(names: Sequence[str], called: Mapping[str, str], most: int = 3) -> str:
-    return listed([shortened(called.get(name, name)) for name in names], most)
+    return listed(told_apart([called.get(name, name) for name in names]), most)
 
 
 def _commits(commits: Sequence[str]) -> str:

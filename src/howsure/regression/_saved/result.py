@@ -28,18 +28,19 @@ def comparison(
     new: Reading,
     names: tuple[str, str],
     commands: list[str],
+    apart: Sequence[tuple[str, str]],
 ) -> Comparison:
     """If `new` is `old`, one file holds both sides. `commands` are the two versions, if known."""
     one_file = old is new
     tools = old.tools | new.tools
-    measured = (each.name for each in new.measures + old.measures)
+    measured = [each.name for each in new.measures + old.measures] + [c.name for c in changes]
     called = labels.of_values(measured, commands="hyperfine" in tools)
-    faults = [] if one_file else [*gaps.faults(old, new, changes, called)]
+    faults = [] if one_file else [*gaps.faults(old, new, changes, called, apart)]
     said: list[Remark] = [*gaps.left_out(old, new, called)]
     same = not one_file and gaps.same_measurements(old, new)
     if same:  # More processes would not help.
         faults.append(gaps.SAME)
-    else:
+    elif not apart:
         said += _way_forward(changes, rules, tools, called)
         if "Go" in tools:
             said.append(GO)

@@ -11,7 +11,7 @@ from scipy.special import bdtr, ndtri
 
 from howsure._stats.bets import spread
 from howsure._stats.ranks import holm, rank_test
-from howsure.regression._shared.change import Change
+from howsure.regression._shared.change import VERBS, Change
 from howsure.regression._shared.rules import ENDLESS, LEAVING_ZERO, WILD, WITHIN, Rules
 
 
@@ -27,9 +27,11 @@ def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
             change = replace(change, verdict="increase" if rose else "decrease")
         elif 2 * len(tests) * _least_p(*map(len, change.samples)) <= rules.false_alarm:
             change = replace(change, verdict="no change")  # The samples could have shown one.
-        if rules.tolerance is not None:
+        if change.higher_is_better is None:
+            change = _either_way(change, rules)
+        elif rules.tolerance is not None:
             change = _against_tolerance(change, rules)
-        unearned = change.lost and not change.worse
+        unearned = change.lost and not change.worse and not change.hinges
         judged[i] = replace(change, verdict="inconclusive") if unearned else change
     return judged
 
@@ -37,7 +39,7 @@ def judge(changes: Sequence[Change], rules: Rules) -> list[Change]:
 def _with_limits(change: Change, rules: Rules) -> Change:
     if rules.tolerance is None or not all(change.samples):
         return change
-    limits = rules.limits(change.name, change.unit, change.higher_is_better)
+    limits = rules.limits(change.name, change.unit, bool(change.higher_is_better))
     limits.badness(change.name, min(map(min, change.samples)))  # It refuses negative values.
     return replace(change, limits=limits)
 
@@ -66,6 +68,23 @@ def _logs(change: Change) -> tuple[np.ndarray, np.ndarray]:
     assert change.limits
     old, new = ([change.limits.badness(change.name, x) for x in side] for side in change.samples)
     return np.array(old), np.array(new)
+
+
+def _ways(change: Change, rules: Rules) -> list[Change]:
+    """The value with its direction; or, if it has none, with each in turn."""
+    if change.higher_is_better is not None:
+        return [change]
+    return [_with_limits(replace(change, higher_is_better=way), rules) for way in (False, True)]
+
+
+def _either_way(change: Change, rules: Rules) -> Change:
+    """A value with no direction passes only if it would pass with each. See "No direction"."""
+    if rules.tolerance is None:
+        return replace(change, hinges=change.verdict in VERBS)
+    verdicts = {_against_tolerance(each, rules).verdict for each in _ways(change, rules)}
+    moved = verdicts & VERBS.keys()
+    verdict = WITHIN if verdicts == {WITHIN} else min(moved, default="inconclusive")
+    return replace(change, verdict=verdict, hinges=len(verdicts) > 1)
 
 
 def _against_tolerance(change: Change, rules: Rules) -> Change:
@@ -119,7 +138,8 @@ def _far(change: Change) -> tuple[int, int]:
 def only_rare_is_open(changes: Sequence[Change], rules: Rules) -> bool:
     """Whether some values have no verdict, and all of them would pass on their typical run."""
     open_ = [change for change in changes if change.verdict == "inconclusive"]
-    if not open_ or not rules.rare or any(change.worse for change in changes):
+    moved = any(change.worse or (change.open and change.verdict in VERBS) for change in changes)
+    if not open_ or not rules.rare or moved:
         return False
     return all(change.verdict == WITHIN for change in judge(open_, replace(rules, rare=None)))
 
@@ -152,7 +172,7 @@ def processes_needed(changes: Sequence[Change], rules: Rules) -> int:
         return 0
     needed = [next(n for n in itertools.count(2) if _least_p(n, n) <= risk or n == 500)]
     if rules.tolerance is not None:
-        needed += [_to_settle(change, rules, risk) for change in open_]
+        needed += [_to_settle(way, rules, risk) for each in open_ for way in _ways(each, rules)]
     return max(needed)
 
 

@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from howsure._base.words import told_apart
 from howsure.regression._shared.rules import Limits, Rules
 
 PREFIXES = {
@@ -21,7 +22,7 @@ class Change:
     name: str
     unit: str
     verdict: str
-    higher_is_better: bool = False
+    higher_is_better: bool | None = False  # None if no unit, format or user says
     old: float = math.nan
     new: float = math.nan
     change: float = math.nan
@@ -34,15 +35,32 @@ class Change:
     evidence: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
     limits: Limits | None = None  # if it was held to a tolerance
     lost: bool = False  # whether some of its new runs failed, or may have
-    guessed: bool = False  # whether only its name says which way is better
+    hinges: bool = False  # whether it has no direction, and its verdict would differ with one
 
     @property
     def worse(self) -> bool:
+        if self.higher_is_better is None:
+            return self.verdict == "both"
         return self.verdict in ("both", "decrease" if self.higher_is_better else "increase")
+
+    @property
+    def open(self) -> bool:
+        """Whether it may be worse, for want of runs or of a direction."""
+        undirected = self.higher_is_better is None and self.verdict in ("increase", "decrease")
+        return undirected or self.verdict == "inconclusive"
+
+    @property
+    def judgement(self) -> str:
+        """A word for a value that rose or fell."""
+        if self.open:
+            return "changed"
+        return "worse" if self.worse else "better"
 
     @property
     def worsening(self) -> float:
         """The change, turned so that higher is worse."""
+        if self.higher_is_better is None:
+            return abs(self.change)
         return -self.change if self.higher_is_better else self.change
 
     @property
@@ -98,12 +116,17 @@ def by_name(changes: Sequence[Change]) -> Named:
     return {f"{c.name} ({c.unit})" if c.name in twice else c.name: c for c in changes}
 
 
+def briefly(named: Named) -> Named:
+    """The same changes, under labels that fit a sentence and still differ."""
+    return dict(zip(told_apart(list(named)), named.values(), strict=True))
+
+
 def outcome_of(changes: Collection[Change], rules: Rules, *, broken: bool = False) -> str:
     """The suite's outcome. A broken run gets no pass; nor, with a tolerance, does a removal."""
     if any(change.worse for change in changes):
         return "regression"
     verdicts = {change.verdict for change in changes}
-    if broken or "inconclusive" in verdicts or verdicts <= {"added", "removed"}:
+    if broken or any(change.open for change in changes) or verdicts <= {"added", "removed"}:
         return "inconclusive"
     if "removed" in verdicts and rules.tolerance is not None:
         return "inconclusive"

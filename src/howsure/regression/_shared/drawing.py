@@ -1,7 +1,6 @@
 """The figures of a comparison."""
 
 import math
-import os
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from howsure._base.result import drawing
-from howsure._base.words import count, shortened, typed_percent
+from howsure._base.words import count, shortened, told_apart, typed_percent
 from howsure._display.style import (
     BAD,
     GOOD,
@@ -35,6 +34,8 @@ OLD, NEW = SEEN, OTHERS[0]
 
 def _look(change: Change) -> tuple[str, str, str]:
     """A change's marker, colour and word."""
+    if change.verdict in VERBS and change.open:
+        return "s", SEEN, change.judgement
     if change.verdict in VERBS:
         return ("X", BAD, "worse") if change.worse else ("D", GOOD, "better")
     return ("o", GOOD, "passes") if change.verdict == WITHIN else ("o", GUIDE, change.verdict)
@@ -66,7 +67,7 @@ def _changes(result: Comparison, named: Named) -> Figure:
         return not change.worse, calm, -np.nan_to_num(abs(change.change))
 
     shown = sorted(named, key=urgency)[:MOST_ROWS]
-    names = _short_names(shown)
+    names = [plain(name, LETTERS) for name in told_apart(shown, LETTERS)]
     figure, (axes,) = panels(
         title,
         height=max(2.4, 1.3 + (0.3 if len(shown) < 15 else 0.19) * len(shown)),
@@ -92,9 +93,8 @@ def _changes(result: Comparison, named: Named) -> Figure:
         else:
             axes.plot(change.change, row, style, color=color, markersize=5)
             axes.plot([change.low, change.high], [row, row], color=color, linewidth=1.5)
-        if change.limits and not change.difference:
-            limit = math.expm1(change.limits.sign * change.limits.ceiling)
-            axes.plot([limit, limit], [row - 0.5, row + 0.5], "--", color=GUIDE, linewidth=1)
+        for ratio in [] if change.difference else _tolerated(change):
+            axes.plot([ratio - 1] * 2, [row - 0.5, row + 0.5], "--", color=GUIDE, linewidth=1)
         axes.text(1.02, row, word, color=color, size=8.5, va="center", transform=across)
     axes.set_yticks(range(len(names)), names, size=8.5)
     meaning = "change, with its 95% interval"
@@ -113,15 +113,12 @@ def _changes(result: Comparison, named: Named) -> Figure:
     return figure
 
 
-def _short_names(names: list[str]) -> list[str]:
-    """Benchmarks' names often share a long start, and differ at the end."""
-    too_long = any(len(name) > LETTERS for name in names)
-    start = len(os.path.commonprefix(names)) if too_long else 0  # noqa: RUF071
-    ends = [name[start:][-LETTERS:] for name in names]
-    return [
-        plain(name if end == name else f"…{end}", LETTERS + 1)
-        for name, end in zip(names, ends, strict=True)
-    ]
+def _tolerated(change: Change) -> list[float]:
+    """The ratios of new to old at its tolerance. A value with no direction has one each way."""
+    if not change.limits:
+        return []
+    signs = [-1, 1] if change.higher_is_better is None else [change.limits.sign]
+    return [math.exp(sign * change.limits.ceiling) for sign in signs]
 
 
 def _ratio_ticks(axes: Axes) -> None:
@@ -174,11 +171,14 @@ def _one_value(result: Comparison, change: Change, sides: tuple[str, str]) -> Fi
 def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
     needed = math.log10(2) - math.log10(result.false_alarm)
     colors = (GOOD, BAD) if change.higher_is_better else (BAD, GOOD)
+    if change.higher_is_better is None:
+        colors = BAD, BAD
     names, goals = ("increase", "decrease"), {"enough to report a change": needed}
     if change.limits and result.miss:
-        colors, names = (BAD, GOOD), ("worse", f"under {typed_percent(change.limits.tolerance)}")
+        moved = "changed" if change.higher_is_better is None else "worse"
+        colors, names = (BAD, GOOD), (moved, f"under {typed_percent(change.limits.tolerance)}")
         goals = {
-            "enough to fail": -math.log10(result.false_alarm),
+            "enough to fail": needed if moved == "changed" else -math.log10(result.false_alarm),
             "enough to pass": -math.log10(result.miss),
         }
     floor, ceiling, runs = -4, max(goals.values()) + 3, 2 * len(change.evidence[0])
@@ -223,8 +223,8 @@ def _strips(axes: Axes, change: Change) -> None:
             alpha=0.8,
         )
         axes.plot([median / factor] * 2, [row - 0.33, row + 0.33], color=color)
-    if change.limits and change.old:
-        limit = change.old * math.exp(change.limits.sign * change.limits.ceiling) / factor
+    for ratio in _tolerated(change) if change.old else []:
+        limit = change.old * ratio / factor
         axes.axvline(limit, color=GUIDE, linestyle="--", linewidth=1)
         label(axes, "tolerance", limit, -0.5, GUIDE, 4)
     axes.set_yticks([0, 1], ["old", "new"])

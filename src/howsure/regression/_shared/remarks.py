@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from howsure._base.answer import Step
-from howsure._base.words import count, listed, rounded, shortened
+from howsure._base.words import count, listed, rounded
 from howsure.regression._shared.change import Change, Named
 from howsure.regression._shared.rules import FAR, Rules
 
@@ -21,17 +21,21 @@ ONLY_RARE = Step(
 
 
 def left_open(named: Named, rules: Rules, outcome: str) -> Iterator[Remark]:
-    """What was guessed or not ruled out, and how to ask for more."""
-    yield from _guesses(named)
+    """What was not ruled out, and how to ask for more. The names are short already."""
+    unsaid = [name for name, change in named.items() if change.hinges and change.open]
+    if unsaid and outcome != "regression":
+        which = f"No unit says which way is better for {listed(unsaid, 3)}."
+        yield Step(f"{which} If lower is", "lower_is_better", verb="give the name to")
+        yield Step("If higher is", "higher_is_better", verb="give it to")
     small = [name for name, change in named.items() if _failed_under_tolerance(change)]
     if small:
         yield Step(
-            f"{shortened(small[0])} seems to be under its tolerance, but it is worse beyond doubt. "
+            f"{small[0]} seems to be under its tolerance, but it is worse beyond doubt. "
             "To let changes of that size through",
             "min_effect",
             verb="raise",
         )
-    removed = [shortened(name) for name, change in named.items() if change.verdict == "removed"]
+    removed = [name for name, change in named.items() if change.verdict == "removed"]
     if removed and rules.tolerance is not None:
         yield (
             f"The new version did not measure {listed(removed, 3)}, so nothing is ruled out there. "
@@ -49,19 +53,6 @@ def left_open(named: Named, rules: Rules, outcome: str) -> Iterator[Remark]:
         yield f"Far outliers were seen on the new side alone: {which}."
 
 
-def _guesses(named: Named) -> Iterator[Step]:
-    """Which way was taken as better, for values with no unit that tells."""
-    guessed = [change for change in named.values() if change.guessed]
-    for higher, word, other_way in [
-        (True, "Higher", "lower_is_better"),
-        (False, "Lower", "higher_is_better"),
-    ]:
-        names = [shortened(each.name) for each in guessed if each.higher_is_better == higher]
-        if names:
-            guess = f"{word} is guessed to be better for {listed(names, 3)}, as no unit says."
-            yield Step(f"{guess} If that is wrong", other_way, verb="give the name to")
-
-
 def _failed_under_tolerance(change: Change) -> bool:
     """Whether it failed though its whole interval is under its tolerance."""
     if not change.worse or not change.limits or change.only_some_runs or change.difference:
@@ -75,7 +66,7 @@ def _scope(named: Named, rules: Rules) -> Iterator[str]:
     if not rules.rare:
         yield "Only the typical run was judged; a change in only some runs is not ruled out."
     zeros = [
-        shortened(name)
+        name
         for name, change in named.items()
         if change.limits and change.old == 0 and change.new == 0
     ]
@@ -104,6 +95,6 @@ def _outliers(name: str, change: Change) -> str:
     low, high = sorted([worst, change.old])
     times = f", {rounded(high / low)} times worse than usual" if low else ""
     return (
-        f"{shortened(name)} in {len(wild):,} of {count(len(new), 'run')} "
+        f"{name} in {len(wild):,} of {count(len(new), 'run')} "
         f"(at worst {change.amount(worst)}{times})"
     )

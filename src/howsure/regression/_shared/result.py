@@ -15,7 +15,7 @@ from howsure._base.arguments import BadArgument
 from howsure._base.result import Frame, Result, figure_of, frame, plotted, written
 from howsure._base.words import how_often, listed, quoted
 from howsure.regression._shared import sentences
-from howsure.regression._shared.change import VERBS, Change, Named, by_name, outcome_of
+from howsure.regression._shared.change import VERBS, Change, Named, briefly, by_name, outcome_of
 from howsure.regression._shared.remarks import Remark, left_open
 from howsure.regression._shared.rules import Rules, Tolerance
 
@@ -102,6 +102,10 @@ class Comparison(Result):
         called = self._context.called
         return by_name([replace(c, name=called.get(c.name, c.name)) for c in self._changes])
 
+    @cached_property
+    def _brief(self) -> Named:
+        return briefly(self._labelled)
+
     @property
     def verdicts(self) -> dict[str, str]:
         """increase, decrease, both, no change, within tolerance, inconclusive, added or removed."""
@@ -131,29 +135,26 @@ class Comparison(Result):
             steps=tuple(each for each in remarks if isinstance(each, Step)),
             question=f"Is anything worse in {new} than in {old}?",
             listing=_lines(measured, context.account),
-            details=_lines(sentences.plainly(self._labelled), _table(self._labelled)),
+            details=_lines(sentences.plainly(self._brief), _table(self._labelled)),
             assumptions=context.assumptions,
             verbatim=_lines(*self._legend(), *context.verbatim),
         )
 
     def _decision(self) -> tuple[str, str]:
         """The decision, and a line on the values if it does not speak of them."""
-        findings = sentences.findings(self._labelled)
+        findings = sentences.findings(self._brief)
         if self.outcome == "inconclusive" and self._context.faults:
             faults = listed(self._context.faults, 3)
             return f"Inconclusive: {faults}.", f"In what was measured: {findings}."
         if self.outcome == "no regression" and self.tolerance is not None:
-            return (
-                f"No regression: {sentences.ruled_out(self._labelled)}.",
-                f"Measured: {findings}.",
-            )
+            return (f"No regression: {sentences.ruled_out(self._brief)}.", f"Measured: {findings}.")
         return f"{self.outcome.capitalize()}: {findings}.", ""
 
     def _risk(self) -> str:
         if self.outcome == "no regression" and self.tolerance is None:
-            clause = sentences.not_ruled_out(self._labelled)
+            clause = sentences.not_ruled_out(self._brief)
         elif self.outcome == "no regression":
-            clause = sentences.misses(self._labelled, self._rules)
+            clause = sentences.misses(self._brief, self._rules)
         elif any(change.verdict in VERBS for change in self._changes):
             rate = how_often(self.false_alarm_rate, bound=True, of="comparison")
             wrongly = "is said to change" if self.tolerance is None else "fails"
@@ -170,7 +171,7 @@ class Comparison(Result):
         if faults and self.outcome == "regression":
             remarks.insert(0, f"The results are not whole: {listed(faults, 3)}.")
         if self.outcome == "regression" or not faults:
-            remarks += left_open(self._labelled, self._rules, self.outcome)
+            remarks += left_open(self._brief, self._rules, self.outcome)
         return remarks
 
     def _legend(self) -> list[str]:
@@ -249,8 +250,8 @@ def _table(named: Named) -> str:
     rows = [["value", "old", "new", "change (95% interval)", "verdict"]]
     for name, change in named.items():
         verdict = change.verdict
-        if verdict in VERBS:
-            verdict += " (worse)" if change.worse else " (better)"
+        if verdict in VERBS and not change.open:
+            verdict += f" ({change.judgement})"
         medians = change.amount(change.old), change.amount(change.new)
         rows.append([name, *medians, change.size, verdict])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -10,8 +10,9 @@ from howsure._base.arguments import BadArgument, chance, exact
 from howsure._base.words import listed, quoted
 
 Tolerance = float | Mapping[str, float]
-Directions = Collection[str] | Mapping[str, bool]  # names and units that are better when higher
-OTHERS = "*"  # in a mapping of tolerances: every value that it does not name
+# The names and units that are better when higher. A bool is for every value with no direction.
+Directions = bool | Collection[str] | Mapping[str, bool]
+OTHERS = "*"  # every value that has no tolerance, or no direction, of its own
 MISS = 0.01
 FALSE_ALARM = 1e-10  # of a live trial
 K = 0.05
@@ -138,11 +139,31 @@ class Rules:
 
 def directions(higher: Directions, lower: Collection[str] = ()) -> dict[str, bool]:
     """For each name or unit that the user spoke of, whether it is better when higher."""
-    if isinstance(higher, Mapping):
+    if isinstance(higher, bool):
+        said = {OTHERS: higher}
+    elif isinstance(higher, Mapping):
         said = {name: bool(is_higher) for name, is_higher in higher.items()}
     else:
         said = dict.fromkeys(_names(higher), True)
     return said | dict.fromkeys(_names(lower), False)
+
+
+def directed(said: Mapping[str, bool], name: str, unit: str, own: bool | None) -> bool | None:
+    """Whether a value is better when higher: by the user's word on it, or else by its `own`."""
+    for key in _keys(name, unit):
+        if key in said and (key != OTHERS or own is None):
+            return said[key]
+    return own
+
+
+def check_directions(said: Mapping[str, bool], values: Collection[tuple[str, str]]) -> None:
+    """Refuse a direction for a name that none of these names and units has."""
+    wrong = said.keys() - {key for each in values for key in _keys(*each)}
+    if wrong:
+        name = min(wrong)
+        names = listed([*dict.fromkeys(quoted(name) for name, _ in values)], 10, "or")
+        argument = "higher_is_better" if said[name] else "lower_is_better"
+        raise BadArgument(argument, name, f"that was not measured, so name {names}, or a unit")
 
 
 def _names(given: Collection[str]) -> Collection[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from howsure._base.vocabulary import unit_of
-from howsure._base.words import count, listed, one_in, rounded, shortened, typed_percent
+from howsure._base.words import count, listed, one_in, rounded, typed_percent
 from howsure.regression._shared.change import VERBS, Change, Named
 from howsure.regression._shared.rules import WITHIN, Rules
 
@@ -19,12 +19,14 @@ def findings(named: Named) -> str:
 
 def _changed(named: Named) -> Iterator[str]:
     moved = [name for name, change in named.items() if change.verdict in VERBS]
-    moved.sort(key=lambda name: (not named[name].worse, -abs(named[name].change)))
+    moved.sort(
+        key=lambda name: (not named[name].worse, not named[name].open, -abs(named[name].change))
+    )
     some_worse = any(named[name].worse for name in moved)
     for name in moved[:3]:
         change = named[name]
-        better = " (better)" if some_worse and not change.worse else ""
-        yield f"{shortened(name)} {VERBS[change.verdict]}{better}, {change.size}"
+        better = " (better)" if some_worse and change.judgement == "better" else ""
+        yield f"{name} {VERBS[change.verdict]}{better}, {change.size}"
     if len(moved) > 3:
         yield f"{len(moved) - 3:,} more changed"
 
@@ -49,14 +51,14 @@ def _unchanged(named: Named) -> Iterator[str]:
             yield words.format(count(len(these), "value"))
         else:
             size = f", {first.size}" if len(named) == 1 and first.size else ""
-            yield words.format(listed([shortened(name) for name in these]) + size)
+            yield words.format(listed(list(these)) + size)
 
 
 def _worst_with_sizes(named: Named) -> str:
     sized = [name for name, change in named.items() if change.size]
     sized.sort(key=lambda name: named[name].worsening, reverse=True)
-    phrases = [f"{shortened(name)} at {named[name].size}" for name in sized]
-    phrases += [shortened(name) for name, change in named.items() if not change.size]
+    phrases = [f"{name} at {named[name].size}" for name in sized]
+    phrases += [name for name, change in named.items() if not change.size]
     return listed(phrases, 3)
 
 
@@ -65,7 +67,7 @@ def ruled_out(named: Named) -> str:
     names: dict[float, list[str]] = {}
     for name, change in named.items():
         if change.limits:
-            names.setdefault(change.limits.tolerance, []).append(shortened(name))
+            names.setdefault(change.limits.tolerance, []).append(name)
     if len(names) == 1:
         return f"nothing got more than {typed_percent(*names)} {worse(named)}"
     own = [f"{typed_percent(share)} for {listed(some, 2)}" for share, some in names.items()]
@@ -92,11 +94,13 @@ def not_ruled_out(named: Named) -> str:
     if not ends[name] > 0:
         return "the typical run is no worse, but rare runs may be far worse"
     size = f"up to {ends[name]:.1%} worse" if ends[name] < math.inf else "worse by any amount"
-    return f"it is not ruled out that {shortened(name)} is {size}, or that rare runs are far worse"
+    return f"it is not ruled out that {name} is {size}, or that rare runs are far worse"
 
 
 def _worst_end(change: Change) -> float:
     """The end of the interval that is worse, as a share of the old value."""
+    if change.higher_is_better is None:
+        return max(_worst_end(replace(change, higher_is_better=way)) for way in (False, True))
     share = -change.low if change.higher_is_better else change.high
     if not change.difference:
         return share
@@ -113,7 +117,7 @@ def plainly(named: Named) -> str:
     if not failed:
         return ""
     name = max(failed, key=lambda name: abs(named[name].change))
-    text = f"{shortened(name)} got {_how_much_worse(named[name])}"
+    text = f"{name} got {_how_much_worse(named[name])}"
     if len(failed) > 1:
         text += f", and {count(len(failed) - 1, 'other value')} got worse"
     return f"{text}."
@@ -139,10 +143,13 @@ def worse(named: Named) -> str:
     others = [change for change in named.values() if change.limits and not _is_speed(change)]
     if not others:
         return "slower"
-    return "worse" if any(change.higher_is_better for change in others) else "slower or bigger"
+    costs = all(change.higher_is_better is False for change in others)
+    return "slower or bigger" if costs else "worse"
 
 
 def _is_speed(change: Change) -> bool:
+    if change.higher_is_better is None:
+        return False
     base, _, rate = unit_of(change.unit)
     if base:
         return rate or base.partition("/")[0] == "s"
