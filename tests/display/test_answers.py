@@ -9,8 +9,6 @@ import howsure
 from howsure import Answer, Step, sizing
 from howsure._base.arguments import chance
 from howsure._base.result import Lesson
-from howsure._display.controls import Slider
-from howsure._display.live import Live
 from howsure.cli import main
 from howsure.cli.common import in_flags
 
@@ -32,7 +30,7 @@ def live():
         chance("false_alarm", false_alarm)
         return Lesson(ANSWER, dict, sizing.recommend(20, 1).plot)
 
-    return Live(answer, false_alarm=Slider("Doubt", 0.05, [0.01, 0.1], percent=True))
+    return howsure.live(answer, false_alarm=howsure.control([0.01, 0.1], "Doubt", start=0.05))
 
 
 def test_each_surface_names_an_argument_in_its_own_way(monkeypatch):

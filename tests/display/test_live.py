@@ -136,7 +136,7 @@ def test_every_slider_at_both_ends(explorer):
             assert live.result is not None or "give at most 100 (the total)" in str(live)
             seen.add((str(live), bytes(live._image.value)))
         assert len(seen) == 2
-        with mock.patch.object(live, "_answer", side_effect=ValueError):  # to spare a redraw
+        with mock.patch.object(live, "_sketcher", **{"result.side_effect": ValueError}):
             slider.handle.value = start
     live._redraw()
     # The figure has been kept and reused all this time, yet it is just like a new one.
@@ -148,7 +148,7 @@ def test_every_slider_at_both_ends(explorer):
             menu.index = end
             assert live.result is not None
     # The line of code that is saved with the figure makes the same figure again.
-    space = dict(live._call[2])
+    space = dict(live._call.given)
     start, _, call = live._code().partition("; ")
     exec(start, space)
     if explorer is not chance.own_draws:  # whose function draws afresh

@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from howsure._display.style import NARROW, WIDTH, Stage, drawing_quickly, stage
+from howsure._display.checkpoint import Checkpoint
+from howsure._display.style import NARROW, WIDTH, Stage, drawing_quickly, staged
 
 
 class Stamps(RendererAgg):
@@ -63,15 +63,16 @@ class Camera:
     def __init__(self, narrow: bool = False) -> None:
         self.narrow = narrow
         self._renderer = functools.lru_cache(maxsize=1)(Stamps)
-        self._kept: dict[Hashable, tuple[Figure, list[Axes]]] = {}
+        self._kept: dict[Hashable, Checkpoint] = {}
+
+    @property
+    def width(self) -> float:
+        return NARROW if self.narrow else WIDTH
 
     def shot(self, plot: Callable[[], Figure]) -> Image.Image:
         """What this function draws."""
-        setting = stage.set(Stage(NARROW if self.narrow else WIDTH, self._panels))
-        try:
+        with staged(Stage(self.width, self._panels)):
             figure = plot()
-        finally:
-            stage.reset(setting)
         size = round(figure.bbox.width), round(figure.bbox.height)
         renderer = self._renderer(*size, figure.dpi)
         renderer.clear()
@@ -87,11 +88,11 @@ class Camera:
     def _panels(
         self, layout: Hashable, build: Callable[[], tuple[Figure, list[Axes]]]
     ) -> tuple[Figure, list[Axes]]:
-        kept = self._kept.get(layout)
-        if kept is None or not all(map(_wiped, kept[0].axes)):
-            kept = build()
-            self._kept = {layout: kept}
-        return kept
+        if layout in self._kept:
+            self._kept[layout].restore()
+        else:
+            self._kept = {layout: Checkpoint(build()[0])}
+        return self._kept[layout].figure, self._kept[layout].axes.copy()
 
 
 def packed(image: Image.Image, colors: int = 256, **options: int) -> bytes:
@@ -101,19 +102,3 @@ def packed(image: Image.Image, colors: int = 256, **options: int) -> bytes:
     file = io.BytesIO()
     few.save(file, "png", **options)
     return file.getvalue()
-
-
-def _wiped(axes: Axes) -> bool:
-    """Make the axes as they were before any drawing, or say that only new ones will do."""
-    if axes.child_axes or axes.xaxis.have_units() or axes.yaxis.have_units():
-        return False
-    for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.texts, axes.get_legend()]:
-        if artist:
-            artist.remove()
-    axes.containers.clear()
-    axes.set(xscale="linear", yscale="linear", xlabel="", ylabel="", xlim=(0, 1), ylim=(0, 1))
-    axes.set(xmargin=rcParams["axes.xmargin"], ymargin=rcParams["axes.ymargin"], autoscale_on=True)
-    axes.set_title("", loc="left", y=1)
-    axes.set_prop_cycle(None)
-    axes.relim()
-    return True

@@ -2,8 +2,12 @@
 
 import ast
 import contextlib
+import inspect
 import math
 import os
+import traceback
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,23 +17,29 @@ LONGEST = 5000  # characters, of one argument
 
 
 class Call(NamedTuple):
-    """An explorer, and the arguments that it was given."""
+    """An explorer and the arguments that it was given; or, with no module, a user's function."""
 
     module: str
     function: str
     given: dict[str, Any]
+    starts: Mapping[str, Any] = {}  # those arguments, and the defaults of the others
 
     def line(self, settings: dict[str, Any]) -> str:
         """The call with these settings. What cannot be written out goes by its variable's name."""
-        texts = {key: _literal(value) or _name(value) or key for key, value in self.given.items()}
-        texts |= {key: _literal(v, math.inf) for key, v in settings.items() if v is not None}
-        words = [f"{key}={text or key}" for key, text in texts.items()]
+        texts = {key: literal(value) or _name(value) or key for key, value in self.given.items()}
+        texts |= {key: literal(v, math.inf) for key, v in settings.items() if v is not None}
+        words = [f"{key}={text or _name(settings.get(key)) or key}" for key, text in texts.items()]
+        if not self.module:
+            return f"{self.function}({', '.join(words)})"
         package, _, last = self.module.rpartition(".")
         return f"from {package} import {last}; {last}.{self.function}({', '.join(words)})"
 
     def key(self) -> str:
         """Text that is the same for the same call in another kernel."""
-        return f"{self.module}.{self.function}{[*map(_literal, self.given.values())]}"
+        return f"{self.module}.{self.function}{[*map(literal, self.given.values())]}"
+
+
+calling: ContextVar[Call | None] = ContextVar("calling", default=None)  # the explorer at work
 
 
 def without_folders(value: Any) -> Any:
@@ -44,7 +54,7 @@ def without_folders(value: Any) -> Any:
     return str(path.relative_to(here)) if path.is_relative_to(here) else path.name
 
 
-def _literal(value: Any, longest: float = LONGEST) -> str:
+def literal(value: Any, longest: float = LONGEST) -> str:
     """The value as Python, if that is short and reads back the same."""
 
     def bare(value: Any) -> Any:
@@ -63,3 +73,11 @@ def _literal(value: Any, longest: float = LONGEST) -> str:
 def _name(value: Any) -> str:
     variables = getattr(shell(), "user_ns", {})
     return next((name for name, each in variables.items() if each is value and name[0] != "_"), "")
+
+
+def at_fault(error: BaseException, function: Callable[..., Any]) -> traceback.FrameSummary | None:
+    """The last line of the user's own function that led to an error."""
+    inner = inspect.unwrap(getattr(function, "func", function))
+    file = getattr(getattr(inner, "__code__", None), "co_filename", "")
+    lines = [line for line in traceback.extract_tb(error.__traceback__) if line.filename == file]
+    return lines[-1] if lines and not Path(file).is_relative_to(Path(__file__).parents[1]) else None

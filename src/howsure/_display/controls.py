@@ -1,12 +1,15 @@
 """The controls of a live figure. Each has a widget, gives a value and reports changes."""
 
 import contextlib
+import html
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
+import traitlets
 
 from howsure._base.arguments import BadArgument, typed_number
 from howsure._base.words import one_in, typed_percent
@@ -34,8 +37,17 @@ class Control(ABC):
     def restore(self, state: Any) -> None:
         """Go back to a state."""
 
+    def origin(self) -> Callable[[], Any]:
+        """A way to get the present value again, whatever is done to the control."""
+        value = self.read()
+        return lambda: value
+
+    def text(self) -> str:
+        """Its value in words, which is its name among the positions. Some controls have none."""
+        return ""
+
     def setting(self) -> Any:
-        """Its value as an argument of the explorer; or `...`, if no argument can hold it."""
+        """Its value as an argument of the function; or `...`, if no argument can hold it."""
         return self.read()
 
     def positions(self) -> Mapping[str, Any]:
@@ -82,7 +94,8 @@ def log_stops(low: float, high: float) -> list[float]:
 
 def row(label: str, *parts: Any) -> Any:
     """A label that wraps rather than being cut off, then the parts."""
-    text = widgets.HTML(f'<div style="line-height:1.25">{label}</div>', layout={"flex": "0 0 15em"})
+    words = f'<div style="line-height:1.25">{html.escape(label)}</div>'
+    text = widgets.HTML(words, layout={"flex": "0 0 15em"})
     layout = {"width": "100%", "align_items": "center", "flex_flow": "row wrap"}
     return widgets.HBox([text, *parts], layout=layout)
 
@@ -104,6 +117,8 @@ class Slider(Control):
         play: bool = False,
     ) -> None:
         self.label, self.percent, self.odds = label, percent, odds
+        self._first = value
+        self._floats = all(isinstance(stop, float) for stop in stops)
         self.stops, self.start = sorted({*stops, value}), self._text(value)
         place = {"value": self.stops.index(value), "min": 0, "max": len(self.stops) - 1}
         self.handle = widgets.IntSlider(
@@ -138,9 +153,15 @@ class Slider(Control):
                     "whichever you mean."
                 )
             number = typed_number(self.label, text + "%")
-        if self.percent and not 0 <= number <= 1:
+        if self.percent and 0 <= self.stops[0] <= self.stops[-1] <= 1 and not 0 <= number <= 1:
             raise ValueError(f"{self.label} is {typed_percent(number)}; type from 0% to 100%.")
-        return number
+        return float(number) if self._floats else number
+
+    def origin(self) -> Callable[[], Any]:
+        return lambda: self._first
+
+    def text(self) -> str:
+        return self._text(self.read())
 
     def state(self) -> str | None:
         return None if self.box.value == self.start else str(self.box.value)
@@ -160,7 +181,7 @@ class Slider(Control):
     def _text(self, value: float) -> str:
         if self.odds and 0 < value < 1 and float(f"{1 / value:.2g}") == round(1 / value):
             return f"1 in {one_in(value)}"
-        return typed_percent(value) if self.percent else f"{value:,}"
+        return typed_percent(value) if self.percent else f"{value:,}".removesuffix(".0")
 
     def _dragged(self, _: object) -> None:
         if not self._following:
@@ -177,35 +198,103 @@ class Slider(Control):
 
 
 class Choice(Control):
-    """One of a few named values."""
+    """One of a few named values. With `growing`, others may come, each named after itself."""
 
-    def __init__(self, label: str, value: Any, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, label: str, start: str, options: Mapping[str, Any], *, growing: bool = False
+    ) -> None:
+        self._start, self._options, self._growing = start, dict(options), growing
         self.menu = widgets.Dropdown(
-            options=list(options.items()), value=value, tooltip=label, layout={"flex": "1 1 160px"}
+            options=[*options], value=start, tooltip=label, layout={"flex": "1 1 160px"}
         )
-        self.label, self.widget, self._start = label, row(label, self.menu), value
+        self.label, self.widget = label, row(label, self.menu)
         self.menu.observe(self.changed, "value")
 
+    @classmethod
+    def of_names(cls, label: str, everything: str, name: str | None) -> "Choice":
+        """A menu whose first choice is None, and whose names come when a file has been read."""
+        options = {everything: None} | ({name: name} if name else {})
+        return cls(label, name or everything, options, growing=True)
+
     def read(self) -> Any:
-        return self.menu.value
+        return self._options[self.menu.value]
 
-    def state(self) -> list[Any] | None:
-        return None if self.menu.value == self._start else [self.menu.label, self.menu.value]
+    def text(self) -> str:
+        return str(self.menu.value)
 
-    def restore(self, state: list[Any] | None) -> None:
-        self.offer(self.positions() | dict([state] if state else []))  # It may come with an upload.
-        values = [*self.positions().values()]
-        self.menu.value = state[1] if state else self._start if self._start in values else values[0]
+    def state(self) -> list[str] | None:
+        return None if self.menu.value == self._start else [self.menu.value]
+
+    def restore(self, state: list[str] | None) -> None:
+        name = state[0] if state else self._start
+        if state and self._growing:  # It may have come with an upload.
+            self.offer(self._options | {name: self._options.get(name, name)})
+        self.menu.value = name if name in self._options else self.menu.options[0]
 
     def positions(self) -> dict[str, Any]:
-        return dict(self.menu.options)
+        return self._options
 
     def offer(self, options: Mapping[str, Any]) -> None:
-        """Change the options without a redraw. The value stays if it is still among them."""
-        value = self.menu.value
+        """Change the options without a redraw. The choice stays if it is still among them."""
+        chosen, self._options = self.menu.value, dict(options)
         with self.unwatched():
-            self.menu.options = list(options.items())
-            self.menu.index = [*options.values(), value].index(value) % len(options)
+            self.menu.options = [*options]
+            self.menu.value = chosen if chosen in options else self.menu.options[0]
+
+
+class Widget(Control):
+    """Any of ipywidgets' own that has a `value`."""
+
+    def __init__(self, label: str, widget: Any) -> None:
+        own = getattr(widget, "description", "")
+        self.input, self.label = widget, own or label
+        self.widget = widget if own else row(label, widget)
+        self._start = self._stored()
+        widget.observe(self.changed, "value")
+
+    def read(self) -> Any:
+        return self.input.value
+
+    def text(self) -> str:
+        return str(getattr(self.input, "label", self.input.value))
+
+    def state(self) -> list[Any] | None:
+        return None if self._stored() == self._start else self._stored()
+
+    def restore(self, state: list[Any] | None) -> None:
+        with contextlib.suppress(traitlets.TraitError):  # The widget no longer has that value.
+            for stored in state or self._start or []:
+                self.input.set_state({self._trait(): stored})
+                self.input.send_state(self._trait())
+
+    def positions(self) -> dict[str, Any]:
+        one = self.input
+        if isinstance(one, widgets.Checkbox | widgets.ToggleButton):
+            return {"False": False, "True": True}
+        if isinstance(getattr(one, "index", None), int):
+            options = one.options.items() if isinstance(one.options, Mapping) else one.options
+            pairs = [each if isinstance(each, tuple) else (each, each) for each in options]
+            return {str(name): value for name, value in pairs}
+        if not isinstance(one.value, int | float) or not hasattr(one, "max"):
+            return {}
+        stride = one.step or (one.max - one.min) / 100
+        steps = round((one.max - one.min) / stride)
+        stops = [one.min + stride * n for n in range(0, steps + 1, max(1, steps // 1000))]
+        if isinstance(one, widgets.FloatLogSlider):
+            stops = [one.base**stop for stop in stops]
+        named = {f"{stop:.12g}": stop for stop in [*stops, one.value]}
+        named[self.text()] = named.pop(f"{one.value:.12g}")
+        return dict(sorted(named.items(), key=lambda pair: pair[1]))
+
+    def _trait(self) -> str:
+        return "index" if self.input.has_trait("index") else "value"
+
+    def _stored(self) -> list[Any] | None:
+        """What it tells the page of its value, if that is JSON."""
+        try:
+            return [json.loads(json.dumps(self.input.get_state(self._trait())[self._trait()]))]
+        except (TypeError, ValueError):
+            return None
 
 
 class Ticks(Control):

@@ -1,20 +1,23 @@
 """A live figure for a page without Python: its picture and sentence at each slider position."""
 
 import base64
-import contextlib
 import html
+import json
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from PIL import Image
 
-from howsure._base.result import Result
-from howsure._base.words import listed
+from howsure._base.result import Drawing, Result
 from howsure._display.camera import Camera, packed
 from howsure._display.controls import Control
 
 MOST = 50  # positions
 BUDGET = 1_450_000  # bytes for them all, with their sentences
+# A kernel that has this variable shows each live figure as JSON of this type. It holds the keywords
+# of `Live._frames` as JSON, such as {"most": 12, "budget": 200000}.
+VARIABLE, MIME = "HOWSURE_FRAMES", "application/vnd.howsure.frames+json"
 
 
 class Frame(NamedTuple):
@@ -24,36 +27,57 @@ class Frame(NamedTuple):
 
 
 class Frames(NamedTuple):
-    """The frames of one slider, which of them is on screen, and the other sliders' settings."""
+    """The frames of one slider, which of them is on screen, and the other controls' settings."""
 
     label: str
     frames: list[Frame]
     now: int
     others: str
 
+    def to_dict(self) -> dict[str, Any]:
+        pictures = [[*frame[:2], base64.b64encode(frame.png).decode()] for frame in self.frames]
+        return self._asdict() | {"frames": pictures}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Frames":
+        found = [Frame(a, b, base64.b64decode(png)) for a, b, png in fields["frames"]]
+        return cls(fields["label"], found, fields["now"], fields["others"])
+
+
+def asked_for() -> dict[str, Any] | None:
+    """The limits on each figure's frames, if this kernel is to show them."""
+    return json.loads(os.environ[VARIABLE]) if VARIABLE in os.environ else None
+
 
 def frames(
-    control: Control, answer: Callable[[Any], Result], others: list[tuple[str, str]]
+    control: Control,
+    answer: Callable[[str, Any], tuple[Result, Callable[[], Drawing]]],
+    others: str,
+    camera: Camera,
+    most: int,
+    budget: int,
 ) -> Frames:
     """Evenly chosen positions, the current one among them. One that has no answer is left out."""
-    positions = list(control.positions().items())
-    now = [value for _, value in positions].index(control.read())
-    last = len(positions) - 1
-    even = {round(step * last / (MOST - 2)) for step in range(MOST - 1)}
-    camera = Camera(narrow=True)
+    names, values = [*control.positions()], [*control.positions().values()]
+    now, last = names.index(control.text()), len(names) - 1
+    even = {round(step * last / max(1, most - 2)) for step in range(most - 1)}
     sentences, images = {}, []
-    for place in range(last + 1) if last < MOST else sorted(even | {now}):
-        with contextlib.suppress(ValueError):
-            result = answer(positions[place][1])
-            images.append(camera.shot(result.plot))
-            sentences[place] = result.answer.shareable()
-    room = BUDGET - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
+    for place in range(last + 1) if last < most else sorted(even | {now}):
+        try:
+            result, plot = answer(names[place], values[place])
+            sentence, image = result.answer.shareable(), camera.shot(plot)
+        except Exception:
+            if place == now:
+                raise
+            continue
+        sentences[place] = sentence
+        images.append(image)
+    room = budget - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
     found = [
-        Frame(positions[place][0], sentences[place], png)
+        Frame(names[place], sentences[place], png)
         for place, png in zip(sentences, _packed_into(room, images), strict=True)
     ]
-    settings = listed([f"{label}: {value}" for label, value in others], 20)
-    return Frames(control.label, found, list(sentences).index(now), settings)
+    return Frames(control.label, found, list(sentences).index(now), others)
 
 
 def _packed_into(room: int, images: list[Image.Image]) -> list[bytes]:

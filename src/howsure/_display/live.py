@@ -1,4 +1,4 @@
-"""The one live figure: controls, a result's picture and its sentence."""
+"""The one live figure: controls, a function's picture and its sentence."""
 
 import base64
 import functools
@@ -6,54 +6,77 @@ import inspect
 import os
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, overload
 
 import ipywidgets as widgets
+from matplotlib.axes import Axes
 
 from howsure._base.answer import in_python
 from howsure._base.arguments import BadArgument
-from howsure._base.result import Result, written
+from howsure._base.result import Drawing, Result, written
 from howsure._base.words import listed, quoted
-from howsure._display import page, report, saving
+from howsure._display import frames, page, report, saving
 from howsure._display.camera import Camera
-from howsure._display.code import Call, without_folders
-from howsure._display.controls import Control, Slider
-from howsure._display.frames import Frames, frames
+from howsure._display.code import Call, at_fault, calling, without_folders
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
+from howsure._display.ranges import controls_for
 from howsure._display.settings import Settings
-from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, image_metadata, picture
+from howsure._display.sketch import Sketch, Sketcher
+from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, WIDTH, image_metadata, picture
 from howsure._display.uploads import TableInput
 
 Arguments = ParamSpec("Arguments")
 RESET, UNDO = "Back to the example", "Bring mine back"
 PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, before a redraw
+SLOW = 0.4  # seconds: after a redraw that took longer, the next one says that it is at work
 _followers: dict[str, dict[str, Callable[["Live"], None]]] = {}  # by the place of each figure
-_calling: ContextVar[Call | None] = ContextVar("calling", default=None)
 
 
 class Live:
-    """Redraws `answer(**values)` whenever a control changes. `result` is what is on screen.
+    """A figure that is drawn again whenever one of its controls changes. `live` makes one.
 
-    One Image widget gets new bytes, so nothing is cleared and nothing flickers. The cell's single
-    output also carries a PNG and the sentence, for static viewers and for nbval.
+    Show it in a notebook, or print it for its sentence. Call it for the answer at other values.
+
+    Attributes
+    ----------
+    result : result or None
+        What is on screen: it has `answer`, `plot` and `to_frame`. None while an error shows.
     """
 
-    def __init__(self, answer: Callable[..., Result], **controls: Control) -> None:
+    def __init__(self, function: Callable[..., Any], /, **controls: Any) -> None:
+        name = getattr(getattr(function, "func", function), "__name__", "")
+        self._call = calling.get() or Call("", name if name.isidentifier() else "figure", {})
+        self._controls = controls_for(function, controls, self._call.starts)
+        self._starts = {key: control.origin() for key, control in self._controls.items()}
         self.result: Result | None = None
-        self._answer, self._controls, self._camera = answer, controls, Camera()
-        self._call = _calling.get()
-        self._text, self._moved, self._mixing = "", "", False
+        self._function, self._sketcher, self._camera = function, Sketcher(function), Camera()
+        self._text, self._moved, self._mixing, self._took = "", "", False, 0.0
         self._waiting: tuple[Any, float] | None = None  # a redraw's timer, and since when
-        cell = request().get("metadata", {}).get("cellId", "")
-        self._settings = Settings(controls, self._call.key() if self._call else str(id(self)), cell)
-        self._place = f"{cell} {self._call.function}" if cell and self._call else str(id(self))
+        self._settings = Settings(self._controls, self._call)
+        in_a_cell = request().get("metadata", {}).get("cellId")
+        self._place = self._settings.place if in_a_cell else str(id(self))
         self._marker: Any = None
         self._build()
-        for name, control in controls.items():
-            control.watch(functools.partial(self._changed, name))
+        for key, control in self._controls.items():
+            control.watch(functools.partial(self._changed, key))
         self._redraw()
         self._tell_followers()
+
+    def __call__(self, *args: Any, **values: Any) -> Any:
+        """The answer at other values. Those that are not given are where the controls start.
+
+        Given `ax`, it draws there and returns what the function does.
+        """
+        ax = values.pop("ax", None)
+        if args and isinstance(args[0], Axes):
+            ax, args = args[0], args[1:]
+        signature = inspect.signature(self._function)
+        others = [each for name, each in signature.parameters.items() if name != "ax"]
+        placed = signature.replace(parameters=others).bind_partial(*args).arguments
+        values = {key: start() for key, start in self._starts.items()} | dict(**placed, **values)
+        if ax is not None:
+            return self._sketcher.onto(ax, values)
+        return Sketcher(self._function).result(values, WIDTH)
 
     def _build(self) -> None:
         self._image = widgets.Image(format="png", layout={"width": "100%", "margin": "0"})
@@ -91,23 +114,34 @@ class Live:
         part = report.Part(self.result, slider=self._frames(slider))
         return written(report.as_html(part.answer.question or report.TITLE, [part]), path)
 
-    def _frames(self, name: str = "") -> Frames | None:
+    def _frames(
+        self,
+        name: str = "",
+        *,
+        most: int = frames.MOST,
+        budget: int = frames.BUDGET,
+        narrow: bool = True,
+    ) -> frames.Frames | None:
         """The answer at each position of one control, with the others as they are."""
         movable = [key for key, each in self._controls.items() if len(each.positions()) > 1]
         if name and name not in movable:
             known = listed([*map(quoted, movable)], 10, "or") or "none, for this figure has none"
             raise ValueError(f"slider is {quoted(name)}; give {known}.")
-        if not movable:
+        now = self.result
+        if not movable or now is None:
             return None
         name = name or (self._moved if self._moved in movable else movable[0])
-        control = self._controls[name]
+        control, sketcher, camera = self._controls[name], Sketcher(self._function), Camera(narrow)
 
-        def answer(value: Any) -> Result:
-            now = self.result if value == control.read() else None
-            return now if now is not None else self._answer(**self._values() | {name: value})
+        def answer(position: str, value: Any) -> tuple[Result, Callable[[], Drawing]]:
+            if position == control.text() and not isinstance(now, Sketch):
+                return now, now.plot
+            result = sketcher.result(self._values() | {name: value}, camera.width)
+            return result, sketcher.drawing(result)
 
-        others = [(c.label, c.box.value) for c in self._controls.values() if isinstance(c, Slider)]
-        return frames(control, answer, [pair for pair in others if pair[0] != control.label])
+        others = [each for each in self._controls.values() if each is not control and each.text()]
+        held = listed([f"{each.label}: {each.text()}" for each in others], 20)
+        return frames.frames(control, answer, held, camera, most, budget)
 
     def _values(self) -> dict[str, Any]:
         return {name: control.read() for name, control in self._controls.items()}
@@ -160,23 +194,30 @@ class Live:
 
     def _resized(self, narrow: bool) -> None:
         self._camera.narrow = narrow
-        if self.result is not None:
+        if isinstance(self.result, Sketch):  # Its words must be those of its new drawing.
+            self._redraw()
+        elif self.result is not None:
             self._image.value = self._camera.png(self.result.plot)
 
     # What the user sees
 
     def _redraw(self) -> None:
+        began = time.monotonic()
+        if self._took > SLOW:
+            self._widget.add_class("howsure-working")
         self._status.value = self._line.value = ""
         self.result, waiting = None, self._settings.lost or self._missing()
         try:
             if not waiting:
-                result = self._answer(**self._values())
-                self._image.value = self._camera.png(result.plot)
+                result = self._sketcher.result(self._values(), self._camera.width)
+                self._image.value = self._camera.png(self._sketcher.drawing(result))
                 self._text = self._words(result)
                 self.result = result
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
             self._text = self._explained(error)
-        self._text = waiting or self._text
+        finally:
+            self._widget.remove_class("howsure-working")
+        self._text, self._took = waiting or self._text, time.monotonic() - began
         good = self.result is not None
         self._sentence.value = paragraph(self._text) if good else ""
         self._problem.value = "" if good else alarm(self._text, GOOD if waiting else BAD)
@@ -217,7 +258,12 @@ class Live:
         """The message in the words of the page."""
         if isinstance(error, BadArgument) and error.argument in self._controls:
             return self._controls[error.argument].complaint(error)
-        return str(error) if isinstance(error, ValueError) else repr(error)
+        line = at_fault(error, self._function)
+        meant = not line or isinstance(error, BadArgument) or str(line.line).startswith("raise ")
+        if isinstance(error, ValueError) and meant:
+            return str(error)
+        where = f"\nLine {line.lineno}: {line.line}" if line and not presenting() else ""
+        return f"{type(error).__name__}: {error}{where}"
 
     def _leave_for_saving(self) -> None:
         words = {"text/plain": self._text, "text/html": paragraph(self._text) + self._line.value}
@@ -229,7 +275,7 @@ class Live:
             saving.leave(self._widget.model_id, outputs)
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
-        """Add a button that downloads `make(result)`. A {} in the name stands for the explorer."""
+        """Add a button that downloads `make(result)`. A {} in the name is the function's."""
 
         def download() -> None:
             if self._waiting:
@@ -237,8 +283,7 @@ class Live:
             self._status.value = "Working…"
             try:
                 if self.result is not None:
-                    stem = self._call.function if self._call else "figure"
-                    self._browser.download(name.format(stem), make(self.result))
+                    self._browser.download(name.format(self._call.function), make(self.result))
                 self._status.value = ""
             except ValueError as error:
                 self._status.value = paragraph(str(error))
@@ -254,7 +299,7 @@ class Live:
     def _code(self, *, shared: bool = False) -> str:
         """The line that makes this figure as it stands. One to be shared has no absolute path."""
         settings = {name: control.setting() for name, control in self._controls.items()}
-        if not self._call or ... in settings.values():
+        if any(setting is ... for setting in settings.values()):
             return ""
         if shared:
             call = self._call._replace(given=without_folders(self._call.given))
@@ -264,28 +309,91 @@ class Live:
     def __str__(self) -> str:
         return self._text
 
+    def __repr__(self) -> str:
+        return f"<Live figure: {self._text}>"
+
     def _ipython_display_(self) -> None:
         data: dict[str, Any] = {**self._widget._repr_mimebundle_(), "text/plain": self._text}
         if self.result is not None:
             image = picture(self.result.plot(), caption=self.result.answer.shareable())
             data["image/png"] = base64.b64encode(image).decode()
+        limits = frames.asked_for()
+        if limits is not None:
+            data[frames.MIME] = self._for_a_handout(limits)
         publish(data, image_metadata(self._text) | {"howsure": {}})
         if self._settings.memory and self._settings.memory.lasting and not presenting():
             data, about = saving.marker()
             self._marker = publish(data, about, display_id=True)
 
+    def _for_a_handout(self, limits: dict[str, Any]) -> dict[str, Any]:
+        slider = self._frames(**limits)
+        if self.result is None:
+            return {"error": self._text}
+        still = Camera().png(self.result.plot)
+        return {
+            "sentence": self.result.answer.shareable(),
+            "png": base64.b64encode(still).decode(),
+            "slider": slider and slider.to_dict(),
+        }
+
+
+@overload
+def live(function: Callable[..., Any], /, **controls: Any) -> Live: ...
+
+
+@overload
+def live(**controls: Any) -> Callable[[Callable[..., Any]], Live]: ...
+
+
+def live(function: Callable[..., Any] | None = None, /, **controls: Any) -> Any:
+    """Make a function into a figure that moves with its controls.
+
+    Parameters
+    ----------
+    function : callable, optional
+        It draws on its argument `ax` and returns a sentence, or it returns one of howsure's
+        results. Its defaults are where the controls start. Leave it out to get a decorator.
+    **controls
+        A control for each argument that is to move. ``(low, high)``, ``(low, high, step)`` or a
+        list of numbers gives a slider; any other list, or a dict, a menu; a bool a box to tick; a
+        string a box to type in; and a ``Path`` a button to upload another file. An ipywidgets
+        widget is used as it is. `control` adds a label of your own, or a scale.
+
+    Returns
+    -------
+    Live
+        The figure. Show it in a notebook, print it for its sentence, or call it at other values.
+
+    Examples
+    --------
+    >>> import howsure
+    >>> @howsure.live(share=(0.001, 0.2))
+    ... def caught(ax, share=0.01):
+    ...     ax.plot([1 - (1 - share) ** checks for checks in range(500)])
+    ...     return f"100 checks catch it {1 - (1 - share) ** 100:.0%} of the time."
+    >>> print(caught)
+    100 checks catch it 63% of the time.
+    >>> print(caught(share=0.02))
+    100 checks catch it 87% of the time.
+    """
+    if function is None:
+        return lambda function: Live(function, **controls)
+    return Live(function, **controls)
+
 
 def explorer(make: Callable[Arguments, Live]) -> Callable[Arguments, Live]:
-    """Lets a live figure write its own call. Each control is named after an argument of `make`."""
+    """One of our own figures. Each control starts at the argument of `make` that has its name."""
 
     @functools.wraps(make)
     def made(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Live:
-        given = inspect.signature(make).bind(*args, **kwargs).arguments
-        topic = make.__module__.split(".")[1]
-        calling = _calling.set(Call(f"howsure.{topic}.explorers", make.__name__, dict(given)))
+        bound = inspect.signature(make).bind(*args, **kwargs)
+        given, topic = dict(bound.arguments), make.__module__.split(".")[1]
+        bound.apply_defaults()
+        call = Call(f"howsure.{topic}.explorers", make.__name__, given, bound.arguments)
+        before = calling.set(call)
         try:
             return make(*args, **kwargs)
         finally:
-            _calling.reset(calling)
+            calling.reset(before)
 
     return made

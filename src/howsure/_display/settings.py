@@ -1,6 +1,7 @@
 """One live figure's settings: remembered, shared with the notebook's other figures, and reset."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,35 +9,61 @@ from typing import Any
 import ipywidgets as widgets
 
 from howsure._base import migrations
+from howsure._display.code import Call
 from howsure._display.controls import Control
 from howsure._display.memory import digest, memory
-from howsure._display.notebook import alarm
+from howsure._display.notebook import alarm, request
+from howsure._display.style import GUIDE
+
+REPLACED = "The cell that made this figure has been run again. Run this one to see the new figure."
+_latest: dict[str, tuple[str, "Settings"]] = {}  # by place: the run that made a figure, and its own
 
 
 class Settings:
-    """Brings its controls back to what is remembered. `note` shows what could not be kept."""
+    """Brings its controls back to what is remembered. `note` shows what could not be kept.
 
-    def __init__(self, controls: Mapping[str, Control], call: str, cell: str) -> None:
-        self.memory, self.note, figure = memory(), widgets.HTML(), f"{call} {cell}"
+    An explorer's settings last until its call is edited. One of a user's own function lasts until
+    the default of its argument is.
+    """
+
+    def __init__(self, controls: Mapping[str, Control], call: Call) -> None:
+        self.memory, self.note = memory(), widgets.HTML()
+        cell = request().get("metadata", {}).get("cellId", "")
+        self.place = self._take_place(cell, call.function)
+        figure = f"{call.key()} {cell}" if call.module else self.place
 
         def key_of(name: str) -> str:
-            return digest(f"{figure} {name}")
+            start = "" if call.module or name not in controls else f" {controls[name].text()}"
+            return digest(f"{figure} {name}{start}")
 
-        self._controls = {
-            digest(control.shared) if control.shared else key_of(name): control
+        keys = {
+            name: digest(control.shared) if control.shared else key_of(name)
             for name, control in controls.items()
         }
+        self._controls = {keys[name]: control for name, control in controls.items()}
         self._key = digest(figure)
         self.undone: dict[str, Any] | None = None  # what the last reset took away
         self.lost = ""  # a prompt, in place of the example's answer, if an upload has gone
         if self.memory:
             self.memory.listeners[figure] = self._follow
-            self.memory.meet(cell)
             with self.noting("Your earlier settings could not be restored"):
+                self.memory.meet(cell)
                 self.memory.keep(migrations.settings(self.memory.read(), key_of, controls))
                 states = self.memory.read()
                 self._restore(states)
                 self.undone = states.get(self._key)
+
+    def _take_place(self, cell: str, name: str) -> str:
+        """A name that the figure has each time its cell runs, even if a loop makes several."""
+        run = request().get("header", {}).get("msg_id", "")
+        places = (f"{cell} {name} {count}" for count in itertools.count())
+        if not run:  # Outside a kernel, no cell is run again.
+            return next(places)
+        place = next(each for each in places if each not in _latest or _latest[each][0] != run)
+        if cell and place in _latest:
+            _latest[place][1].note.value = alarm(REPLACED, GUIDE)
+        _latest[place] = run, self
+        return place
 
     def keep(self) -> None:
         """Store the settings, and tell the other figures."""

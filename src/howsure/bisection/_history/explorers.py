@@ -5,12 +5,15 @@ from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import chance, whole
-from howsure._display.controls import Choice, Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import Choice
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure.bisection._history.job import read_history
 from howsure.bisection._history.result import Scan
 from howsure.bisection._history.scan import scan
+
+WHOLE = "The whole suite"
 
 
 @explorer
@@ -55,13 +58,13 @@ def history(
             times.append((100 + noise + spike) * factor)
         return scan(times, higher_is_better=False)
 
-    return Live(
+    return live(
         answer,
-        step=Slider("Slowdown", step, [0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1], percent=True),
-        lasts=Slider("Builds until it is reverted", lasts, log_stops(1, 100)),
-        spikes=Slider("Spikes", spikes, [0, 0.01, 0.03, 0.05, 0.1], percent=True),
-        memory=Slider("Memory of the noise", memory, [0, 0.3, 0.5, 0.7, 0.8, 0.9], percent=True),
-        seed=Slider("Seed (another try)", seed, range(1, 21)),
+        step=control([0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1], "Slowdown", percent=True),
+        lasts=control((1, 100), "Builds until it is reverted", log=True),
+        spikes=control([0, 0.01, 0.03, 0.05, 0.1], "Spikes", percent=True),
+        memory=control([0, 0.3, 0.5, 0.7, 0.8, 0.9], "Memory of the noise", percent=True),
+        seed=control(range(1, 21), "Seed (another try)"),
     )
 
 
@@ -98,25 +101,20 @@ def own_history(
     >>> print(explorers.own_history("build,seconds\\n1,5.2\\n2,5.3"))
     No answer: no change was found in 2 builds, but the series has only 2 builds, ...
     """
-    whole_suite: dict[str, str | None] = {"The whole suite": None}
-    menu = Choice(
-        "Benchmark", benchmark, whole_suite | ({benchmark: benchmark} if benchmark else {})
-    )
+    menu = Choice.of_names("Benchmark", WHOLE, benchmark)
 
     def answer(table: Any, benchmark: Any, higher_is_better: Any, false_alarm: float) -> Scan:
         found = scan(
             read_history(table), false_alarm=false_alarm, higher_is_better=higher_is_better
         )
-        menu.offer(whole_suite | {name: name for name in found.visible})
+        menu.offer({WHOLE: None} | {name: name for name in found.visible})
         return found.of(benchmark) if benchmark in found.visible else found
 
     ways = {"As units and names say": None, "Lower": False, "Higher": True}
-    return Live(
+    return live(
         answer,
         table=TableInput("History", table),
         benchmark=menu,
-        higher_is_better=Choice("Which is better?", higher_is_better, ways),
-        false_alarm=Slider(
-            "False alarms", false_alarm, [1e-6, 1e-4, 0.001, 0.01, 0.05, 0.1], percent=True
-        ),
+        higher_is_better=control(ways, "Which is better?"),
+        false_alarm=control([1e-6, 1e-4, 0.001, 0.01, 0.05, 0.1], "False alarms", percent=True),
     )

@@ -10,7 +10,7 @@ import ipywidgets as widgets
 from howsure._base.arguments import seed_or_new, typed_number
 from howsure._base.migrations.bisection import verdict_from_version_1
 from howsure._display.controls import Control
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
 from howsure._display.notebook import later, paragraph
 from howsure._run.options import JobOptions, JournalOption
 from howsure.bisection._jobs.job_journal import kept
@@ -212,4 +212,4 @@ def by_hand(
             switch_cost=switch_cost,
         )
     record_known(search, known or {})
-    return Live(lambda known: finding(known), known=Verdicts(search, journal))
+    return live(lambda known: finding(known), known=Verdicts(search, journal))

@@ -4,8 +4,8 @@ import random
 
 from howsure._base.arguments import not_negative, whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure.bisection._noisy import lessons
 from howsure.bisection._noisy.sampling import FALSE_ALARM
 
@@ -50,17 +50,17 @@ def flaky(
     The generated change is at 7. ...
     """
     rates = [0, 0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11))]
-    return Live(
+    return live(
         lambda before, after, builds, seed: lessons.trial(
             builds,
             lambda culprit: lessons.flaky_test(before, after, culprit, whole("Seed", seed)),
             false_alarm,
             seed,
         ),
-        after=Slider("Failure rate after", after, rates, percent=True),
-        before=Slider("Failure rate before", before, rates, percent=True),
-        builds=Slider("Builds", builds, log_stops(2, 5000)),
-        seed=Slider("Seed (another try)", seed, range(1, 21)),
+        after=control(rates, "Failure rate after", percent=True),
+        before=control(rates, "Failure rate before", percent=True),
+        builds=control((2, 5000), "Builds"),
+        seed=control(range(1, 21), "Seed (another try)"),
     )
 
 
@@ -106,11 +106,11 @@ def noisy_score(
             seed,
         )
 
-    return Live(
+    return live(
         answer,
-        noise=Slider("Noise (standard deviation)", noise, [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6]),
-        builds=Slider("Builds", builds, log_stops(2, 5000)),
-        seed=Slider("Seed (another try)", seed, range(1, 21)),
+        noise=control([0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6], "Noise (standard deviation)"),
+        builds=control((2, 5000), "Builds"),
+        seed=control(range(1, 21), "Seed (another try)"),
     )
 
 
@@ -153,4 +153,4 @@ def race(
     When failures go from 0% to 90% in 5 builds, the noisy search takes ... runs and is right in
     1 of 1 simulated searches. ...
     """
-    return Live(lambda: lessons.race(before, after, builds, searches, false_alarm))
+    return live(lambda: lessons.race(before, after, builds, searches, false_alarm))

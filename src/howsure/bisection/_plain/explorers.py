@@ -5,8 +5,8 @@ from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import whole
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure._read.builds import read_builds
 from howsure.bisection._plain import lessons
@@ -39,9 +39,9 @@ def root(function: Callable[[float], float], low: float, high: float, *, steps: 
     >>> print(explorers.root(lambda x: x * x - 2, 0, 2, steps=3))
     After 3 halvings, a root lies between 1.25 and 1.5.
     """
-    return Live(
+    return live(
         lambda steps: lessons.root(function, low, high, steps),
-        steps=Slider("Halvings", steps, range(13), play=True),
+        steps=control(range(13), "Halvings", play=True),
     )
 
 
@@ -70,9 +70,9 @@ def replay(trace: Searched[Any], *, step: int | None = None) -> Live:
     Test 6 next. 4 suspects left, from 5 to 8; about 8 more runs to go.
     """
     last = len(trace._steps)
-    return Live(
+    return live(
         lambda step: trace if step == last else trace._after(whole("Step", step, 0, last)),
-        step=Slider("Step", last if step is None else step, range(last + 1), play=True),
+        step=control(range(last + 1), "Step", start=last if step is None else step, play=True),
     )
 
 
@@ -99,10 +99,10 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
     Bisecting 1,000 builds takes at most 12 runs and 6 to confirm, or 6.0 hours at 20 minutes a run;
     testing them all takes 333.3 hours.
     """
-    return Live(
+    return live(
         lessons.cost,
-        builds=Slider("Builds", builds, log_stops(2, 10**6)),
-        minutes=Slider("Minutes a run", minutes, log_stops(1, 600)),
+        builds=control((2, 10**6), "Builds"),
+        minutes=control((1, 600), "Minutes a run"),
     )
 
 
@@ -133,7 +133,7 @@ def own_builds(
     >>> print(explorers.own_builds("build,result\\nv1,pass\\nv2,\\nv3,fail"))
     Test v2 next. 2 suspects left, from v2 to v3; about 1 more run to go.
     """
-    return Live(
+    return live(
         lambda table: what_next(*read_builds(table, descending=descending), fulcrum=fulcrum),
         table=TableInput("Builds, oldest first", table),
     )

@@ -1,13 +1,15 @@
 """Live figures of bounds. Arguments are where the controls start."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from howsure._base.arguments import whole
 from howsure._base.result import Lesson
-from howsure._display.controls import Control, Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import log_stops
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws, read_reference
 from howsure._stats.distributions import Distribution, Reference, named, plain
@@ -17,21 +19,13 @@ from howsure.randomness._bounds.design import DEFAULT_DRAWS, design
 from howsure.randomness._bounds.margins import margin_bounds
 from howsure.randomness._bounds.moment_bounds import moment_bounds
 from howsure.randomness._bounds.result import Verdict
-from howsure.randomness._shared.explorers import rate_slider
+from howsure.randomness._shared.explorers import FALSE_ALARM, MISS, RARELY
 from howsure.randomness._shared.limits import MAX_DRAWS
 
 REFERENCE = "Reference (outcome, weight; or dice such as 2d6)"
-
-
-def _draws(value: int) -> Slider:
-    return Slider("Draws", value, log_stops(100, 100_000))
-
-
-def _margins(relative_error: float, constant_error: float) -> dict[str, Control]:
-    return {
-        "relative_error": Slider("Relative error", relative_error, [0, *log_stops(0.01, 1)]),
-        "constant_error": Slider("Constant error", constant_error, [0, *log_stops(0.0001, 0.1)]),
-    }
+DRAWS = control((100, 100_000), "Draws")
+RELATIVE = control([0, *log_stops(0.01, 1)], "Relative error")
+CONSTANT = control([0, *log_stops(0.0001, 0.1)], "Constant error")
 
 
 @explorer
@@ -90,12 +84,13 @@ def margins(
         test = margin_bounds(reference, draws, **errors)
         return lessons.audit(test, outline, named(wrong), runs_a_day, seed)
 
-    return Live(
+    return live(
         answer,
-        draws=_draws(draws),
-        **_margins(relative_error, constant_error),
-        runs_a_day=Slider("CI runs a day", runs_a_day, log_stops(1, 100_000)),
-        seed=Slider("Another sample (seed)", seed, range(51), play=True),
+        draws=DRAWS,
+        relative_error=RELATIVE,
+        constant_error=CONSTANT,
+        runs_a_day=control((1, 100_000), "CI runs a day"),
+        seed=control(range(51), "Another sample (seed)", play=True),
     )
 
 
@@ -141,11 +136,11 @@ def moments(
     With the mean and standard deviation of 1,000 draws, a correct function fails at most once in
     6.7 trillion runs (proved).
     """
-    return Live(
+    return live(
         lambda **settings: moment_bounds(reference, **settings, wrong=wrong, seed=seed),
-        draws=_draws(draws),
-        mean_error=Slider("Mean may be off by", mean_error, log_stops(0.01, 2)),
-        sd_error=Slider("Standard deviation may be off by", sd_error, log_stops(0.01, 2)),
+        draws=DRAWS,
+        mean_error=control((0.01, 2), "Mean may be off by"),
+        sd_error=control((0.01, 2), "Standard deviation may be off by"),
     )
 
 
@@ -227,19 +222,21 @@ def own_draws(
             return margin_bounds(weights, len(samples), **errors).check(samples)
         return Standard.of(weights, tolerance, pairs=pairs).judge(samples, live=callable(source))
 
-    given: dict[str, Control] = {}
+    given: dict[str, Any] = {}
     if callable(source):
-        given["draws"] = Slider("Draws", draws, log_stops(100, DEFAULT_DRAWS))
+        given["draws"] = control((100, DEFAULT_DRAWS), "Draws", start=draws)
     else:
         given["source"] = TableInput("Draws", source)
     if tolerance is not None:
-        given["tolerance"] = Slider("Tolerance", tolerance, log_stops(0.01, 0.3))
+        given["tolerance"] = control((0.01, 0.3), "Tolerance", log=True)
     if by_margins:
-        given |= _margins(
-            0.1 if relative_error is None else relative_error,
-            0.01 if constant_error is None else constant_error,
+        given["relative_error"] = (
+            replace(RELATIVE, start=0.1) if relative_error is None else RELATIVE
         )
-    return Live(answer, reference=TableInput(REFERENCE, reference), **given)
+        given["constant_error"] = (
+            replace(CONSTANT, start=0.01) if constant_error is None else CONSTANT
+        )
+    return live(answer, reference=TableInput(REFERENCE, reference), **given)
 
 
 @explorer
@@ -293,13 +290,13 @@ def cost(
         )
         return lessons.cost(test, tolerance, microseconds)
 
-    return Live(
+    return live(
         answer,
         **typed,
-        false_alarm=rate_slider("Flake rate", false_alarm),
-        miss=rate_slider("Miss rate", miss),
-        tolerance=Slider("Tolerance", tolerance, log_stops(0.01, 0.3)),
-        microseconds=Slider("Microseconds a draw", microseconds, log_stops(0.1, 1000)),
+        false_alarm=FALSE_ALARM,
+        miss=MISS,
+        tolerance=control((0.01, 0.3), "Tolerance", log=True),
+        microseconds=control((0.1, 1000), "Microseconds a draw"),
     )
 
 
@@ -332,9 +329,9 @@ def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9)
     A chi-square test that claims to fail a correct function about once in 1 billion runs really
     does so about once in 87,000 runs: 11,000 times as often.
     """
-    return Live(
+    return live(
         lessons.chi_square,
-        nominal=rate_slider("Flake rate claimed", nominal),
-        draws=Slider("Draws", draws, log_stops(100, 10_000)),
-        rare=Slider("Chance of the rare outcome", rare, log_stops(0.0001, 0.05)),
+        nominal=control(RARELY, "False alarms claimed", percent=True),
+        draws=control((100, 10_000), "Draws"),
+        rare=control((0.0001, 0.05), "Chance of the rare outcome"),
     )

@@ -3,13 +3,14 @@
 from os import PathLike
 from typing import Any
 
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import log_stops
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws
 from howsure.randomness._samplers.compare import compare
 from howsure.randomness._samplers.result import Comparison
-from howsure.randomness._shared.explorers import rate_slider
+from howsure.randomness._shared.explorers import FALSE_ALARM, MISS
 
 
 @explorer
@@ -51,11 +52,13 @@ def two_samples(
     def answer(old: Any, new: Any, tolerance: float, **rates: float) -> Comparison:
         return compare(read_draws(old), read_draws(new), tolerance=tolerance or None, **rates)
 
-    return Live(
+    return live(
         answer,
         old=TableInput("Old draws", old),
         new=TableInput("New draws", new),
-        tolerance=Slider("Tolerance (0 for none)", tolerance or 0, [0, *log_stops(0.01, 0.3)]),
-        false_alarm=rate_slider("Flake rate", false_alarm),
-        miss=rate_slider("Miss rate", miss),
+        tolerance=control(
+            [0, *log_stops(0.01, 0.3)], "Tolerance (0 for none)", start=tolerance or 0
+        ),
+        false_alarm=FALSE_ALARM,
+        miss=MISS,
     )

@@ -1,8 +1,7 @@
-"""A control that the live figures of randomness share."""
+"""The controls that the live figures of randomness share."""
 
-from howsure._display.controls import Slider
+from howsure._display.ranges import control
 
-
-def rate_slider(label: str, value: float) -> Slider:
-    """An error rate, from one in a hundred to one in a trillion."""
-    return Slider(label, value, [float(f"1e-{power}") for power in range(2, 13)], odds=True)
+RARELY = [float(f"1e-{power}") for power in range(2, 13)]  # down to once in a trillion
+FALSE_ALARM = control(RARELY, "False alarms")
+MISS = control(RARELY, "Misses")

@@ -6,17 +6,16 @@ import random
 import pandas as pd
 
 from howsure._base.arguments import chance
-from howsure._display.controls import Choice, Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import log_stops
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._run.options import PathLike
 from howsure.regression._gate import cost, lessons
 from howsure.regression._gate.job import compare
-from howsure.regression._shared.explorers import share_slider, tolerance_slider
+from howsure.regression._shared.explorers import TOLERANCES
 from howsure.regression._shared.result import Comparison
 
-
-def _shift(value: float) -> Slider:
-    return Slider("Shift, in standard deviations", value, [step / 10 for step in range(-20, 21)])
+SHIFT = control((-2, 2, 0.1), "Shift, in standard deviations")
 
 
 @explorer
@@ -45,11 +44,11 @@ def crying_wolf(*, noise: float = 0.05, drift: float = 0.1, runs: int = 50, seed
     >>> print(explorers.crying_wolf(runs=5))
     False alarms in 100 generated comparisons of identical code: ...
     """
-    return Live(
+    return live(
         functools.partial(lessons.wolves, seed=seed),
-        drift=share_slider("Drift of the machine in 100 runs", drift, 0.01, 0.5),
-        noise=share_slider("Noise of one run", noise, 0.01, 0.3, zero=False),
-        runs=Slider("Runs of each version", runs, log_stops(5, 100)),
+        drift=control([0, *log_stops(0.01, 0.5)], "Drift of the machine in 100 runs", percent=True),
+        noise=control((0.01, 0.3), "Noise of one run", log=True, percent=True),
+        runs=control((5, 100), "Runs of each version", log=True),
     )
 
 
@@ -75,10 +74,10 @@ def many_tests(*, tries: int = 20, rate: float = 0.05) -> Live:
     >>> print(explorers.many_tests(tries=20))
     If one test has a false alarm 5% of the time, 20 independent ones have at least one 64.2% ...
     """
-    return Live(
+    return live(
         lessons.many_tests,
-        tries=Slider("Tests, or looks", tries, log_stops(1, 500)),
-        rate=share_slider("False alarms of one test", rate, 0.001, 0.2, zero=False),
+        tries=control((1, 500), "Tests, or looks"),
+        rate=control((0.001, 0.2), "False alarms of one test", percent=True),
     )
 
 
@@ -104,11 +103,11 @@ def rounds(*, between: float = 0.01, within: float = 0.03, rounds: int = 100) ->
     >>> print(explorers.rounds(rounds=100))
     A t-test at 5% on 100 rounds ... calls identical code different 57.2% of the time.
     """
-    return Live(
+    return live(
         lessons.rounds,
-        rounds=Slider("Rounds in each process", rounds, log_stops(2, 10_000)),
-        between=share_slider("Processes differ by", between, 0.001, 0.1),
-        within=share_slider("Rounds differ by", within, 0.005, 0.2, zero=False),
+        rounds=control((2, 10_000), "Rounds in each process"),
+        between=control([0, *log_stops(0.001, 0.1)], "Processes differ by", percent=True),
+        within=control((0.005, 0.2), "Rounds differ by", log=True, percent=True),
     )
 
 
@@ -136,13 +135,11 @@ def shapes(*, shift: float = 0.768, spread: float = 1, slow: float = 0) -> Live:
     >>> print(explorers.shapes(shift=0.768))
     This change has k = 0.0500, ...
     """
-    return Live(
+    return live(
         lessons.shape,
-        shift=_shift(shift),
-        spread=Slider("Spread, times the old", spread, log_stops(0.1, 10)),
-        slow=Slider(
-            "Runs that are far slower", slow, [step / 20 for step in range(21)], percent=True
-        ),
+        shift=SHIFT,
+        spread=control((0.1, 10), "Spread, times the old"),
+        slow=control([step / 20 for step in range(21)], "Runs that are far slower", percent=True),
     )
 
 
@@ -182,11 +179,11 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
 
         return compare(before, after, k=0.05, max_runs=runs, seed=seed)
 
-    return Live(
+    return live(
         answer,
-        shift=_shift(shift),
-        runs=Slider("Runs allowed", runs, [*range(20, 500, 20), *range(500, 1001, 100)], play=True),
-        seed=Slider("Another trial (seed)", seed, range(21)),
+        shift=SHIFT,
+        runs=control([*range(20, 500, 20), *range(500, 1001, 100)], "Runs allowed", play=True),
+        seed=control(range(21), "Another trial (seed)"),
     )
 
 
@@ -228,12 +225,12 @@ def gate(*, change: float = 0, noise: float = 0.05, tolerance: float = 0.05, see
 
         return compare(before, after, tolerance=tolerance, max_runs=2000, seed=seed)
 
-    return Live(
+    return live(
         answer,
-        change=share_slider("The new version is slower by", change, 0.01, 0.5),
-        noise=share_slider("Noise of one run", noise, 0.01, 0.3, zero=False),
-        tolerance=tolerance_slider(tolerance),
-        seed=Slider("Another trial (seed)", seed, range(21)),
+        change=control([0, *log_stops(0.01, 0.5)], "The new version is slower by", percent=True),
+        noise=control((0.01, 0.3), "Noise of one run", log=True, percent=True),
+        tolerance=TOLERANCES,
+        seed=control(range(21), "Another trial (seed)"),
     )
 
 
@@ -261,11 +258,11 @@ def runs_needed(*, noise: float = 0.05, tolerance: float = 0.05, seconds: float 
     >>> print(explorers.runs_needed(noise=0.05))
     With 5% noise between runs, a tolerance of 5% takes about 100 runs ...
     """
-    return Live(
+    return live(
         cost.runs_needed,
-        noise=share_slider("Noise of one run", noise, 0.005, 0.5, zero=False),
-        tolerance=tolerance_slider(tolerance),
-        seconds=Slider("Seconds a run", seconds, log_stops(0.1, 600)),
+        noise=control((0.005, 0.5), "Noise of one run", percent=True),
+        tolerance=TOLERANCES,
+        seconds=control((0.1, 600), "Seconds a run"),
     )
 
 
@@ -292,7 +289,6 @@ def power(path: PathLike, *, shape: str = "shift") -> Live:
     At k = 0.05, the trial finds a change of kind “shift” 98% of the time ...
     """
     table = pd.read_csv(path)
-    return Live(
-        functools.partial(lessons.power, table),
-        shape=Choice("Kind of change", shape, {name: name for name in table["shape"]}),
+    return live(
+        functools.partial(lessons.power, table), shape=control(table["shape"], "Kind of change")
     )

@@ -6,11 +6,12 @@ from typing import Any
 
 from howsure._base.result import Lesson
 from howsure._display.controls import Choice, Ticks
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput, listing
 from howsure._run.options import PathLike
 from howsure.regression._saved.compare import compare_files
-from howsure.regression._shared.explorers import menu_of, share_slider, tolerance_slider, view
+from howsure.regression._shared.explorers import TOLERANCES, menu_of, view
 from howsure.regression._shared.rules import RARE, TOLERANCE
 
 
@@ -55,11 +56,11 @@ def own_files(
     >>> print(explorers.own_files(*files))
     Regression: parse/large rose, ...
     """
-    menu = Choice("Value", name, {name or "all of them": name})
+    menu = Choice.of_names("Value", "all of them", name)
     ticks = Ticks("Better when higher", higher_is_better)
     slider = {}
     if tolerance is not None and tolerance is not TOLERANCE:
-        slider["tolerance"] = tolerance_slider(tolerance)
+        slider["tolerance"] = TOLERANCES
 
     def answer(name: str | None, higher_is_better: list[str] | None, **given: Any) -> Lesson:
         given = {"tolerance": tolerance, "rare": rare} | given
@@ -72,14 +73,12 @@ def own_files(
         menu.offer(menu_of(comparison))
         return view(comparison, menu.read())
 
-    return Live(
+    return live(
         answer,
         old=TableInput("Old results", listing(old)),
         new=TableInput("New results", listing(new)),
         **slider,
-        false_alarm=share_slider(
-            "False alarms, for the whole suite", false_alarm, 0.001, 0.2, zero=False
-        ),
+        false_alarm=control((0.001, 0.2), "False alarms, for the whole suite", percent=True),
         name=menu,
         higher_is_better=ticks,
     )

@@ -3,18 +3,11 @@
 import functools
 
 from howsure._base.result import Lesson
-from howsure._display.controls import Choice, Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure.regression._shared.result import Comparison
 
-
-def share_slider(label: str, value: float, low: float, high: float, zero: bool = True) -> Slider:
-    stops = log_stops(low, high)
-    return Slider(label, value, [0, *stops] if zero else stops, percent=True)
-
-
-def tolerance_slider(value: float) -> Slider:
-    return share_slider("Tolerance", value, 0.01, 0.5, zero=False)
+TOLERANCES = control((0.01, 0.5), "Tolerance", percent=True)
 
 
 def view(comparison: Comparison, name: str | None) -> Lesson:
@@ -50,6 +43,4 @@ def values(comparison: Comparison, *, name: str | None = None) -> Live:
     >>> print(explorers.values(regression.compare(lambda: 100, lambda: 110)))
     Regression: value rose, +10.0% ...
     """
-    return Live(
-        functools.partial(view, comparison), name=Choice("Value", name, menu_of(comparison))
-    )
+    return live(functools.partial(view, comparison), name=control(menu_of(comparison), "Value"))

@@ -5,25 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import seed_or_new
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import Slider
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput, listing
 from howsure.sizing._backtest import plans
 from howsure.sizing._backtest.plans import Plan
 from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.saved_results import conclude
-from howsure.sizing._samples.explorers import miss_slider, share_slider
+from howsure.sizing._samples.explorers import MISS, SHARE
 
 
 def _planner(
-    answer: Callable[..., Plan],
-    inventory: str | Path,
-    share: float,
-    step_share: float,
-    workers: int,
-    seed: int | None,
-    reseed: bool,
-    **goal: Slider,
+    answer: Callable[..., Plan], inventory: str | Path, seed: int | None, reseed: bool, **goal: Any
 ) -> Live:
     table, shuffle = (
         TableInput("Inventory", inventory),
@@ -41,19 +35,17 @@ def _planner(
         table.watch(
             lambda: shuffle.restore(seeds.get(str(table.state()), f"{seed_or_new(None, 10**6):,}"))
         )
-    live = Live(
+    figure = live(
         planned,
         inventory=table,
         **goal,
-        share=share_slider(share),
-        step_share=Slider(
-            "Share of a step type broken", step_share, log_stops(0.05, 1.0), percent=True
-        ),
-        workers=Slider("Workers", workers, log_stops(1, 100)),
+        share=SHARE,
+        step_share=control((0.05, 1.0), "Share of a step type broken", log=True, percent=True),
+        workers=control((1, 100), "Workers", log=True),
         seed=shuffle,
     )
-    live._offer("Download the plan", "plan.csv", Plan.to_csv)
-    return live._offer("Download the ids", "plan.txt", Plan.to_text)
+    figure._offer("Download the plan", "plan.csv", Plan.to_csv)
+    return figure._offer("Download the ids", "plan.txt", Plan.to_text)
 
 
 @explorer
@@ -101,9 +93,7 @@ def plan(
     Backtest 25 of the 100 checks. A release that breaks 10 or more is caught 95% of the time. The
     inventory names no step types. The seed is 1.
     """
-    return _planner(
-        plans.plan, inventory, share, step_share, workers, seed, reseed, miss=miss_slider(miss)
-    )
+    return _planner(plans.plan, inventory, seed, reseed, miss=MISS)
 
 
 @explorer
@@ -152,10 +142,8 @@ def budget(
     minutes on 8 workers. A release that breaks 10 or more is caught 90% of the time. The inventory
     names no step types. The seed is 1.
     """
-    time = Slider("Minutes", minutes, log_stops(5, 600))
-    return _planner(
-        plans.plan_within, inventory, share, step_share, workers, seed, reseed, minutes=time
-    )
+    time = control((5, 600), "Minutes")
+    return _planner(plans.plan_within, inventory, seed, reseed, minutes=time)
 
 
 @explorer
@@ -209,7 +197,7 @@ def own_results(
         nonlocal other
         other = figure
 
-    live = Live(answer, old=tables[0], new=tables[1], plan=file)
+    figure = live(answer, old=tables[0], new=tables[1], plan=file)
     if isinstance(other, Live):
-        live._follow(other, take)
-    return live._offer("Download every status", "backtest.csv", lambda result: result.to_csv())
+        figure._follow(other, take)
+    return figure._offer("Download every status", "backtest.csv", lambda result: result.to_csv())

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure._display.uploads import TableInput, listing
 from howsure.sizing._flaky import rates
 from howsure.sizing._flaky.result import FixCheck
@@ -34,11 +34,11 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
     After 3 failures in 40 runs, it takes a streak of 67 green runs. That shows, with 95%
     confidence, that the test now fails in under 4.4% of runs. ...
     """
-    return Live(
+    return live(
         FixCheck,
-        failures=Slider("Failures before the fix", failures, log_stops(1, 20)),
-        runs=Slider("Runs before the fix", runs, log_stops(20, 10_000)),
-        confidence=Slider("Confidence", confidence, [0.8, 0.9, 0.95, 0.99, 0.999], percent=True),
+        failures=control((1, 20), "Failures before the fix", log=True),
+        runs=control((20, 10_000), "Runs before the fix"),
+        confidence=control([0.8, 0.9, 0.95, 0.99, 0.999], "Confidence", percent=True),
     )
 
 
@@ -64,5 +64,5 @@ def flake_rates(reports: str | Path | Sequence[str | Path]) -> Live:
     >>> print(explorers.flake_rates("id,runs,failures\\nlogin,40,3\\nsearch,40,0"))
     1 of 2 tests flaked, ...
     """
-    live = Live(rates.flake_rates, reports=TableInput("Results of many runs", listing(reports)))
-    return live._offer("Download every rate", "flake-rates.csv", lambda result: result.to_csv())
+    figure = live(rates.flake_rates, reports=TableInput("Results of many runs", listing(reports)))
+    return figure._offer("Download every rate", "flake-rates.csv", lambda result: result.to_csv())

@@ -1,39 +1,25 @@
 """Live figures for a random sample. Arguments are where the sliders start."""
 
+from dataclasses import replace
 from functools import partial
 
 from howsure._base.arguments import whole
 from howsure._base.words import doubt
-from howsure._display.controls import Slider, log_stops
-from howsure._display.live import Live, explorer
+from howsure._display.controls import log_stops
+from howsure._display.live import Live, explorer, live
+from howsure._display.ranges import control
 from howsure.sizing._samples import lessons, result
 from howsure.sizing._samples.flaky_checks import acceptance_rule, rerun_tradeoff
 
 MISSES = [0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5]
-
-
-def _total(value: int) -> Slider:
-    return Slider("Checks in all", value, log_stops(100, 10**9))
-
-
-def _broken(value: int) -> Slider:
-    return Slider("Broken checks", value, log_stops(1, 1000))
-
-
-def _sample(value: int) -> Slider:
-    return Slider("Checks in the sample", value, [*log_stops(1, 1000), *range(1100, 2001, 100)])
-
-
-def share_slider(value: float) -> Slider:
-    return Slider("Share broken", value, log_stops(0.0001, 0.5), percent=True)
-
-
-def miss_slider(value: float) -> Slider:
-    return Slider("Bugs that may get by", value, MISSES, percent=True)
-
-
-def _experiments(value: int) -> Slider:
-    return Slider("Simulated releases a point", value, log_stops(10, 10_000))
+TOTAL = control((100, 10**9), "Checks in all")
+BROKEN = control((1, 1000), "Broken checks")
+SAMPLE = control([*log_stops(1, 1000), *range(1100, 2001, 100)], "Checks in the sample")
+SHARE = control((0.0001, 0.5), "Share broken")
+MISS = control(MISSES, "Bugs that may get by")
+EXPERIMENTS = control((10, 10_000), "Simulated releases a point")
+FLAKE_RATE = control([0, *log_stops(0.001, 0.1)], "Healthy runs that fail")
+SHOWS = control([0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1], "Broken runs that fail", percent=True)
 
 
 @explorer
@@ -75,12 +61,12 @@ def detection(
     >>> print(explorers.detection(2000, broken=20, sample=100, experiments=10))
     With 20 of 2,000 checks broken, a sample of 100 holds a broken one 64.3% of the time.
     """
-    return Live(
+    return live(
         partial(lessons.detection, seed=seed, exact=exact),
-        total=_total(total),
-        broken=_broken(broken),
-        sample=_sample(sample),
-        experiments=_experiments(experiments),
+        total=TOTAL,
+        broken=BROKEN,
+        sample=SAMPLE,
+        experiments=EXPERIMENTS,
     )
 
 
@@ -114,10 +100,10 @@ def size(
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
     """
-    bug = {} if broken is None else {"broken": _broken(broken)}
+    bug = {} if broken is None else {"broken": BROKEN}
     if share is not None or broken is None:
-        bug["share"] = share_slider(0.01 if share is None else share)
-    return Live(result.recommend, total=_total(total), **bug, miss=miss_slider(miss))
+        bug["share"] = replace(SHARE, start=0.01) if share is None else SHARE
+    return live(result.recommend, total=TOTAL, **bug, miss=MISS)
 
 
 @explorer
@@ -152,9 +138,9 @@ def search(
     """
     goal = result.recommend(total, broken, miss=miss)
     steps = lessons.halve(goal)
-    return Live(
+    return live(
         lambda step: lessons.search(goal, steps[: whole("step", step, 1, len(steps))]),
-        step=Slider("Step", step or len(steps), range(1, len(steps) + 1), play=True),
+        step=control(range(1, len(steps) + 1), "Step", start=step or len(steps), play=True),
     )
 
 
@@ -200,10 +186,10 @@ def wandering(
     100 searches on simulated values settled from ... where the exact answer is 13; ...
     """
     goal = result.recommend(total, broken, miss=miss)
-    return Live(
+    return live(
         partial(lessons.wandering, goal, whole("seed", seed)),
-        experiments=_experiments(experiments),
-        tolerance=Slider("Tolerance", tolerance, [0, *log_stops(0.001, 0.05)]),
+        experiments=EXPERIMENTS,
+        tolerance=control([0, *log_stops(0.001, 0.05)], "Tolerance"),
     )
 
 
@@ -233,9 +219,7 @@ def growth(*, share: float = 0.01, broken: int = 20, miss: float = 0.05) -> Live
     For a miss of 5% as the total grows, catching 1% broken levels off at 299 checks, while
     catching 20 broken takes 13.9% of them all.
     """
-    return Live(
-        lessons.growth, share=share_slider(share), broken=_broken(broken), miss=miss_slider(miss)
-    )
+    return live(lessons.growth, share=SHARE, broken=BROKEN, miss=MISS)
 
 
 @explorer
@@ -267,12 +251,12 @@ def evidence(
     >>> print(explorers.evidence(2000, sample=277, found=0))
     We ran 277 of the 2,000 checks and saw no failure, so at most 19 are broken, ...
     """
-    return Live(
+    return live(
         result.evidence,
-        total=_total(total),
-        sample=_sample(sample),
-        found=Slider("Failures seen", found, log_stops(0, 100)),
-        confidence=Slider("Confidence", confidence, [*map(doubt, MISSES)], percent=True),
+        total=TOTAL,
+        sample=SAMPLE,
+        found=control((0, 100), "Failures seen", log=True),
+        confidence=control([*map(doubt, MISSES)], "Confidence", percent=True),
     )
 
 
@@ -305,23 +289,13 @@ def healthy(total: int = 2000, sample: int = 277, *, prior: float = 0.8, broken:
     2,000 is healthy 98.8% of the time.
     """
     priors = [0.01, *(step / 20 for step in range(1, 20)), 0.99]
-    return Live(
+    return live(
         lessons.belief,
-        prior=Slider("Prior: releases that are healthy", prior, priors, percent=True),
-        broken=Slider("Checks that a bug breaks", broken, log_stops(1, 1000)),
-        total=_total(total),
-        sample=_sample(sample),
+        prior=control(priors, "Prior: releases that are healthy", percent=True),
+        broken=control((1, 1000), "Checks that a bug breaks"),
+        total=TOTAL,
+        sample=SAMPLE,
     )
-
-
-def _flakes(flake_rate: float, sensitivity: float) -> dict[str, Slider]:
-    shows = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1]
-    return {
-        "flake_rate": Slider(
-            "Healthy runs that fail", flake_rate, [0, *log_stops(0.001, 0.1)], percent=True
-        ),
-        "sensitivity": Slider("Broken runs that fail", sensitivity, shows, percent=True),
-    }
 
 
 @explorer
@@ -364,13 +338,14 @@ def acceptance(
     Run 194 of the 5,000 checks, and stop the release if more than 7 fail. That stops a healthy
     release 4.3% of the time, and misses one with 250 broken 4.9% of the time.
     """
-    return Live(
+    return live(
         acceptance_rule,
-        total=Slider("Checks in all", total, log_stops(1000, 20_000)),
-        broken=Slider("Broken checks", broken, log_stops(50, 1000)),
-        **_flakes(flake_rate, sensitivity),
-        miss=miss_slider(miss),
-        false_alarm=Slider("False alarms", false_alarm, log_stops(0.001, 0.2), percent=True),
+        total=control((1000, 20_000), "Checks in all", log=True),
+        broken=control((50, 1000), "Broken checks", log=True),
+        flake_rate=FLAKE_RATE,
+        sensitivity=SHOWS,
+        miss=MISS,
+        false_alarm=control((0.001, 0.2), "False alarms", percent=True),
     )
 
 
@@ -414,10 +389,11 @@ def reruns(
     With 0.5% flakes and no reruns, a sample of 277 stops a healthy release 74.9% of the time, and
     misses 20 broken 5.1% of the time.
     """
-    return Live(
+    return live(
         partial(rerun_tradeoff, total),
-        reruns=Slider("Reruns", reruns, range(6)),
-        **_flakes(flake_rate, sensitivity),
-        broken=_broken(broken),
-        sample=_sample(sample),
+        reruns=control(range(6), "Reruns"),
+        flake_rate=FLAKE_RATE,
+        sensitivity=SHOWS,
+        broken=BROKEN,
+        sample=SAMPLE,
     )

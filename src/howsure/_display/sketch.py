@@ -1,0 +1,257 @@
+"""What a user's function draws and says, as a result like the kit's own."""
+
+import contextlib
+import functools
+import inspect
+import io
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from matplotlib._pylab_helpers import Gcf
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureManagerBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from howsure._base.answer import Answer
+from howsure._base.result import Frame, Result, frame
+from howsure._base.words import quoted
+from howsure._display.checkpoint import Checkpoint
+from howsure._display.style import (
+    BAD,
+    DPI,
+    GOOD,
+    GUIDE,
+    OTHERS,
+    SEEN,
+    Picture,
+    Stage,
+    drawing_quickly,
+    notice,
+    stage,
+    staged,
+)
+
+HEIGHT = 4.0  # inches
+
+
+class Sketch(Result):
+    """A drawing and its words. It has the fields of any result that the function returned."""
+
+    def __init__(
+        self,
+        answer: Answer,
+        figure: Figure,
+        again: Callable[[Axes | None], Any],
+        about: Result | None,
+    ) -> None:
+        self._answer, self._again, self._about = answer, again, about
+        self._held: Figure | None = figure  # until it is wiped for the next drawing
+        self._handed_out = False
+
+    @property
+    def answer(self) -> Answer:
+        return self._answer
+
+    def to_frame(self) -> Frame:
+        """The table of the result that was drawn; or else the points of each line."""
+        if self._about is not None:
+            return self._about.to_frame()
+        lines = [line for axes in self._figure().axes for line in axes.lines]
+        return frame(
+            [
+                {"line": line.get_label().removeprefix("_child"), "x": x, "y": y}
+                for line in lines
+                for x, y in line.get_xydata()  # type: ignore[union-attr]
+            ]
+        )
+
+    def plot(self, *, ax: Axes | None = None) -> Any:
+        """The drawing as a matplotlib Figure, or made again on your own axes."""
+        if ax is None:
+            return self._figure()
+        self._again(ax)
+        return ax
+
+    def _figure(self) -> Figure:
+        """The very drawing that the words are about, if it can be had: a function may be random."""
+        if self._held is None or self._held.get_figwidth() != stage.get().width:
+            made: Figure = self._again(None).plot()
+            return made
+        self._handed_out = True
+        return self._held
+
+    def _for_a_page(self) -> Answer:
+        return self.answer if self._about is None else self._about._for_a_page()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or self._about is None:
+            raise AttributeError(name)
+        return getattr(self._about, name)
+
+
+class Sketcher:
+    """Runs a function at one set of values after another, on the same axes while it can."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._takes_axes = "ax" in inspect.signature(function).parameters
+        self._only_answers = False  # whether it has shown that it just returns the kit's results
+        self._blank: Checkpoint | None = None
+        self._width = 0.0  # of the blank figure
+        self._last: Sketch | None = None
+
+    def result(self, values: Mapping[str, Any], width: float) -> Result:
+        """What the function gives for these values, drawn so many inches wide."""
+        if self._only_answers:
+            returned = self._function(**values)
+            if isinstance(returned, Result):
+                return returned
+        ours = self._canvas(width) if self._takes_axes else None
+        given = {"ax": ours.axes[0]} if ours else {}
+        printed = io.StringIO()
+        with staged(Stage(width)), _pyplot(ours) as opened, contextlib.redirect_stdout(printed):
+            returned = self._function(**given, **values)
+        figure = next(filter(_has_ink, [_figure_in(returned), ours, *reversed(opened)]), None)
+        if figure is None and isinstance(returned, Result):
+            self._only_answers = ours is None
+            print(printed.getvalue(), end="")
+            return returned
+        answer = _answer(returned, printed.getvalue().rstrip(), figure)
+        if figure is None:
+            with staged(Stage(width)):
+                figure = notice(answer.decision)
+        elif figure is ours or not isinstance(figure, Picture):
+            _fit(figure, width, made_here=figure is ours)
+        about = returned if isinstance(returned, Result) else None
+        self._last = Sketch(answer, figure, functools.partial(self._again, dict(values)), about)
+        return self._last
+
+    def drawing(self, result: Result) -> Callable[[], Figure]:
+        """How to get the figure of the latest result, for one look at it."""
+        held = result._held if isinstance(result, Sketch) and result is self._last else None
+        return result.plot if held is None else lambda: held
+
+    def onto(self, ax: Axes, values: Mapping[str, Any]) -> Any:
+        """Draw on someone's own axes, and give what the function returns."""
+        if self._takes_axes:
+            with _pyplot(ax.get_figure(root=True)):
+                ax.figure.sca(ax)
+                return self._function(ax=ax, **values)
+        result = Sketcher(self._function).result(values, stage.get().width)
+        if isinstance(result, Sketch):
+            raise ValueError("To draw on your axes, the function must take an argument named ax.")
+        result.plot(ax=ax)
+        return result
+
+    def _again(self, values: Mapping[str, Any], ax: Axes | None) -> Any:
+        if ax is not None:
+            return self.onto(ax, values)
+        return Sketcher(self._function).result(values, stage.get().width)
+
+    def _canvas(self, width: float) -> Figure:
+        """One blank pair of axes: the last drawing's, unless someone has been given that."""
+        last, self._last = self._last, None
+        if self._blank and self._width == width and not (last and last._handed_out):
+            if last:
+                last._held = None
+            self._blank.restore()
+        else:
+            self._blank, self._width = Checkpoint(_blank(width)), width
+        return self._blank.figure
+
+
+def _blank(width: float) -> Figure:
+    figure = Picture(figsize=(width, HEIGHT), dpi=DPI, facecolor="white")
+    figure.set_layout_engine("none")
+    FigureCanvasAgg(figure)
+    figure.subplots_adjust(0.85 / width, 0.6 / HEIGHT, 1 - 0.3 / width, 1 - 0.45 / HEIGHT)
+    axes = figure.add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=9, color=GUIDE)
+    axes.set_prop_cycle(color=[GOOD, BAD, *OTHERS, SEEN])
+    return figure
+
+
+@contextlib.contextmanager
+def _pyplot(current: Figure | None) -> Iterator[list[Figure]]:
+    """Pyplot with only this figure open, and no `show` or `close`. It gives the figures opened."""
+    opened: list[Figure] = []
+    others = Gcf.figs.copy()
+    Gcf.figs.clear()
+    with contextlib.ExitStack() as undo:
+        undo.callback(Gcf.figs.update, others)
+        undo.callback(Gcf.figs.clear)
+        if "matplotlib.pyplot" in sys.modules:
+            pyplot = sys.modules["matplotlib.pyplot"]
+            for name in "show", "close":
+                undo.callback(setattr, pyplot, name, getattr(pyplot, name))
+                setattr(pyplot, name, lambda *_, **__: None)
+        if current is not None:
+            undo.callback(setattr, current.canvas, "manager", current.canvas.manager)
+            Gcf.set_active(FigureManagerBase(current.canvas, 1))
+        yield opened
+        opened.extend(manager.canvas.figure for manager in Gcf.get_all_fig_managers())
+
+
+def _figure_in(returned: Any) -> Figure | None:
+    if isinstance(returned, Axes):
+        return returned.get_figure(root=True)
+    return returned if isinstance(returned, Figure) else None
+
+
+def _has_ink(figure: Figure | None) -> bool:
+    return figure is not None and any(
+        axes.has_data() or axes.texts or axes.tables or axes.artists for axes in figure.axes
+    )
+
+
+def _answer(returned: Any, printed: str, figure: Figure | None) -> Answer:
+    """What the function returned, if that is words; or else what it printed, or its title."""
+    if isinstance(returned, Result):
+        returned = returned.answer
+    if isinstance(returned, str):
+        returned = Answer(returned)
+    if isinstance(returned, Answer):
+        return replace(returned, verbatim="\n".join(filter(None, [returned.verbatim, printed])))
+    if printed:
+        return Answer(printed)
+    if figure is None:
+        raise ValueError(
+            f"The function drew nothing, and returned {quoted(returned)}. Have it draw on an "
+            "argument named ax and return a sentence, or return one of howsure's results."
+        )
+    sides = "center", "left", "right"
+    titles = [axes.get_title(side) for axes in figure.axes for side in sides]  # type: ignore[arg-type]
+    title = next(filter(None, [figure.get_suptitle(), *titles]), "")
+    return Answer(" ".join(title.replace(r"\$", "$").split()))
+
+
+def _fit(figure: Figure, width: float, *, made_here: bool) -> None:
+    """Give a figure the page's width, and margins that hold its labels."""
+    across, up = figure.get_size_inches()
+    if across != width:
+        figure.set_size_inches(width, max(up * width / across, min(up, HEIGHT)))
+    if not made_here:
+        FigureCanvasAgg(figure)
+        figure.set_dpi(DPI)
+        if figure.get_layout_engine() is None:
+            figure.set_layout_engine("tight")
+        return
+    with drawing_quickly():
+        ink = figure.get_tightbbox()
+    height, sides = figure.get_figheight(), figure.subplotpars
+
+    def room(beyond: float, length: float) -> float:
+        """In steps of a fifth of an inch, so that the axes keep still while a slider moves."""
+        return min(0.35, max(0, math.ceil(5 * (beyond + 0.03))) / 5 / length)
+
+    left, right = room(-ink.x0, width), room(ink.x1 - width, width)
+    bottom, top = room(-ink.y0, height), room(ink.y1 - height, height)
+    if left or right or bottom or top:
+        figure.subplots_adjust(
+            sides.left + left, sides.bottom + bottom, sides.right - right, sides.top - top
+        )
