@@ -40,28 +40,36 @@ def draw_results(axes: Axes, search: Sampler, changed: Any) -> None:
 
 
 def draw_proof(axes: Axes, search: Sampler) -> None:
-    """The evidence that each candidate differs from its parent, pair by pair."""
-    goal, ends = 1 / search.proof.false_alarm, list[tuple[float, float, str, str]]()
+    """The evidence that each candidate differs from its parent, pair by pair.
+
+    Bets tend to take the same course, so each has its own stretch of the axis.
+    """
+    goal, pairs = 1 / search.proof.false_alarm, 0
+    ends: list[tuple[int, float, str, bool]] = []
     for candidate, duels in search.proof.duels.items():
-        color, style = (BAD, "X-") if candidate in search.proved else (GUIDE, ".-")
+        proved = candidate in search.proved
+        color, style = (BAD, "X-") if proved else (GUIDE, ".-")
         for duel in (duel for duel in duels if duel.bet.evidence):
             wealth = np.exp(duel.bet.evidence)
-            axes.plot(range(1, len(wealth) + 1), wealth, style, color=color, lw=1.2, markersize=5)
+            along = range(pairs + 1, pairs + len(wealth) + 1)
+            axes.plot(along, wealth, style, color=color, lw=1.2, markersize=5)
+            pairs += len(wealth)
             against = f" against {search.history.name(duel.parent)}" if len(duels) > 1 else ""
-            ends.append((len(wealth), wealth[-1], tag(search.history, candidate) + against, color))
-    longest = max([5, *(end[0] for end in ends)])
-    axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, 1.2 * longest), ylabel="evidence")
-    axes.set_xlabel(f"pairs of runs of a suspect {search.history.noun} and its parent")
+            ends.append((pairs, wealth[-1], tag(search.history, candidate) + against, proved))
+    widest = 1.2 * max(5, pairs)
+    axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, widest), ylabel="evidence")
+    axes.set_xlabel(f"pairs of runs of each suspect {search.history.noun} in turn, and its parent")
     axes.set_yticks([0.01, 1, goal], ["0.01", "1", f"{goal:,.4g}"])
     axes.minorticks_off()
     count_axis(axes.xaxis)
     guide(axes, f"proved, at a false alarm of {typed_percent(search.proof.false_alarm)}", goal)
-    labelled: list[tuple[float, float]] = []
-    for x, y, text, color in sorted(ends, key=lambda end: -end[1]):
-        y = max(y, 0.01)
-        if all(abs(x - a) > longest / 9 or b / y > 3 for a, b in labelled):
-            labelled.append((x, y))
-            label(axes, text, x, y, color, 6, 3 if y >= goal else 0)
+    free = 0.0  # Left of this, the name of one more dropped suspect would crowd the last.
+    for x, y, text, proved in ends:
+        if proved:
+            label(axes, text, x, goal, BAD, 6, -3)
+        elif x >= free or x == pairs:
+            label(axes, text, x, max(y, 0.03), GUIDE, 0, -5)
+            free = x + widest * (len(text) + 1) / 80
 
 
 def _noisy_headline(result: NoisyTrace, search: NoisySearch, top: int) -> str:

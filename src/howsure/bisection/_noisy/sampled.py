@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from howsure._base.answer import Answer
+from howsure._base.result import Frame, frame
 from howsure._base.words import count
 from howsure.bisection._noisy.sampling import Sampler
 from howsure.bisection._shared.result import Advice, Searched, written
@@ -18,6 +21,25 @@ class Sampled(Searched[Sampling]):
     def false_alarm(self) -> float | None:
         """The most chance of naming a build that behaves like its parent; None if not noisy."""
         return self._search.false_alarm if self._search.noisy else None
+
+    def runs_frame(self) -> Frame:
+        """A row a result, in order, as the figure's top panel has it. A pass is 1, a failure 0."""
+        places, values = self._search.points()
+        return frame({"build": [self._history.builds[i] for i in places], "result": values})
+
+    def proof_frame(self) -> Frame:
+        """A row a pair of runs of a suspect and its parent, as the figure's bottom panel has it.
+
+        A suspect is proved once its evidence against each parent reaches 1 / `false_alarm`.
+        """
+        rows = [
+            (self._history.builds[candidate], self._history.original(duel.parent), pair, evidence)
+            for candidate, duels in self._search.proof.duels.items()
+            for duel in duels
+            for pair, evidence in enumerate(np.exp(duel.bet.evidence), 1)
+        ]
+        names = "build", "parent", "pair", "evidence"
+        return frame({name: [row[place] for row in rows] for place, name in enumerate(names)})
 
     def _worded(self, chosen: Any, other: float | None = None) -> str:
         level, search = self._search.level(chosen), self._search

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from howsure._base.result import drawing
 from howsure._base.words import count
 from howsure._display.style import BAD, GOOD, GUIDE, SEEN, count_axis, guide, label, panels
+from howsure.bisection._plain.curves import most_runs
 from howsure.bisection._plain.result import Trace
-from howsure.bisection._plain.search import Search, most_runs
+from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import Places
 from howsure.bisection._shared.drawing import SIDES, build_axis, tag
 from howsure.bisection._shared.result import written

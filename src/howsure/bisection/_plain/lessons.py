@@ -10,8 +10,9 @@ from howsure._base.arguments import not_negative, whole
 from howsure._base.result import Lesson
 from howsure._base.words import count
 from howsure._display.style import BAD, GOOD, GUIDE, SEEN, count_axis, label, mark, panels
+from howsure.bisection._plain.curves import most_runs
 from howsure.bisection._plain.result import Trace
-from howsure.bisection._plain.search import Search, most_runs
+from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import History
 from howsure.bisection._shared.drawing import SIDES
 from howsure.bisection._shared.measure import run_to_the_end
@@ -62,7 +63,7 @@ def cost(builds: int, minutes: float) -> Lesson:
         figure, (axes,) = panels(f"Twice the builds cost one more run: {builds:,} take {runs}")
         widest = max(10**6, 2 * builds)
         jumps = [2, *(2**power + 2 for power in range(widest.bit_length() + 1))]
-        axes.step(jumps, list(map(most_runs, jumps)), where="post", color=GOOD, linewidth=2)
+        axes.step(jumps, most_runs(jumps), where="post", color=GOOD, linewidth=2)
         ceiling = most_runs(widest) + 6
         axes.plot(range(2, ceiling + 1), range(2, ceiling + 1), "--", color=BAD)
         axes.plot(sizes, real, "o", color=SEEN, markersize=3)
@@ -80,6 +81,6 @@ def cost(builds: int, minutes: float) -> Lesson:
         f"Bisecting {builds:,} builds takes at most {runs} runs and {reruns} to confirm, or "
         f"{(runs + reruns) * hours:,.1f} hours at {minutes:,g} minutes a run; testing them all "
         f"takes {builds * hours:,.1f} hours.",
-        lambda: {"builds": sizes, "runs": real, "most": list(map(most_runs, sizes))},
+        lambda: {"builds": sizes, "runs": real, "most": most_runs(sizes)},
         draw,
     )

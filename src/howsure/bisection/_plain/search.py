@@ -232,11 +232,6 @@ class Search(Searcher):
         return None if skipped.all() else int(places[middle(size, contains[telling], skipped)])
 
 
-def most_runs(builds: int) -> int:
-    """The runs that halving needs at worst: both ends, then halving builds - 1 suspects."""
-    return 2 + (builds - 2).bit_length()
-
-
 def middle(size: int, contains: Any, skipped: Any) -> int:
     """Which build to run, given how many of the suspects each contains: half, but for skips.
 
