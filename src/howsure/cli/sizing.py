@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--total", type=Number(), required=True, help="Checks in all.")
+@click.option("--total", type=Number(), help="Checks in all.  [default: an endless supply]")
 @click.option("--broken", type=Number(), help="Broken checks to catch.")
 @click.option("--share", type=Number(), help="Or the share of them to catch, such as 1%.")
 @click.option("--sample", type=Number(), help="The reverse question: checks that were run.")
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 @click.option("--confidence", type=Number(), default="95%", help="For --sample.  [default: 95%]")
 @outputs
 def size(
-    total: int,
+    total: Any,
     broken: int | None,
     share: float | None,
     sample: int | None,
@@ -53,6 +53,7 @@ def size(
     \b
     howsure size --total 2000 --share 1%
     howsure size --total 2000 --sample 277 --found 1
+    howsure size --sample 200 --found 0
     """
     from howsure import sizing
 

@@ -17,6 +17,7 @@ from ._samples.chances import (
     sample_size,
     simulate,
 )
+from ._samples.endless import EndlessEvidence, EndlessRecommendation
 from ._samples.flaky_checks import AcceptanceRule, RerunTradeoff, acceptance_rule, rerun_tradeoff
 from ._samples.result import Evidence, Recommendation, evidence, growth_table, recommend
 
@@ -24,6 +25,8 @@ __all__ = [
     "AcceptanceRule",
     "Backtest",
     "BacktestOptions",
+    "EndlessEvidence",
+    "EndlessRecommendation",
     "Evidence",
     "FixCheck",
     "FlakeRates",

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from howsure._base.arguments import BadArgument, chance, whole
 from howsure._base.words import beside, typed_percent
+from howsure._stats.arrays import Counts, each
+from howsure._stats.binomial_sample import EndlessSampling
 from howsure._stats.hypergeometric import Sampling, smallest
 
 MAX_TOTAL = 10**12
@@ -46,47 +48,61 @@ def broken_count(total: int, broken: int | None, share: float | None) -> int:
     return whole("broken", broken, 1, total, limit="the total")
 
 
+def _share_alone(broken: Any, share: Any, *, zero: bool = False) -> Fraction:
+    """The share to guard against in an endless supply, where a count would be no share at all."""
+    if broken is not None:
+        raise BadArgument("broken", broken, "a count needs a total, so give that too, or a share")
+    if share is None:
+        raise ValueError("Give share (such as 0.01), or total and broken.")
+    return chance("share", share, zero=zero, one=True)
+
+
 @overload
 def detection_probability(
-    total: float,
-    broken: float,
-    sample: float,
+    total: float | None = None,
+    broken: float | None = None,
+    sample: float | None = None,
     *,
+    share: float | None = None,
     sensitivity: float = 1,
     flake_rate: float = 0,
     allowed: int = 0,
 ) -> float: ...
 @overload
 def detection_probability(
-    total: ArrayLike,
-    broken: ArrayLike,
-    sample: ArrayLike,
+    total: ArrayLike | None = None,
+    broken: ArrayLike | None = None,
+    sample: ArrayLike | None = None,
     *,
+    share: ArrayLike | None = None,
     sensitivity: ArrayLike = 1,
     flake_rate: ArrayLike = 0,
     allowed: ArrayLike = 0,
 ) -> NDArray[np.float64]: ...
 def detection_probability(
-    total: ArrayLike,
-    broken: ArrayLike,
-    sample: ArrayLike,
+    total: ArrayLike | None = None,
+    broken: ArrayLike | None = None,
+    sample: ArrayLike | None = None,
     *,
+    share: ArrayLike | None = None,
     sensitivity: ArrayLike = 1,
     flake_rate: ArrayLike = 0,
     allowed: ArrayLike = 0,
-) -> float | NDArray[np.float64]:
+) -> Any:
     """Return the chance that a random sample of checks shows a failure.
 
     Any argument may be a list or an array. They broadcast, as they do in NumPy.
 
     Parameters
     ----------
-    total : int or array_like
-        The number of checks in all, up to a trillion.
-    broken : int or array_like
-        The number of those checks that are broken.
+    total : int or array_like, optional
+        The number of checks in all, up to a trillion. Leave it out for an endless supply.
+    broken : int or array_like, optional
+        The number of those checks that are broken. Give either this or `share`.
     sample : int or array_like
         The number of checks that are picked at random and run. None is picked twice.
+    share : float or array_like, optional
+        The share that is broken. Of a total it is rounded down, but not below one check.
     sensitivity : float or array_like, default 1
         The chance that a broken check fails when it is run.
     flake_rate : float or array_like, default 0
@@ -106,32 +122,66 @@ def detection_probability(
     0.981
     >>> sizing.detection_probability(2000, broken=[1, 20, 76], sample=100).round(3)
     array([0.05 , 0.643, 0.981])
+    >>> sizing.detection_probability(share=0.01, sample=[100, 300]).round(3)
+    array([0.634, 0.951])
     """
-    shows = np.frompyfunc(lambda value: chance("sensitivity", value, one=True), 1, 1)(sensitivity)
-    flakes = np.frompyfunc(lambda value: chance("flake_rate", value, zero=True), 1, 1)(flake_rate)
-    cases = np.broadcast(total, broken, sample, allowed, shows, flakes)
-    found = [
-        Sampling(*checked(*case[:3]), whole("allowed", case[3]), *case[4:]).chances()[1]
-        for case in cases
-    ]
-    return np.reshape(found, cases.shape) if cases.ndim else found[0]
+    return each(_detection, total, broken, sample, share, sensitivity, flake_rate, allowed)
 
 
+def _detection(
+    total: Any, broken: Any, sample: Any, share: Any, sensitivity: Any, flakes: Any, allowed: Any
+) -> float:
+    shows = chance("sensitivity", sensitivity, one=True)
+    flake_rate, allowed = chance("flake_rate", flakes, zero=True), whole("allowed", allowed)
+    if total is None:
+        share = _share_alone(broken, share, zero=True)
+        sample = whole("sample", sample, 0, MAX_TOTAL, limit="the limit")
+        fails = share * shows + (1 - share) * flake_rate
+        return EndlessSampling(fails, sample, allowed).chances()[1]
+    if broken is None and share == 0:
+        broken = 0
+    elif broken is None or share is not None:
+        broken = broken_count(total, broken, share)
+    return Sampling(*checked(total, broken, sample), allowed, shows, flake_rate).chances()[1]
+
+
+@overload
 def sample_size(
-    total: int,
-    broken: int | None = None,
+    total: float | None = None,
+    broken: float | None = None,
     *,
     share: float | None = None,
     miss: float = 0.05,
     sensitivity: float = 1,
     allowed: int = 0,
-) -> int:
+) -> int: ...
+@overload
+def sample_size(
+    total: ArrayLike | None = None,
+    broken: ArrayLike | None = None,
+    *,
+    share: ArrayLike | None = None,
+    miss: ArrayLike = 0.05,
+    sensitivity: ArrayLike = 1,
+    allowed: ArrayLike = 0,
+) -> Counts: ...
+def sample_size(
+    total: ArrayLike | None = None,
+    broken: ArrayLike | None = None,
+    *,
+    share: ArrayLike | None = None,
+    miss: ArrayLike = 0.05,
+    sensitivity: ArrayLike = 1,
+    allowed: ArrayLike = 0,
+) -> Any:
     """Return the fewest checks to pick at random so that a bug of a given size is caught.
+
+    Any argument may be a list or an array. They broadcast, as they do in NumPy.
 
     Parameters
     ----------
-    total : int
-        The number of checks in all, up to a trillion.
+    total : int, optional
+        The number of checks in all, up to a trillion. Leave it out for an endless supply.
     broken : int, optional
         The fewest broken checks that must be caught. Give either this or `share`.
     share : float, optional
@@ -146,7 +196,7 @@ def sample_size(
 
     Returns
     -------
-    int
+    int or ndarray
         The smallest sample that lets the bug by no more often than `miss`. A tie is enough.
 
     Raises
@@ -161,10 +211,20 @@ def sample_size(
     (277, 950)
     >>> sizing.sample_size(2000, share=0.01, miss=0.01)
     410
+    >>> sizing.sample_size(share=[0.1, 0.01, 0.001])
+    array([  29,  299, 2995])
     """
-    broken = broken_count(total, broken, share)
-    total, wanted = int(total), 1 - chance("miss", miss, zero=True)
+    return each(_sample_size, total, broken, share, miss, sensitivity, allowed)
+
+
+def _sample_size(
+    total: Any, broken: Any, share: Any, miss: Any, sensitivity: Any, allowed: Any
+) -> int:
+    wanted = 1 - chance("miss", miss, zero=True)
     allowed, shows = whole("allowed", allowed), chance("sensitivity", sensitivity, one=True)
+    if total is None:
+        return _endless_size(_share_alone(broken, share) * shows, allowed, wanted)
+    broken, total = broken_count(total, broken, share), int(total)
     every = Sampling(total, broken, total, allowed, shows)
     size = smallest(
         lambda sample: replace(every, sample=sample).detects(wanted),
@@ -181,11 +241,33 @@ def sample_size(
     return size
 
 
-def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> int:
+def _endless_size(fails: Fraction, allowed: int, wanted: Fraction) -> int:
+    size = smallest(
+        lambda sample: EndlessSampling(fails, sample, allowed).detects(wanted), 1, MAX_TOTAL, 1
+    )
+    if size > MAX_TOTAL:
+        raise ValueError(
+            f"With no total, no sample of up to a trillion catches the bug {typed_percent(wanted)} "
+            "of the time. Accept more misses, or guard against a larger share."
+        )
+    return size
+
+
+@overload
+def max_broken(
+    total: float, sample: float, found: float = 0, *, confidence: float = 0.95
+) -> int: ...
+@overload
+def max_broken(
+    total: ArrayLike, sample: ArrayLike, found: ArrayLike = 0, *, confidence: ArrayLike = 0.95
+) -> Counts: ...
+def max_broken(
+    total: ArrayLike, sample: ArrayLike, found: ArrayLike = 0, *, confidence: ArrayLike = 0.95
+) -> Any:
     """Return the most broken checks that a finished random sample does not rule out.
 
     Whatever the true number is, this bound is at or above it at least as often as `confidence`
-    says. It assumes that a broken check always fails.
+    says. It assumes that a broken check always fails. Any argument may be a list or an array.
 
     Parameters
     ----------
@@ -200,15 +282,19 @@ def max_broken(total: int, sample: int, found: int = 0, *, confidence: float = 0
 
     Returns
     -------
-    int
+    int or ndarray
         The bound on the broken checks among all of them, including those that were found.
 
     Examples
     --------
     >>> from howsure import sizing
-    >>> [sizing.max_broken(2000, 277, found) for found in (0, 1, 3)]
-    [19, 32, 53]
+    >>> sizing.max_broken(2000, 277, found=[0, 1, 3])
+    array([19, 32, 53])
     """
+    return each(_max_broken, total, sample, found, confidence)
+
+
+def _max_broken(total: Any, sample: Any, found: Any, confidence: Any) -> int:
     total, _, sample = checked(total, 0, sample)
     found = whole("found", found, 0, sample, limit="the sample")
     wanted = chance("confidence", confidence, one=True)

@@ -19,6 +19,7 @@ from howsure._display.style import (
     percent_axis,
 )
 from howsure.sizing._samples.chances import detection_probability, spread
+from howsure.sizing._samples.endless import EndlessEvidence, EndlessRecommendation
 from howsure.sizing._samples.flaky_checks import AcceptanceRule, RerunTradeoff
 from howsure.sizing._samples.result import Evidence, Recommendation
 
@@ -46,13 +47,27 @@ def recommendation(answer: Recommendation) -> Figure:
         f"A sample of {answer.sample:,} catches {answer.broken:,} broken among "
         f"{count(answer.total, 'check')} {typed_percent(answer.confidence)} of the time"
     )
-    detection_curve(
-        axes, answer.total, answer.broken, min(answer.total, max(10, 2 * answer.sample))
+    _needed(axes, answer, "check")
+    return figure
+
+
+@drawing.register
+def endless_recommendation(answer: EndlessRecommendation) -> Figure:
+    figure, (axes,) = panels(
+        f"A sample of {answer.sample:,} catches a bug in {typed_percent(answer.share)} of all "
+        f"cases {typed_percent(answer.confidence)} of the time"
     )
+    _needed(axes, answer, "case")
+    return figure
+
+
+def _needed(axes: Axes, answer: Recommendation | EndlessRecommendation, noun: str) -> None:
+    curve = answer.to_frame()
+    chance_axes(axes, curve["sample"].iloc[-1], f"{noun}s in the sample", "chance of detection")
+    axes.plot(curve["sample"], curve["detection"], color=GOOD, linewidth=2)
     guide(axes, f"{typed_percent(answer.confidence)} asked for", answer.confidence)
     axes.vlines(answer.sample, 0, answer.detection, color=GUIDE, linewidth=1, linestyle=":")
-    mark(axes, count(answer.sample, "check"), answer.sample, answer.detection)
-    return figure
+    mark(axes, count(answer.sample, noun), answer.sample, answer.detection)
 
 
 @drawing.register
@@ -61,17 +76,34 @@ def evidence(answer: Evidence) -> Figure:
         f"{count(answer.found, 'failure')} in a sample of {answer.sample:,}: at most "
         f"{answer.max_broken:,} of {count(answer.total, 'check')} broken"
     )
+    _not_ruled_out(axes, answer, "checks that are really broken", answer.max_broken + 0.5)
     curve = answer.to_frame().set_index("broken")["chance_of_so_few_failures"]
-    widest = curve.index[-1]
-    seen = f"at most {count(answer.found, 'failure')}" if answer.found else "no failure"
-    chance_axes(axes, widest, "checks that are really broken", f"chance of seeing {seen}")
-    axes.plot(curve.index, curve, color=GOOD, linewidth=2)
-    if answer.max_broken < widest:
-        axes.axvspan(answer.max_broken + 0.5, widest, color=BAD, alpha=0.1, linewidth=0)
-        label(axes, "ruled out", (answer.max_broken + widest) / 2, 0.6, BAD)
-    guide(axes, typed_percent(doubt(answer.confidence)), doubt(answer.confidence))
     mark(axes, f"at most {answer.max_broken:,}", answer.max_broken, curve[answer.max_broken])
     return figure
+
+
+@drawing.register
+def endless_evidence(answer: EndlessEvidence, bound: str) -> Figure:
+    finding = f"under {bound} of all cases broken" if answer.max_share < 1 else "nothing ruled out"
+    figure, (axes,) = panels(
+        f"{count(answer.found, 'failure')} in a sample of {answer.sample:,}: {finding}"
+    )
+    _not_ruled_out(axes, answer, "share of all cases that are really broken", answer.max_share)
+    percent_axis(axes.xaxis)
+    if answer.max_share < 1:
+        mark(axes, f"under {bound}", answer.max_share, doubt(answer.confidence))
+    return figure
+
+
+def _not_ruled_out(axes: Axes, answer: Evidence | EndlessEvidence, x: str, edge: float) -> None:
+    broken, chances = answer.to_frame().to_numpy().T
+    seen = f"at most {count(answer.found, 'failure')}" if answer.found else "no failure"
+    chance_axes(axes, broken[-1], x, f"chance of seeing {seen}")
+    axes.plot(broken, chances, color=GOOD, linewidth=2)
+    if edge < broken[-1]:
+        axes.axvspan(edge, broken[-1], color=BAD, alpha=0.1, linewidth=0)
+        label(axes, "ruled out", (edge + broken[-1]) / 2, 0.6, BAD)
+    guide(axes, typed_percent(doubt(answer.confidence)), doubt(answer.confidence))
 
 
 @drawing.register

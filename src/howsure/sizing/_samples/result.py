@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import overload
 
 from howsure._base.answer import Answer
-from howsure._base.arguments import chance
+from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, typed_percent
+from howsure._stats.binomial_sample import highest_rate
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._samples.chances import (
     ASSUMES,
+    MAX_TOTAL,
     broken_count,
     detection_probability,
     max_broken,
     sample_size,
     spread,
 )
+from howsure.sizing._samples.endless import EndlessEvidence, EndlessRecommendation
 
 
 @dataclass(frozen=True)
@@ -71,15 +75,25 @@ class Recommendation(Result):
         return frame({"sample": samples, "detection": detection})
 
 
+@overload
 def recommend(
     total: int, broken: int | None = None, *, share: float | None = None, miss: float = 0.05
-) -> Recommendation:
+) -> Recommendation: ...
+@overload
+def recommend(total: None = None, *, share: float, miss: float = 0.05) -> EndlessRecommendation: ...
+def recommend(
+    total: int | None = None,
+    broken: int | None = None,
+    *,
+    share: float | None = None,
+    miss: float = 0.05,
+) -> Recommendation | EndlessRecommendation:
     """Say how many checks to run: `sample_size`, with a sentence and a figure.
 
     Parameters
     ----------
-    total : int
-        The number of checks in all, up to a trillion.
+    total : int, optional
+        The number of checks in all, up to a trillion. Leave it out for an endless supply.
     broken : int, optional
         The fewest broken checks that must be caught. Give either this or `share`.
     share : float, optional
@@ -90,7 +104,7 @@ def recommend(
 
     Returns
     -------
-    Recommendation
+    Recommendation, or EndlessRecommendation if there is no total
         Its `sample` is the number of checks to pick at random. Print it for the sentence, or call
         ``plot()`` for the figure and ``to_frame()`` for the numbers.
 
@@ -100,11 +114,18 @@ def recommend(
     >>> print(sizing.recommend(2000, share=0.01))
     Backtest 277 of the 2,000 checks. If 20 or more are broken, at least one of them is in the
     sample 95% of the time.
+    >>> sizing.recommend(share=0.01).sample
+    299
     """
+    wanted = 1 - chance("miss", miss, zero=True)
+    if total is None:
+        sample = sample_size(None, broken, share=share, miss=miss)
+        share = float(chance("share", share, one=True))
+        detection = detection_probability(share=share, sample=sample)
+        return EndlessRecommendation(share, float(wanted), sample, detection)
     broken = broken_count(total, broken, share)
     sample = sample_size(total, broken, miss=miss)
     detection = detection_probability(total, broken, sample)
-    wanted = 1 - chance("miss", miss, zero=True)
     return Recommendation(int(total), broken, float(wanted), sample, detection)
 
 
@@ -179,6 +200,11 @@ class Evidence(Result):
     max_broken: int
 
     @property
+    def max_share(self) -> float:
+        """The bound, as a share of all the checks."""
+        return self.max_broken / self.total
+
+    @property
     def answer(self) -> Answer:
         failures = count(self.found, "failure") if self.found else "no failure"
         seen = f"We ran {self.sample:,} of the {count(self.total, 'check')} and saw {failures}"
@@ -205,13 +231,21 @@ class Evidence(Result):
         return frame({"broken": counts, "chance_of_so_few_failures": chances})
 
 
-def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> Evidence:
+@overload
+def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.95) -> Evidence: ...
+@overload
+def evidence(
+    total: None = None, *, sample: int, found: int = 0, confidence: float = 0.95
+) -> EndlessEvidence: ...
+def evidence(
+    total: int | None = None, sample: int | None = None, found: int = 0, *, confidence: float = 0.95
+) -> Evidence | EndlessEvidence:
     """Say what a finished sample proved: `max_broken`, with a sentence and a figure.
 
     Parameters
     ----------
-    total : int
-        The number of checks in all, up to a trillion.
+    total : int, optional
+        The number of checks in all, up to a trillion. Leave it out for an endless supply.
     sample : int
         The number of checks that are picked at random and run.
     found : int, default 0
@@ -221,9 +255,10 @@ def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.9
 
     Returns
     -------
-    Evidence
-        Its `max_broken` is the most broken checks that the sample does not rule out. Print it for
-        the sentence, or call ``plot()`` for the figure and ``to_frame()`` for the numbers.
+    Evidence, or EndlessEvidence if there is no total
+        Its `max_share` is the bound on the share that is broken and, with a total, `max_broken` is
+        that on their number. Print it for the sentence, or call ``plot()`` for the figure and
+        ``to_frame()`` for the numbers.
 
     Examples
     --------
@@ -231,6 +266,20 @@ def evidence(total: int, sample: int, found: int = 0, *, confidence: float = 0.9
     >>> print(sizing.evidence(2000, sample=277, found=1))
     We ran 277 of the 2,000 checks and saw 1 failure, so at most 32 are broken, with 95% confidence.
     Had there been more, a sample would look this good at most 5% of the time.
+    >>> round(sizing.evidence(sample=200).max_share, 4)
+    0.0149
     """
-    most = max_broken(total, sample, found, confidence=confidence)
-    return Evidence(int(total), int(sample), int(found), float(confidence), most)
+    if sample is None:
+        raise ValueError("Give sample, the number of checks that were run, such as sample=200.")
+    sure = chance("confidence", confidence, one=True)
+    if total is None:
+        sample = whole("sample", sample, 0, MAX_TOTAL, limit="the limit")
+        found = whole("found", found, 0, sample, limit="the sample")
+        return EndlessEvidence(sample, found, float(sure), highest_rate(sample, found, sure))
+    most = max_broken(
+        whole("total", total, 1),
+        whole("sample", sample),
+        whole("found", found),
+        confidence=confidence,
+    )
+    return Evidence(int(total), int(sample), int(found), float(sure), most)
