@@ -64,7 +64,7 @@ def test_a_spreadsheet_may_sort_it_and_save_it_again(tmp_path):
         (lambda t: pd.concat([t, pd.DataFrame({"id": ["mine"]})]), "the id is 'mine'"),
         (lambda t: t.replace(str(SEED), "1.23457e19", regex=True), "removed, added or edited"),
         (lambda t: t.replace('"total": 40', '"total": 20', regex=True), "added or edited"),
-        (lambda t: t.replace('"version": 1', '"version": 2', regex=True), "upgrade howsure"),
+        (lambda t: t.replace('"version": 1', '"version": 3', regex=True), "upgrade howsure"),
         (lambda t: t.replace('"order": 2,', "", regex=True), "removed, added or edited"),
         (lambda t: t.assign(record="[1]"), "row 2: the cell under 'record' is damaged"),
         (lambda t: t.iloc[:, :4], "no seed or inventory size"),

@@ -62,7 +62,7 @@ def test_guarantees_and_bounds_hold_in_simulation():
         for group, members in zip(plan._groups, plan._members, strict=True):
             bug = users[group.name][: group.broken]
             hits[group.name] += not set(members[: group.sample]).isdisjoint(bug)
-        sizes.append([group[1:] for group in plan._groups])
+        sizes.append([group[1:4] for group in plan._groups])
     stated = hypergeom.sf(0, *np.transpose(sizes)).mean(axis=1)
     assert min(covered) >= binom.ppf(1e-4, seeds, 0.7)
     assert min(stated) >= 0.7

@@ -1,4 +1,4 @@
-"""The journal of a backtest, from each earlier version to the next."""
+"""The journal and the plan file of a backtest, from each earlier version to the next."""
 
 from typing import Any
 
@@ -15,5 +15,13 @@ def from_version_1(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
     details = {"names": {}, "faults": [], "edited": [], "notes": []} | head["details"]
     verbatim = [note for note in details["notes"] if note != _SAME_FILES]
     details |= {"notes": [], "verbatim": verbatim}
+    if details["plan"]:
+        details["plan"] = details["plan"] | {"left_out": []}
     runs = [run for run in records if not str(run.get("note")).startswith(_CUT_SHORT)]
     return head | {"details": details}, runs
+
+
+def plan_from_version_1(settings: Json, records: list[Json]) -> tuple[Json, list[Json]]:
+    """It sampled the whole inventory: no check was always run, and none was left out."""
+    records = [record | {"left_out": []} for record in records]
+    return settings | {"version": 2, "always": 0}, records

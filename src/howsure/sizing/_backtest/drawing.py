@@ -15,6 +15,7 @@ from howsure._display.style import (
     count_axis,
     key,
     label,
+    mark,
     panels,
     percent_axis,
     plain,
@@ -22,7 +23,7 @@ from howsure._display.style import (
 from howsure.sizing._backtest.plans import Plan
 from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.statuses import STATUSES
-from howsure.sizing._samples.result import recommend
+from howsure.sizing._samples.drawing import chance_axes
 
 MOST_ROWS = 31  # all checks, and thirty step types
 STATUS_COLORS = {  # of the statuses that have a bar even if no check has them
@@ -52,11 +53,28 @@ def _left_out(groups: int, which: str) -> str:
     return f" ({which} {MOST_ROWS - 1} of {groups - 1:,} step types)"
 
 
+def _by_size_of_bug(answer: Plan, broken: int) -> Figure:
+    curve, caught = answer.detection_frame(), answer.detection(broken)
+    often = "every time" if caught == 1 else f"{typed_percent(answer.confidence)} of the time"
+    figure, (axes,) = panels(
+        f"A plan of {count(len(answer.checks), 'check')} catches {broken:,} broken among "
+        f"{answer.total:,} {often}"
+    )
+    widest, left_out = curve["broken"].iloc[-1], len(answer.left_out)
+    chance_axes(axes, widest, "checks that are broken", "chance of detection, at worst")
+    axes.plot(curve["broken"], curve["detection"], color=GOOD, linewidth=2, clip_on=False)
+    if left_out:
+        axes.axvspan(0, left_out, color=GUIDE, alpha=0.15, linewidth=0)
+        label(axes, f"may hide in the\n{left_out:,} left out", 0, 1.06, GUIDE, 4, -4)
+    mark(axes, f"{broken:,} broken", broken, caught)
+    return figure
+
+
 @drawing.register
 def plan(answer: Plan) -> Figure:
     table = answer.to_frame()
     if len(table) == 1:
-        return recommend(answer.total, share=answer.share, miss=answer.miss).plot()
+        return _by_size_of_bug(answer, int(table["broken"][0]))
     weak = int((table["plain_detection"][1:] < answer.confidence).sum())
     sure = typed_percent(answer.confidence)
     title = f"A plan of {count(len(answer.checks), 'check')} reaches {sure} for every step type"

@@ -86,10 +86,11 @@ class Inventory:
         return np.argsort(np.frombuffer(keys, ">u8")[::4].astype(np.uint64))
 
     def places(self, order: Rows) -> list[Rows]:
-        """For all checks and then for each step type, where in this order its members come."""
-        place = np.empty_like(order)
+        """For all checks and then for each step type, where among these rows its members come."""
+        place = np.full(len(self.ids), -1)
         place[order] = np.arange(len(order))
-        return [np.arange(len(order)), *(np.sort(place[rows]) for rows in self._users)]
+        users = (place[rows] for rows in self._users)
+        return [np.arange(len(order)), *(np.sort(at[at >= 0]) for at in users)]
 
     def _rows_by_step(self) -> list[Rows]:
         """The rows that use each step type, without a loop over the rows."""

@@ -163,7 +163,8 @@ def _identity(
     drawn: Plan | None, checks: list[str], versions: Versions, options: BacktestOptions
 ) -> dict[str, Any]:
     """What must be the same for a journal's runs to count."""
-    design = drawn and (drawn.confidence, [*map(tuple, drawn._groups)], drawn._steps)
+    groups = [(g.name, g.size, g.broken, g.sample) for g in drawn._groups] if drawn else []
+    design = drawn and (drawn.confidence, groups, drawn._steps)
     reruns = options.get("reruns")
     return {
         **versions.titles,

@@ -12,7 +12,8 @@ from howsure._run import cache
 from howsure._run import journal as journals
 from howsure._run.options import JournalOption, PathLike
 from howsure._run.reopening import reopened
-from howsure.sizing._backtest.plans import SETTINGS, Group, Plan
+from howsure.sizing._backtest.groups import Group
+from howsure.sizing._backtest.plans import SETTINGS, Plan
 from howsure.sizing._backtest.result import Backtest
 from howsure.sizing._backtest.statuses import OUTCOMES, VERSIONS, History
 from howsure.sizing._flaky import job as streaks
@@ -22,7 +23,7 @@ KIND = "backtest"
 
 
 PLAN_KEYS = {  # a plan's keys in the journal, and its attributes
-    **{name: name for name in SETTINGS},
+    **{name: name for name in (*SETTINGS, "left_out")},
     **{"groups": "_groups", "step_types": "_steps", "seconds": "_seconds", "budget": "_budget"},
 }
 

@@ -8,19 +8,30 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 from typing import Any
 
+from howsure._base.migrations.backtest import plan_from_version_1
 from howsure._base.result import frame
 from howsure._base.words import quoted
 from howsure._read.tables import Source, csv_text, folded, parse_table, read_source
 
-FORMAT, VERSION = "howsure plan", 1
+FORMAT, VERSION = "howsure plan", 2
 Record = dict[str, Any]
 _MEND = "Use the file as howsure wrote it, or plan again with the same inventory, seed and options."
 
 
-def plan_text(settings: Record, records: list[Record]) -> str:
-    """The file of a plan with these settings, and a record for each of its checks."""
+def plan_text(settings: Record, records: list[Record], left_out: list[str]) -> str:
+    """The file of a plan with these settings, and a record for each of its checks.
+
+    The ids left out get no rows, for a program would run them. They are spread over the records,
+    since a spreadsheet's cell holds only so much.
+    """
+    each = math.ceil(len(left_out) / len(records))
+    records = [
+        record | {"left_out": left_out[place * each : (place + 1) * each]}
+        for place, record in enumerate(records)
+    ]
     settings = {"format": FORMAT, "version": VERSION, **settings}
     signed = json.dumps(settings | {"digest": _digest(settings, records)})
     rows = [
@@ -28,7 +39,7 @@ def plan_text(settings: Record, records: list[Record]) -> str:
             "id": record["id"],
             "step_types": ";".join(record["step_types"]),
             "seconds": record["seconds"],
-            "part": "uniform" if record["order"] <= settings["sample"] else "step type",
+            "part": _part(record["order"], settings, len(records)),
             "record": json.dumps(record),
             "settings": signed if record["order"] == 1 else "",
         }
@@ -37,7 +48,13 @@ def plan_text(settings: Record, records: list[Record]) -> str:
     return csv_text(frame(rows))
 
 
-def plan_parts(source: Source) -> tuple[Record, list[Record]]:
+def _part(order: int, settings: Record, checks: int) -> str:
+    if order <= settings["sample"]:
+        return "uniform"
+    return "always" if order > checks - settings["always"] else "step type"
+
+
+def plan_parts(source: Source) -> tuple[Record, list[Record], list[str]]:
     """What `plan_text` was given. A file that no longer holds just that is refused."""
     file = read_source(source)
     # A column at a time: the reader would take a last check called "total" for a row of sums.
@@ -53,7 +70,7 @@ def plan_parts(source: Source) -> tuple[Record, list[Record]]:
         raise ValueError(f"{table.name} has {len(found)} cells of settings, not one. {_MEND}")
     (settings,) = found.values()
     version = settings.get("version")
-    if version != VERSION:
+    if version not in (1, VERSION):
         raise ValueError(f"{table.name} is a plan of version {version}; upgrade howsure.")
     for row, shown in table.cells["id"].items():
         planned = str(rows.get(row, {}).get("id", ""))
@@ -66,7 +83,9 @@ def plan_parts(source: Source) -> tuple[Record, list[Record]]:
     records = sorted(rows.values(), key=lambda record: str(record.get("order")).zfill(9))
     if settings.pop("digest", None) != _digest(settings, records):
         raise ValueError(f"{table.name} has had rows or settings removed, added or edited. {_MEND}")
-    return settings, records
+    if version == 1:
+        settings, records = plan_from_version_1(settings, records)
+    return settings, records, [check for record in records for check in record["left_out"]]
 
 
 def _parsed(file: tuple[str, str | bytes], column: str) -> dict[object, Record]:

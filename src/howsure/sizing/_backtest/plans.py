@@ -2,43 +2,37 @@
 
 from __future__ import annotations
 
-import heapq
 import os
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from howsure._base.answer import Answer
 from howsure._base.arguments import BadArgument, chance, not_negative, seed_or_new, whole
 from howsure._base.result import Result, frame, written
-from howsure._base.words import count, doubt, duration, typed_percent
+from howsure._base.words import count, doubt, duration, listed, shortened, typed_percent
 from howsure._read.tables import Source
-from howsure.sizing._backtest.inventory import Checks, Inventory, joined
+from howsure._stats.arrays import Floats, each
+from howsure.sizing._backtest.cuts import CONFIDENCES, Cut, best_cut, fits, minutes_of
+from howsure.sizing._backtest.groups import ALL, Group
+from howsure.sizing._backtest.inventory import Checks, Inventory, Rows, joined
 from howsure.sizing._backtest.plan_file import plan_parts, plan_text
 from howsure.sizing._samples.chances import (
     ASSUMES,
     broken_count,
     detection_probability,
     sample_size,
+    spread,
 )
 
-ALL = "all checks"
-CONFIDENCES = [*(step / 100 for step in range(1, 100)), 0.995, 0.999, 0.9999, 1]
 SETTINGS = ("share", "step_share", "confidence", "seed", "workers")
 PILOTS = 19  # The real shuffle is the slowest of twenty at most one time in twenty.
-
-
-class Group(NamedTuple):
-    """All checks, or a step type's users. Its first `sample` in the plan are a uniform sample."""
-
-    name: str
-    size: int
-    broken: int
-    sample: int
+MOST_NAMED = 100  # of the checks left out, on a page
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,12 @@ class Plan(Result):
     Attributes
     ----------
     checks : list of str
-        The ids to run, in shuffled order. The first `sample` are a plain random sample of the whole
-        inventory, and the rest are there to cover step types.
+        The ids to run. The first `sample` are a plain random sample, the next are there to cover
+        step types, and the last `always` are the cheapest checks.
+    left_out : list of str
+        The slowest checks, slowest first, which a budget gives no chance of being run.
+    always : int
+        The number of the cheapest checks, which a budget runs whatever the seed.
     share : float
         The plan catches a bug that breaks this share of all the checks.
     step_share : float
@@ -81,6 +79,7 @@ class Plan(Result):
     _seconds: list[float] | None = field(repr=False)
     _budget: float | None = field(default=None, repr=False)
     _notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    left_out: list[str] = field(default_factory=list, repr=False)
 
     @property
     def miss(self) -> float:
@@ -98,6 +97,11 @@ class Plan(Result):
         return self._groups[0].sample
 
     @property
+    def always(self) -> int:
+        """How many of the cheapest checks are run whatever the seed."""
+        return self._groups[0].always
+
+    @property
     def plain_sample(self) -> int:
         """The size of one uniform sample with the same guarantees."""
         fewest = min(group.broken for group in self._groups)
@@ -106,7 +110,7 @@ class Plan(Result):
     @cached_property
     def minutes(self) -> float | None:
         """The time to run both versions on `workers`, before reruns; None without durations."""
-        return None if self._seconds is None else _minutes(self._seconds, self.workers)
+        return None if self._seconds is None else minutes_of(self._seconds, self.workers)
 
     @cached_property
     def _members(self) -> list[list[str]]:
@@ -119,10 +123,14 @@ class Plan(Result):
 
     @property
     def answer(self) -> Answer:
-        notes = [] if self._groups[1:] else ["The inventory names no step types."]
+        notes = self._cuts()
+        if not self._groups[1:]:
+            notes.append("The inventory names no step types.")
         details = [self.to_frame().to_string(index=False)]
         if self.plain_sample > len(self.checks):
             details.append(f"A plain random sample would need {self.plain_sample:,} checks.")
+        if self.left_out:
+            details.append(f"Left out: {listed(self.left_out, MOST_NAMED)}.")
         return Answer(
             self._decision(),
             self._risk(),
@@ -132,6 +140,19 @@ class Plan(Result):
             assumptions=f"{ASSUMES} Smaller bugs get through more often.",
             verbatim="\n".join(self._notes),  # They may quote a run's output, or a path.
         )
+
+    def _cuts(self) -> list[str]:
+        """What a budget made of the slowest checks and of the cheapest."""
+        notes = []
+        if self.left_out:
+            slowest = f"{len(self.left_out):,} slowest" if self.left_out[1:] else "slowest"
+            names = listed([shortened(check, 120) for check in self.left_out], 3)
+            notes.append(f"It leaves out the {slowest}: {names}.")
+        if 0 < self.always < len(self.checks):
+            cheapest = f"{self.always:,} cheapest" if self.always > 1 else "cheapest"
+            drawn, pool = len(self.checks) - self.always, self._groups[0].pool
+            notes.append(f"It runs the {cheapest}, and a random {drawn:,} of the next {pool:,}.")
+        return notes
 
     def _decision(self) -> str:
         size, checks = len(self.checks), count(self.total, "check")
@@ -145,7 +166,7 @@ class Plan(Result):
 
     def _risk(self) -> str:
         everything, *steps = self._groups
-        certain = all(group.sample + group.broken > group.size for group in self._groups)
+        certain = all(group.certain for group in self._groups)
         often = f"{typed_percent(self.confidence)} of the time"
         if certain or len(self.checks) == self.total:
             often = "every time"
@@ -156,12 +177,51 @@ class Plan(Result):
         share = typed_percent(self.step_share)
         return f"{broad}, and so is a bug that breaks {share} of the users of {which}."
 
+    @overload
+    def detection(self, broken: float) -> float: ...
+    @overload
+    def detection(self, broken: ArrayLike) -> Floats: ...
+    def detection(self, broken: ArrayLike) -> float | Floats:
+        """Return the chance that this plan catches a bug of any size, whichever checks it breaks.
+
+        Parameters
+        ----------
+        broken : int or array_like
+            The number of broken checks.
+
+        Returns
+        -------
+        float or ndarray
+            The chance is exact for a bug in the slowest checks, and no other is caught less often.
+            Checks that were added for step types are not counted, and can only raise it.
+        """
+
+        def caught(broken: float) -> float:
+            bug = whole("broken", broken, 0, self.total, limit="the total")
+            return self._groups[0].detection(bug)
+
+        return each(caught, broken)
+
+    def detection_frame(self) -> pd.DataFrame:
+        """`detection` by the number broken: the figure of a plan that has no step types."""
+        asked, out = self._groups[0].broken, len(self.left_out)
+        broken = spread(min(self.total, max(10, 2 * asked)), asked, out, out + 1)
+        return frame({"broken": broken, "detection": self.detection(broken)})
+
     def to_frame(self) -> pd.DataFrame:
         """A row for all checks, then one a step type. The plain sample is as large as the plan."""
-        table = frame(self._groups).set_axis(["group", "checks", "broken", "sample"], axis=1)
-        return table.assign(
-            detection=detection_probability(table["checks"], table["broken"], table["sample"]),
-            plain_detection=detection_probability(self.total, table["broken"], len(self.checks)),
+        names, sizes, broken, samples, always, left_out = zip(*self._groups, strict=True)
+        return frame(
+            {
+                "group": names,
+                "checks": sizes,
+                "broken": broken,
+                "sample": samples,
+                "detection": [group.detection(group.broken) for group in self._groups],
+                "plain_detection": detection_probability(self.total, broken, len(self.checks)),
+                "always": always,
+                "left_out": left_out,
+            }
         )
 
     def to_text(self, path: str | os.PathLike[str] | None = None) -> str:
@@ -183,7 +243,8 @@ class Plan(Result):
         """Return the whole plan as CSV, which `read_plan`, `backtest` and `conclude` read.
 
         Each check has a row, whose first columns are id, step_types, seconds and part. The part is
-        "uniform" for the plain random sample, and "step type" for the rest.
+        "uniform" for the plain random sample, "always" for the cheapest checks of a budget, and
+        "step type" for the rest. A check that is left out has no row.
 
         Parameters
         ----------
@@ -204,9 +265,9 @@ class Plan(Result):
                 zip(self.checks, seconds, self._steps, strict=True), 1
             )
         ]
-        settings = {name: getattr(self, name) for name in (*SETTINGS, "total", "sample")}
+        settings = {name: getattr(self, name) for name in (*SETTINGS, "total", "sample", "always")}
         settings |= {"broken": everything.broken, "budget": self._budget, "notes": []}
-        return written(plan_text(settings, records), path)
+        return written(plan_text(settings, records, self.left_out), path)
 
 
 def read_plan(source: Source) -> Plan:
@@ -231,9 +292,10 @@ def read_plan(source: Source) -> Plan:
     >>> sizing.read_plan(StringIO(plan.to_csv())) == plan
     True
     """
-    settings, records = plan_parts(source)
+    settings, records, left_out = plan_parts(source)
     sizes = {step: size for record in records for step, size in record["step_types"].items()}
-    everything = Group(ALL, settings["total"], settings["broken"], settings["sample"])
+    counts = [settings[name] for name in ("total", "broken", "sample", "always")]
+    everything = Group(ALL, *counts)._replace(left_out=len(left_out))
     seconds = [record["seconds"] for record in records]
     return Plan(
         [record["id"] for record in records],
@@ -243,6 +305,7 @@ def read_plan(source: Source) -> Plan:
         _seconds=None if None in seconds else seconds,
         _budget=settings["budget"],
         _notes=tuple(settings["notes"]),
+        left_out=left_out,
     )
 
 
@@ -299,7 +362,9 @@ def plan(
     277
     """
     confidence = float(1 - chance("miss", miss, zero=True))
-    return _draw(Inventory(inventory, seconds), share, step_share, confidence, seed, workers)
+    stock = Inventory(inventory, seconds)
+    groups = _groups(stock, share, step_share)
+    return _draw(stock, _Layout(groups), share, step_share, confidence, seed, workers)
 
 
 def plan_within(
@@ -314,9 +379,12 @@ def plan_within(
 ) -> Plan:
     """Choose the checks that catch a bug most often within a budget of time.
 
-    The plan fits the time for about 19 seeds in 20, and its `minutes` gives its own estimate. Its
-    size is settled on other shuffles of the checks. Cutting the real shuffle where time runs out
-    would favour quick checks, and void the guarantee for a bug in slow ones.
+    The plan may leave the slowest checks out and always run the cheapest, and it samples those
+    between. Its guarantee holds whichever checks are broken, the slowest included.
+
+    It fits the time for at least 19 seeds in 20, and its `minutes` gives its own estimate. Its size
+    is settled on other shuffles of the checks. Cutting the real shuffle where time runs out would
+    favour quick checks, and void the guarantee for a bug in slow ones.
 
     Parameters
     ----------
@@ -342,7 +410,8 @@ def plan_within(
     -------
     Plan
         Its `confidence` says how often each such bug is caught. That is the highest that fits,
-        among whole percents and 99.5%, 99.9%, 99.99% and 100%.
+        among whole percents and 99.5%, 99.9%, 99.99% and 100%. Its `left_out` names the checks that
+        it gives up.
 
     Examples
     --------
@@ -352,41 +421,88 @@ def plan_within(
     0.92
     """
     budget, workers = float(not_negative("minutes", minutes)), whole("workers", workers, 1)
-    stock = Inventory(inventory, seconds)
+    stock, seed = Inventory(inventory, seconds), seed_or_new(seed)
     times = stock.seconds
     if times is None:
         raise ValueError("The inventory has no durations; add them, or give seconds for a check.")
-    samples = cache(lambda level: [g.sample for g in _groups(stock, share, step_share, level)])
-    seed = seed_or_new(seed)
-    order, rng, fitting = stock.shuffled("pilot"), np.random.default_rng(seed), CONFIDENCES
-    for _ in range(PILOTS):
-        order = rng.permutation(order)
-        places = stock.places(order)
-
-        def taken(level: float) -> float:
-            rows = order[joined(places, samples(level))]  # noqa: B023 (used within this turn)
-            return _minutes(times[rows].tolist(), workers)
-
-        least = taken(fitting[0])
-        if least > budget * (1 + 1e-9):
-            mend = f"even 1% confidence can take {duration(least)}, so give more minutes or workers"
-            raise BadArgument("minutes", budget, mend)
-        if taken(fitting[-1]) > budget * (1 + 1e-9):
-            fitting = fitting[: bisect_left(fitting, budget * (1 + 1e-9), key=taken)]
-    return replace(_draw(stock, share, step_share, fitting[-1], seed, workers), _budget=budget)
+    groups = _groups(stock, share, step_share)
+    order = stock.shuffled("pilot")  # so that neither the file's order nor the seed breaks a tie
+    order = order[np.argsort(times[order], kind="stable")]
+    places = stock.places(order)
+    cut = best_cut(times[order], places, [group.broken for group in groups], workers, budget)
+    layout = _cut(groups, order, places, cut)
+    pool = order[cut.always : len(order) - cut.left_out]
+    confidence = _affordable(stock, times, layout, pool, workers, budget, seed)
+    drawn = _draw(stock, layout, share, step_share, confidence, seed, workers)
+    return replace(drawn, _budget=budget)
 
 
-def _groups(stock: Inventory, share: float, step_share: float, confidence: float) -> list[Group]:
+@dataclass(frozen=True)
+class _Layout:
+    """What is settled before any shuffle: groups with no sample yet, and rows, slowest first."""
+
+    groups: list[Group]
+    always: Rows = field(default_factory=lambda: np.empty(0, np.intp))
+    left_out: Rows = field(default_factory=lambda: np.empty(0, np.intp))
+
+    def samples(self, confidence: float) -> list[int]:
+        return [group.sized(doubt(confidence)).sample for group in self.groups]
+
+    def rows(self, pool: Rows, places: list[Rows], samples: list[int]) -> Rows:
+        """The rows to run, given a shuffle of the pool and where each group comes in it."""
+        return np.concatenate([pool[joined(places, samples)], self.always])
+
+
+def _groups(stock: Inventory, share: float, step_share: float) -> list[Group]:
     chance("step_share", step_share, one=True)
     groups: list[Group] = []
     for name, size in zip([ALL, *stock.steps], [len(stock.ids), *stock.users], strict=True):
-        broken = broken_count(size, None, step_share if groups else share)
-        groups.append(Group(name, size, broken, sample_size(size, broken, miss=doubt(confidence))))
+        groups.append(
+            Group(name, size, broken_count(size, None, step_share if groups else share), 0)
+        )
     return groups
+
+
+def _cut(groups: list[Group], order: Rows, places: list[Rows], cut: Cut) -> _Layout:
+    """The layout of rows that are in order of duration."""
+    end = len(order) - cut.left_out
+    groups = [
+        group._replace(always=int((at < cut.always).sum()), left_out=int((at >= end).sum()))
+        for group, at in zip(groups, places, strict=True)
+    ]
+    return _Layout(groups, order[: cut.always][::-1], order[end:][::-1])
+
+
+def _affordable(
+    stock: Inventory,
+    times: Floats,
+    layout: _Layout,
+    pool: Rows,
+    workers: int,
+    budget: float,
+    seed: int,
+) -> float:
+    """The highest confidence whose plan fits the budget on each of some trial shuffles."""
+    samples, rng, fitting = cache(layout.samples), np.random.default_rng(seed), CONFIDENCES
+    for _ in range(PILOTS if len(pool) else 0):
+        pool = rng.permutation(pool)
+        rows = partial(layout.rows, pool, stock.places(pool))
+
+        def overruns(level: float) -> bool:
+            return not fits(times[rows(samples(level))], workers, budget)  # noqa: B023 (used now)
+
+        if overruns(fitting[0]):
+            least = duration(minutes_of(times[rows(samples(fitting[0]))].tolist(), workers))
+            mend = f"even 1% confidence can take {least}, so give more minutes or workers"
+            raise BadArgument("minutes", budget, mend)
+        if overruns(fitting[-1]):
+            fitting = fitting[: bisect_left(fitting, True, key=overruns)]
+    return fitting[-1]
 
 
 def _draw(
     stock: Inventory,
+    layout: _Layout,
     share: float,
     step_share: float,
     confidence: float,
@@ -394,11 +510,13 @@ def _draw(
     workers: int,
 ) -> Plan:
     seed = seed_or_new(seed)
-    groups, order = _groups(stock, share, step_share, confidence), stock.shuffled(seed)
-    places = stock.places(order)
-    rows = order[joined(places, [group.sample for group in groups])]
+    order = stock.shuffled(seed)
+    pool = order[~np.isin(order, np.concatenate([layout.always, layout.left_out]))]
+    places, samples = stock.places(pool), layout.samples(confidence)
+    rows = layout.rows(pool, places, samples)
     # The uniform part may hold more of a step type's users than it needs. They count as well.
-    held = [int(np.searchsorted(at, groups[0].sample)) for at in places]
+    held = [int(np.searchsorted(at, samples[0])) for at in places]
+    sizes = map(max, samples, held)
     return Plan(
         [stock.ids[row] for row in rows],
         float(share),
@@ -406,17 +524,9 @@ def _draw(
         float(confidence),
         seed,
         whole("workers", workers, 1),
-        [g._replace(sample=max(g.sample, more)) for g, more in zip(groups, held, strict=True)],
+        [group._replace(sample=size) for group, size in zip(layout.groups, sizes, strict=True)],
         [stock.lists[kind] for kind in stock.kind[rows]],
         None if stock.seconds is None else stock.seconds[rows].tolist(),
         _notes=stock.notes,
+        left_out=[stock.ids[row] for row in layout.left_out],
     )
-
-
-def _minutes(seconds: list[float], workers: int) -> float:
-    """The time until the last run ends, if each goes to the first worker that is free."""
-    free = [0.0] * min(workers, 2 * len(seconds))
-    for taken in seconds:
-        for _ in "old", "new":
-            heapq.heapreplace(free, free[0] + taken)
-    return max(free) / 60

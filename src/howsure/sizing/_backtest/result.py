@@ -16,10 +16,10 @@ from howsure._base.result import Result, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
 from howsure._read.tables import csv_text
 from howsure.sizing._backtest.bets import FALSE_ALARM, MISS
-from howsure.sizing._backtest.plans import ALL, Plan
+from howsure.sizing._backtest.groups import ALL
+from howsure.sizing._backtest.plans import Plan
 from howsure.sizing._backtest.statuses import STATUSES, Findings, History
 from howsure.sizing._backtest.suspects import Lead, leads
-from howsure.sizing._samples.chances import max_broken
 
 SAMPLE = "A bound rests on its group's own sample. Statuses also count checks run for other groups."
 EXCUSED = "not much worse than before (under twice as often, plus 10 points)"
@@ -177,8 +177,7 @@ class Backtest(Result):
         regressed, bounds = {*self.regressed}, list[int]()
         against = regressed | {*self.unsettled}
         for group, members in zip(self.plan._groups, self.plan._members, strict=True):
-            found = len(against.intersection(members[: group.sample]))
-            bound = max_broken(group.size, group.sample, found, confidence=self.plan.confidence)
+            bound = group.bound(members, against, self.plan.confidence)
             # Other checks are no evidence about the rest, but what they showed is still a fact.
             seen = len(regressed.intersection(members) if bounds else regressed)
             bounds.append(min(max(bound, seen), group.size - len({*members} - against)))
@@ -189,7 +188,8 @@ class Backtest(Result):
         steps = []
         if self._saved and self._with("undecided"):
             steps.append(Step("A backtest of the undecided would rerun them until that is known."))
-        notes = [self._blame(), *self._gaps(), *self._excuses(), *self._progress(), *self._notes]
+        notes = [self._left_out(), self._blame(), *self._gaps(), *self._excuses()]
+        notes += [*self._progress(), *self._notes]
         return Answer(
             self._decision(),
             self._risk(),
@@ -269,6 +269,11 @@ class Backtest(Result):
             miss = typed_percent(MISS)
             lines.append(f"A check that is much worse is excused at most {miss} of the time.")
         return "\n".join(lines)
+
+    def _left_out(self) -> str:
+        if not self.plan or not self.plan.left_out or self._no_answer():
+            return ""
+        return f"Left out as too slow, and so counted as broken: {_some(self.plan.left_out)}."
 
     def _blame(self) -> str:
         named = listed(
@@ -373,7 +378,7 @@ class Backtest(Result):
         counts = {s.replace(" ", "_"): [tally[s] for tally in tallies] for s in STATUSES}
         if not self.plan:
             return frame({"group": [ALL], **counts})
-        names, sizes, _, samples = zip(*self.plan._groups, strict=True)
+        names, sizes, _, samples, *_ = zip(*self.plan._groups, strict=True)
         return frame(
             {
                 "group": names,
