@@ -1,6 +1,5 @@
 """`howsure.live` on what a user would write."""
 
-import base64
 import io
 import json
 import random
@@ -12,14 +11,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
 from matplotlib.figure import Figure
 from PIL import Image
 
 import howsure
 from howsure import control, live, sizing
-from howsure._display import frames
 from howsure._display.camera import Camera
 
 
@@ -282,20 +278,15 @@ def test_an_error_shows_its_line_and_the_figure_recovers(unseen):
         assert re.match(said, str(figure))
 
 
-def test_a_page_and_a_handout_leave_out_positions_that_fail(monkeypatch, tmp_path):
+def test_a_page_leaves_out_positions_that_fail(tmp_path):
     @live(n=(0, 99))
     def figure(ax, n=50):
         ax.plot([0, 1 / n])
         return f"<{n}>"
 
-    monkeypatch.setenv(frames.VARIABLE, '{"most": 5}')
-    InteractiveShell.instance()
-    with capture_output() as captured:
-        figure._ipython_display_()
-    shown = json.loads(json.dumps(captured.outputs[0].data[frames.MIME]))
-    slider = frames.Frames.from_dict(shown["slider"])
+    slider = figure._frames(most=5)
     assert [frame.sentence for frame in slider.frames] == ["<33>", "<50>", "<66>", "<99>"]
-    assert (slider.now, base64.b64decode(shown["png"])[1:4]) == (1, b"PNG")
+    assert slider.now == 1
     small = live(figure._function, n=[0, 1, 50])
     assert small.to_html(tmp_path / "a.html", slider="n").count('class="frame"') == 2
     assert "&lt;50&gt;" in howsure.report(tmp_path / "b.html", small).read_text()

@@ -2,8 +2,6 @@
 
 import base64
 import html
-import json
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,9 +13,6 @@ from howsure._display.controls import Control
 
 MOST = 50  # positions
 BUDGET = 1_450_000  # bytes for them all, with their sentences
-# A kernel that has this variable shows each live figure as JSON of this type. It holds the keywords
-# of `Live._frames` as JSON, such as {"most": 12, "budget": 200000}.
-VARIABLE, MIME = "HOWSURE_FRAMES", "application/vnd.howsure.frames+json"
 
 
 class Frame(NamedTuple):
@@ -34,20 +29,6 @@ class Frames(NamedTuple):
     now: int
     others: str
 
-    def to_dict(self) -> dict[str, Any]:
-        pictures = [[*frame[:2], base64.b64encode(frame.png).decode()] for frame in self.frames]
-        return self._asdict() | {"frames": pictures}
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Frames":
-        found = [Frame(a, b, base64.b64decode(png)) for a, b, png in fields["frames"]]
-        return cls(fields["label"], found, fields["now"], fields["others"])
-
-
-def asked_for() -> dict[str, Any] | None:
-    """The limits on each figure's frames, if this kernel is to show them."""
-    return json.loads(os.environ[VARIABLE]) if VARIABLE in os.environ else None
-
 
 def frames(
     control: Control,
@@ -55,7 +36,6 @@ def frames(
     others: str,
     camera: Camera,
     most: int,
-    budget: int,
 ) -> Frames:
     """Evenly chosen positions, the current one among them. One that has no answer is left out."""
     names, values = [*control.positions()], [*control.positions().values()]
@@ -72,15 +52,15 @@ def frames(
             continue
         sentences[place] = sentence
         images.append(image)
-    room = budget - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
+    room = BUDGET - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
     found = [
         Frame(names[place], sentences[place], png)
-        for place, png in zip(sentences, _packed_into(room, images), strict=True)
+        for place, png in zip(sentences, packed_into(room, images), strict=True)
     ]
     return Frames(control.label, found, list(sentences).index(now), others)
 
 
-def _packed_into(room: int, images: list[Image.Image]) -> list[bytes]:
+def packed_into(room: int, images: list[Image.Image]) -> list[bytes]:
     """The pictures, in as many colours and then pixels as fit in a page."""
     for colors, scale in (128, 1), (32, 1), (16, 1), (16, 0.8), (16, 0.65), (16, 0.5):
         resized = (image.resize([int(scale * side) for side in image.size]) for image in images)

@@ -18,6 +18,7 @@ from howsure._base.words import listed, quoted
 from howsure._display import frames, page, report, saving
 from howsure._display.camera import Camera
 from howsure._display.code import Call, at_fault, calling, without_folders
+from howsure._display.controls import Slider
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
 from howsure._display.ranges import controls_for
 from howsure._display.settings import Settings
@@ -114,14 +115,7 @@ class Live:
         part = report.Part(self.result, slider=self._frames(slider))
         return written(report.as_html(part.answer.question or report.TITLE, [part]), path)
 
-    def _frames(
-        self,
-        name: str = "",
-        *,
-        most: int = frames.MOST,
-        budget: int = frames.BUDGET,
-        narrow: bool = True,
-    ) -> frames.Frames | None:
+    def _frames(self, name: str = "", *, most: int = frames.MOST) -> frames.Frames | None:
         """The answer at each position of one control, with the others as they are."""
         movable = [key for key, each in self._controls.items() if len(each.positions()) > 1]
         if name and name not in movable:
@@ -130,8 +124,10 @@ class Live:
         now = self.result
         if not movable or now is None:
             return None
-        name = name or (self._moved if self._moved in movable else movable[0])
-        control, sketcher, camera = self._controls[name], Sketcher(self._function), Camera(narrow)
+        sliders = [key for key in movable if isinstance(self._controls[key], Slider)]
+        name = name or (self._moved if self._moved in movable else (sliders or movable)[0])
+        control, sketcher = self._controls[name], Sketcher(self._function)
+        camera = Camera(narrow=True)
 
         def answer(position: str, value: Any) -> tuple[Result, Callable[[], Drawing]]:
             if position == control.text() and not isinstance(now, Sketch):
@@ -141,7 +137,7 @@ class Live:
 
         others = [each for each in self._controls.values() if each is not control and each.text()]
         held = listed([f"{each.label}: {each.text()}" for each in others], 20)
-        return frames.frames(control, answer, held, camera, most, budget)
+        return frames.frames(control, answer, held, camera, most)
 
     def _values(self) -> dict[str, Any]:
         return {name: control.read() for name, control in self._controls.items()}
@@ -317,24 +313,10 @@ class Live:
         if self.result is not None:
             image = picture(self.result.plot(), caption=self.result.answer.shareable())
             data["image/png"] = base64.b64encode(image).decode()
-        limits = frames.asked_for()
-        if limits is not None:
-            data[frames.MIME] = self._for_a_handout(limits)
         publish(data, image_metadata(self._text) | {"howsure": {}})
         if self._settings.memory and self._settings.memory.lasting and not presenting():
             data, about = saving.marker()
             self._marker = publish(data, about, display_id=True)
-
-    def _for_a_handout(self, limits: dict[str, Any]) -> dict[str, Any]:
-        slider = self._frames(**limits)
-        if self.result is None:
-            return {"error": self._text}
-        still = Camera().png(self.result.plot)
-        return {
-            "sentence": self.result.answer.shareable(),
-            "png": base64.b64encode(still).decode(),
-            "slider": slider and slider.to_dict(),
-        }
 
 
 @overload

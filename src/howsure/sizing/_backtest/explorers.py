@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.arguments import seed_or_new
-from howsure._display.controls import Slider
+from howsure._display.controls import Slider, log_stops
 from howsure._display.live import Live, explorer, live
 from howsure._display.ranges import control
 from howsure._display.uploads import TableInput, listing
@@ -142,7 +142,7 @@ def budget(
     minutes on 8 workers. A release that breaks 10 or more is caught 90% of the time. The inventory
     names no step types. The seed is 1.
     """
-    time = control((5, 600), "Minutes")
+    time = control([0.5, *log_stops(1, 600)], "Minutes")
     return _planner(plans.plan_within, inventory, seed, reseed, minutes=time)
 
 
