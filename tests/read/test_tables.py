@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from howsure import sizing
-from howsure._read import tables
+from howsure._read import grids, tables
 
 COLUMNS = {"id": ["id", "name"], "time": ["time", "seconds"]}
 CLEAN = "id,time\n007,1.5\n1e5,2\nNA,30.25\ncafé,4\n"
@@ -122,10 +122,10 @@ def test_limits_and_missing_files(tmp_path, monkeypatch):
         file.truncate(tables.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="larger than 1 GB"):
         tables.read_table(tmp_path / "huge.csv", COLUMNS)
-    monkeypatch.setattr(tables, "MAX_ROWS", 10)
+    monkeypatch.setattr(grids, "MAX_ROWS", 10)
     with pytest.raises(ValueError, match="more than 10 rows"):
         read("id,time\n" + "a,1\n" * 100)
-    monkeypatch.setattr(tables, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(grids, "MAX_BYTES", 10_000)
     with pytest.raises(ValueError, match="unpacks to more than"):
         read(workbook(ROWS))
 

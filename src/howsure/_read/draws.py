@@ -2,17 +2,19 @@
 
 import contextlib
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from howsure._base.arguments import parse_number
+from howsure._base.vocabulary import unit_in, unit_of
 from howsure._base.words import quoted
+from howsure._read.numbers import Reading, is_number, number_and_unit
 from howsure._read.sources import Source, read_source
-from howsure._read.tables import Table, folded, parse_table
+from howsure._read.tables import Table, cleaned, folded, parse_table
 from howsure._stats.distributions import Distribution, Reference, shares
 from howsure._stats.intervals import Intervals, reference_of
 
@@ -60,7 +62,7 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
             f"the outcome {quoted(text)} is also in row {(texts == text).idxmax()}; give it one "
             "row, with the sum of the weights if both count.",
         )
-    numbers = table.numbers(weights)
+    numbers = table.numbers(weights, settle=_proportional)
     for row, text in weights.items():
         if numbers[text] < 0:
             table.refuse(row, f"the weight is {text}; give 0 or more.")
@@ -73,7 +75,7 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     if texts.iloc[-1].lower() == "sum" and 2 * amounts[-1] == sum(amounts):
         table.refuse(texts.index[-1], "this looks like a row of totals; delete it.")
     outcomes: list[Any] = list(texts)
-    if all(re.fullmatch(r"-?(0|[1-9]\d{0,17})([.,]\d+)?", text) for text in texts):
+    if all(re.fullmatch(r"-?(0|[1-9]\d{0,17})([.,]\d+)?([eE][-+]\d\d)?", text) for text in texts):
         values = list(map(table.numbers(texts).__getitem__, texts))
         if len(set(values)) == len(values):  # 1.1 and 1.10 would be versions
             outcomes = list(map(_number, values))
@@ -113,18 +115,20 @@ def read_draws(
         return _any_draws(*read_source(path), column)
     cells = reference_of(reference)
     listing = not isinstance(cells, Intervals)
-    spelled = {str(outcome): outcome for outcome in cells.outcomes if listing}
+    spelled = _spellings(cells.outcomes if listing else ())
     names = [column] if column else [name for name in OUTCOME if name not in spelled]
     name, content = read_source(path)
     table = parse_table(name, content, {"outcome": names}, headerless=column is None)
     if not table.unused:
         table = _every_row(table, content, spelled)
+    if cells.ordered:
+        table = _without_units(table)
     texts = table.filled("outcome")
     if cells.ordered:
         # Where every outcome is whole, a comma is a stray separator, not a decimal mark.
         marks = ".," if cells.spread or any(o % 1 for o in spelled.values()) else "."
         distinct = texts.drop_duplicates()
-        others = distinct[[text not in spelled and _is_number(text, marks) for text in distinct]]
+        others = distinct[[text not in spelled and is_number(text, marks) for text in distinct]]
         spelled |= {text: _number(value) for text, value in table.numbers(others).items()}
     draws = [spelled.get(text, text) for text in texts.tolist()]
     _refuse_a_first_row_that_is_no_draw(table, draws, cells)
@@ -137,8 +141,53 @@ def printed_draws(text: str, reference: Distribution = None) -> list[Any]:
     """A draw for each line that is not blank: the outcome or number that it spells, or its text."""
     spelled = {str(each): each for each in reference} if isinstance(reference, Mapping) else {}
     lines = [*filter(None, map(str.strip, text.splitlines()))]
-    spelled = {line: _as_printed(line) for line in set(lines)} | spelled
-    return [spelled[line] for line in lines]
+    found = {line: spelled.get(cleaned(line), _as_printed(line)) for line in set(lines)} | spelled
+    return [found[line] for line in lines]
+
+
+def _spellings(outcomes: Iterable[Any]) -> dict[str, Any]:
+    """Each outcome under its text, as a table's cell would have it."""
+    spelled: dict[str, Any] = {}
+    for outcome in outcomes:
+        rival = spelled.setdefault(cleaned(str(outcome)), outcome)
+        if rival != outcome:
+            raise ValueError(
+                f"A table cannot tell the outcomes {rival!a} and {outcome!a} apart; rename one."
+            )
+    return spelled
+
+
+def _proportional(found: list[Reading]) -> list[Reading]:
+    """One reading of weights, if both give the same shares, as 1,500 and 4,500 do."""
+    first, last = found[0], found[-1]
+    totals = sum(first.values()), sum(last.values())
+    same = all(first[text] * totals[1] == last[text] * totals[0] for text in first)
+    return [first] if same else found
+
+
+def _without_units(table: Table) -> Table:
+    """Draws such as 805 ms, as numbers in the header's unit or else in the one that they share."""
+    cells = table.filled("outcome")
+    units = (number_and_unit(text)[1] for text in cells.head(100))
+    if not any(unit_in(f"({unit})") for unit in units if unit):
+        return table
+    if not all(is_number(number_and_unit(text)[0]) for text in cells.drop_duplicates()):
+        return table
+    unit = unit_in(table.headers.get("outcome", ""))
+    if not unit and not all(number_and_unit(text)[1] for text in cells.drop_duplicates()):
+        return table  # A stray "5 s" among bare numbers is a wrong draw.
+    found = table.quantities(cells, unit)
+    scales = found["unit"].map(lambda each: unit_of(each).scale)
+    if not unit and scales.nunique() > 1:
+        row = (scales != scales.iloc[0]).idxmax()
+        table.refuse(
+            row,
+            f"{quoted(cells[row])} is in another unit than {quoted(cells.iloc[0])}; say which to "
+            f"use in the header, as in 'outcome ({found['unit'].iloc[0]})'.",
+        )
+    values = found["number"] * (scales / unit_of(unit).scale if unit else 1)
+    texts = values.map("{:.15g}".format)
+    return replace(table, cells=texts.to_frame("outcome"), separator=None)
 
 
 def _as_printed(text: str) -> Any:
@@ -152,15 +201,16 @@ def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]
     """The draws in a table, with no reference to say what they may be."""
     names = [column] if column else OUTCOME
     table = parse_table(name, content, {"outcome": names}, headerless=not column)
-    if not (column or table.unused or any(map(_is_number, table.cells["outcome"].head(100)))):
+    if not (column or table.unused or any(map(is_number, table.cells["outcome"].head(100)))):
         names = [each for each in names if each != "draw"]  # Among words, as in win, draw or lose.
         table = parse_table(name, content, {"outcome": names}, headerless=True)
     if not table.unused:
         table = _every_row(table, content, dict.fromkeys(table.cells["outcome"]))
+    table = _without_units(table)
     texts = table.filled("outcome")
     spelled = {text: _as_printed(text) for text in texts.drop_duplicates()}
-    if any(type(value) is str and "," in value and _is_number(value) for value in spelled.values()):
-        numbers = table.numbers(texts[texts.map(_is_number)])
+    if any(type(value) is str and "," in value and is_number(value) for value in spelled.values()):
+        numbers = table.numbers(texts[texts.map(is_number)])
         spelled |= {text: _number(value) for text, value in numbers.items()}
     draws = [spelled[text] for text in texts.tolist()]
     words = [draw for draw in draws if type(draw) is str]
@@ -188,12 +238,13 @@ def _weights_table(name: str, content: str | bytes) -> Table:
     """The outcomes and weights. The one column beside the weights may have any header."""
     columns = {"outcome": [*OUTCOME], "weight": [*WEIGHT]}
     with contextlib.suppress(ValueError):
-        (other,) = parse_table(name, content, {"weight": WEIGHT}, headerless=True).unused
-        if not _is_number(other) and folded(other) not in WEIGHT:  # "p, 2" is a letter's weight.
+        table = parse_table(name, content, columns, optional=["outcome"], headerless=True)
+        (other,) = table.unused if "outcome" not in table.cells else ()
+        if not is_number(other) and folded(other) not in WEIGHT:  # "p, 2" is a letter's weight.
             columns["outcome"].append(other)
     table = parse_table(name, content, columns, headerless=True)
-    row, weight = table.cells.index[0], table.cells["weight"].iloc[0]
-    if not _is_number(weight):
+    row, weight = table.cells.index[0], table.sound(table.cells["weight"]).iloc[0]
+    if weight and not is_number(weight):
         mend = "is a header, call the columns 'outcome' and 'weight'"
         if table.headed:
             mend = "holds units, delete it"
@@ -220,7 +271,7 @@ def _every_row(table: Table, content: str | bytes, spelled: Mapping[str, Any]) -
     if (
         len(header) > 1
         and folded(table.headers["outcome"]) == "draw"
-        and not all(map(_is_number, spelled))
+        and not all(map(is_number, spelled))
     ):
         table.refuse(
             header[1],
@@ -251,7 +302,7 @@ def _refuse_a_first_row_that_is_no_draw(table: Table, draws: list[Any], cells: R
             "header, rename it 'outcome'; if it is a draw, put a row 'outcome' above it.",
         )
     nothing = folded(text) in ("none", "null", "nil", "na", "nan", "inf", "infinity", "undefined")
-    if cells.ordered and not nothing and not _is_number(text) and draws.count(text) == 1:
+    if cells.ordered and not nothing and not is_number(text) and draws.count(text) == 1:
         table.refuse(
             row,
             f"{quoted(text)} is not a number. If it is a unit, delete the row; if it is a draw, "
@@ -271,10 +322,6 @@ def _refuse_a_tally(table: Table, draws: list[Any], spread: bool) -> None:
             "looks like a tally or a row counter. Give a row for each draw, in one column headed "
             "'outcome'."
         )
-
-
-def _is_number(text: str, marks: str = ".,") -> bool:
-    return any(parse_number(text, mark) is not None for mark in marks)
 
 
 def _number(value: Fraction) -> int | float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from howsure._base.vocabulary import TIME_UNITS, seconds_in, unit_in
+from howsure._base.vocabulary import TIME_UNITS, unit_in, unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import id_lists
 from howsure._read.checks import frame_of
@@ -55,6 +56,7 @@ COLUMNS: Columns = {
 OPTIONAL = {"step_types": "step_types= (--steps-column)", "seconds": "seconds= (--seconds-column)"}
 _MISSING = {"", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>"}
 _SHORT = r"\d+:[0-5]\d"
+_TIME_OF_DAY = rf"{_SHORT}|(?:0?[1-9]|1\d|2[0-3]):\d\d:\d\d(?:\.\d+)?"
 _BRACKETS = re.compile(r"[(\[{](?:[^()\[\]{}]|" * 4 + r"(?!)" + r")*+[)\]}]" * 4)  # 4 deep
 
 
@@ -121,13 +123,15 @@ def read_inventory(
         if any(given.values()) or (bare := id_lists.bare(file)) is None:
             raise
         return bare
-    if "part" in map(folded, table.unused):
-        parts = parse_table(file.name, file.content, {"part": ["part"]}).cells["part"]
-        _refuse_plan(table.name, parts)
+    _refuse_plan(table.name, table.rest)
     del file, source
     cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
-    codes, texts = cells.factorize()
-    lists = np.fromiter(step_lists(texts.tolist()), object, len(texts))
+    codes, texts = table.sound(cells).factorize()
+    written = step_lists(texts.tolist())
+    slips = _slips(written)
+    if slips:
+        written = [tuple(sorted({slips.get(step, step) for step in each})) for each in written]
+    lists = np.fromiter(written, object, len(texts))
     if not step_types:
         _refuse_numbers(table.name, table.headers.get("step_types", ""), lists)
     a_row_a_step = max(map(len, lists)) == 1
@@ -137,7 +141,19 @@ def read_inventory(
     )
     rows = (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
     rows.attrs["notes"] = [*_notes(table)]
+    if slips:
+        pairs = [f"{quoted(slip)} as {quoted(step)}" for slip, step in slips.items()]
+        rows.attrs["notes"].append(f"Among the step types, read {listed(pairs, 3)}.")
     return rows
+
+
+def _slips(lists: list[tuple[str, ...]]) -> dict[str, str]:
+    """The usual spelling of each step type that differs from it only in case or a full stop."""
+    uses = Counter(step for steps in lists for step in steps)
+    plain = {step: step.casefold().removesuffix(".") for step in uses}
+    rising = sorted(uses, key=lambda step: (uses[step], step == plain[step], step))
+    usual = {plain[step]: step for step in rising}
+    return {step: usual[plain[step]] for step in uses if step != usual[plain[step]]}
 
 
 def _from_results(reading: Reading) -> pd.DataFrame:
@@ -171,7 +187,7 @@ def _notes(table: Table) -> Iterator[str]:
 def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     """A DataFrame under our own headers, which are found as they are in a file."""
     names = [*map(str, given.columns)]
-    _refuse_plan("inventory", given.get("part", ()))
+    _refuse_plan("inventory", given)
     places = column_places("inventory", 1, names, COLUMNS, [*OPTIONAL])
     headers = {column: names[place] for column, place in places.items()}
     rows = pd.DataFrame({column: given.iloc[:, place].array for column, place in places.items()})
@@ -179,7 +195,7 @@ def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     if header != "step_types":
         _refuse_numbers("inventory", header, step_lists(rows["step_types"].tolist()))
     unused = [name for name in names if name not in headers.values()]
-    table = Table("inventory", rows, None, True, unused, headers)
+    table = Table("inventory", rows, pd.DataFrame(columns=unused), headers)
     if "seconds" in rows:
         times = rows["seconds"]
         if times.dtype.kind == "m":
@@ -191,9 +207,11 @@ def from_frame(given: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _refuse_plan(name: str, parts: Iterable[object]) -> None:
+def _refuse_plan(name: str, table: pd.DataFrame) -> None:
     """A sample of a sample would bound nothing but the first sample."""
-    if {*map(str, parts)} - {"step type", ""} == {"uniform"}:
+    columns = {folded(str(header)): cells for header, cells in table.items()}
+    parts = {*map(str, columns.get("part", ()))} - {"step type", "always", ""}
+    if parts == {"uniform"} or {"part", "record", "settings"} <= columns.keys():
         raise ValueError(
             f"{name} is a plan, not an inventory: it has only the checks that were chosen. Plan "
             "from the list of all checks. To use this plan, give its file to read_plan, backtest "
@@ -281,26 +299,17 @@ def _seconds(table: Table, named: bool) -> pd.Series[float] | float:
         raise ValueError(
             f"{table.name}: the unit in {quoted(header)} is not known; write s, ms, min or h."
         )
-    scale = np.full(len(cells), TIME_UNITS.get(unit, 1.0))
-    maybe_clock = not named and header.lower() == "time"
-    hours = (_clock(table) or ("", ""))[1].startswith("hours")
-    texts = cells.tolist()
-    if re.search(r"[^\d.,]", "".join(texts)):
-        for row, text in enumerate(texts):
-            end = re.fullmatch(r"([\d.,e+ -]*[\d ])([^\W\d]+)", text.lower())
-            if end:
-                if end[2] in TIME_UNITS:  # One amount, whose decimal mark is the table's.
-                    texts[row], scale[row] = end[1].strip(), TIME_UNITS[end[2]]
-                continue
-            short = re.fullmatch(_SHORT, text)
-            whole = seconds_in((f"{text}:00" if hours else f"0:{text}") if short else text)
-            if whole is not None:
-                if maybe_clock and (short or (":" in text and 1 <= whole / 3600 < 24)):
-                    doubt = f"{quoted(text)} may be a time of day; if not, head it 'duration'."
-                    table.refuse(cells.index[row], doubt)
-                texts[row], scale[row] = "1", whole
-        cells = type(cells)(texts, cells.index, name=cells.name)
-    seconds = table.floats(cells, "a duration, such as 1.5, 200 ms or 0:01:30") * scale
+    if ":" in "".join(cells.tolist()):
+        if not named and header.lower() == "time":
+            for row, text in cells[cells.str.fullmatch(_TIME_OF_DAY)].items():
+                doubt = f"{quoted(text)} may be a time of day; if not, head it 'duration'."
+                table.refuse(row, doubt)
+        hours = (_clock(table) or ("", ""))[1].startswith("hours")
+        cells = cells.str.replace(f"^({_SHORT})$", r"\1:00" if hours else r"0:\1", regex=True)
+    expected = "a duration, such as 1.5, 200 ms or 0:01:30"
+    found = table.quantities(cells, unit if unit in TIME_UNITS else "s", expected=expected)
+    scales = {each: unit_of(each).scale for each in found["unit"].unique()}
+    seconds = found["number"] * found["unit"].map(scales).astype(float)
     wrong = seconds[~seconds.between(0, 1e12)]
     if len(wrong):
         table.refuse(wrong.index[0], f"the duration is {wrong.iloc[0]:g} s; write 0 to 1e12.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
 import pandas as pd
@@ -13,49 +14,82 @@ from howsure._base.vocabulary import seconds_in, unit_of
 from howsure._base.words import quoted
 from howsure._read.dates import Refuse
 
+Reading = dict[str, Fraction]  # the value of each distinct text, under one decimal mark
 LARGEST = 1e300
 _WITH_UNIT = re.compile(r"(.*?\d\.?)\s*(%|[^\W\d_][^\d,;()]*)")
 
 
+def readings(texts: Iterable[str]) -> list[Reading]:
+    """What the texts mean with a decimal point, and with a decimal comma, where that fits all."""
+    distinct, found = [*dict.fromkeys(texts)], []
+    for mark in ".,":
+        reading = {}
+        for text in distinct:
+            number = parse_number(text, mark)
+            if number is None:
+                break
+            reading[text] = number
+        else:
+            found.append(reading)
+    return found
+
+
+def largest(found: list[Reading]) -> list[Reading]:
+    """The reading in which a mark groups thousands."""
+    return [max(found, key=lambda reading: sum(reading.values()))]
+
+
 def exact(
-    cells: pd.Series[str], expected: str, point_may_group: bool, refuse: Refuse
-) -> dict[str, Fraction]:
+    cells: pd.Series[str],
+    expected: str,
+    separator: str | None,
+    refuse: Refuse,
+    settle: Callable[[list[Reading]], list[Reading]] = list,
+) -> Reading:
     """The value of each distinct text, under the one decimal mark that fits them all."""
     texts = cells.drop_duplicates()
-    point = {text: parse_number(text) for text in texts}
-    comma = {text: parse_number(text, ",") for text in texts}
-    for row, text in texts.items():
-        if point[text] is None and comma[text] is None:
-            refuse(row, f"the {cells.name} is {quoted(text)}; write {expected}.")
-    readings = [
-        {text: value for text, value in reading.items() if value is not None}
-        for reading in (point, comma)
-        if None not in reading.values()
-    ]
-    for row, text in texts.items():
-        if not readings and point[text] is None:
-            refuse(row, f"{quoted(text)} has a decimal comma, but other rows do not.")
-        in_doubt = len(readings) == 2 and ("," in text or point_may_group)
-        if in_doubt and point[text] != comma[text]:
-            refuse(
-                row,
-                f"{quoted(text)} could be {float(readings[0][text]):g} or "
-                f"{float(readings[1][text]):g}; leave out thousands separators, or add a "
-                "fourth decimal.",
-            )
-    return readings[0]
+    found = readings(texts.tolist())
+    if not found:
+        for row, text in texts.items():
+            if not is_number(text):
+                refuse(row, f"the {cells.name} is {quoted(text)}; write {expected}.")
+        row, text = next((row, text) for row, text in texts.items() if not is_number(text, "."))
+        refuse(row, f"{quoted(text)} has a decimal comma, but other rows do not.")
+    first, *others = settle(found)
+    may_group = bool(others) and _point_may_group(texts, separator)
+    for other in others:
+        for row, text in texts.items():
+            if first[text] != other[text] and ("," in text or may_group):
+                refuse(
+                    row,
+                    f"{quoted(text)} could be {float(first[text]):g} or {float(other[text]):g}; "
+                    "leave out thousands separators, or add a fourth decimal.",
+                )
+    return first
+
+
+def _point_may_group(texts: pd.Series[str], separator: str | None) -> bool:
+    """Whether 1.234 is in doubt, where no other row settles it.
+
+    Spreadsheets pair decimal commas with semicolons, and never with commas. Any other separator
+    says nothing, so there it is in doubt beside a number such as 950.
+    """
+    if separator in (",", ";", None):
+        return separator == ";"
+    return bool(texts.str.fullmatch(r"\d{3}").any())
 
 
 def floats(
-    cells: pd.Series[str], expected: str, point_may_group: bool, refuse: Refuse
+    cells: pd.Series[str], expected: str, separator: str | None, refuse: Refuse
 ) -> pd.Series[float]:
     """What `exact` reads, for each cell; plain decimals, even millions, are read at once."""
-    if not point_may_group and _plain(cells):
+    if _plain(cells):
         with contextlib.suppress(ValueError):
             values = cells.astype(float)
-            if values.max() < LARGEST:
+            settled = len(readings(cells.head(100))) == 1 or not _point_may_group(cells, separator)
+            if settled and values.abs().max() < LARGEST:
                 return values
-    numbers = exact(cells, expected, point_may_group, refuse)
+    numbers = exact(cells, expected, separator, refuse)
     for text in (text for text, number in numbers.items() if abs(number) > LARGEST):
         refuse((cells == text).idxmax(), f"{quoted(text)} is too large; write {expected}.")
     return cells.map({text: float(number) for text, number in numbers.items()}).astype(float)
@@ -103,4 +137,4 @@ def refuse_mixed_units(cells: pd.Series[str], rows: pd.DataFrame, refuse: Refuse
 
 
 def _plain(cells: pd.Series[str]) -> bool:
-    return bool(re.fullmatch(r"[0-9.]*", "".join(cells.tolist())))
+    return bool(re.fullmatch(r"[0-9.eE+-]*", "".join(cells.tolist())))

@@ -1,35 +1,46 @@
 """The one reader of users' tables: CSV, TSV or xlsx, as people and spreadsheets save them.
 
-Nothing is guessed from the look of the data. The caller names the columns it needs, and the
-header row and the separator are the ones in which those names appear. Every cell stays text
-until the caller asks for numbers.
+The caller names the columns it needs, and the header row and the separator are the ones in which
+those names appear. Every cell stays text until the caller asks for numbers or dates.
 """
 
-import csv
-import io
+from __future__ import annotations
+
 import re
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
 from typing import NoReturn
 
 import pandas as pd
 
-from howsure._base.vocabulary import unit_in
+from howsure._base.vocabulary import unit_in, unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import numbers
 from howsure._read.dates import dates_in
-from howsure._read.headers import Columns, column_places, find_header, folded, known, no_header
+from howsure._read.grids import (
+    ERRORS,
+    FORMULA,
+    HEADER_WITHIN,
+    MAX_ROWS,
+    SEPARATORS,
+    cleaned,
+    read_grid,
+    top_of,
+)
+from howsure._read.headers import Columns, column_places, find_header, folded, no_header, spelling
 from howsure._read.sources import MAX_BYTES, NoResults, Source, read_source
 
-__all__ = [  # with what a reader of tables needs from the two modules below this one
+__all__ = [  # with what a reader of tables needs from the modules below this one
+    "HEADER_WITHIN",
     "MAX_BYTES",
+    "MAX_ROWS",
+    "SEPARATORS",
     "Columns",
     "NoResults",
     "Source",
     "Table",
+    "cleaned",
     "column_places",
     "csv_text",
     "folded",
@@ -38,24 +49,28 @@ __all__ = [  # with what a reader of tables needs from the two modules below thi
     "read_table",
 ]
 
-MAX_ROWS = 10**7
-HEADER_WITHIN = 50  # rows
-SEPARATORS = "\t;,|"
 TOTALS = {"total", "totals", "grandtotal"}
-_FORMULA = re.compile(r"'*\s*[=+@-]")
-_TOO_WIDE = "it has more cells than the rows above; put quotes around a cell that has a separator."
+SUMMARIES = TOTALS | {"sum", "mean", "average", "avg", "median", "min", "max", "std", "stdev"}
 
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns as stripped text, indexed by their row numbers in the file."""
+    """A table's columns as cleaned text, indexed by their row numbers in the file."""
 
     name: str
-    cells: pd.DataFrame
-    separator: str | None  # None for a workbook
-    headed: bool
-    unused: list[str]  # the headers of the other columns
-    headers: dict[str, str]  # as the file spells them, with any unit
+    cells: pd.DataFrame  # the wanted columns, under our names
+    rest: pd.DataFrame  # the others that have a header, under that header
+    headers: dict[str, str]  # of the wanted columns, as the file spells them, with any unit
+    separator: str | None = None  # None for a workbook
+
+    @property
+    def headed(self) -> bool:
+        return bool(self.headers)
+
+    @property
+    def unused(self) -> list[str]:
+        """The headers of the other columns."""
+        return list(self.rest.columns)
 
     def refuse(self, row: object, cause: str) -> NoReturn:
         """Raise the error that names the file, the row and the cause."""
@@ -69,9 +84,17 @@ class Table:
                 f"head one {column!r}."
             )
 
-    def filled(self, column: str) -> "pd.Series[str]":
+    def sound(self, cells: pd.Series[str]) -> pd.Series[str]:
+        """These cells, none of which may be a spreadsheet's error."""
+        errors = cells.isin(ERRORS)
+        if errors.any():
+            cause = "a spreadsheet's error, such as #N/A or #DIV/0!"
+            self.refuse(errors.idxmax(), f"the {cells.name} is {cause}; mend that cell.")
+        return cells
+
+    def filled(self, column: str) -> pd.Series[str]:
         """A column that must have one line of text in every row."""
-        cells = self.cells[column]
+        cells = self.sound(self.cells[column])
         values = cells.tolist()
         if not all(values):
             self.refuse(cells.index[values.index("")], f"the {column} is empty; fill it in.")
@@ -80,7 +103,7 @@ class Table:
             self.refuse(row, f"the {column} runs over several lines; look for a stray quote.")
         return cells
 
-    def unique(self, column: str) -> "pd.Series[str]":
+    def unique(self, column: str) -> pd.Series[str]:
         """A column of ids: filled, and different in every row."""
         cells = self.filled(column)
         again = cells[cells.duplicated()]
@@ -92,19 +115,32 @@ class Table:
             )
         return cells
 
-    def numbers(self, cells: "pd.Series[str]", expected: str = "a number") -> dict[str, Fraction]:
-        """The exact value of each distinct text in cells."""
-        return numbers.exact(cells, expected, self._point_may_group, self.refuse)
+    def numbers(
+        self,
+        cells: pd.Series[str],
+        expected: str = "a number",
+        settle: Callable[[list[numbers.Reading]], list[numbers.Reading]] = list,
+    ) -> numbers.Reading:
+        """The exact value of each distinct text. `settle` may narrow two readings to one."""
+        return numbers.exact(self.sound(cells), expected, self.separator, self.refuse, settle)
 
-    def floats(self, cells: "pd.Series[str]", expected: str = "a number") -> "pd.Series[float]":
+    def floats(self, cells: pd.Series[str], expected: str = "a number") -> pd.Series[float]:
         """The number in each cell."""
-        return numbers.floats(cells, expected, self._point_may_group, self.refuse)
+        return numbers.floats(self.sound(cells), expected, self.separator, self.refuse)
+
+    def counts(self, cells: pd.Series[str]) -> pd.Series[int]:
+        """The whole number in each cell. So 1,200 and 1.200 are both twelve hundred."""
+        found = self.numbers(cells, "a whole number", numbers.largest)
+        for row, text in cells.drop_duplicates().items():
+            if found[text] % 1 or not 0 <= found[text] < 2**63:
+                self.refuse(row, f"the {cells.name} is {quoted(text)}; write a whole number.")
+        return cells.map({text: int(number) for text, number in found.items()}).astype(int)
 
     def quantities(
         self,
-        cells: "pd.Series[str]",
-        unit: "str | pd.Series[str]" = "",
-        by: "str | pd.Series[str]" = "",
+        cells: pd.Series[str],
+        unit: str | pd.Series[str] = "",
+        by: str | pd.Series[str] = "",
         expected: str = "a number",
     ) -> pd.DataFrame:
         """The `number` and the `unit` of each cell, such as 12.5, 1183.32 ms or 1m30s.
@@ -113,19 +149,17 @@ class Table:
         that are equal in `by` measure one thing, so their units must convert to each other.
         """
         texts, own = numbers.parted(cells)
-        rows = pd.DataFrame({"number": self.floats(texts, expected)}).assign(thing=by, given=unit)
+        rows = pd.DataFrame({"number": self.floats(texts, expected)})
+        rows["thing"], rows["given"] = (
+            each if isinstance(each, str) else each[cells.index] for each in (by, unit)
+        )
         rows["unit"] = own.where(own != "", rows["given"])
         numbers.refuse_mixed_units(cells, rows, self.refuse)
         return rows[["number", "unit"]]
 
-    def dates(self, cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    def dates(self, cells: pd.Series[str]) -> pd.Series[pd.Timestamp]:
         """The time in each cell, in UTC. Dates whose order is in doubt are refused."""
-        return dates_in(cells, self.refuse)
-
-    @property
-    def _point_may_group(self) -> bool:
-        """1.234 is in doubt only among semicolons, which spreadsheets pair with decimal commas."""
-        return self.separator == ";"
+        return dates_in(self.sound(cells), self.refuse)
 
 
 def read_table(
@@ -147,44 +181,33 @@ def parse_table(
     headerless: bool = False,
 ) -> Table:
     """`read_table`, for a caller that has looked at what `read_source` returned."""
-    if isinstance(content, bytes):
-        grid, separator = _read_sheet(name, content, columns, optional), None
-    else:
-        grid, separator = _read_text(name, content, columns, optional, headerless)
-    if len(grid) > MAX_ROWS + HEADER_WITHIN:
-        raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
-    top = _top(grid)
+    grid, separator = read_grid(name, content, columns, optional, headerless)
+    top = top_of(grid)
     header = find_header(top, columns, optional)
-    grid = grid.apply(_clean)
     grid = grid[(grid.to_numpy() != "").any(axis=1)]
+    headers: list[str] = []
     if header is None:
         used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
         if not headerless or len(used) != len(columns):
             raise NoResults(no_header(name, top, columns, optional))
         places = dict(zip(columns, used, strict=True))
     else:
-        places = column_places(name, header, top[header], columns, optional)
+        headers = [*map(spelling, top[header])]
+        places = column_places(name, header, headers, columns, optional)
         # Files joined end to end repeat their header.
         grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
         units = _units(grid)
         if units:
+            headers = [_with_unit(name, *pair) for pair in zip(headers, units, strict=True)]
             grid = grid.iloc[1:]
-            top[header] = [
-                f"{a} ({b})" if b else a for a, b in zip(top[header], units, strict=True)
-            ]
     if grid.empty:
         raise ValueError(f"{name} has a header but no rows below it.")
-    if len(columns) > 1 and folded(next(filter(None, grid.iloc[-1]))) in TOTALS:
-        raise ValueError(
-            f"{name}, row {grid.index[-1]}: this looks like a row of totals; delete it or, "
-            "if it is data, rename it."
-        )
+    grid = _without_totals(name, grid, [*places.values()], len(columns) > 1)
     cells = pd.DataFrame({column: grid[place] for column, place in places.items()})
-    others = [
-        cell.strip() for i, cell in enumerate(top.get(header or 0, [])) if i not in places.values()
-    ]
-    headers = {column: top[header][place].strip() for column, place in places.items() if header}
-    return Table(name, cells, separator, header is not None, [*filter(None, others)], headers)
+    others = [place for place, each in enumerate(headers) if each and place not in places.values()]
+    rest = grid[others].set_axis([headers[place] for place in others], axis=1)
+    spelt = {column: headers[place] for column, place in places.items() if headers}
+    return Table(name, cells, rest, spelt, separator)
 
 
 def _units(grid: pd.DataFrame) -> list[str]:
@@ -197,12 +220,56 @@ def _units(grid: pd.DataFrame) -> list[str]:
             re.fullmatch(r"[(\[]\D+[)\]]|%|(?:h+:)?m+:s+|h+:m+", cell) or unit_in(f"({cell})")
         ):
             return []
+        if numbers.is_number(numbers.number_and_unit(cell)[0]):
+            return []  # such as "805 ms"
         if grid.shape[1] == 1 and (below == cell).any():
             return []  # such as "-" among draws of "+" and "-"
         if unit and not below.head(HEADER_WITHIN).str.match(r"[-+.]?\d").any():
             return []
         units.append(unit)
     return units
+
+
+def _with_unit(name: str, header: str, unit: str) -> str:
+    """A header with the unit from the row below it, unless it has that already."""
+    own = unit_in(header)
+    if not unit or (own and unit_of(own) == unit_of(unit)):
+        return header
+    if own and unit_in(f"({unit})") and header.endswith((f"({own})", f"[{own}]")):
+        raise ValueError(f"{name} has the unit {quoted(unit)} under {quoted(header)}; keep one.")
+    return f"{header} ({unit})"
+
+
+def _without_totals(
+    name: str, grid: pd.DataFrame, wanted: list[int], several: bool
+) -> pd.DataFrame:
+    """A last row called Total goes if it adds up. Any other that may be a summary is refused."""
+    last, above = grid.iloc[-1], grid.iloc[:-1]
+    place, *others = last.index[last != ""]
+    label = folded(last[place])
+    if label not in SUMMARIES or (above[place] == last[place]).any():
+        return grid
+    # With fewer rows, the last may well be the sum of the others by chance.
+    adds_up = len(above) > 2 and others and all(_is_sum(last[n], above[n]) for n in others)
+    if label in TOTALS and adds_up:
+        return above
+    numbered = place not in wanted and len(above) and numbers.is_number(above[place].iloc[0])
+    if numbered or (label in TOTALS and (several or place not in wanted)):
+        raise ValueError(
+            f"{name}, row {last.name}: this looks like a row of totals; delete it or, "
+            "if it is data, rename it."
+        )
+    return grid
+
+
+def _is_sum(total: str, cells: pd.Series[str]) -> bool:
+    """Whether a cell is the sum of others, but for rounding, under either decimal mark."""
+    filled = [total, *cells[cells != ""]]
+    for reading in numbers.readings(filled):
+        given, *parts = map(reading.__getitem__, filled)
+        if abs(given - sum(parts)) <= abs(given) * Fraction(1, 1000):
+            return True
+    return False
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -213,105 +280,6 @@ def csv_text(table: pd.DataFrame) -> str:
     """
 
     def guarded(cell: object) -> object:
-        return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+        return "'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell
 
     return table.map(guarded).to_csv(index=False, lineterminator="\n")
-
-
-def _clean(cells: "pd.Series[str]") -> list[str]:
-    texts = [cell.strip() for cell in cells.tolist()]
-    if "'" in "".join(texts):
-        return [text[1:] if text[:1] == "'" and _FORMULA.match(text) else text for text in texts]
-    return texts
-
-
-def _read_text(
-    name: str, text: str, columns: Columns, optional: Sequence[str], headerless: bool
-) -> tuple[pd.DataFrame, str]:
-    text = (re.sub(r"\r\r*\n?", "\n", text) if "\r" in text else text).rstrip("\x1a")
-    if "```" in text:  # pasted from Markdown
-        text = re.sub(r"(?m)^```\w*$", "", text)
-    if text.count("\n") > MAX_ROWS + HEADER_WITHIN:
-        raise ValueError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
-    lines = [line[:100_000] for line in islice(io.StringIO(text[:1_000_000]), HEADER_WITHIN)]
-    separator, start, width = _layout(name, lines, columns, optional, headerless)
-    body = io.StringIO(text[sum(map(len, lines[: start - 1])) :])
-    try:
-        grid = pd.read_csv(
-            body,
-            sep=separator,
-            names=range(width + 1),  # one to spare, for rows that end in a separator
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        place = re.search(r"(line|row) (\d+)", str(error))
-        row = start + int(place[2]) - (place[1] == "line") if place else start
-        cause = _TOO_WIDE if "fields" in str(error) else "a quote is never closed."
-        raise ValueError(f"{name}, row {row}: {cause}") from None
-    grid.index += start
-    extra = [row for row, cell in grid[width][grid[width] != ""].items() if cell.strip()]
-    if len(extra):
-        raise ValueError(f"{name}, row {extra[0]}: {_TOO_WIDE}")
-    return grid.drop(columns=width), separator
-
-
-def _layout(
-    name: str, lines: list[str], columns: Columns, optional: Sequence[str], headerless: bool
-) -> tuple[str, int, int]:
-    """The separator that fits the first lines best, the table's first row, and its width."""
-    filled = [row for row, line in enumerate(lines, 1) if line.strip()]
-    if not filled:
-        raise NoResults(f"{name} is empty.")
-    layouts = []
-    for separator in SEPARATORS + (": " if headerless else ""):
-        top = {
-            row: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            for row, line in enumerate(lines, 1)
-        }
-        header = find_header(top, columns, optional)
-        if header:
-            score = (True, known(top[header], columns), separator in lines[header - 1])
-            layouts.append((score, separator, header, len(top[header])))
-        else:
-            widths = [sum(map(bool, map(str.strip, top[row]))) for row in filled]
-            splits = separator in SEPARATORS and separator in lines[filled[0] - 1]
-            fit = sum(width == len(columns) for width in widths) if headerless else widths[0]
-            layouts.append(((False, fit, splits), separator, filled[0], len(top[filled[0]])))
-    (headed, _, _), separator, start, width = max(layouts, key=lambda layout: layout[0])
-    if not headed and not headerless:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        raise NoResults(no_header(name, dict(enumerate(rows, 1)), columns, optional))
-    return separator, start, width
-
-
-def _read_sheet(
-    name: str, content: bytes, columns: Columns, optional: Sequence[str]
-) -> pd.DataFrame:
-    """The one sheet that has the header, or else the first."""
-    try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist)
-            > MAX_BYTES
-        ):
-            raise ValueError(f"it unpacks to more than {MAX_BYTES / 1e9:g} GB, which is the limit")
-        sheets = pd.read_excel(
-            io.BytesIO(content), None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-        )
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        kind = ValueError if name.lower().endswith(".xlsx") else NoResults  # Any zip starts so.
-        raise kind(f"Cannot read {name} as an xlsx workbook: {error}.") from None
-    sheets = {key: grid.fillna("#N/A") for key, grid in sheets.items()}  # any cell with an error
-    for grid in sheets.values():
-        grid.index += 1
-    fitting = [key for key, grid in sheets.items() if find_header(_top(grid), columns, optional)]
-    if len(fitting) > 1:
-        raise ValueError(f"{name} has the table on sheets {listed(fitting)}; keep one of them.")
-    return sheets[(fitting or list(sheets))[0]].astype(object)
-
-
-def _top(grid: pd.DataFrame) -> dict[int, list[str]]:
-    head = grid.head(HEADER_WITHIN)
-    return dict(zip(head.index, head.to_numpy().tolist(), strict=True))
