@@ -1,11 +1,12 @@
 """References and draws from users' tables."""
 
 import contextlib
+import os
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from howsure._base.words import quoted
 from howsure._read.numbers import Reading, is_number, number_and_unit
 from howsure._read.sources import Source, read_source
 from howsure._read.tables import Table, cleaned, folded, parse_table
+from howsure._stats.dice import dice, is_dice
 from howsure._stats.distributions import Distribution, Reference, shares
 from howsure._stats.intervals import Intervals, reference_of
 
@@ -23,10 +25,9 @@ WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "wei
 COUNT = ("count", "counts", "frequency", "freq", "times", "occurrences", "tally", "seen")
 _WHOLE = re.compile(r"[-+]?\d{1,400}")
 _FLOAT = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|inf|infinity|nan)", re.IGNORECASE)
-DICE = re.compile(r"\s*([1-9]\d?)?[dD]([1-9]\d{0,2})\s*")
 
 
-def read_reference(path: Source) -> dict[Hashable, Fraction]:
+def read_reference(path: Source) -> dict[Any, Any]:
     """Read what a random function should do from a table of outcomes and weights.
 
     Parameters
@@ -35,7 +36,8 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
         A table (CSV, TSV or xlsx) with the columns `outcome` and `weight`; headers such as value,
         probability and count work too. With just those two columns, the outcomes may have any
         header, or there may be none, and they may be parted by colons or spaces. A weight may be
-        written 3, 0.25, 25% or 1/4. The whole text may instead be dice, such as ``2d6``.
+        written 3, 0.25, 25% or 1/4. Dice, such as ``4d6kh3``, may stand for the path or for the
+        whole text.
 
     Returns
     -------
@@ -50,10 +52,11 @@ def read_reference(path: Source) -> dict[Hashable, Fraction]:
     >>> randomness.read_reference(StringIO("heads: 1/4\\ntails: 75%"))
     {'heads': Fraction(1, 4), 'tails': Fraction(3, 4)}
     """
+    if is_dice(path) and not os.path.exists(str(path)):
+        return dice(str(path))
     name, content = read_source(path)
-    dice = DICE.fullmatch(content) if isinstance(content, str) else None
-    if dice:
-        return _dice(int(dice[1] or 1), int(dice[2]))
+    if isinstance(content, str) and is_dice(content):
+        return dice(content)
     table = _weights_table(name, content)
     texts, weights = table.filled("outcome"), table.filled("weight")
     for row, text in texts[texts.duplicated()].items():
@@ -223,15 +226,6 @@ def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]
     if table.unused and not column:
         _refuse_a_tally(table, draws, spread=True)
     return draws
-
-
-def _dice(dice: int, faces: int) -> dict[Hashable, Fraction]:
-    """The ways to roll each total."""
-    ways = [1]
-    for _ in range(dice):  # A new total comes from any of the `faces` totals before it.
-        up_to = list(accumulate(ways + [0] * (faces - 1)))
-        ways = [high - low for high, low in zip(up_to, [0] * faces + up_to, strict=False)]
-    return {total: Fraction(number) for total, number in enumerate(ways, dice)}
 
 
 def _weights_table(name: str, content: str | bytes) -> Table:

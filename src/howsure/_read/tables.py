@@ -253,8 +253,9 @@ def _without_totals(
     adds_up = len(above) > 2 and others and all(_is_sum(last[n], above[n]) for n in others)
     if label in TOTALS and adds_up:
         return above
-    numbered = place not in wanted and len(above) and numbers.is_number(above[place].iloc[0])
-    if numbered or (label in TOTALS and (several or place not in wanted)):
+    around = [*above[place].tail(1), *last[others]]
+    among_numbers = place not in wanted and all(map(numbers.is_number, around))
+    if among_numbers or (label in TOTALS and several):
         raise ValueError(
             f"{name}, row {last.name}: this looks like a row of totals; delete it or, "
             "if it is data, rename it."
