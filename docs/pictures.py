@@ -38,7 +38,7 @@ def comparison() -> Figure:
     def new() -> float:
         return rng.gauss(101, 3)
 
-    return regression.compare(old, new, seed=1).plot()
+    return regression.compare(old, new, seed=1, higher_is_better=False).plot()
 
 
 def plain_search() -> Figure:

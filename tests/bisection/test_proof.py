@@ -309,7 +309,7 @@ def test_each_run_of_a_pair_has_new_files_and_its_own_set_up(repo, tmp_path):
 def test_the_command_that_a_comparison_prints_proves_its_culprit(repo, monkeypatch):
     commits = [repo.commit(f"Step {n}", {"n": "100" if n < 2 else "200"}) for n in range(3)]
     result = regression.compare_revisions(
-        repo, commits[0], command="echo $(cat n).$$", metric=True, tolerance=0.05,
+        repo, commits[0], command="echo $(cat n).$$ B", metric=True, tolerance=0.05,
         false_alarm=0.01,
     )  # fmt: skip
     words = shlex.split(str(result).split("To find the commit, run:\n")[1].splitlines()[0])

@@ -71,7 +71,9 @@ def test_a_reload_keeps_the_numbers_and_ends_the_old_kernel(page, meeting):
 
 @pytest.mark.parametrize("width", WIDTHS)
 def test_the_report_opens_offline(page, tmp_path, width):
-    slower = regression.compare(lambda: {"x" * 90: 1, "y": 1}, lambda: {"x" * 90: 2, "y": 1})
+    slower = regression.compare(
+        lambda: {"x" * 90: 1, "y": 1}, lambda: {"x" * 90: 2, "y": 1}, higher_is_better=False
+    )
     path = howsure.report(tmp_path / "report.html", sizing.recommend(2000, 20), slower)
     page.context.set_offline(True)
     page.set_viewport_size({"width": width, "height": 800})

@@ -55,7 +55,7 @@ def test_the_slider_is_the_one_last_moved_and_reports_can_hold_it(tmp_path):
 
 
 def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
-    slower = regression.compare(lambda: {"time": 2}, lambda: {"time": 5018}, tolerance=0.05)
+    slower = regression.compare(lambda: {"time": 2}, lambda: {"time": 5018}, higher_is_better=False)
     coin = randomness.check(["h"] * 900 + ["t"] * 50 + ["e"] * 50, dict.fromkeys("hte", 1))
     page = howsure.report(tmp_path / "a.html", slower, coin).read_text().replace("&#39;", "'")
     assert re.findall("<td>(.*?)</td>", page)[1:] == [

@@ -264,7 +264,7 @@ def test_each_value_is_drawn_at_its_planted_change_beside_the_tolerance():
         return lambda: {name: size * rng.gauss(1, 0.005) for name, size in sizes.items()}
 
     old, new = version(same=10, slower=10), version(same=10, slower=13)
-    (axes,) = regression.compare(old, new, tolerance=0.05, seed=1).plot().axes
+    (axes,) = regression.compare(old, new, higher_is_better=False, seed=1).plot().axes
     assert [name.get_text() for name in axes.get_yticklabels()] == ["slower", "same"]
     assert points(axes, BAD, "X") == [approx((0.3, 0), abs=0.01)]
     assert points(axes, GOOD, "o") == [approx((0, 1), abs=0.01)]
@@ -275,7 +275,9 @@ def test_each_value_is_drawn_at_its_planted_change_beside_the_tolerance():
 
 
 def test_the_evidence_of_a_slowdown_climbs_to_the_bar_that_the_false_alarm_rate_sets():
-    result = regression.compare(lambda: 10, lambda: 13, tolerance=0.05, false_alarm=1e-6, seed=1)
+    result = regression.compare(
+        lambda: 10, lambda: 13, higher_is_better=False, false_alarm=1e-6, seed=1
+    )
     runs, evidence = result.plot().axes
     assert (set(line(runs, SEEN)[1]), set(line(runs, PINK)[1])) == ({10}, {13})
     assert levels(evidence) == approx([6, 2])  # powers of ten, to fail and to pass

@@ -27,7 +27,7 @@ def results():
     return [
         sizing.recommend(2000, 20),
         coin.check([NASTY] * 100),
-        regression.compare(lambda: {NASTY: 1}, lambda: {NASTY: 2}, seed=77),
+        regression.compare(lambda: {NASTY: 1}, lambda: {NASTY: 2}, higher_is_better=False, seed=77),
         bisection.bisect(["a", NASTY], "a".__eq__),
     ]
 
@@ -150,8 +150,8 @@ def test_a_job_writes_its_own_report(tmp_path):
     words = [
         "compare",
         "--commands",
-        "echo 1",
-        "echo 2",
+        "echo 1 s",
+        "echo 2 s",
         "--metric",
         "--report",
         str(tmp_path / "r.md"),
@@ -161,7 +161,7 @@ def test_a_job_writes_its_own_report(tmp_path):
 
 
 def test_a_live_view_of_a_comparison_is_reported_whole(tmp_path):
-    result = regression.compare(lambda: 100, lambda: 110, tolerance=0.05, seed=1)
+    result = regression.compare(lambda: 100, lambda: 110, higher_is_better=False, seed=1)
     pages = [
         howsure.report(tmp_path / "page.html", each, sliders=False).read_text()
         for each in (result, values(result))

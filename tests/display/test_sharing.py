@@ -17,7 +17,9 @@ def results():
         sizing.recommend(2000, 20),
         sizing.plan({str(n): ["rare"] * (n < 4) for n in range(2000)}, seed=1),
         randomness.margin_bounds({"h": 1, "t": 1}, 100, 0, 0.2),
-        regression.compare(lambda: noise.gauss(100, 3), lambda: noise.gauss(110, 3), seed=1),
+        regression.compare(
+            lambda: noise.gauss(100, 3), lambda: noise.gauss(110, 3), higher_is_better=False, seed=1
+        ),
         bisection.bisect_noisy(range(20), lambda b: noise.random() > 0.7 * (b >= 7), seed=1),
     ]
 

@@ -17,7 +17,7 @@ from howsure import regression
 from howsure._read.formats import FORMATS, MORE
 from howsure._stats.ranks import rank_test
 from howsure.cli import main
-from howsure.regression import compare_files, explorers
+from howsure.regression import compare_files
 
 
 def each_run(name, write):
@@ -131,7 +131,14 @@ def criterion_text(run):
     )
 
 
+def cargo_text(run):
+    return "".join(
+        f"test {n} ... bench: {t * 1e6:>14,.2f} ns/iter (+/- 24)\n" for n, t in run.items()
+    )
+
+
 TOOLS = {
+    "cargo": each_run("{}.txt", cargo_text),
     "go": lambda times: {"go.txt": go(times)},
     "go -json": go_json,
     "jmh": jmh,
@@ -185,7 +192,7 @@ def test_each_format_gives_its_processes_and_the_slowdown(compare, tool):
 
 
 @pytest.mark.parametrize(
-    "tool", ["go -json", "jmh", "jmh csv", "criterion text", "vitest", "dotnet"]
+    "tool", ["go -json", "cargo", "jmh", "jmh csv", "criterion text", "vitest", "dotnet"]
 )
 def test_a_live_trial_reads_the_same_formats(tool):
     def command(time):
@@ -279,13 +286,13 @@ def test_failed_entries_of_other_tools_never_pass(compare):
 
 def test_googles_counters_are_values_and_its_skips_are_no_failures(compare):
     def side(peak):
-        files = each_run("{}.json", lambda run: google(run, peak_bytes=peak))(SAME)
+        files = each_run("{}.json", lambda run: google(run, max_bytes_used=peak))(SAME)
         files["0.json"]["benchmarks"].append({"name": "gpu", "skipped": True, "real_time": 0})
         return files
 
     code, said = compare(side(10), side(10))
     assert (code, "Skipped: gpu." in said, "failed run" in said) == (0, True, False)
-    assert compare({}, side(50))[1].startswith("Regression: parse (peak_bytes) rose, +400")
+    assert compare({}, side(50))[1].startswith("Regression: parse (max_bytes_used) rose, +400")
 
 
 def test_a_folder_is_accounted_for_and_a_file_that_is_not_whole_is_never_passed_over(compare):
@@ -322,7 +329,8 @@ def test_a_log_is_read_whole_through_its_times_colours_and_other_lines(compare):
         code, said = compare(dress(log(1)), dress(log(2)))
         assert (code, "zip rose, +100.0%" in said, "Read 1 old file " in said) == (1, True, True)
         assert "ex/n did not build" in compare({}, dress(log(1) + "FAIL\tex/n [build failed]\n"))[1]
-    commands = (f"printf %s {shlex.quote(log(time))}" for time in (1, 2))
+    logs = (go(SAME) + criterion_text({"zip": time}) for time in (1, 2))
+    commands = (f"printf %s {shlex.quote(text)}" for text in logs)
     assert "zip rose" in str(regression.compare(*commands, metric=True, false_alarm=0.05))
 
 
@@ -375,7 +383,7 @@ def test_a_file_that_is_passed_over_does_not_make_up_for_a_missing_one(compare):
     ("header", "row"),
     [
         ("Benchmark\ttime", "BenchmarkA\t{}"),
-        ("name,value", "rate_limiter,{}"),
+        ("name,value (ms)", "rate_limiter,{}"),
         ("name,run_id,time", "a,{0},{0}"),
         ("name,time,success", "a,{},1"),
         ("name,time,error", "a,{},"),
@@ -418,60 +426,10 @@ def rows(header, row, scale):
 
 
 @pytest.mark.parametrize(
-    ("header", "row", "higher", "guessed"),
-    [
-        ("name,value", "throughput,{}", True, True),
-        ("name,value", "ops/s,{}", True, True),
-        ("name,result", "readsPerSecond,{}", True, True),
-        ("name,value", "alloc_throughput,{}", True, True),
-        ("name,throughput", "a,{}", True, True),
-        ("name,score", "a,{}", True, True),
-        ("name,ops/s", "a,{}", True, False),
-        ("name,requests per second", "a,{}", True, False),
-        ("name,time,unit", "a,{},MB/s", True, False),
-        ("name,score,unit", "throughput,{},ms/op", False, False),
-        ("name,throughput (ms)", "a,{}", False, False),
-        ("name,time", "throughput,{}", False, False),
-        ("name,latency_ms", "a,{}", False, False),
-        ("name,score", "latency,{}", False, True),
-        ("name,value", "error rate,{}", False, True),
-        ("name,value,unit", "a,{},errors/s", False, True),
-        ("name,value", "a,{}", False, True),
-    ],
-)
-def test_a_unit_decides_the_direction_before_a_name_does(compare, header, row, higher, guessed):
-    code, said = compare(rows(header, row, 1), rows(header, row, 0.84))
-    assert (code, "is guessed to be better" in said) == (higher, guessed)
-    name = row.partition(",")[0]
-    code, said = compare({}, {}, "--lower-is-better" if higher else "--higher-is-better", name)
-    assert (code, "guessed" in said) == (not higher, False)
-
-
-def test_a_live_trial_guesses_alike_and_its_journal_remembers(tmp_path):
-    versions = (lambda: {"throughput": 100, "size": 1}), (lambda: {"throughput": 84, "size": 1})
-    result = regression.compare(*versions, tolerance=0.05, journal=tmp_path / "runs")
-    for each in result, regression.load(tmp_path / "runs"):
-        assert each.outcome == "regression"
-        assert "Higher is guessed to be better for throughput," in str(each)
-    told = {"higher_is_better": {"throughput": False}, "journal": tmp_path / "told"}
-    assert regression.compare(*versions, tolerance=0.05, **told).outcome == "no regression"
-    assert regression.load(tmp_path / "told").outcome == "no regression"
-
-
-def test_the_notebook_has_a_box_for_each_guess(compare):
-    compare(rows("name,value", "points,{}", 1), rows("name,value", "points,{}", 0.84))
-    live = explorers.own_files("old", "new", rare=None)
-    assert str(live).startswith("No regression")
-    live._controls["higher_is_better"].boxes["points"].value = True
-    assert str(live).startswith("Regression")
-    assert "higher_is_better=['points']" in live._code()
-
-
-@pytest.mark.parametrize(
     ("header", "row", "mended", "mended_row"),
     [
         ("name,time,size", "a,{1},{2}", "name,time", "a/{3},{1}"),
-        ("name,value,total", "a,1024,{1}", "name,note,value", "a,1024,{1}"),
+        ("name,value,total", "a,1024,{1}", "name,note,value (s)", "a,1024,{1}"),
         ("name,time,rounds", "a,{4},{2}", "name,time,note", "a,{1},{2}"),
         ("name,time,host", "a,{1},{2}", "name,time,note", "a,{1},{2}"),
         ("function,time", "a,{1}", "name,time", "a,{1}"),

@@ -28,7 +28,7 @@ def trial(seed, noise, share=0, times=1, **options):
     def new():
         return old() * (times if rng.random() < share else 1)
 
-    return regression.compare(old, new, seed=seed, **options)
+    return regression.compare(old, new, seed=seed, higher_is_better=False, **options)
 
 
 def saved(values):
@@ -110,8 +110,8 @@ def test_saved_results_against_themselves_or_a_copy_are_no_answer(tmp_path):
 
 
 def test_a_command_that_reaches_into_the_users_tree_is_no_answer(repo):
-    repo.commit("Start", {"size": "100"})
-    repo.write({"size": "200", "env/pyvenv.cfg": "", "env/bin/show": "cat size"})
+    repo.commit("Start", {"size": "100 B"})
+    repo.write({"size": "200 B", "env/pyvenv.cfg": "", "env/bin/show": "cat size"})
 
     def outcome(command):
         options = {"metric": True, "rare": None, "false_alarm": 0.05, "max_runs": 40}

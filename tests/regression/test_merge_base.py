@@ -15,7 +15,7 @@ from howsure import regression
 
 PAGE = (Path(__file__).parents[2] / "docs/ci.md").read_text()
 GITHUB, GITLAB = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
-SIZE = {"command": "cat size", "metric": True, "false_alarm": 0.05, "rare": None}
+SIZE = {"command": "echo $(cat size) B", "metric": True, "false_alarm": 0.05, "rare": None}
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_the_ci_recipes_find_the_true_base(upstream, tmp_path, host, depth):
     else:
         script, summary = "\n".join(GITLAB["speed"]["script"]), clone / "speed.md"
         env = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base, "CI_COMMIT_SHA": head}
-    size = "--metric --command 'cat size' --false-alarm 5%"
+    size = "--metric --command 'cat size' --lower-is-better value --false-alarm 5%"
     alias = f'howsure() {{ {shlex.quote(sys.executable)} -m howsure "$@" {size}; }}\n'
     run = subprocess.run(
         ["bash", "-ec", alias + script],

@@ -31,7 +31,7 @@ def test_two_commands_and_the_line_that_was_read(tmp_path):
 
 def test_the_command_that_would_find_the_commit(repo, tmp_path):
     for size in 1, 1, 2:
-        repo.commit("Work", {"size": str(size)})
+        repo.commit("Work", {"size": f"{size} B"})
     options = {"command": "cat size", "setup": f"KEY={TOKEN} true", "false_alarm": 0.05}
     assert_private(regression.compare_revisions(repo, "HEAD~2", metric=True, **options), tmp_path)
 

@@ -17,7 +17,7 @@ from howsure import regression
 from howsure.cli import main
 
 BENCH = "from howsure import regression\nimport shop\nregression.track('size', shop.SIZE)\n"
-QUICK = {"false_alarm": 0.05, "k": 0.1}
+QUICK = {"false_alarm": 0.05, "k": 0.1, "lower_is_better": "*"}
 
 
 @pytest.fixture
@@ -187,7 +187,7 @@ def test_a_hang_a_failed_setup_and_a_missing_script(shop):
 
 def test_the_command_line_and_its_exit_codes(shop):
     shop.commit("Grow", {"src/shop/__init__.py": "SIZE = 120"})
-    size = "--repo", shop.path, "--metric", "--command", "cat src/shop/__init__.py"
+    size = "--repo", shop.path, "--metric", "--command", "echo $(cat src/shop/__init__.py) B"
     result = howsure("HEAD~", "HEAD", *size, "--json")
     assert result.exit_code == 1
     printed = json.loads(result.output)

@@ -34,7 +34,7 @@ def file(content):
 
 
 def table(**values):
-    return file("name,value\n" + "".join(f"{n},{v}\n" for n, each in values.items() for v in each))
+    return file("name,time\n" + "".join(f"{n},{v}\n" for n, each in values.items() for v in each))
 
 
 def measures(source):
@@ -176,8 +176,6 @@ def test_go_benchmarks_that_print_or_fail():
 
 
 def test_different_benchmarks_are_never_pooled():
-    twice = {"results": [{"command": "job", "times": [time]} for time in (1, 4)]}
-    assert read(twice) == [("job (1)", 1, "s"), ("job (2)", 4, "s")]
     assert len(read("name,run,host,time\nx,1,a,1\nx,2,a,2")) == 2
     with pytest.raises(ValueError, match="differ in 'size'"):
         read("name,size,time\nx,10,1\nx,1000,90")
@@ -192,7 +190,7 @@ def test_units_and_which_way_is_better():
         return any_change(*map(file, sides), **options).outcome
 
     assert {outcome(unit, unit) for unit in ("MBps", "TPS", "ops/h", "tokens/S")} == {"regression"}
-    assert outcome("MS", "msec") == outcome("points", "points") == "no regression"
+    assert (outcome("MS", "msec"), outcome("points", "points")) == ("no regression", "inconclusive")
     assert outcome("points", "points", higher_is_better="points") == "regression"
     with pytest.raises(ValueError, match="give both the same unit"):
         outcome("ms", "jiffies")
@@ -232,7 +230,7 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 
 def test_the_command_line_takes_files_and_patterns(tmp_path):
     for n in range(8):
-        (tmp_path / f"{'old' if n < 4 else 'new'}{n}.csv").write_text(f"name,value\nx,{n + 1}")
+        (tmp_path / f"{'old' if n < 4 else 'new'}{n}.csv").write_text(f"name,time\nx,{n + 1}")
     runs = [
         CliRunner().invoke(main, ["compare", str(tmp_path / old), str(tmp_path / new)])
         for old, new in [("old*", "new*"), ("old0.csv", "new4.csv"), ("old*", "absent")]

@@ -24,6 +24,7 @@ from howsure.regression._gate.job_options import Settings
 from howsure.regression._gate.subject import Subject
 from howsure.regression._shared.rules import Rules
 
+compare = partial(regression.compare, higher_is_better=False)
 SAMPLES = Path(__file__).parents[1] / "samples"
 timings = st.sampled_from([0.0, 1, 1.02, 1.05, 1.1, 2, 300])
 pasts = st.lists(st.tuples(timings, timings), max_size=8)
@@ -94,7 +95,7 @@ def test_the_rate_of_misses_holds_on_every_machine(name):
 
 def test_the_interval_holds_and_agrees_with_the_verdict():
     rows = [
-        regression.compare(*noisy(seed, 0.03, 1, 1.02), rare=None, seed=seed).to_frame().iloc[0]
+        compare(*noisy(seed, 0.03, 1, 1.02), rare=None, seed=seed).to_frame().iloc[0]
         for seed in range(40)
     ]
     assert sum(row["low"] <= 0.02 <= row["high"] for row in rows) >= 38
@@ -102,7 +103,7 @@ def test_the_interval_holds_and_agrees_with_the_verdict():
 
 
 def test_a_pass_says_what_it_ruled_out():
-    result = regression.compare(*noisy(1, 0.05, 1, 1), seed=1)
+    result = compare(*noisy(1, 0.05, 1, 1), seed=1)
     assert result.answer.decision == "No regression: nothing got more than 5% slower."
     # The proofs cover a slowdown of every run, and runs that end up beyond the far line.
     assert result.answer.risk == (
@@ -143,20 +144,20 @@ def test_a_pass_says_what_it_ruled_out():
     ],
 )
 def test_values_without_noise(old, new, options, outcome):
-    result = regression.compare(lambda: old, lambda: new, **options)
+    result = compare(lambda: old, lambda: new, **options)
     assert result.outcome == outcome
 
 
 def test_a_value_that_is_mostly_zero_does_not_pass_on_its_zeros():
     old, new = itertools.cycle([0, 0, 0, 10]), itertools.cycle([0, 0, 0, 20])
-    assert regression.compare(old.__next__, new.__next__, tolerance=0.05).outcome == "regression"
+    assert compare(old.__next__, new.__next__, tolerance=0.05).outcome == "regression"
 
 
 @pytest.mark.parametrize("side", [0, 1])
 def test_a_stray_reading_does_not_stop_a_zero_from_passing(side):
     versions = [int, int]
     versions[side] = partial(next, itertools.chain([0, 0, 8], itertools.repeat(0)))
-    result = regression.compare(*versions, tolerance=0.05, max_runs=200)
+    result = compare(*versions, tolerance=0.05, max_runs=200)
     assert (result.outcome, "usually zero" in str(result)) == ("no regression", True)
 
 
@@ -172,12 +173,12 @@ def test_a_value_that_leaves_zero_in_a_quarter_of_its_runs_seldom_passes():
 
 def test_min_effect_does_not_make_unchanged_code_look_hopeless():
     options = {"tolerance": 0.05, "min_effect": 0.05, "max_runs": 20}
-    texts = [str(regression.compare(*noisy(s, 0.1, 1, 1), seed=s, **options)) for s in range(20)]
+    texts = [str(compare(*noisy(s, 0.1, 1, 1), seed=s, **options)) for s in range(20)]
     assert sum("no number of runs" in text for text in texts) <= 3
 
 
 def test_a_rate_that_is_over_its_tolerance_is_not_said_to_be_under_it():
-    result = regression.compare(lambda: 124, lambda: 100, tolerance=0.2, higher_is_better="value")
+    result = compare(lambda: 124, lambda: 100, tolerance=0.2, higher_is_better="value")
     assert (result.outcome, "under its tolerance" in str(result)) == ("regression", False)
 
 
@@ -190,22 +191,19 @@ def test_runs_needed_from_a_pilot_with_two_levels():
 
 def test_each_value_may_have_its_own_tolerance():
     old, new = (lambda: {"time": 100, "size": 100}), (lambda: {"time": 103, "size": 103})
-    result = regression.compare(old, new, tolerance={"size": 0.01, "*": 0.1})
+    result = compare(old, new, tolerance={"size": 0.01, "*": 0.1})
     assert result.verdicts == {"time": "within tolerance", "size": "increase"}
-    assert regression.compare(old, new, tolerance={"size": 0.01}).verdicts == result.verdicts
-    passed = regression.compare(old, old, tolerance={"size": 0.01, "time": 0.1})
+    assert compare(old, new, tolerance={"size": 0.01}).verdicts == result.verdicts
+    passed = compare(old, old, tolerance={"size": 0.01, "time": 0.1})
     assert "its tolerance (10% for time; 1% for size)" in str(passed)
 
 
 def test_what_the_new_version_did_not_measure_never_passes():
     both, sometimes = {"a": 1, "b": 1}, itertools.cycle([{"a": 1}, {"a": 1, "b": 1}])
     for new, said in (lambda: {"a": 1}, "did not measure b"), (sometimes.__next__, "report 'b'"):
-        result = regression.compare(lambda: both, new, tolerance=0.05)
+        result = compare(lambda: both, new, tolerance=0.05)
         assert (result.outcome, said in str(result)) == ("inconclusive", True)
-    assert (
-        regression.compare(lambda: {"a": 1}, lambda: both, tolerance=0.05).outcome
-        == "no regression"
-    )
+    assert compare(lambda: {"a": 1}, lambda: both, tolerance=0.05).outcome == "no regression"
 
 
 def test_rare_slow_runs():
@@ -226,19 +224,19 @@ def test_an_outlier_on_the_new_side_alone_is_named(options):
     def once():
         return partial(next, itertools.chain([1, 1, 100], itertools.repeat(1)))
 
-    result = regression.compare(lambda: 1, once(), **options)
+    result = compare(lambda: 1, once(), **options)
     assert result.outcome == "no regression"
     assert re.search(r"new side alone: value in 1 of \d+ runs \(at worst 100,", str(result))
-    assert "outliers" not in str(regression.compare(once(), once(), **options))
+    assert "outliers" not in str(compare(once(), once(), **options))
 
 
 def test_runs_that_are_over_the_tolerance_on_average_do_not_pass():
     new = itertools.cycle([100, 100, 100, 140])
-    assert regression.compare(lambda: 100, new.__next__, tolerance=0.05).outcome == "regression"
+    assert compare(lambda: 100, new.__next__, tolerance=0.05).outcome == "regression"
 
 
 def test_a_pass_without_a_tolerance_says_what_may_remain():
-    result = regression.compare(*noisy(3, 0.3, 1, 1.1), k=0.05, seed=1)
+    result = compare(*noisy(3, 0.3, 1, 1.1), k=0.05, seed=1)
     assert result.outcome == "no regression"
     assert f"up to {result.to_frame()['high'][0]:.1%} worse" in result.answer.risk
 
@@ -247,7 +245,7 @@ def test_the_runs_that_an_inconclusive_trial_asks_for_are_about_right():
     ratios = []
     for seed in range(15):
         short, whole = (
-            regression.compare(*noisy(seed, 0.1, 1, 1), tolerance=0.05, seed=seed, max_runs=most)
+            compare(*noisy(seed, 0.1, 1, 1), tolerance=0.05, seed=seed, max_runs=most)
             for most in (40, None)
         )
         if short.outcome == "inconclusive":
@@ -322,17 +320,9 @@ def test_a_finished_journal_keeps_its_answer_whatever_its_runs_would_give_today(
     assert (stored.outcome, stored.answer) == ("regression", regression.load(sample).answer)
 
 
-def test_a_guess_that_higher_is_better_can_be_undone_by_the_argument_that_it_names():
-    versions = (lambda: {"accuracy": 2}), (lambda: {"accuracy": 1})
-    guessed = regression.compare(*versions, rare=None)
-    (step,) = guessed.answer.steps
-    told = regression.compare(*versions, rare=None, **{step.argument: "accuracy"})
-    assert (guessed.outcome, told.outcome) == ("regression", "no regression")
-
-
 def test_a_mistyped_option_is_refused():
     with pytest.raises(TypeError, match="'tolerence'"):
-        regression.compare(int, int, tolerence=0.1)
+        compare(int, int, tolerence=0.1)
 
 
 @pytest.mark.parametrize(
@@ -354,7 +344,7 @@ def test_a_mistyped_option_is_refused():
 )
 def test_wrong_input_names_the_mend(value, options, message):
     with pytest.raises(ValueError, match=message):
-        regression.compare(lambda: value, lambda: value, **options)
+        compare(lambda: value, lambda: value, **options)
 
 
 @pytest.mark.parametrize(("noise", "tolerance"), [(0.01, 0.05), (0.03, 0.05), (0.1, 0.1)])
@@ -383,7 +373,7 @@ def test_the_figures_show_the_limits_and_the_cost():
     marks = [tuple(line.get_xydata()[0]) for line in axes.lines if line.get_marker() == "o"]
     assert marks == [(0.05, needed.to_fail), (0.05, needed.to_pass)]
     assert "(1.7 hours)" in str(needed)
-    result = regression.compare(lambda: {"a": 1, "b": 1}, lambda: {"a": 1, "b": 2}, tolerance=0.05)
+    result = compare(lambda: {"a": 1, "b": 1}, lambda: {"a": 1, "b": 2}, tolerance=0.05)
     dashed = [line for line in result.plot().axes[0].lines if line.get_linestyle() == "--"]
     assert [line.get_xdata()[0] for line in dashed] == pytest.approx([0.05, 0.05])
     to_fail, to_pass, *goals = (line.get_ydata()[-1] for line in result.plot("a").axes[1].lines)
@@ -393,10 +383,10 @@ def test_the_figures_show_the_limits_and_the_cost():
 
 def test_a_score_that_is_often_zero_cannot_pass_by_falling_to_zero():
     old = itertools.cycle([0, 0, 0, 0, 5]).__next__
-    result = regression.compare(old, int, tolerance=0.05, higher_is_better="value")
+    result = compare(old, int, tolerance=0.05, higher_is_better="value")
     assert result.outcome == "regression"
 
 
 def test_one_stray_pair_does_not_block_a_zero():
     old, new = (partial(next, itertools.chain([n], itertools.repeat(0))) for n in (1, 2))
-    assert regression.compare(old, new, tolerance=0.05, max_runs=200).outcome == "no regression"
+    assert compare(old, new, tolerance=0.05, max_runs=200).outcome == "no regression"

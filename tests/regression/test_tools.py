@@ -25,7 +25,7 @@ HYPERFINE = """Benchmark 1: ./decode {0}
   Range (min … max):    39.4 ms …  70.8 ms    10 runs
 """
 PYTEST = '{{"benchmarks": [{{"fullname": "a.py::test_it[x y]", "stats": {{"median": {0}}}}}]}}'
-BENCH = "import shop\nfrom howsure.regression import track\ntrack('n', 1)\ntrack('a size', shop.N)"
+BENCH = "import shop\nfrom howsure.regression import track\ntrack('n', 1)\ntrack('a size', shop.N, unit='B')"
 QUICK = "--false-alarm", "5%", "--miss", "20%", "--rare", "none"
 
 
@@ -62,14 +62,13 @@ def test_a_benchmark_in_the_first_of_several_megabytes_is_not_lost():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "number"),
-    [(None, 3), ("took", 0.04), (r"took \d+", 0.04), (r"(\d+) files", 12), ("ms", 0.04)],
+    ("pattern", "number"), [("took", 0.04), (r"took \d+", 0.04), (r"(\d+) files", 12), ("ms", 0.04)]
 )
 def test_the_line_that_was_read_is_shown_and_a_pattern_chooses_another(pattern, number):
     command = printing('{"results": 1}\nrun 7 took 40 ms for 12 files\ndone in 3')
     result = regression.compare(command, command, metric=True, metric_pattern=pattern, max_runs=2)
     assert result.to_frame()["old"][0] == number
-    assert ("“run 7 took 40 ms for 12 files”" if pattern else "“done in 3”") in str(result)
+    assert "“run 7 took 40 ms for 12 files”" in str(result)
 
 
 def test_a_results_file_is_each_runs_own_and_the_users_is_put_back(tmp_path, monkeypatch):
@@ -118,7 +117,9 @@ def history(repo):
         n = 60 if place >= 3 else 40
         texts = {"go.txt": GO, "hyperfine.txt": HYPERFINE, "pytest.json": PYTEST}
         files = {name: text.format(n) for name, text in texts.items()}
-        repo.commit(f"Change {place}", files | {"lib/shop.py": f"N = {n}", "log": f"n {n}\nend 1"})
+        repo.commit(
+            f"Change {place}", files | {"lib/shop.py": f"N = {n}", "log": f"n {n} ms\nend 1"}
+        )
     return repo
 
 
@@ -156,7 +157,9 @@ def test_bisection_reads_the_same_formats_and_says_what_it_read(history):
 
     assert "from 40 to 60 ms" in search("cat hyperfine.txt")
     assert "from 4,000 to 6,000 ns/op" in search("grep -v Encode go.txt")
-    assert "read from the line “end 1”" in search("cat log")
+    assert "read from the line “end 1”" in search("tail -1 log")
+    with pytest.raises(ValueError, match="several numbers"):
+        search("cat log")
     assert "no value 'Decode', only 'BenchmarkEncode-2'" in search("cat go.txt", value="Decode")
     with pytest.raises(ValueError, match="name one of the command's values"):
         search("cat go.txt")
@@ -175,7 +178,7 @@ def test_sides_with_the_same_content_are_said_to_be_so_and_neighbours_need_no_se
 
 def test_a_jobs_own_outputs_do_not_stop_it_from_resuming(history, monkeypatch):
     monkeypatch.chdir(history)
-    words = "compare", "--tolerance", "5%", "--command", "cat log", "--metric", "--max-runs"
+    words = "compare", "--tolerance", "5%", "--command", "tail -1 log", "--metric", "--max-runs"
     outputs = "--journal", "my runs[1].jsonl", "--report", "speed.md"
     assert howsure(*words, 4, *outputs).exit_code == 3
     again = howsure(*words, 8, *outputs).stdout
@@ -186,7 +189,7 @@ def test_a_jobs_own_outputs_do_not_stop_it_from_resuming(history, monkeypatch):
 def test_a_rate_that_is_named_before_its_number_is_better_when_higher():
     old, new = "echo Requests/sec: 1000", "echo Requests/sec: 500"
     result = regression.compare(old, new, metric=True, rare=None, false_alarm=0.05)
-    assert (result.outcome, "Higher is taken as better" in str(result)) == ("regression", True)
+    assert result.outcome == "regression"
 
 
 @pytest.mark.parametrize("options", [{}, {"k": 0.05}])

@@ -19,7 +19,7 @@ from howsure._stats.medians import median_interval
 from howsure.regression._gate.shapes import Rise, Value
 from howsure.regression._shared.rules import Rules
 
-any_change = partial(regression.compare, k=0.05)
+any_change = partial(regression.compare, k=0.05, lower_is_better="*")
 small = st.integers(0, 5).map(float)
 
 
@@ -233,7 +233,7 @@ def test_a_journal_of_version_1_opens_whole():
         (int, {"k": 5}, "k is 5"),
         (int, {"min_effect": 5}, "For 5%, write 0.05"),
         (int, {"max_runs": 1}, "max_runs is 1"),
-        (int, {"higher_is_better": ["sped"]}, "'sped', which is not tracked"),
+        (int, {"higher_is_better": ["sped"]}, "'sped'; that was not measured"),
         (3, {}, "new is 3"),
     ],
 )

@@ -20,19 +20,19 @@ def last_number(run):
     ("printed", "number"),
     [
         ("12", 12),
-        ("run 3 of 5 took 0.25 s.\n", 0.25),
+        ("starting\ntook 0.25 s.\n", 0.25),
         ("error=-1.5e-3", -0.0015),
         ("took 12ms on x86_64", 12),
         ("1,234,567 bytes", 1234567),
         ("mean 4.5 for test_2 with python3.11", 4.5),
         ("took .5 s, for your information", 0.5),
-        ("range 3-7", 7),
+        ("5000 loops, best of 5: 41.5 usec per loop", 41.5),
         ("real\t1m02.500s", 62.5),
         ("took 1h2m3s", 3723),
         ("1:02.50elapsed", 62.5),
     ],
 )
-def test_the_metric_is_the_last_number_printed(printed, number):
+def test_the_metric_is_the_one_number_printed(printed, number):
     assert last_number(Run(0, printed, "warning at line 99"))[0] == number
 
 
@@ -53,7 +53,7 @@ def test_only_a_word_that_scales_the_number_is_its_unit(printed, unit):
     assert last_number(Run(0, printed, ""))[1] == unit
 
 
-@pytest.mark.parametrize("printed", ["", "5 then nan", "5 then inf", "27,5", "5 in 1.2.3"])
+@pytest.mark.parametrize("printed", ["", "nan", "inf", "27,5", "1.2.3", "4 ms ± 1", "6\n7"])
 def test_an_unclear_metric_is_refused(printed):
     with pytest.raises(RunError):
         last_number(Run(0, printed, ""))

@@ -4,8 +4,7 @@ import csv
 import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -113,15 +112,3 @@ class Remark(NamedTuple):
 
 
 Found = Measure | Case | Remark
-
-
-def numbered(labels: Sequence[str]) -> Iterator[str]:
-    """Labels, with a number on each that stands for several things.
-
-    >>> list(numbered(["a", "b", "a"]))
-    ['a (1)', 'b', 'a (2)']
-    """
-    total, seen = Counter(labels), Counter[str]()
-    for label in labels:
-        seen[label] += 1
-        yield f"{label} ({seen[label]})" if total[label] > 1 else label

@@ -57,7 +57,7 @@ class MeterOptions(TypedDict, total=False):
     Attributes
     ----------
     metric : bool
-        Read the values from what it prints: a known tool's benchmarks, or else the last number.
+        Read the values from what it prints: a known tool's benchmarks, or else its one number.
     metric_pattern : str
         A regular expression. The value is the number at or after its last match.
     results : path

@@ -90,7 +90,7 @@ def metrics(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--metric",
             is_flag=True,
-            help="Judge what the command prints: a known tool's benchmarks, or the last number.",
+            help="Judge what the command prints: a known tool's benchmarks, or its one number.",
         ),
     ]:
         command = option(command)

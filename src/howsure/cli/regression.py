@@ -75,7 +75,12 @@ def _rare(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
 @click.option(
     "--higher-is-better", multiple=True, metavar="NAME", help="A value, or a unit, to keep high."
 )
-@click.option("--lower-is-better", multiple=True, metavar="NAME", help="Or one to keep low.")
+@click.option(
+    "--lower-is-better",
+    multiple=True,
+    metavar="NAME",
+    help="Or to keep low; '*' for all with no unit.",
+)
 @click.option("--false-alarm", type=Number(), help="[default: 1e-10; for files, 5%]")
 @click.option(
     "-k", "--k", type=Number(), help="In place of a tolerance, find any change this clear: 0.05."

@@ -177,7 +177,7 @@ def trial(*, shift: float = 0.8, runs: int = 1000, seed: int = 0) -> Live:
         def after() -> dict[str, float]:
             return {"time": rng.gauss(100 + 5 * shift, 5)}
 
-        return compare(before, after, k=0.05, max_runs=runs, seed=seed)
+        return compare(before, after, k=0.05, max_runs=runs, seed=seed, higher_is_better=False)
 
     return live(
         answer,
@@ -223,7 +223,9 @@ def gate(*, change: float = 0, noise: float = 0.05, tolerance: float = 0.05, see
         def after() -> dict[str, float]:
             return {"time": (1 + change) * before()["time"]}
 
-        return compare(before, after, tolerance=tolerance, max_runs=2000, seed=seed)
+        return compare(
+            before, after, tolerance=tolerance, max_runs=2000, seed=seed, higher_is_better=False
+        )
 
     return live(
         answer,

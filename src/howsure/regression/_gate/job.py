@@ -47,8 +47,8 @@ def compare(
     >>> from howsure import regression
     >>> regression.compare(lambda: 100, lambda: 101).outcome
     'no regression'
-    >>> regression.compare(lambda: 100, lambda: 110).verdicts
-    {'value': 'increase'}
+    >>> regression.compare(lambda: 100, lambda: 110, higher_is_better=False).outcome
+    'regression'
     """
     check_names("compare", options, TrialOptions)
     settings = Settings.checked(options)

@@ -74,8 +74,8 @@ def compare_revisions(
     >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
     >>> from howsure import regression
     >>> repo = Repo()
-    >>> _ = repo.commit("Start", {"size": "100"})
-    >>> repo.write({"size": "110"})
+    >>> _ = repo.commit("Start", {"size": "100 kB"})
+    >>> repo.write({"size": "110 kB"})
     >>> regression.compare_revisions(repo, command="cat size", metric=True).outcome
     'regression'
     """

@@ -40,7 +40,8 @@ def values(comparison: Comparison, *, name: str | None = None) -> Live:
     --------
     >>> from howsure import regression
     >>> from howsure.regression import explorers
-    >>> print(explorers.values(regression.compare(lambda: 100, lambda: 110)))
+    >>> result = regression.compare(lambda: 100, lambda: 110, higher_is_better=False)
+    >>> print(explorers.values(result))
     Regression: value rose, +10.0% ...
     """
     return live(functools.partial(view, comparison), name=control(menu_of(comparison), "Value"))
