@@ -11,7 +11,10 @@ from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import listed
 from howsure._read.reading import Reading, read, uncollected
 from howsure._read.results import Case
+from howsure._read.retries import with_retries
 from howsure._read.tables import Source
+
+PLAYWRIGHTS_SUITES = ".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs", ".cts", ".cjs"  # are files
 
 
 def read_junit(path: Source) -> pd.DataFrame:
@@ -60,6 +63,7 @@ class Tries:
 @uncollected()
 def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tries]]:
     """Each side's checks. A plan may call a case by its pytest id, or by its bare name."""
+    sides = [Reading(with_retries(side.parts)) for side in sides]
     id_of, wanted = _ids(sides), set(planned)
     spelt = {dotted(check): check for check in sorted(wanted)}
     owners = Counter(name for name, _ in {(c.name, id_of(c)) for side in sides for c in side.cases})
@@ -68,8 +72,9 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
         check = id_of(case)
         if check in wanted or not wanted:
             return check
-        if case.id in wanted:  # The plan does not tell the suites apart.
-            return case.id
+        for shorter in f"{case.suite} > {case.id}", case.id:  # The plan tells fewer apart.
+            if shorter in wanted:
+                return shorter
         return spelt.get(
             check, case.name if case.name in wanted and owners[case.name] == 1 else check
         )
@@ -97,7 +102,53 @@ def _ids(sides: list[Reading]) -> Callable[[Case], str]:
             raise ValueError(f"{message}: {why}." if why else f"{message}.")
         first = {case.id: case.suite for case in side.cases}
         shared.update(case.id for case in side.cases if case.suite != first[case.id])
-    return lambda case: f"{case.suite} > {case.id}" if case.id in shared and case.suite else case.id
+    project_of = projects(sides)
+
+    def id_of(case: Case) -> str:
+        suite = case.suite if case.id in shared else ""
+        return " > ".join(filter(None, [project_of(case), suite, case.id]))
+
+    return id_of
+
+
+def projects(sides: list[Reading]) -> Callable[[Case], str]:
+    """A case's host and file, where they tell it from another with its id and suite."""
+    by_host, by_file = _told_apart(sides, "host"), _told_apart(sides, "file")
+
+    def project_of(case: Case) -> str:
+        key = case.suite, case.id
+        labels = [case.host if key in by_host else "", case.file if key in by_file else ""]
+        return " > ".join(filter(None, labels))
+
+    return project_of
+
+
+def _told_apart(sides: list[Reading], label: str) -> set[tuple[str, str]]:
+    """The suites and ids that stand for several tests, one for each value of a label.
+
+    Such values come together in one report, and come again in the other runs, as the names of
+    machines do not. Playwright's browsers may also have a report each.
+    """
+    if all(len({getattr(case, label) for case in side.cases}) < 2 for side in sides):
+        return set()
+    values: dict[tuple[str, str], list[set[str]]] = defaultdict(list)  # on each side
+    together = Counter[tuple[str, str]]()  # the sides on which it has several
+    for side in sides:
+        seen: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
+        for number, part in enumerate(side.parts):
+            for case in (each for each in part.found if isinstance(each, Case)):
+                seen[case.suite, case.id].append((number, getattr(case, label)))
+        for key, places in seen.items():
+            own, reports = {value for _, value in places}, {number for number, _ in places}
+            values[key].append(own)
+            each_once = len(own) == len(places) and key[0].endswith(PLAYWRIGHTS_SUITES)
+            if len({*places}) > len(reports) or (len(own) > 1 and each_once and len(sides) > 1):
+                together[key] += 1
+    return {
+        key
+        for key, times in together.items()
+        if 2 * times >= len(values[key]) and set.union(*values[key]) in values[key]
+    }
 
 
 def dotted(check: str) -> str:

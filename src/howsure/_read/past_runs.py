@@ -1,43 +1,46 @@
 """The results of many runs of a test suite, oldest first. See docs/flaky-tests.md."""
 
 import io
-import os
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
 from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import count, listed, quoted, shortened
-from howsure._read.checks import Tries, outcomes
+from howsure._read.checks import Tries
 from howsure._read.formats import TABLE, format_of
-from howsure._read.reading import Part, Reading, Sources, listed_sources, natural, read
-from howsure._read.results import Case, File
+from howsure._read.reading import Sources, listed_sources, natural, read
+from howsure._read.results import File
+from howsure._read.run_files import Runs, numbered, rounds, runs_in
 from howsure._read.sources import Inputs
 from howsure._read.tables import NoResults, Table, folded, parse_table
 from howsure._read.tools.table import ID, OUTCOME
 
-Run = dict[str, list[bool]]  # whether each try at each test failed; a skip is no try
 COLUMNS = {
     "id": ID,
     "run": ("run", "run id", "build", "build id", "pipeline"),
     "outcome": OUTCOME,
+    "timestamp": ("timestamp", "date", "started", "started at", "created at"),
+    "attempt": ("attempt", "run attempt", "try", "retry"),
     "failures": ("failures", "failed", "NumFailingRuns"),
     "passes": ("passes", "NumPassingRuns"),
     "runs": ("runs",),
 }
-_STARTED = re.compile(r'(?:\btimestamp=|"Time": ?)"([^"]+)"')  # in JUnit, and in Go's events
+# How much is known of the runs' order. Rows with no dates or numbers may be newest first.
+Order = Literal["known", "either way", "unknown"]
 
 
 @dataclass(frozen=True)
 class Past:
     """Each run under its name; or, if only totals are known, each test's failures and runs."""
 
-    runs: list[tuple[str, Run]] = field(default_factory=list)
+    runs: Runs = field(default_factory=list)
     totals: dict[str, tuple[int, int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    order: Order = "known"
 
 
 def read_past(reports: Sources | pd.DataFrame) -> Past:
@@ -57,72 +60,20 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
             "and failures, or give a file for each run."
         )
     reading = read("reports", given, "tests")
-    groups, order = _grouped(reading.parts)
-    tries = outcomes([Reading(parts) for _, parts in groups] or [reading], [])
-    runs = [
-        run for (name, _), each in zip(groups, tries, strict=True) for run in _rounds(name, each)
-    ]
-    notes = [f"Read {count(len(reading.parts), 'file')} as {count(len(runs), 'run')}, {order}."]
+    runs, by = runs_in(reading)
+    order = f", in the order {by}" if by else ""
+    notes = [f"Read {count(len(reading.parts), 'file')} as {count(len(runs), 'run')}{order}."]
     others = [shortened(Path(name).name) for name in reading.passed_over]
     if others:
         notes.append(f"Passed over {listed(others, 3)}, as copies or in no known format.")
     faults = reading.remarks("fault")
     if faults:
         notes.append(f"Faults outside any test are not counted: {listed(faults, 3)}.")
-    return Past(runs, notes=notes)
-
-
-def _grouped(parts: list[Part]) -> tuple[list[tuple[str, list[Part]]], str]:
-    """Each run's name and files. A run ends with its folder, or where its tests come again."""
-    names, order = [part.name for part in parts], "in the order given"
-    if names in (sorted(names), sorted(names, key=Path), sorted(names, key=str.casefold)):
-        parts, order = sorted(parts, key=lambda p: natural(p.name)), "in the order of their names"
-    top = os.path.commonpath([os.path.dirname(os.path.abspath(name)) for name in names])
-    groups: list[tuple[str, list[Part]]] = []
-    seen, last = set[str](), None
-    for part in parts:
-        ids = {each.id for each in part.found if isinstance(each, Case)}
-        if not ids:
-            continue
-        *folders, name = Path(os.path.relpath(part.name, top)).parts
-        if folders[:1] != last or 2 * len(ids & seen) > len(ids):
-            own = folders[0] if folders and folders[:1] != last else os.path.join(*folders, name)
-            groups.append((own, []))
-            seen, last = set(), folders[:1]
-        groups[-1][1].append(part)
-        seen |= ids
-    stamps = [_started(files[0]) for _, files in groups]
-    times = pd.to_datetime(pd.Series(stamps), format="ISO8601", utc=True, errors="coerce")
-    if times.notna().all() and times.nunique() > 1:
-        return [groups[n] for n in times.argsort(kind="stable")], "in the order of their timestamps"
-    return groups, order
-
-
-def _started(part: Part) -> str:
-    found = _STARTED.search(File(part.source).text[:4096])
-    return found[1] if found else ""
-
-
-def _rounds(name: str, found: dict[str, Tries]) -> list[tuple[str, Run]]:
-    """One run; or several, if every test was repeated though it passed, as by go test -count."""
-    run = {
-        test: [word != "passed" for word in tries.outcomes if word != "skipped"]
-        for test, tries in found.items()
-    }
-    run = {test: tries for test, tries in run.items() if tries}
-    rounds = min(map(len, run.values()), default=0)
-    if rounds > 1 and not all(all(tries[:-1]) for tries in run.values()):
-        return [
-            (f"{name} #{n + 1}", {test: [run[test][n]] for test in run if n < len(run[test])})
-            for n in range(max(map(len, run.values())))
-        ]
-    # Cases that share an id may be different tests, so one's pass does not clear another.
-    run = {test: [any(tries)] if found[test].cases > 1 else tries for test, tries in run.items()}
-    return [(name, run)] if run else []
+    return Past(runs, notes=notes, order="known" if by else "unknown")
 
 
 def _from_rows(table: Table) -> Past:
-    """A row for each try. Numbered runs are put in order, and others stay as they come."""
+    """A row for each try. Runs go by their timestamps, or else by their numbers."""
     words = OUTCOME_WORDS
     if folded(table.headers["outcome"]) == "passed":
         words = words | {"1": "passed", "0": "failed"}
@@ -131,16 +82,25 @@ def _from_rows(table: Table) -> Past:
             table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
     found: dict[str, dict[str, Tries]] = defaultdict(lambda: defaultdict(Tries))
     columns = table.filled("run"), table.filled("id"), table.cells["outcome"]
-    for run, test, text in zip(*(column.tolist() for column in columns), strict=True):
+    rows = table.cells.index
+    if "attempt" in table.cells:
+        rows = table.floats(table.filled("attempt")).sort_values(kind="stable").index
+    for run, test, text in zip(*(column.loc[rows].tolist() for column in columns), strict=True):
         found[run][test].outcomes.append(words[folded(text)])
-    numbered = len({re.sub(r"\d+", "0", name) for name in found}) == 1
-    names = sorted(found, key=natural) if numbered else found
+    names = columns[0].unique().tolist()
+    order: Order = "known" if numbered(names) else "either way"
+    if order == "known":
+        names.sort(key=natural)
+    if "timestamp" in table.cells:
+        starts = table.dates(table.filled("timestamp")).groupby(columns[0]).min()
+        if starts.nunique() > 1:
+            names, order = sorted(names, key=starts.to_dict().__getitem__), "known"
     runs = [
         run
         for name in names
-        for run in _rounds(f"run {name}".replace("run run", "run"), found[name])
+        for run in rounds(f"run {name}".replace("run run", "run"), found[name])
     ]
-    return Past(runs)
+    return Past(runs, order=order)
 
 
 def _from_totals(table: Table) -> Past:

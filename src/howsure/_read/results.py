@@ -98,6 +98,9 @@ class Case(NamedTuple):
     seconds: float
     name: str  # without its class
     suite: str = ""  # what tells it from another with the same id
+    host: str = ""  # a machine; or, from Playwright, a project such as a browser
+    file: str = ""  # of its source
+    cached: bool = False  # whether this only repeats an earlier run's result
 
 
 class Remark(NamedTuple):

@@ -28,9 +28,9 @@ def tests(file: File) -> Iterator[Found]:
         failed = FAILED.match(event.get("Output", ""))
         if failed and failed[2] and "Test" not in event:
             yield fault(failed)
-        name = event.get("Package")
-        if name:
-            packages[name].take(event)
+        # test2json names no package unless it is told one. The compiler's output has none either.
+        if event.get("Package") or event["Action"] in (*_OUTCOMES, "run", "pause", "cont"):
+            packages[event.get("Package", "")].take(event)
     for name, package in packages.items():
         if "FailedBuild" not in package.last:
             yield from package.found(name)
@@ -44,6 +44,7 @@ class _Package:
         self.seconds: dict[str, float] = {}
         self.under_way: set[str] = set()
         self.last: dict[str, Any] = {}
+        self.cached = False
 
     def take(self, event: dict[str, Any]) -> None:
         action, test, self.last = event["Action"], event.get("Test", ""), event
@@ -56,15 +57,18 @@ class _Package:
                 self.under_way.discard(name)
         elif action == "pause":
             self.under_way.discard(test)
+        elif not test and "\t(cached)" in event.get("Output", ""):
+            self.cached = True
 
     def found(self, name: str) -> Iterator[Found]:
         for test, tries in self.outcomes.items():
-            yield Case(f"{name}.{test}", tuple(tries), self.seconds[test], test)
-        action = self.last["Action"]
+            id = f"{name}.{test}" if name else test
+            yield Case(id, tuple(tries), self.seconds[test], test, cached=self.cached)
+        action, package = self.last["Action"], f"the package {name}".strip()
         if self.last.get("Test") or action not in _OUTCOMES:
-            yield Remark("fault", f"the output is cut off in the package {name}")
+            yield Remark("fault", f"the output is cut off in {package}")
         elif action == "fail" and not any("failed" in tries for tries in self.outcomes.values()):
-            yield Remark("fault", f"the package {name} failed outside its tests")
+            yield Remark("fault", f"{package} failed outside its tests")
 
 
 def events(file: File) -> Iterator[dict[str, Any]]:

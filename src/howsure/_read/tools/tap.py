@@ -13,7 +13,9 @@ TEXT = re.compile(
     r"^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok 1(?: .*)?)\r?$", re.MULTILINE
 )
 _POINT = re.compile(r"(not )?ok(?:\s+(\d+))?(?:\s+-)?(?:\s+(.*))?$")
+_SCRIPT = re.compile(r"(?:\[[\d:]+\] )?(\S+) \.{2,}")  # as prove names each
 _DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(skip\S*|todo\b)|time=).*", re.IGNORECASE)
+Line = tuple[int, str, str]  # its indent, its text and its block of YAML
 
 
 def tests(file: File) -> Iterator[Found]:
@@ -22,9 +24,14 @@ def tests(file: File) -> Iterator[Found]:
     names: dict[int, Counter[str]] = defaultdict(Counter)
     planned, points = Counter[int](), Counter[int]()
     by_prove = "\nFiles=" in file.text  # which adds a bare "ok" after each script
-    for indent, line, about in _lines(file.text):
+    suite, earlier = Path(file.name).name, 0  # and the tests of prove's earlier scripts
+    for indent, line, about in _parents_last(_lines(file.text)):
         plan = re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line)
-        if plan:
+        script = _SCRIPT.fullmatch(line) if by_prove else None
+        if script:
+            suite, earlier = script[1], points[0]
+            names.clear()
+        elif plan:
             planned[indent] += int(plan[1])
         elif line.lower().startswith(("bail out!", "# looks like your test exited")):
             yield Remark("fault", f"the run ended with “{shortened(line, 100)}”")
@@ -40,7 +47,7 @@ def tests(file: File) -> Iterator[Found]:
             points[indent] += 1
             text, directive = point[3] or "", _DIRECTIVE.search(point[3] or "")
             name = re.sub(r"\\([\\#])", r"\1", text[: directive.start()] if directive else text)
-            name = name.strip() or f"test {points[indent]}"
+            name = name.strip() or f"test {points[indent] - (0 if indent else earlier)}"
             names[indent][name] += 1
             if names[indent][name] > 1:
                 name += f" ({names[indent][name]})"
@@ -51,7 +58,7 @@ def tests(file: File) -> Iterator[Found]:
             if not ("type: 'suite'" in about and blamed):
                 time = re.search(r"duration_ms: ([\d.]+)", about)
                 seconds = float(time[1]) / 1000 if time else math.nan
-                levels[indent].append(Case(name, (word,), seconds, name, Path(file.name).name))
+                levels[indent].append(Case(name, (word,), seconds, name, suite))
     top = min([*points, *planned], default=0)
     if top not in planned:
         yield Remark("fault", "the output is cut off before its plan, the line that starts “1..”")
@@ -69,7 +76,26 @@ def _shortfall(planned: int, ran: int) -> Iterator[Remark]:
         yield Remark("fault", f"{count(planned, 'test')} were planned and {ran:,} ran")
 
 
-def _lines(text: str) -> Iterator[tuple[int, str, str]]:
+def _parents_last(lines: Iterator[Line]) -> Iterator[Line]:
+    """A buffered subtest follows its parent, in braces. Put it first, as any other is."""
+    ordered: list[Line | None] = []
+    latest: dict[int, int] = {}  # by indent, the place of the last test
+    for indent, line, about in lines:
+        if line == "}" and indent in latest:
+            place = latest.pop(indent)
+            parent = ordered[place]
+            assert parent
+            if parent[1].endswith(" {") or (indent, "{", "") in ordered[place + 1 : place + 2]:
+                ordered[place] = None
+                ordered.append((indent, parent[1].removesuffix(" {"), parent[2]))
+            continue
+        if _POINT.match(line):
+            latest[indent] = len(ordered)
+        ordered.append((indent, line, about))
+    return filter(None, ordered)
+
+
+def _lines(text: str) -> Iterator[Line]:
     """Each line's indent and text, with any block of YAML under it, whose lines are no tests."""
     block = r"(?:\n( +)---[ \t]*\n((?:(?:\3.*|[ \t]*)\n)*?)\3\.\.\.[ \t]*$)?"
     for found in re.finditer(rf"(?m)^( *+)(\S.*){block}", text.replace("\r\n", "\n")):

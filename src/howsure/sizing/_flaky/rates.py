@@ -18,7 +18,7 @@ from howsure._base.answer import Answer, Step
 from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, frame, written
 from howsure._base.words import count, doubt, elided, listed, percent, quoted, typed_percent
-from howsure._read.past_runs import Past, read_past
+from howsure._read.past_runs import Order, Past, read_past
 from howsure._read.reading import Sources
 from howsure._read.tables import csv_text
 from howsure.sizing._samples.flaky_checks import MAX_RERUNS, stops_release
@@ -193,7 +193,7 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
         A file or a folder for each run, in any format that `conclude` reads; or the folder or
         pattern that holds those. Or one table, with the columns `run`, `id` and `outcome`, or
         with `id`, `runs` and `failures`. Runs are ordered by the reports' timestamps, and
-        otherwise by their names or as you list them.
+        otherwise by the numbers in their names, or as you list them.
     confidence : float, default 0.95
         How often each interval must hold the true rate.
 
@@ -263,7 +263,10 @@ def _from_runs(past: Past, flaked: list[set[str]]) -> list[dict[str, Any]]:
     rows = []
     for test, history in histories.items():
         numbers, failed = [*history], [n for n, tries in history.items() if tries[0]]
-        stretches = _stretches([all(tries) for tries in history.values()]) if failed else []
+        red = [all(tries) for tries in history.values()]
+        stretches = _stretches(red) if failed else []
+        if failed and past.order != "known":
+            _refuse_if_order_matters(test, red, past.order)
         left_out = {numbers[place] for stretch in stretches for place in stretch}
         flakes, since = [n for n in failed if n not in left_out], ""
         status = "flaky" if flakes else "mended" if stretches else "steady"
@@ -281,6 +284,23 @@ def _from_runs(past: Past, flaked: list[set[str]]) -> list[dict[str, Any]]:
             | {"again": (sum(retries) + rate) / (len(retries) + 1)}
         )
     return rows
+
+
+def _refuse_if_order_matters(test: str, failed: list[bool], order: Order) -> None:
+    """A test is broken if its failures all come last, and for that the order must be known."""
+    others = [failed[::-1]] if order == "either way" else [sorted(failed), sorted(failed)[::-1]]
+    if len({_ends_broken(each) for each in (failed, *others)}) > 1:
+        mend = "give the table a timestamp column, or number its runs"
+        if order == "unknown":
+            mend = "number the files or folders, as in run-1, or list them oldest first"
+        raise ValueError(
+            f"Whether {quoted(test)} is broken depends on the order of the runs, and they have no "
+            f"timestamps or numbers; {mend}."
+        )
+
+
+def _ends_broken(failed: list[bool]) -> bool:
+    return any(stretch.stop == len(failed) for stretch in _stretches(failed))
 
 
 def _stretches(failed: list[bool]) -> list[range]:
