@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from howsure import bisection
-from howsure.bisection._plain.curves import most_runs, suspects_left
+from howsure.bisection import most_runs, suspects_left
 
 
 @pytest.mark.parametrize("builds", [2, 3, 9, 10, 24])

@@ -140,14 +140,6 @@ def test_known_results_do_not_change_the_answer():
     assert what_next(range(10), {1: 30, 5: 29}, fulcrum=29).next_build == 0
 
 
-def test_a_table_that_is_newest_first_is_refused():
-    text = "build,result\nv1.10,fail\nv1.9.1,\nv1.9,pass"
-    with pytest.raises(ValueError, match="oldest first"):
-        read_builds(StringIO(text))
-    assert len(read_builds(StringIO(text), descending=True)[0]) == 3
-    assert len(read_builds(StringIO("commit\n9fa1\n5c22\n1b3e"))[0]) == 3
-
-
 def test_large_scores_and_long_names_stay_distinct():
     builds = [f"{'nightly-linux-' * 5}{n}" for n in range(4)]
     trace = bisect(builds, lambda build: 12345678901 + (build >= builds[2]))

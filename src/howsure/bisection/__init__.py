@@ -11,6 +11,7 @@ from howsure.bisection._jobs.job_git_log import read_bisect_log
 from howsure.bisection._jobs.job_journal import load
 from howsure.bisection._jobs.job_options import CommitOptions, GitOptions, SearchOptions
 from howsure.bisection._noisy.result import NoisyTrace
+from howsure.bisection._plain.curves import most_runs, suspects_left
 from howsure.bisection._plain.result import Trace, what_next
 
 __all__ = [
@@ -26,9 +27,11 @@ __all__ = [
     "bisect_noisy",
     "find_changes",
     "load",
+    "most_runs",
     "read_bisect_log",
     "read_builds",
     "read_history",
     "scan",
+    "suspects_left",
     "what_next",
 ]
