@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from howsure._base.result import drawing
 from howsure._base.words import count, percent, typed_percent
-from howsure._display.style import BAD, GUIDE, SEEN, count_axis, guide, label, panels, percent_axis
+from howsure._display.style import BAD, GUIDE, SEEN, count_axis, label, panels, percent_axis
 from howsure.bisection._noisy.result import NoisyTrace
 from howsure.bisection._noisy.sampling import Sampler
 from howsure.bisection._noisy.search import NoisySearch
@@ -57,12 +57,14 @@ def draw_proof(axes: Axes, search: Sampler) -> None:
             against = f" against {search.history.name(duel.parent)}" if len(duels) > 1 else ""
             ends.append((pairs, wealth[-1], tag(search.history, candidate) + against, proved))
     widest = 1.2 * max(5, pairs)
-    axes.set(yscale="log", ylim=(0.004, goal * 12), xlim=(0, widest), ylabel="evidence")
+    axes.set(yscale="log", ylim=(0.004, goal * 25), xlim=(0, widest), ylabel="evidence")
     axes.set_xlabel(f"pairs of runs of each suspect {search.history.noun} in turn, and its parent")
     axes.set_yticks([0.01, 1, goal], ["0.01", "1", f"{goal:,.4g}"])
     axes.minorticks_off()
     count_axis(axes.xaxis)
-    guide(axes, f"proved, at a false alarm of {typed_percent(search.proof.false_alarm)}", goal)
+    axes.axhline(goal, color=GUIDE, linestyle="--", linewidth=1, zorder=1)
+    proved_at = f"proved, at a false alarm of {typed_percent(search.proof.false_alarm)}"
+    label(axes, proved_at, 0, goal, GUIDE, 4, 8)  # clear of the marks that end just over the line
     free = 0.0  # Left of this, the name of one more dropped suspect would crowd the last.
     for x, y, text, proved in ends:
         if proved:

@@ -127,9 +127,8 @@ class _Costs:
             start, end = np.searchsorted(at, [self._start, self._end])
             pools.append(end - start)
             in_reach.append(bug - (len(at) - end))
-            for power, rows in (1, sums), (2, squares):
-                running = _running(seconds[at] ** power)
-                rows.append(running[end] - running[start])
+            sums.append(np.diff(_running(seconds[at])[[start, end]], axis=0)[0])
+            squares.append(np.diff(_running(seconds[at] ** 2)[[start, end]], axis=0)[0])
         self._pool, self._in_reach = np.array(pools), np.array(in_reach)
         self._some = np.maximum(self._pool, 1)
         self._mean = np.array(sums) / self._some

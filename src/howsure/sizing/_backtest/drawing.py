@@ -57,15 +57,15 @@ def _by_size_of_bug(answer: Plan, broken: int) -> Figure:
     curve, caught = answer.detection_frame(), answer.detection(broken)
     often = "every time" if caught == 1 else f"{typed_percent(answer.confidence)} of the time"
     figure, (axes,) = panels(
-        f"A plan of {count(len(answer.checks), 'check')} catches {broken:,} broken among "
-        f"{answer.total:,} {often}"
+        f"A plan of {len(answer.checks):,} of the {count(answer.total, 'check')} catches "
+        f"{broken:,} broken {often}"
     )
     widest, left_out = curve["broken"].iloc[-1], len(answer.left_out)
     chance_axes(axes, widest, "checks that are broken", "chance of detection, at worst")
     axes.plot(curve["broken"], curve["detection"], color=GOOD, linewidth=2, clip_on=False)
     if left_out:
         axes.axvspan(0, left_out, color=GUIDE, alpha=0.15, linewidth=0)
-        label(axes, f"may hide in the\n{left_out:,} left out", 0, 1.06, GUIDE, 4, -4)
+        axes.set_xlabel(f"checks that are broken (shaded: may hide in the {left_out:,} left out)")
     mark(axes, f"{broken:,} broken", broken, caught)
     return figure
 

@@ -181,7 +181,7 @@ class Plan(Result):
     def detection(self, broken: float) -> float: ...
     @overload
     def detection(self, broken: ArrayLike) -> Floats: ...
-    def detection(self, broken: ArrayLike) -> float | Floats:
+    def detection(self, broken: ArrayLike) -> Any:
         """Return the chance that this plan catches a bug of any size, whichever checks it breaks.
 
         Parameters
