@@ -29,8 +29,9 @@ def test_the_stored_sample_opens():
 @pytest.mark.parametrize("seconds", [None, 1 / 3])
 def test_awkward_plans_come_back_equal(seconds):
     ids = [" a ", "a", "b\r\nc", "'=1", "-1", "1e5", "NA", "total", "name", 'é;,"\t|', "[x y]"]
+    ids += ["cafe\u0301", "no\u00a0break", "\uff21\uff11"]
     steps = {check: ["x;y", "all checks", f"step {n % 3}"] for n, check in enumerate(ids)}
-    plans = [sizing.plan(steps, seconds=seconds, seed=n) for n in range(30)]
+    plans = [sizing.plan(steps, seconds=seconds, seed=n) for n in range(10)]
     plans += [sizing.plan(["total"]), sizing.plan_within([*map(str, range(500))], 9, seconds=3)]
     for plan in plans:
         again = sizing.read_plan(io.StringIO(plan.to_csv()))

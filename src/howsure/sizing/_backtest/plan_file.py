@@ -14,7 +14,7 @@ from typing import Any
 from howsure._base.migrations.backtest import plan_from_version_1
 from howsure._base.result import frame
 from howsure._base.words import quoted
-from howsure._read.tables import Source, csv_text, folded, parse_table, read_source
+from howsure._read.tables import Source, cleaned, csv_text, folded, parse_table, read_source
 
 FORMAT, VERSION = "howsure plan", 2
 Record = dict[str, Any]
@@ -74,7 +74,7 @@ def plan_parts(source: Source) -> tuple[Record, list[Record], list[str]]:
         raise ValueError(f"{table.name} is a plan of version {version}; upgrade howsure.")
     for row, shown in table.cells["id"].items():
         planned = str(rows.get(row, {}).get("id", ""))
-        if shown.split() != planned.split():  # The reader trims cells, and mends line ends.
+        if shown.split() != cleaned(planned).split():  # as the reader mends a cell
             table.refuse(
                 row,
                 f"the id is {quoted(shown)}, but its record says {quoted(planned)}. A spreadsheet "
