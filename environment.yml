@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9
+  - beautifulsoup4>=4.13
   - click>=8.2
   - defusedxml>=0.7
   - distributed>=2024.8
@@ -18,6 +19,7 @@ dependencies:
   - mistune>=3.0
   - mpmath>=1.3
   - natsort>=8.4
+  - nbconvert>=7.16
   - nbval>=0.11
   - numpy>=2.0
   - openpyxl>=3.1

@@ -70,11 +70,16 @@ class Part:
             return answer
         return replace(
             answer,
-            decision=_without_folders(answer.decision),
-            notes=tuple(map(_without_folders, answer.notes)),
-            listing=_without_folders(answer.listing),
-            details=_without_folders(answer.details),
+            decision=without_folders(answer.decision),
+            notes=tuple(map(without_folders, answer.notes)),
+            listing=without_folders(answer.listing),
+            details=without_folders(answer.details),
         )
+
+    @property
+    def words(self) -> str:
+        """All that a notebook's cell says of it, but for commands and their output."""
+        return without_folders(self.result.answer.shareable())
 
     @property
     def remarks(self) -> str:
@@ -113,6 +118,6 @@ def versions() -> str:
     return f"Written with {libraries} and Python {platform.python_version()}."
 
 
-def _without_folders(text: str) -> str:
+def without_folders(text: str) -> str:
     """The text without this machine's folders, which the name of a check may begin with."""
     return _FOLDER.sub(lambda found: "…/" if os.path.isdir(found[0]) else found[0], text)

@@ -1,22 +1,19 @@
 """A case for maintainers on one page: offline HTML, or Markdown for a pull request."""
 
-import base64
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from howsure._base.arguments import BadArgument
 from howsure._base.result import Result, save, written
-from howsure._base.words import count, quoted
+from howsure._base.words import quoted
 from howsure._display import prose
 from howsure._display.parts import OwnFigure, Part, Prose, versions
+from howsure._display.templates import html_templates, markdown_templates
 
 TITLE = "How sure are we?"
 COMMENT = 65_536  # characters, the most that GitHub takes
@@ -99,11 +96,7 @@ def _part(given: Any, sliders: bool, verbatim: bool) -> Prose | OwnFigure | Part
 
 
 def as_html(title: str | None, parts: Sequence[Prose | OwnFigure | Part]) -> str:
-    return _html_templates().get_template("page.html").render(_outline(title, parts))
-
-
-def _html_templates() -> jinja2.Environment:
-    return _templates(autoescape=True)
+    return html_templates().get_template("page.html").render(_outline(title, parts))
 
 
 def _as_markdown(
@@ -112,7 +105,7 @@ def _as_markdown(
     """The comment, and its pictures by their names."""
     drawn = [part for part in parts if not isinstance(part, Prose)]
     pictures = {f"{file.stem}-{number}.png": part.png for number, part in enumerate(drawn, 1)}
-    template = _templates(finalize=_escaped).get_template("page.md")
+    template = markdown_templates().get_template("page.md")
     room = DETAILS // max(len(drawn), 1)
     text = template.render(_outline(title, parts), images=list(pictures), room=room)
     if len(text) > COMMENT:
@@ -134,42 +127,3 @@ def _outline(title: str | None, parts: Sequence[Prose | OwnFigure | Part]) -> di
         "results": [part for part in parts if isinstance(part, Part)],
         "versions": versions(),
     }
-
-
-def _templates(**escaping: Any) -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("howsure._display", "web"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        **escaping,
-    )
-    environment.filters.update(
-        data_url=_data_url, fenced=_fenced, as_html=prose.as_html, as_markdown=prose.as_markdown
-    )
-    return environment
-
-
-def _data_url(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
-
-
-def _fenced(text: str, room: int) -> Markup:
-    """A block of code in Markdown, whose fence is longer than any backticks in it."""
-    if len(text) > room:
-        kept = text[:room].rpartition("\n")[0]
-        lines = count(len(text[len(kept) :].strip().splitlines()), "more line")
-        text = f"{kept}\n… and {lines}, which a report in HTML has room for"
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return Markup(f"{fence}text\n{text}\n{fence}")
-
-
-def _escaped(text: str) -> str:
-    """One line of Markdown with no markup, mathematics, mention or link to an issue."""
-    if isinstance(text, Markup):
-        return text
-    line = re.sub(r"[\\`*_\[\]<>|~$&#!]", r"\\\g<0>", " ".join(str(text).split()))
-    return re.sub(r"(@|#(?=\d))", r"\1&#8203;", line)

@@ -1,4 +1,4 @@
-"""The commands that write files for people: a report, and a copy of the notebooks."""
+"""The commands that write files for people: a report, a handout, and a copy of the notebooks."""
 
 import importlib.util
 import shlex
@@ -8,9 +8,14 @@ from pathlib import Path
 import click
 
 import howsure
+from howsure._base.result import written
 from howsure._base.words import count, listed
 from howsure.cli.common import PAGES, VERBATIM, output_file
 
+EXTRA = (
+    "It comes with the extra howsure[notebooks]. In howsure's folder, run: "
+    "pip install '.[notebooks]'"
+)
 TOPICS = {
     "backtest": "sizing",
     "comparison": "regression",
@@ -38,6 +43,20 @@ def report(journals: tuple[str, ...], output: Path, title: str, verbatim: bool) 
 
 
 @click.command()
+@click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("-o", "--output", help="By default, beside the notebook.", **output_file(".html"))
+def handout(notebook: Path, output: Path | None) -> None:
+    """Run NOTEBOOK, and write it as one offline page on which each main slider still moves."""
+    if not all(map(importlib.util.find_spec, ["nbconvert", "ipykernel"])):
+        raise ValueError(f"A handout needs Jupyter. {EXTRA}")
+    from howsure._display.handout import page
+
+    file = output or notebook.with_suffix(".html")
+    written(page.handout(notebook), file)
+    click.echo(f"Wrote {file}")
+
+
+@click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def notebooks(folder: Path) -> None:
     """Copy the notebooks and their data into FOLDER. No file is ever overwritten."""
@@ -56,11 +75,8 @@ def notebooks(folder: Path) -> None:
         click.echo(f"Left your own {listed([str(file) for file in kept], 3)} as they were.")
     start = f"cd {shlex.quote(str(folder))} && jupyter lab --config=jupyter_config.py 0_start.ipynb"
     if not importlib.util.find_spec("jupyterlab"):
-        click.echo(
-            "They need JupyterLab, which comes with the extra howsure[notebooks]. In howsure's "
-            "folder, run: pip install '.[notebooks]'"
-        )
+        click.echo(f"They need JupyterLab. {EXTRA}")
     click.echo(f"Open them with: {start}")
 
 
-COMMANDS = [report, notebooks]
+COMMANDS = [report, handout, notebooks]
