@@ -57,9 +57,7 @@ def page(folder):
         code(LIVE),
         code("from howsure import sizing\nsizing.recommend(2000, 20)"),
         code("import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.title('Mine');"),
-        code(
-            "import os, sys\nprint('<b>', os.getcwd() + '/x')\nprint('Noise'[::-1], file=sys.stderr)"
-        ),
+        code("import os, sys\nprint('<b>', os.getcwd() + '/x')\nprint(1, file=sys.stderr)"),
         code("6 * 7", "solution"),
         code("token = 'hunter2'", "remove-cell"),
         code("1 / 0", "raises-exception"),

@@ -49,7 +49,7 @@ class OwnFigure:
 
     @property
     def alt(self) -> str:
-        return described(self.figure)
+        return f"Figure: {described(self.figure) or 'a graph with no title'}"
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Part:
 
     @property
     def alt(self) -> str:
-        return described(self._figure)
+        return f"Figure: {described(self._figure) or self.answer.decision}"
 
 
 def versions() -> str:

@@ -172,8 +172,8 @@ def _over(guest: Guest, draw: Callable[[], Figure]) -> None:
             text.remove()
         elif same_color(text.get_color(), SEEN):
             text.set_color(color)
-    across, up = (*across, *axes.get_xlim()), (*up, *axes.get_ylim())
-    axes.set(xlim=(min(across), max(across)), ylim=(min(up), max(up)))
+    xs, ys = (*across, *axes.get_xlim()), (*up, *axes.get_ylim())
+    axes.set(xlim=(min(xs), max(xs)), ylim=(min(ys), max(ys)))
     guest.curves[0].set_label(" ".join(guest.title.split()))
     guest.curves.append(curve)
     axes.set_title("", loc="left")

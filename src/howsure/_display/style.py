@@ -228,7 +228,7 @@ def described(figure: Figure) -> str:
     scales = [(axes.get_ylabel(), axes.get_xlabel()) for axes in figure.axes]
     plots = [" against ".join(filter(None, pair)) for pair in scales]
     words = figure.get_suptitle() or "; ".join(filter(None, titles if any(titles) else plots))
-    return "Figure: " + " ".join(words.replace(r"\$", "$").split()) if words else "Figure"
+    return " ".join(words.replace(r"\$", "$").split())
 
 
 def picture(figure: Figure, kind: str = "png", *, caption: str = "") -> bytes:

@@ -11,20 +11,28 @@ from howsure._display.parts import OwnFigure, Part
 from howsure._display.templates import html_templates
 
 POSITIONS = 21  # of a slider
+FAILURE = "text/x-howsure-failure"  # IPython lets a cell pass although its figure could not show.
 
 
 def load_ipython_extension(shell: Any) -> None:
-    printers = shell.display_formatter.ipython_display_formatter
-    printers.for_type(Figure, lambda figure: _show(OwnFigure(figure)))
-    printers.for_type(Result, lambda result: _show(Part(result)))
-    printers.for_type(Live, _show_live)
+    for kind in Figure, Result, Live:
+        shell.display_formatter.ipython_display_formatter.for_type(kind, _show)
 
 
-def _show_live(figure: Live) -> None:
-    if figure.result is None:
-        raise ValueError(f"The live figure has no answer. {figure}")
-    _show(Part(figure.result, slider=figure._frames(most=POSITIONS)))
+def _show(shown: Figure | Result | Live) -> None:
+    try:
+        page = html_templates().get_template("output.html").render(part=_part(shown))
+    except Exception as error:
+        publish({FAILURE: f"Its figure cannot be drawn. {error}"})
+    else:
+        publish({"text/html": page})
 
 
-def _show(part: OwnFigure | Part) -> None:
-    publish({"text/html": html_templates().get_template("output.html").render(part=part)})
+def _part(shown: Figure | Result | Live) -> OwnFigure | Part:
+    if isinstance(shown, Figure):
+        return OwnFigure(shown)
+    if isinstance(shown, Result):
+        return Part(shown)
+    if shown.result is None:
+        raise ValueError(str(shown))
+    return Part(shown.result, slider=shown._frames(most=POSITIONS))

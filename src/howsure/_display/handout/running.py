@@ -12,14 +12,15 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbconvert.preprocessors import ExecutePreprocessor
 
 from howsure._base.words import quoted
+from howsure._display.handout import kernel
 
-EXTENSION = "--IPKernelApp.extra_extensions=howsure._display.handout.kernel"
+EXTENSION = f"--IPKernelApp.extra_extensions={kernel.__name__}"
 
 
 def executed(path: Path) -> Any:
     """The notebook with fresh outputs, or an error that names the first cell that failed."""
     notebook = _read(path)
-    runner = ExecutePreprocessor(timeout=None, startup_timeout=600, store_widget_state=False)
+    runner = ExecutePreprocessor(timeout=None, startup_timeout=600, store_widget_state=False)  # type: ignore[no-untyped-call]
     runner.nb, runner.resources = notebook, {"metadata": {"path": str(path.parent)}}
     runner.km = _kernel(notebook)
     if runner.km.kernel_name == NATIVE_KERNEL_NAME:
@@ -47,7 +48,7 @@ def executed(path: Path) -> Any:
 def _read(path: Path) -> Any:
     try:
         notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)  # type: ignore[no-untyped-call]
-    except (ValueError, AttributeError, nbformat.ValidationError):
+    except (ValueError, TypeError, AttributeError, nbformat.ValidationError):
         raise ValueError(f"{path} is not a Jupyter notebook, or is damaged.") from None
     for cell in notebook.cells:
         cell.outputs = []  # A cell that is not run again shows nothing.
@@ -64,14 +65,12 @@ def _kernel(notebook: Any) -> AsyncKernelManager:
 
 
 def _problem(runner: ExecutePreprocessor, cell: Any, place: int) -> str:
-    """Run a cell, and say what went wrong. A figure can fail to show without raising an error."""
+    """Run a cell, and say what went wrong."""
     try:
         runner.execute_cell(cell, place)
     except DeadKernelError:
         return "The kernel died."
     except CellExecutionError as error:
         return f"{error.ename}: {error.evalue}"
-    if "raises-exception" in cell.metadata.get("tags", []):
-        return ""
-    errors = (output for output in cell.outputs if output.output_type == "error")
-    return next((f"{error.ename}: {error.evalue}" for error in errors), "")
+    failures = (output.get("data", {}).get(kernel.FAILURE) for output in cell.outputs)
+    return next(filter(None, failures), "")
