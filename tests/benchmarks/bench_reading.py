@@ -1,6 +1,10 @@
-"""Reading 200,000 generated results against 20,000, in each format. Times are the processor's."""
+"""Reading ten times as many generated results, in each format. Times are the processor's.
+
+The arguments, if any, are the smaller size and the number of rounds.
+"""
 
 import json
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -8,6 +12,7 @@ from statistics import median
 
 from timing import header, row
 
+from howsure._read.benchmarks import identified
 from howsure._read.reading import read
 
 
@@ -23,7 +28,9 @@ METRIC = {"score": 1, "scoreUnit": "ms/op", "rawData": [[1, 2]]}
 LAUNCH = {"IterationMode": "Workload", "IterationStage": "Result", "LaunchIndex": 1}
 BENCHMARKS = {
     "Go": lines("BenchmarkB{n}-2 \t 100\t 12 ns/op"),
-    "hyperfine": entries(lambda b: {"command": b[:4], "times": [1]}, lambda all: {"results": all}),
+    "cargo bench": lines("test b{n} ... bench: 1,200 ns/iter (+/- 24)"),
+    "Criterion, text": lines("b{n}  time:   [1 ms 2 ms 3 ms]"),
+    "hyperfine": entries(lambda b: {"command": b, "times": [1]}, lambda all: {"results": all}),
     "pyperf": entries(
         lambda b: {"metadata": {"name": b}, "runs": [{"values": [1]}]},
         lambda all: {"benchmarks": all},
@@ -65,21 +72,22 @@ TESTS = {
 
 def seconds(path, kind):
     start = time.process_time()
-    read("results", path, kind)
+    identified(read("results", path, kind).measures)
     return time.process_time() - start
 
 
-header("Reading results", "of", "format", "20,000, s", "200,000, s", "ratio")
+SIZE, ROUNDS = map(int, sys.argv[1:] or (20_000, 7))
+header("Reading results", "of", "format", f"{SIZE:,}, s", f"{10 * SIZE:,}, s", "ratio")
 with tempfile.TemporaryDirectory() as folder:
     for kind, formats in ("benchmarks", BENCHMARKS), ("tests", TESTS):
         for name, write in formats.items():
-            paths = [Path(folder, str(size)) for size in (20_000, 200_000)]
+            paths = [Path(folder, str(size)) for size in (SIZE, 10 * SIZE)]
             for path in paths:
                 path.write_text(write(int(path.name)))
             # The small file is read ten times, so that both meet as much of the machine's noise.
             rounds = [
                 (sum(seconds(paths[0], kind) for _ in range(10)) / 10, seconds(paths[1], kind))
-                for _ in range(7)
+                for _ in range(ROUNDS)
             ]
             small, large = map(median, zip(*rounds, strict=True))
             ratio = median(many / few for few, many in rounds)

@@ -179,13 +179,11 @@ def _among_alike(most: int, names: Sequence[str]) -> list[str]:
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         groups.setdefault(elided(name, most), []).append(name)
-    own = {}
-    for group in groups.values():
-        for name, rest in zip(group, _own_letters(group), strict=True):
-            ends = name[: most // 4], name[-(most // 4) :]
-            own[name] = (
-                f"…{elided(rest.strip('…'), most // 2 - 2)}…".join(ends) if len(group) > 1 else name
-            )
+    own = {name: name for name in names}
+    for group in (group for group in groups.values() if len(group) > 1):
+        for name, words in zip(group, _own_words(group), strict=True):
+            middle = elided(words.strip("…"), most // 2 - 2)
+            own[name] = f"{name[: most // 4]}…{middle}…{name[-(most // 4) :]}"
     return [own[name] for name in names]
 
 

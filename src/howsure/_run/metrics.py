@@ -155,12 +155,13 @@ class Meter:
     def _reading(self, run: Run, folder: Path) -> Reading:
         if self.results:
             file = replace(one_input(self._file(folder)), name=self.results)
-            return read("results", Inputs(self.results, [file]), "benchmarks")
-        reading = read_printed("" if self.metric_pattern else run.stdout)
+            reading = read("results", Inputs(self.results, [file]), "benchmarks")
+        else:
+            reading = read_printed("" if self.metric_pattern else run.stdout)
         once = Reading([part for part in reading.parts if part.tool in _ONE_A_RUN])
         (named,) = identified([each for each in once.measures if each.unit != "B/s"])
         mend = "rename one, or run one target"
-        refuse_repeats((each.name for each in named), mend, "its output")
+        refuse_repeats((each.name for each in named), mend, self.results or "its output")
         return reading
 
 
