@@ -25,7 +25,7 @@ HYPERFINE = """Benchmark 1: ./decode {0}
   Range (min … max):    39.4 ms …  70.8 ms    10 runs
 """
 PYTEST = '{{"benchmarks": [{{"fullname": "a.py::test_it[x y]", "stats": {{"median": {0}}}}}]}}'
-BENCH = "import shop\nfrom howsure.regression import track\ntrack('n', 1)\ntrack('a size', shop.N, unit='B')"
+BENCH = "import shop, howsure.regression as r\nr.track('n', 1)\nr.track('a size', shop.N, unit='B')"
 QUICK = "--false-alarm", "5%", "--miss", "20%", "--rare", "none"
 
 
