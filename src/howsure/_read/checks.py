@@ -9,6 +9,7 @@ import pandas as pd
 
 from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import listed
+from howsure._read.grids import cleaned
 from howsure._read.reading import Reading, read, uncollected
 from howsure._read.results import Case
 from howsure._read.retries import with_retries
@@ -65,7 +66,7 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
     """Each side's checks. A plan may call a case by its pytest id, or by its bare name."""
     sides = [Reading(with_retries(side.parts)) for side in sides]
     id_of, wanted = _ids(sides), set(planned)
-    spelt = {dotted(check): check for check in sorted(wanted)}
+    spelt = {dotted(cleaned(check)): check for check in sorted(wanted)}
     owners = Counter(name for name, _ in {(c.name, id_of(c)) for side in sides for c in side.cases})
 
     def check_of(case: Case) -> str:
@@ -76,7 +77,7 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
             if shorter in wanted:
                 return shorter
         return spelt.get(
-            check, case.name if case.name in wanted and owners[case.name] == 1 else check
+            cleaned(check), case.name if case.name in wanted and owners[case.name] == 1 else check
         )
 
     found: list[dict[str, Tries]] = [defaultdict(Tries) for _ in sides]

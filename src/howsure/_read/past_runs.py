@@ -12,6 +12,7 @@ from howsure._base.vocabulary import OUTCOME_WORDS
 from howsure._base.words import count, listed, quoted, shortened
 from howsure._read.checks import Tries
 from howsure._read.formats import TABLE, format_of
+from howsure._read.numbers import is_number
 from howsure._read.reading import Sources, listed_sources, natural, read
 from howsure._read.results import File
 from howsure._read.run_files import Runs, numbered, rounds, runs_in
@@ -89,7 +90,10 @@ def _from_rows(table: Table) -> Past:
         found[run][test].outcomes.append(words[folded(text)])
     names = columns[0].unique().tolist()
     order: Order = "known" if numbered(names) else "either way"
-    if order == "known":
+    if all(map(is_number, names)):
+        values = dict(zip(columns[0], table.floats(columns[0]), strict=True))
+        names, order = sorted(names, key=values.__getitem__), "known"
+    elif order == "known":
         names.sort(key=natural)
     if "timestamp" in table.cells:
         starts = table.dates(table.filled("timestamp")).groupby(columns[0]).min()
@@ -105,9 +109,9 @@ def _from_rows(table: Table) -> Past:
 
 def _from_totals(table: Table) -> Past:
     other = "runs" if "runs" in table.cells else "passes"
-    failures, others = (table.floats(table.filled(name)) for name in ("failures", other))
+    failures, others = (table.counts(table.filled(name)) for name in ("failures", other))
     runs = others if other == "runs" else others + failures
-    wrong = (failures % 1 != 0) | (runs % 1 != 0) | (failures < 0) | (failures > runs)
+    wrong = (failures < 0) | (failures > runs)
     if wrong.any():
         table.refuse(wrong.idxmax(), "give whole numbers, with no more failures than runs.")
     rows = zip(table.unique("id"), failures, runs, strict=True)

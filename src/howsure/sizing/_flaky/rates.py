@@ -201,7 +201,24 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
     -------
     FlakeRates
         Its ``to_frame()`` has each test's `id`, `runs`, `failures`, `rate`, exact interval (`low`
-        and `high`), and `status`: flaky, broken (`since` some run), mended, unclear or steady.
+        and `high`), and `status`.
+
+    Notes
+    -----
+    A test is *flaky* if it failed and passed afterwards, and *steady* if it never failed. It is
+    *broken* if it never passed, or has failed every try `since` some run for too long to be luck,
+    and *mended* if such a stretch has ended and it has no other failure. It is *unclear* if it has
+    not passed since its first failure, but that was too lately to tell. From totals alone, only a
+    test that never passed is called broken.
+
+    A stretch is too long if the same failures, in a random order, would give one at most 1% of the
+    time: at the end of the history, or else anywhere before it. Its runs are left out of the test's
+    `flake_rate`. Intervals are Clopper and Pearson's, and each holds on its own.
+
+    Red runs are counted, so tests that fail together count once. From totals they are worked out as
+    if tests failed independently. A retry is taken to fail as often as that test's retries did,
+    with one more counted at its own rate. `reruns` takes the rates as true, and runs as
+    independent, so expect more false alarms if an outage fails many tests at once.
 
     Examples
     --------

@@ -161,10 +161,10 @@ class FixCheck(Result):
             return f"The fix holds: {streak}, against {before} on the old code."
         if self._whole:
             return f"Only a ceiling: {streak}."
-        more = (self.needed or 0) - self.passes
+        more = "" if self._stop else f", so {(self.needed or 0) - self.passes:,} more to go"
         return (
             f"No answer: {self.passes:,} of the {self.needed:,} passes that are needed after "
-            f"{before}, so {more:,} more to go."
+            f"{before}{more}."
         )
 
     def _risk(self) -> str:

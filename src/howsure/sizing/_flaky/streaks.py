@@ -1,4 +1,4 @@
-"""How many passes in a row a flaky test needs. See "Methods" in docs/flaky-tests.md."""
+"""How many passes in a row a flaky test needs."""
 
 import math
 from fractions import Fraction
@@ -35,6 +35,22 @@ def green_runs(
     -------
     int
         The number of runs to make. All of them must pass.
+
+    Notes
+    -----
+    If nothing changed, the f failures were as likely to fall on any of the n old and m new runs.
+    They all fall among the old with chance C(n, f) / C(n + m, f), and the streak is the least m
+    that brings this to a = 1 - `confidence`. The ceiling is the rate at which m passes have chance
+    a, which is 1 - a^(1/m). It holds whenever you stop, as long as no run has failed.
+
+    Among 200 tests that each fail 1% of the time, the unluckiest has about 3 failures in 40, and
+    passes its streak of 67 half the time with no fix. That is why the old runs must be fresh.
+
+    `check_fix` runs the old code until it has passed once, which must be within 20 runs, and then
+    counts up to failure f. That keeps the test exact: given where failure f + 1 falls, the first f
+    are equally likely to be anywhere before it. At a rate p, old and new runs together come to
+    about f / (a^(1/f) p), which is least at f = ln(1 / a): 3 at 95%, and 5 at 99%. After a failed
+    streak, try j risks a / j², and those add up to under 1.65 a.
 
     Examples
     --------
