@@ -12,7 +12,9 @@ from howsure._base.words import quoted
 
 Refuse = Callable[[object, str], NoReturn]  # is given a row and the cause
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
-_THREE_NUMBERS = r"(?<![\d:./-])(\d\d?)[./-] ?\d\d?[./-] ?\d\d"  # as in 01/02/24
+_UNIX = r"(?:\d{9,10}|\d{13}|\d{16}|\d{19})(?:\.\d*)?(?: [-+]\d{4})?"  # git adds the zone
+_THREE_NUMBERS = r"(?<![\d:./-])(\d\d?)[./ -] ?\d\d?[./ -] ?\d\d(?!:)"  # as in 01/02/24
+_ZONE = r"\b(?!GMT|SAT|OCT|SEPT)([A-Z]{2,4}T)\b"
 _ORDERS = {"day": {"dayfirst": True}, "month": {}, "year": {"yearfirst": True}}
 _MEND = "write the dates as 2024-12-31"
 
@@ -20,8 +22,8 @@ _MEND = "write the dates as 2024-12-31"
 def dates_in(cells: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
     """Each cell's time in UTC. If day and month may be swapped, the order is still certain."""
     texts = cells.drop_duplicates()
-    if texts.str.fullmatch(r"\d{9,19}(?:\.\d*)?").all():
-        dates = _unix(pd.to_numeric(texts))
+    if texts.str.fullmatch(_UNIX).all():
+        dates = _unix(pd.to_numeric(texts.str.partition(" ")[0]))
     elif texts.str.fullmatch(r"\d{5}(?:[.,]\d*)?").all():
         days = texts.str.replace(",", ".").astype(float)
         dates = pd.to_datetime(days, unit="D", origin=SPREADSHEET_EPOCH, utc=True).dt.round("s")
@@ -39,12 +41,28 @@ def _unix(numbers: pd.Series[Any]) -> pd.Series[pd.Timestamp]:
     return pd.to_datetime(numbers, unit=units[thousands], utc=True, errors="coerce")
 
 
+def _respelt(texts: pd.Series[str]) -> pd.Series[str]:
+    """Without the forms that pandas misreads, GMT+1 and 240301, or refuses: zones' names."""
+    texts = texts.str.replace(r"(?:GMT|UTC)(?=[-+])", "", regex=True)
+    texts = texts.str.replace(r"^(\d\d)(\d\d)(\d\d)(?![\d.])", r"\1-\2-\3", regex=True)
+    texts = texts.str.replace(r"(?<=:\d\d)([.\d]* ?[-+][\d:]+) ?\D+$", r"\1", regex=True)
+    names = texts.str.extract(_ZONE)[0]
+    if names.isna().any() or names.str.replace("[SD]?T$", "", regex=True).nunique() > 1:
+        return texts
+    # A name may stand for several zones. Within one, only summer time bears on the order.
+    summer = names.str.fullmatch(r".*DT|..+ST") & (names.nunique() > 1)
+    winter = texts.str.replace(_ZONE, "+0000", regex=True)
+    return winter.mask(summer, texts.str.replace(_ZONE, "+0100", regex=True))
+
+
 def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
-    first = texts.str.extract(_THREE_NUMBERS)[0].dropna().astype(int)
-    plain = _parsed(texts.drop(first.index))
+    """The dates under the one order of day, month and year that fits, or under any if alike."""
+    spelt = _respelt(texts)
+    first = spelt.str.extract(_THREE_NUMBERS)[0].dropna().astype(int)
+    plain = _parsed(spelt.drop(first.index))
     if first.empty:
         return plain
-    numeric = texts[first.index]
+    numeric = spelt[first.index]
     readings, misfits = [], {}
     for part, order in _ORDERS.items():
         dates = _parsed(numeric, **order)

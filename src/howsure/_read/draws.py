@@ -17,12 +17,13 @@ from howsure._read.numbers import Reading, is_number, number_and_unit
 from howsure._read.sources import Source, read_source
 from howsure._read.tables import Table, cleaned, folded, parse_table
 from howsure._stats.dice import dice, is_dice
-from howsure._stats.distributions import Distribution, Reference, shares
+from howsure._stats.distributions import Distribution, shares
 from howsure._stats.intervals import Intervals, reference_of
 
 OUTCOME = ("outcome", "draw", "value", "result", "sample", "roll", "outcomes", "draws", "values")
 WEIGHT = ("weight", "probability", "count", "chance", "share", "frequency", "weights", "p")
 COUNT = ("count", "counts", "frequency", "freq", "times", "occurrences", "tally", "seen")
+NOTHING = ("none", "null", "nil", "na", "nan", "inf", "infinity", "undefined")
 _WHOLE = re.compile(r"[-+]?\d{1,400}")
 _FLOAT = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|inf|infinity|nan)", re.IGNORECASE)
 
@@ -134,7 +135,10 @@ def read_draws(
         others = distinct[[text not in spelled and is_number(text, marks) for text in distinct]]
         spelled |= {text: _number(value) for text, value in table.numbers(others).items()}
     draws = [spelled.get(text, text) for text in texts.tolist()]
-    _refuse_a_first_row_that_is_no_draw(table, draws, cells)
+    if cells.count(draws[:1])[1]:  # The first is impossible.
+        lone = draws.count(draws[0]) == 1 and (cells.ordered or folded(texts.iloc[0]) in OUTCOME)
+        if lone or not table.headed:
+            _refuse_the_first_word(table, "an outcome in the reference")
     if table.unused and not column:
         _refuse_a_tally(table, draws, cells.spread)
     return draws
@@ -204,28 +208,38 @@ def _any_draws(name: str, content: str | bytes, column: str | None) -> list[Any]
     """The draws in a table, with no reference to say what they may be."""
     names = [column] if column else OUTCOME
     table = parse_table(name, content, {"outcome": names}, headerless=not column)
-    if not (column or table.unused or any(map(is_number, table.cells["outcome"].head(100)))):
+    firsts = table.cells["outcome"].head(100)
+    if not (column or table.unused or any(map(is_number, firsts)) or _is_unbroken(table)):
         names = [each for each in names if each != "draw"]  # Among words, as in win, draw or lose.
         table = parse_table(name, content, {"outcome": names}, headerless=True)
     if not table.unused:
         table = _every_row(table, content, dict.fromkeys(table.cells["outcome"]))
     table = _without_units(table)
     texts = table.filled("outcome")
-    spelled = {text: _as_printed(text) for text in texts.drop_duplicates()}
-    if any(type(value) is str and "," in value and is_number(value) for value in spelled.values()):
-        numbers = table.numbers(texts[texts.map(is_number)])
-        spelled |= {text: _number(value) for text, value in numbers.items()}
+    distinct = texts.drop_duplicates()
+    spelled = {text: _as_printed(text) for text in distinct}
+    # Where a mark may group thousands, the rows must agree on which one is the decimal mark.
+    marked = distinct[[_may_have_marks(text, draw) for text, draw in spelled.items()]]
+    for text, value in zip(marked, table.floats(marked), strict=True):
+        if value != spelled[text]:
+            spelled[text] = _number(Fraction(value))
     draws = [spelled[text] for text in texts.tolist()]
     words = [draw for draw in draws if type(draw) is str]
-    if not table.headed and len(draws) > 1 and words == draws[:1]:
-        table.refuse(
-            texts.index[0],
-            f"{quoted(words[0])} is neither a known header nor a number. If it is a header, rename "
-            "it 'outcome'; if it is a draw, put a row 'outcome' above it.",
-        )
+    if len(draws) > 1 and words == draws[:1]:
+        _refuse_the_first_word(table, "a number")
     if table.unused and not column:
         _refuse_a_tally(table, draws, spread=True)
     return draws
+
+
+def _may_have_marks(text: str, printed: Any) -> bool:
+    return "," in text and is_number(text) if type(printed) is str else abs(printed) < 1000
+
+
+def _is_unbroken(table: Table) -> bool:
+    """Whether the rows follow the header, if any, with none left out as a repeat or as empty."""
+    rows = table.cells.index
+    return bool(rows[-1] == len(rows) + (1 if table.headed else 0))
 
 
 def _weights_table(name: str, content: str | bytes) -> Table:
@@ -251,8 +265,7 @@ def _weights_table(name: str, content: str | bytes) -> Table:
 def _every_row(table: Table, content: str | bytes, spelled: Mapping[str, Any]) -> Table:
     """A single column, with no draw passed over as a title, a header or an empty row."""
     rows = table.cells.index
-    header_rows = 1 if table.headed else 0
-    if rows[-1] == header_rows + len(rows):
+    if _is_unbroken(table):
         return table
     try:
         bare = parse_table(table.name, content, {"outcome": ["\0"]}, headerless=True)
@@ -284,23 +297,21 @@ def _every_row(table: Table, content: str | bytes, spelled: Mapping[str, Any]) -
     return table
 
 
-def _refuse_a_first_row_that_is_no_draw(table: Table, draws: list[Any], cells: Reference) -> None:
+def _refuse_the_first_word(table: Table, expected: str) -> None:
     """An unknown header, or a unit under the header, would fail the function for nothing."""
     row, text = table.cells.index[0], table.cells["outcome"].iloc[0]
-    if not cells.count(draws[:1])[1]:
-        return
     if not table.headed:
         table.refuse(
             row,
-            f"{quoted(text)} is neither a known header nor an outcome in the reference. If it is a "
-            "header, rename it 'outcome'; if it is a draw, put a row 'outcome' above it.",
+            f"{quoted(text)} is neither a known header nor {expected}. If it is a header, rename "
+            "it 'outcome'; if it is a draw, put a row 'outcome' above it.",
         )
-    nothing = folded(text) in ("none", "null", "nil", "na", "nan", "inf", "infinity", "undefined")
-    if cells.ordered and not nothing and not is_number(text) and draws.count(text) == 1:
+    if folded(text) not in NOTHING and not is_number(text):
         table.refuse(
             row,
-            f"{quoted(text)} is not a number. If it is a unit, delete the row; if it is a draw, "
-            "the function is wrong.",
+            f"{quoted(text)} is not {expected}. If it is a unit, delete the row; if it is a "
+            "header, delete the rows above and head the draws 'outcome'; if it is a draw, the "
+            "function is wrong.",
         )
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from howsure._base.words import listed
 from howsure._read.headers import NARROW, Columns, find_header, known, no_header
+from howsure._read.numbers import is_number
 from howsure._read.sources import MAX_BYTES, NoResults
 
 MAX_ROWS = 10**7
@@ -111,13 +112,17 @@ def _layout(
     filled = [row for row, line in enumerate(lines, 1) if line.strip()]
     if not filled:
         raise NoResults(f"{name} is empty.")
-    typed = headerless and len(columns) > 1  # as in "heads: 1" or "heads 1"
     layouts = []
-    for separator in SEPARATORS + (": " if typed else ""):
+    for separator in SEPARATORS + (": " if headerless else ""):
         top = _first_rows(lines, separator)
         widths = {row: sum(bool(cell.strip()) for cell in top[row]) for row in filled}
         header = find_header(top, columns, optional)
-        if header:
+        if separator not in SEPARATORS and len(columns) == 1:
+            # A draw may have a space in it, so only numbers under a header are parted there.
+            if not header or not all(map(is_number, filter(None, top.get(header + 1, [])))):
+                continue
+            score = (True, 0, False)
+        elif header:
             score = (True, known(top[header], columns), widths.get(header, 0) > 1)
         else:
             fit = [*widths.values()].count(len(columns)) if headerless else widths[filled[0]]

@@ -50,30 +50,35 @@ def find_header(
 ) -> int | None:
     """The first row that names the most columns, among those that name all the required ones.
 
-    A title, or a row of group names, may name as many as the header below it.
+    A title, a detail of the export or a row of group names may name as many as the header.
     """
     required = {column: names for column, names in columns.items() if column not in optional}
     rows = [row for row, cells in top.items() if known(cells, required) == len(required)]
     named = {row: known(top[row], columns) for row in rows}
-    header = max(rows, key=named.__getitem__, default=None)
+    most = max(named.values(), default=0)
+    header = None
     for row in rows:
-        if header and row > header and named[row] == named[header]:
-            above = [top[each] for each in range(header, row) if any(top[each])]
-            if _is_under_titles(top[row], above, top.get(row + 1, []), columns):
-                header = row
+        if named[row] == most and (header is None or _outranks(top, row, header, columns)):
+            header = row
     return header
 
 
-def _is_under_titles(
-    cells: list[str], above: list[list[str]], below: list[str], columns: Columns
-) -> bool:
-    """Whether a row of words is fuller than those above, or as full and directly over numbers."""
-    if any(map(is_number, cells)) or cells == above[0]:
+def _outranks(top: Mapping[int, list[str]], row: int, first: int, columns: Columns) -> bool:
+    """Whether a later row is the real header, rather than data or a joined file's header."""
+    cells, rival = top[row], top[first]
+    if any(map(is_number, cells)) or cells == rival or _width(cells) < _width(rival):
         return False
-    width, widest = _width(cells), max(map(_width, above))
+    between = [top[each] for each in range(first + 1, row) if _width(top[each])]
+    if between:  # They are the rival's data, unless they and it are titles or details.
+        details = any(map(is_number, rival)) and not _width(top[row - 1])
+        titles = all(_width(each) == 1 and not is_number(max(each)) for each in (rival, *between))
+        return details or (titles and _width(cells) > 1)
     places = {place for names in columns.values() for place in _places(cells, names)}
+    below = top.get(row + 1, [])
     over_numbers = any(is_number(cell) for place, cell in enumerate(below) if place in places)
-    return width > widest or (width == widest > 1 and len(above) == 1 and over_numbers)
+    own = {column: names[:1] for column, names in columns.items()}
+    set_apart = row > first + 1 and known(cells, own) > known(rival, own)
+    return _width(cells) > _width(rival) or over_numbers or set_apart
 
 
 def _width(cells: list[str]) -> int:
