@@ -10,7 +10,7 @@ from fractions import Fraction
 import pandas as pd
 
 from howsure._base.arguments import parse_number
-from howsure._base.vocabulary import seconds_in, unit_of
+from howsure._base.vocabulary import seconds_in, unit_in, unit_of
 from howsure._base.words import quoted
 from howsure._read.dates import Refuse
 
@@ -128,7 +128,7 @@ def refuse_mixed_units(cells: pd.Series[str], rows: pd.DataFrame, refuse: Refuse
     firsts: dict[tuple[object, str], tuple[str, str]] = {}
     for row, thing, given, unit in rows[["thing", "given", "unit"]].drop_duplicates().itertuples():
         own = (given, f"its unit is given as {quoted(given)}")
-        if not given:
+        if not (given == "%" or unit_in(f"({given})")):  # It may be a remark, as in "time (p99)".
             own = (unit, f"row {row} has {quoted(cells[row])}")
         first, where = firsts.setdefault((thing, given), own)
         if unit_of(unit).base != unit_of(first).base:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from howsure._base.vocabulary import OUTCOME_WORDS, unit_in
 from howsure._base.words import quoted
 from howsure._read.benchmarks import direction, measure
@@ -40,12 +42,23 @@ BENCHMARKS: Columns = {
 
 def tests(file: File) -> Iterator[Found]:
     table = parse_table(file.name, file.content, {"id": ID, "outcome": OUTCOME})
-    cells, words = table.cells["outcome"], _words(table.headers["outcome"])
+    outcomes = outcomes_in(table, "outcome").tolist()
+    for check, outcome in zip(table.unique("id").tolist(), outcomes, strict=True):
+        yield Case(check, (outcome,), math.nan, check)
+
+
+def outcomes_in(table: Table, column: str) -> "pd.Series[str]":
+    """What each cell of a column of outcomes means. Under most headers, 0 may be an exit code."""
+    cells, words = table.sound(table.cells[column]), OUTCOME_WORDS
+    if folded(table.headers[column]) in ("passed", "success", "ok"):
+        words = words | {"1": "passed", "0": "failed", "1.0": "passed", "0.0": "failed"}
+    meanings = {}
     for row, text in cells.drop_duplicates().items():
-        if folded(text) not in words:
-            table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
-    for check, text in zip(table.unique("id").tolist(), cells.tolist(), strict=True):
-        yield Case(check, (words[folded(text)],), math.nan, check)
+        word = text if text in words else folded(text)
+        if word not in words:
+            table.refuse(row, f"the {column} is {quoted(text)}; write pass, fail or skip.")
+        meanings[text] = words[word]
+    return cells.map(meanings)
 
 
 def _unit(header: str) -> str:
@@ -58,35 +71,35 @@ def direction_of(header: str, unit: str) -> bool | None:
     return False if not unit and folded(header) in TIMES else direction(unit)
 
 
-def _words(header: str) -> dict[str, str]:
-    """What the cells of a column of outcomes mean. Under other headers, 0 may be an exit code."""
-    yes_or_no = folded(header) in ("passed", "success", "ok")
-    return OUTCOME_WORDS | ({"1": "passed", "0": "failed"} if yes_or_no else {})
-
-
 def benchmarks(file: File) -> Iterator[Found]:
     """A row is a process, unless a column says which rows share one."""
     table = parse_table(
         file.name, file.content, BENCHMARKS, optional=[*BENCHMARKS.keys() - {"value"}]
     )
-    for other in table.unused:
-        if folded(other) not in HARMLESS:
-            _refuse_if_it_matters(file, table, other)
+    for other, cells in table.rest.items():
+        if folded(str(other)) not in HARMLESS:
+            _refuse_if_it_matters(table, str(other), cells)
             yield Remark("unread", f"the column {quoted(other)}")
-    failed = failed_rows(table)
-    numbers = table.numbers(replace(table, cells=table.cells.drop(index=[*failed])).filled("value"))
     header = table.headers["value"]
     given = re.findall(r"[(\[]([^()\[\]]*)[)\]]", header)
     unit = given[-1].strip() if given else _unit(header)
-    names = table.filled("name").tolist() if "name" in table.cells else ["value"] * len(table.cells)
+    rows = pd.DataFrame({"name": "value", "unit": unit}, table.cells.index)
+    if "name" in table.cells:
+        rows["name"] = table.filled("name")
+    if "unit" in table.cells:
+        rows["unit"] = table.sound(table.cells["unit"]).replace("", unit)
+    rows["process"] = table.cells.get("process", "")
+    ran = replace(table, cells=table.cells.drop(index=[*failed_rows(table)]))
+    read = table.quantities(ran.filled("value"), rows["unit"], rows["name"])
+    # A row that failed is of the same thing as those of its name that have a unit in their cells.
+    others = rows["name"].map(read["unit"].groupby(rows["name"]).first()).fillna("")
+    rows["unit"] = rows["unit"].mask(rows["unit"] == "", others)
+    rows.loc[read.index, "unit"] = read["unit"]
+    numbers = read["number"].to_dict()
     rounds = defaultdict(list)
-    for row, name, cells in zip(
-        table.cells.index, names, table.cells.to_dict("records"), strict=True
-    ):
-        own = cells.get("unit") or unit
-        value = None if row in failed else numbers[cells["value"]]
-        each = measure(name, value, own, direction_of(header, own))
-        rounds[name, each.unit, cells.get("process") or row].append(each)
+    for row, name, own, process in rows.itertuples():
+        each = measure(name, numbers.get(row), own, direction_of(header, own))
+        rounds[name, each.unit, process or row].append(each)
     for found in rounds.values():
         timed = [each.value for each in found if each.value is not None]
         if timed:
@@ -94,22 +107,21 @@ def benchmarks(file: File) -> Iterator[Found]:
         yield from (each for each in found if each.value is None)
 
 
-def _refuse_if_it_matters(file: File, table: Table, other: str) -> None:
+def _refuse_if_it_matters(table: Table, other: str, cells: "pd.Series[str]") -> None:
     """Another column may be a parameter, or the real measurement, unless it follows the name."""
     cause, mend = f"has no name column, only {quoted(other)}", "head it 'name'"
     if "name" in table.cells:
-        columns = {"name": [table.headers["name"]], "other": [other]}
-        pairs = parse_table(file.name, file.content, columns).cells.drop_duplicates()
+        pairs = pd.DataFrame({"name": table.cells["name"], "other": cells}).drop_duplicates()
         if any(_is_failure(other, cell) for cell in pairs["other"]):
             raise ValueError(
-                f"{file.name}: the column {quoted(other)} seems to say that runs failed. If so, "
+                f"{table.name}: the column {quoted(other)} seems to say that runs failed. If so, "
                 "head it 'status' and write passed or failed in each row; if not, head it 'note'."
             )
         if pairs["name"].is_unique:
             return
         cause, mend = f"has rows with one name that differ in {quoted(other)}", "add it to the name"
     raise ValueError(
-        f"{file.name} {cause}. If that column tells benchmarks apart, {mend}. If it is what was "
+        f"{table.name} {cause}. If that column tells benchmarks apart, {mend}. If it is what was "
         f"measured, and {quoted(table.headers['value'])} is not, make it the one column headed "
         "'value'. If it counts the rounds in a value, divide each value by it. Only then, or if "
         "it does not matter, head it 'note'."
@@ -130,11 +142,6 @@ def failed_rows(table: Table) -> set[Any]:
         codes = table.filled("exit code")
         rows.update(codes.index[table.floats(codes) != 0])
     if "status" in table.cells:
-        words = _words(table.headers["status"])
-        for row, word in table.filled("status").items():
-            meaning = words.get(folded(word))
-            if meaning is None:
-                table.refuse(row, f"the status is {quoted(word)}; write passed or failed.")
-            if meaning != "passed":
-                rows.add(row)
+        table.filled("status")
+        rows.update(table.cells.index[outcomes_in(table, "status") != "passed"])
     return rows
