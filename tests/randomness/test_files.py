@@ -16,6 +16,8 @@ from howsure.randomness import check, read_draws, read_reference
         ("0.5, 1\n-2, 3", {0.5: 1, -2: 3}),
         ("007 1\n7 2", {"007": 1, "7": 2}),
         ("1.1,1\n1.10,2", {"1.1": 1, "1.10": 2}),
+        ("1E+00,1\n2E+01,3", {1: 1, 20: 3}),
+        ('a,"1,500"\nb,"4,500"', {"a": 1500, "b": 4500}),  # The shares are the same either way.
         ("NA,1\n1e5,1/2", {"NA": 1, "1e5": 0.5}),
     ],
 )
@@ -30,11 +32,30 @@ def test_references(text, reference):
         ("Roll\n0,5\n1", {0.5: 1, 1: 1}, [0.5, 1]),
         ("time,draw\n0,007\n1,7", {"007": 1, "7": 1}, ["007", "7"]),
         ("win\ndraw\nwin", {"win": 1, "draw": 1}, ["win", "draw", "win"]),
+        ("caf\xe9\ncafe\u0301", {"cafe\u0301": 1}, ["cafe\u0301"] * 2),
+        ("value\n805 ms\n7.5 ms", stats.expon(), [805, 7.5]),
+        ("value (ms)\n805 ms\n1.2 s\n5", None, [805, 1200, 5]),
+        ("5 GB\n1 TB", {"5 GB": 1, "1 TB": 1}, ["5 GB", "1 TB"]),
+        ("trial value\n0 8.5\n1 7.5", None, [8.5, 7.5]),
+        ("n;value\n1;1.200\n2;7,5", None, [1200, 7.5]),
         ("True\nFalse", {True: 1, False: 1}, [True, False]),
     ],
 )
 def test_draws(text, reference, draws):
     assert read_draws(StringIO(text), reference) == draws
+
+
+@pytest.mark.parametrize(
+    ("text", "reference", "message"),
+    [
+        ("value\n805 ms\n1.2 s", None, "row 3: '1.2 s' is in another unit"),
+        ("n;value\n1;1.200\n2;950", None, "row 2: '1.200' could be 1.2 or 1200"),
+        ("a b", {"a b": 1, "a\xa0b": 1}, "cannot tell the outcomes"),
+    ],
+)
+def test_draws_that_could_be_read_in_two_ways(text, reference, message):
+    with pytest.raises(ValueError, match=message):
+        read_draws(StringIO(text), reference)
 
 
 def test_an_unknown_first_row_is_not_dropped_in_silence():

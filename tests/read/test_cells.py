@@ -40,6 +40,11 @@ def quantities(cells, *given):
         ("1709251200", "1710288000"),
         ("1709251200000", "1710288000000"),
         ("1709251200000000000", "1710288000000000000"),
+        ("1709251200 +0100", "1710288000 -0500"),
+        ("20240301000000", "20240313000000"),
+        ("1 3 2024", "13 3 2024"),
+        ("Fri Mar 01 2024 01:00:00 GMT+0100 (Central European Time)", "2024-03-13 02:00 UTC+2"),
+        ("2024-03-01 01:00:00 +0100 CET", "2024-03-13 00:00:00 +0000 UTC"),
         ("45352", "45364"),
     ],
     ids=str,
@@ -47,6 +52,11 @@ def quantities(cells, *given):
 def test_dates_as_people_and_tools_write_them(cells):
     first, second = pd.Timestamp(2024, 3, 1, tz="UTC"), pd.Timestamp(2024, 3, 13, tz="UTC")
     assert dates(*cells, cells[0]) == [first, second, first]
+
+
+def test_a_zone_s_name_keeps_the_order_when_the_clocks_go_back():
+    summer, winter = dates("Sun Oct 27 02:40:00 CEST 2024", "Sun Oct 27 02:10:00 CET 2024")
+    assert winter - summer == pd.Timedelta(minutes=30)
 
 
 def test_day_and_month_are_not_asked_for_when_the_order_is_the_same():
@@ -61,6 +71,8 @@ def test_day_and_month_are_not_asked_for_when_the_order_is_the_same():
         (("13/01/2024", "01/14/2024"), "row 3: '01/14/2024' has the month first.* in row 2"),
         (("2024-03-01", "soon"), "row 3: the x is 'soon'"),
         (("01/03/2024", "31/02/2024"), "row 3: the x is '31/02/2024'"),
+        (("2024-03-01 10:00 EST", "2024-03-01 11:00 CET"), "row 2: the x is"),
+        (("240301", "240313", "240402"), "row 3: '240313' could be"),
         (("now",), "row 2: the x is 'now'"),
         (("12:30",), "row 2: the x is '12:30'"),
         (("1 Mar",), "row 2: the x is '1 Mar'"),
@@ -75,6 +87,19 @@ def test_a_cell_may_have_a_unit_of_its_own():
     cells = ["1183,32 ms", "1,2s", "900", "1m30.5s", "0:01:30", "1e3 µs"]
     found = [(1183.32, "ms"), (1.2, "s"), (900, "ms"), (90.5, "s"), (90, "s"), (1000, "µs")]
     assert quantities(cells, "ms") == found
+
+
+def test_a_remark_in_the_header_is_no_unit():
+    assert quantities(["1 s", "2 ms"], "p99") == [(1, "s"), (2, "ms")]
+
+
+def test_counts_are_whole_so_a_mark_groups_thousands():
+    for mark in ".,":
+        table, texts = column([f"1{mark}200", "950"])
+        assert table.counts(texts).tolist() == [1200, 950]
+    table, texts = column(["2", "2.5"])
+    with pytest.raises(ValueError, match=r"row 3: the x is '2\.5'; write a whole number"):
+        table.counts(texts)
 
 
 def test_different_things_may_have_units_of_different_kinds():

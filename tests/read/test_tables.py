@@ -54,6 +54,13 @@ SAVED = {
     "quoted decimal commas": 'id,time\n007,"1,5"\n1e5,2\nNA,"30,25"\ncafé,4',
     "other columns": "x,time,id\n,1.5,007\na,2,1e5\nb,30.25,NA\nc,4,café",
     "two files joined": CLEAN.replace("NA,", "id,time\nNA,"),
+    "accents apart": CLEAN.replace("é", "e\N{COMBINING ACUTE ACCENT}"),
+    "no-break spaces": CLEAN.replace(",", "\N{NO-BREAK SPACE},"),
+    "full-width": CLEAN.replace("1.5", "\uff11\uff0e\uff15").replace("time", "time\uff08s\uff09"),
+    "joined with their byte-order marks": CLEAN.replace("NA,", "\ufeffid,time\nNA,"),
+    "a wrapped header": CLEAN.replace("time", '"Time\n(s)"'),
+    "a row of groups": "Name,Seconds\n" + CLEAN,
+    "a total": CLEAN + "Total,37.75\n",
     "xlsx": workbook([["Read me"]], [["A title"], *ROWS]),
 }
 
@@ -80,6 +87,12 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(form):
         ("id;time\na;950\nb;1.234", "row 3: '1.234' could be 1.234 or 1234"),
         ("id;time\na;1.5\nb;2,5", "row 3: '2,5' has a decimal comma"),
         ("id,time\na,1\nTotal,1", "row 3: this looks like a row of totals"),
+        (CLEAN + "Total,40", "row 6: this looks like a row of totals"),
+        ("n,id,time\n1,1,4\n2,2,6\nMean,,5", "row 4: this looks like a row of totals"),
+        ("id\ttime\na\t950\nb\t1.234", "row 3: '1.234' could be 1.234 or 1234"),
+        ("id,time (s)\n,ms\na,1", r"the unit 'ms' under 'time \(s\)'"),
+        ("name,seconds\na,1\n\nid,time,note\nb,2,x", "row 4: it has more cells"),
+        ("name,seconds\na,1\n\nid,time\nb,2", "row 4: the time is 'time'"),
         ("id,time,Time\na,1,2", "'time' and 'Time' could each be the time"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not text or xlsx"),
         (b"PK\x03\x04 broken", "Cannot read mine.csv as an xlsx"),
@@ -101,6 +114,18 @@ def test_other_rows_settle_what_a_separator_in_a_number_means():
 @pytest.mark.parametrize("text", ["a,1\nb c,2", "a: 1\nb c: 2", "a\t1\nb c\t2", '"a" 1\n"b c" 2'])
 def test_a_typed_table_needs_no_header(text):
     assert read(text, headerless=True) == {"a": 1, "b c": 2}
+
+
+def test_data_is_not_taken_for_a_header_or_a_total():
+    text = "name,note\nid,x\ntotal,y\ntest\uff3b\uff11\uff3d,z\ntotal,w"
+    table = tables.read_table(io.StringIO(text), COLUMNS, optional=["time"])
+    assert list(table.cells["id"]) == ["id", "total", "test\uff3b\uff11\uff3d", "total"]
+
+
+def test_the_other_columns_come_with_their_units():
+    text = "id,time,load,save (ms),\n-,s,ms,ms,\na,1,2,3,x"
+    table = tables.read_table(io.StringIO(text), COLUMNS)
+    assert table.rest.to_dict("list") == {"load (ms)": ["2"], "save (ms)": ["3"]}
 
 
 def test_a_single_column_is_not_split():
