@@ -1,37 +1,48 @@
 """Builds and their known results, from a user's table."""
 
-import re
-from itertools import pairwise
+import pandas as pd
 
+from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import OUTCOME_WORDS
-from howsure._read.tables import Source, read_table
+from howsure._read.order import COUNTERS, DATES, GIVE_ORDER, Order, in_order
+from howsure._read.tables import Source, Table, read_table
 
 BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
 RESULT = ("result", "outcome", "status", "score", "value", "metric", "time", "passed", "results")
 UNKNOWN = {"", "?", "-", "na", "n/a", "nan", "null", "unknown", "untested", "notrun"}
+COLUMNS = {
+    "build": BUILD,
+    "result": RESULT,
+    "date": DATES,
+    "number": [header for header in COUNTERS if header not in BUILD],
+}
+Known = dict[str, bool | float | None]
 MEANINGS = {"passed": True, "failed": False, "skipped": None}
 WORDS = {word: MEANINGS[kind] for word, kind in OUTCOME_WORDS.items() if kind in MEANINGS}
 
 
 def read_builds(
-    path: Source, *, descending: bool = False
-) -> tuple[list[str], dict[str, bool | float | None]]:
+    path: Source, *, order: Order | None = None, descending: bool = False
+) -> tuple[list[str], Known]:
     """Read a list of builds, and any results that are known, from a table.
 
     Parameters
     ----------
     path : path or open file
-        A CSV, TSV or xlsx table with a row for each build, oldest first. It needs a column headed
-        ``build``, or the like, such as ``commit`` or ``version``. In the optional ``result``
-        column, a cell is pass, fail, skip or a number; an empty one has not been tested.
+        A CSV, TSV or xlsx table with a row for each build. It needs a column headed ``build``, or
+        the like, such as ``commit`` or ``version``. In the optional ``result`` column, a cell is
+        pass, fail, skip or a number; an empty one has not been tested. The builds go by a ``date``
+        column, or by their numbers; with neither, the oldest comes first.
+    order : "oldest-first" or "newest-first", optional
+        How the rows run, where no date says. It is asked for if the answer could depend on it: when
+        builds share a date, or when nothing orders them and the first result is a failure.
     descending : bool, default False
-        Names that count down look like a list that is newest first, so they are refused. Set this
-        if they really are oldest first. It does not reverse the list.
+        Set this if the names count down although the oldest is first.
 
     Returns
     -------
     builds : list of str
-        The names of the builds, in the file's order.
+        The names of the builds, oldest first.
     known : dict
         The result of each tested build: True for a pass, False for a failure, None for a skip, or
         its score. Give both to `what_next`, or to `bisect`.
@@ -43,32 +54,57 @@ def read_builds(
     >>> bisection.read_builds(StringIO("build,result\\n007,pass\\n008,\\n009,FAIL"))
     (['007', '008', '009'], {'007': True, '009': False})
     """
-    table = read_table(path, {"build": BUILD, "result": RESULT}, optional=["result"])
+    table = read_table(path, COLUMNS, optional=["result", "date", "number"])
     builds = table.unique("build")
-    if not descending and _counts_down(builds.tolist()):
-        table.refuse(
-            builds.index[0],
-            f"the builds count down from {builds.iloc[0]!r}, as if newest first; list them oldest "
-            "first, or pass descending=True if they are.",
-        )
+    known = _known(table, builds)
+    rows = pd.DataFrame({"commit": builds})
+    if "date" in table.cells and table.cells["date"].any():
+        rows["date"] = table.dates(table.filled("date"))
+    numbers = table.filled("number") if "number" in table.cells else None
+    rows = in_order(rows, "oldest-first" if descending else order, numbers)
+    names, tied = rows["commit"].tolist(), rows["tied"]
+    if len(names) > 1 and tied[1:].all():
+        results = [known[name] for name in names if known.get(name) is not None]
+        if results[:1] == [False] and isinstance(results[0], bool) and True in results:
+            why = "a failure is listed before a pass, and nothing says which build is older"
+            raise BadArgument("order", order, f"{why}; {GIVE_ORDER}")
+    elif tied.any() and _ties_matter(rows, known):
+        why = "the change may lie among builds that share a date"
+        raise BadArgument("order", order, f"{why}; {GIVE_ORDER}")
+    return names, known
+
+
+def _ties_matter(rows: pd.DataFrame, known: Known) -> bool:
+    """Whether any two builds in no known order might be either side of the change."""
+    groups = (~rows["tied"]).cumsum()
+    results = {group: set[object]() for group in groups}
+    for name, group in zip(rows["commit"], groups, strict=True):
+        if known.get(name) is not None:
+            results[group].add(known[name])
+    tested = [group for group, found in results.items() if found]
+    first, last = groups.iloc[0], groups.iloc[-1]
+    if len(set().union(*results.values())) == 2:  # The change lies where the first gives way.
+        old = results[tested[0]]
+        last = next((group for group in tested if results[group] != old), tested[0])
+        first = max([group for group in tested if group < last], default=last)
+        if len(old) > 1:
+            first = tested[0]
+        elif all(known.get(name) is not None for name in rows["commit"][groups == first]):
+            first += 1  # None of them is a suspect.
+    return bool(rows["tied"][groups.between(first, last)].any())
+
+
+def _known(table: Table, builds: "pd.Series[str]") -> Known:
     if "result" not in table.cells:
         table.refuse_unused("result")
-        return builds.tolist(), {}
+        return {}
     results = table.cells["result"]
     results = results[~results.str.lower().isin(UNKNOWN)]
     worded = results.str.lower().isin(WORDS)
     numbers = table.numbers(results[~worded], "pass, fail, skip or a number")
-    known: dict[str, bool | float | None] = {}
+    known: Known = {}
     for (row, text), build in zip(results.items(), builds[results.index], strict=True):
         known[build] = float(numbers[text]) if text in numbers else WORDS[text.lower()]
         if numbers and isinstance(known[build], bool):
             table.refuse(row, f"the result is {text!r}, but others are numbers; use one kind.")
-    return builds.tolist(), known
-
-
-def _counts_down(names: list[str]) -> bool:
-    """Whether three or more names differ only in their numbers, and those always fall."""
-    if len(names) < 3 or len({re.sub(r"\d+(\.\d+)*", "0", name) for name in names}) > 1:
-        return False
-    numbers = ([float(digits) for digits in re.findall(r"\d+", name)] for name in names)
-    return all(earlier > later for earlier, later in pairwise(numbers))
+    return known

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from typing import Literal
 
 import click
 
@@ -15,6 +16,11 @@ from howsure.cli.common import NO_ANSWER, REGRESSION, Number, outputs, show
 @click.argument("command", nargs=-1)
 @click.option("--repo", help="Orders the commits.  [default: the current one, if it has them]")
 @click.option("--branch", help="The revision whose history counts.  [default: HEAD]")
+@click.option(
+    "--order",
+    type=click.Choice(["oldest-first", "newest-first"]),
+    help="How the rows run, where no repository or date says.",
+)
 @click.option("--last", type=Number(), help="Scan only so many of the newest builds.")
 @click.option(
     "--false-alarm", type=Number(), default="5%", show_default=True, help="For the whole suite."
@@ -32,6 +38,7 @@ def scan(
     command: tuple[str, ...],
     repo: str | None,
     branch: str | None,
+    order: Literal["oldest-first", "newest-first"] | None,
     last: int | None,
     false_alarm: float,
     higher_is_better: tuple[str, ...],
@@ -49,17 +56,17 @@ def scan(
     howsure scan timings.csv --last 200 -- python bench.py
     """
     from howsure import bisection
-    from howsure.bisection._history.job import by_ancestry
+    from howsure.bisection._history.job import by_ancestry, newest_builds
 
     if any(word.endswith((".csv", ".json", ".txt")) for word in command[:1]):
         raise ValueError(
             "Give one HISTORY; for several files, name their folder or quote a pattern."
         )
-    rows = bisection.read_history(history)
+    rows = bisection.read_history(history, order=order)
     with contextlib.nullcontext() if repo or branch else contextlib.suppress(ValueError):
         rows = by_ancestry(rows, repo or ".", branch or "HEAD")
     if last is not None:
-        rows = rows[rows["commit"].isin(rows["commit"].unique()[-whole("last", last, 1) :])]
+        rows = newest_builds(rows, whole("last", last, 1))
     higher = dict.fromkeys(higher_is_better, True) | dict.fromkeys(lower_is_better, False)
     result = bisection.scan(rows, false_alarm=false_alarm, higher_is_better=higher, command=command)
     show(result)

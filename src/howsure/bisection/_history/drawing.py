@@ -22,20 +22,27 @@ from howsure._display.style import (
     plain,
 )
 from howsure._stats.arrays import Floats
-from howsure.bisection._history.result import Scan, moved, short
+from howsure.bisection._history.result import Scan, moved
+from howsure.bisection._history.suite import short
 from howsure.bisection._history.track import Drift, Shift, Track, signed
 
 MOST = 8  # commits, or labelled changes
-KINDS = {"worse": ("X", BAD), "worse, since undone": ("s", GUIDE), "better": ("o", GOOD)}
+KINDS = {
+    "worse": ("X", BAD),
+    "worse, since undone": ("s", GUIDE),
+    "better": ("o", GOOD),
+    "changed": ("D", SEEN),
+}
+WAYS = {True: "higher is better", False: "lower is better", None: ""}
 
 
 @drawing.register
 def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
-    if len(tracks) > 1 and scan.changes:
+    if len(tracks) > 1 and scan.ranked:
         return _suite(scan, tracks, places)
     # With no step to show, the benchmark that limits the answer speaks for the suite.
     track = max(tracks, key=_weight)
-    if scan.changes:
+    if scan.ranked:
         culprit, (largest, *_) = next(iter(scan.ranked.items()))
         title = (
             f"{count(len(scan.changes), 'change')}; the largest is "
@@ -43,6 +50,11 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
             else "One change: "
         )
         title += f"{_size(largest)} at {short(culprit)}"
+    elif track.shifts:
+        largest = max(track.shifts, key=lambda shift: moved([shift]))
+        title = f"A step of {_size(largest)}, with no commit to blame"
+        if "order" in track.asks:
+            title = f"A step of {_size(largest)} down the rows, whose order is not known"
     elif track.drifts:
         drift = max(track.drifts, key=lambda drift: (drift.stands, moved([drift])))
         title = f"A drift of {_size(drift)}, with no step to blame"
@@ -51,16 +63,17 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     else:
         title = "No change was found, but none is ruled out"
     if len(tracks) > 1:
-        which = "in one" if track.drifts else "this is the least certain"
+        which = "in one" if track.drifts or track.shifts else "this is the least certain"
         title += f"; {which} of {len(tracks):,} benchmarks"
     figure, (axes,) = panels(title, left=1.25, right=0.5)
     _series(axes, track, places)
     return figure
 
 
-def _weight(track: Track) -> tuple[bool, bool, bool, bool, float]:
+def _weight(track: Track) -> tuple[bool, bool, bool, bool, bool, float]:
     crept = any(drift.stands for drift in track.drifts)
-    return not track.retired, crept, bool(track.doubt), bool(track.drifts), track.visible
+    changed = bool(track.drifts or track.shifts)
+    return not track.retired, crept, bool(track.asks), bool(track.doubt), changed, track.visible
 
 
 def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
@@ -90,17 +103,20 @@ def _suite(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     upper.grid(axis="y", color="#eeeeee")
     percent_axis(upper.xaxis)
     key(upper, above=True)
-    _series(lower, next(t for t in tracks if t.benchmark.name == shifts[0].benchmark), places)
+    # The benchmark that is drawn is one that the verdict is about.
+    shown = next((s for group in scan.ranked.values() for s in group if s.stands), shifts[0])
+    _series(lower, next(t for t in tracks if t.benchmark.name == shown.benchmark), places)
     return figure
 
 
 def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
     """The values, their course, each step with the range in which it lies, and each drift."""
     benchmark, builds = track.benchmark, [*map(short, places)]
-    better = f"{'higher' if benchmark.higher_is_better else 'lower'} is better"
-    axes.set(xlabel="build, oldest first", xlim=(-1, len(builds)))
+    better = WAYS[benchmark.higher_is_better]
+    across = "build, as listed" if "order" in track.asks else "build, oldest first"
+    axes.set(xlabel=across, xlim=(-1, len(builds)))
     unit, prefixed = plain(benchmark.unit), benchmark.unit.partition("/")[0] in ("s", "B")
-    axes.set_ylabel(f"{unit}, {better}" if unit and not prefixed else better)
+    axes.set_ylabel(", ".join(filter(None, ["" if prefixed else unit, better])) or "value")
     if benchmark.name != "value":
         axes.set_title(plain(benchmark.label, 70), loc="left", fontsize=10, y=1)
     room = 66 // (min(16, max(map(len, builds))) + 2)
@@ -119,7 +135,7 @@ def _series(axes: Axes, track: Track, places: dict[Any, int]) -> None:
         ("v", shown > benchmark.values),
     ]:
         axes.plot(benchmark.places[which], shown[which], marker, color=GUIDE, ms=4, alpha=0.5)
-    cuts = [places[shift.culprit] for shift in track.shifts]
+    cuts = track.cuts
     axes.plot(*_line(track, cuts), color=SEEN, linewidth=1.8, zorder=3)
     if shown.min() > 0 and track.fitted.max() > 5 * track.fitted.min():
         axes.set_yscale("log")

@@ -8,15 +8,15 @@ import pandas as pd
 
 from howsure._base.words import count, listed, quoted
 from howsure._read.histories import read_past
+from howsure._read.order import Order
 from howsure._read.tables import Source
 from howsure._run.git import Repository
 from howsure._run.options import PathLike
-from howsure.bisection._history.result import short
-from howsure.bisection._history.suite import HASH
+from howsure.bisection._history.suite import HASH, short
 
 
 def read_history(
-    path: Source, *, repo: PathLike | None = None, branch: str = "HEAD"
+    path: Source, *, repo: PathLike | None = None, branch: str = "HEAD", order: Order | None = None
 ) -> pd.DataFrame:
     """Read the benchmark results that were stored over many commits.
 
@@ -28,16 +28,21 @@ def read_history(
         pattern of saved results, such as asv's.
     repo : path, optional
         A git repository, which orders the commits by ancestry. Without one they go by their dates
-        or build numbers, or else as they come.
+        or build numbers.
     branch : str, default "HEAD"
         With `repo`, the revision whose history counts. Results of other commits are left out.
+    order : "oldest-first" or "newest-first", optional
+        How the rows run, where no repository or date tells two commits apart. `scan` asks for it
+        if it matters.
 
     Returns
     -------
     DataFrame
         A row for each measurement, oldest first: ``commit``, ``date``, ``benchmark``, ``value``
-        (NaN if it is missing), ``unit``, ``higher_is_better``, and whether that is ``guessed``.
-        Times are in seconds and sizes in bytes. With `repo`, ``position`` numbers its commits.
+        (NaN if it is missing), ``unit``, ``higher_is_better`` (None if nothing says), the ``setup``
+        that it was measured in, and whether its commit is ``tied``: in no known order against the
+        one before. Times are in seconds and sizes in bytes. With `repo`, ``position`` numbers its
+        commits.
 
     Examples
     --------
@@ -48,8 +53,16 @@ def read_history(
     [['1', 'load (ms)', 0.02], ['1', 'save (ms)', 0.007], ['2', 'load (ms)', 0.021],
      ['2', 'save (ms)', nan]]
     """
-    history = read_past(path)
+    history = read_past(path, order)
     return history if repo is None else by_ancestry(history, repo, branch)
+
+
+def newest_builds(history: pd.DataFrame, last: int) -> pd.DataFrame:
+    """The rows of so many of the newest builds, and of any that may be as new."""
+    builds = history.drop_duplicates("commit")
+    groups = (~builds["tied"]).cumsum()
+    kept = builds["commit"][groups >= groups.iloc[-last:].iloc[0]]
+    return history[history["commit"].isin(kept)]
 
 
 def by_ancestry(history: pd.DataFrame, repo: PathLike, branch: str) -> pd.DataFrame:
@@ -78,14 +91,14 @@ def by_ancestry(history: pd.DataFrame, repo: PathLike, branch: str) -> pd.DataFr
             f"{listed(others, 2)}; give the repository that was measured, with its whole history."
         )
     rows = history.assign(commit=history["commit"].map(known)).dropna(subset="commit")
-    rows = rows.assign(position=rows["commit"].map(positions))
+    rows = rows.assign(position=rows["commit"].map(positions), tied=False)
     rows = rows.sort_values("position", kind="stable", ignore_index=True)
     rows.attrs = {"notes": []} | history.attrs | {"repo": os.fspath(repo)}
     if others:
         left = f"Left out {count(len(others), 'commit')} that {branch} lacks: {listed(others, 2)}."
         rows.attrs["notes"] = [*rows.attrs["notes"], left]
-    last = history["commit"].iloc[-1]
-    if known[last] is None:
-        lacking = f"the last results are of {short(last)}, which {branch} lacks"
-        rows.attrs["doubts"] = [lacking]
+    # Of commits that are tied, the one at either end may be the last.
+    newest = newest_builds(history, 1)["commit"]
+    for last in (name for name in newest.iloc[[0, -1]] if known[name] is None):
+        rows.attrs["doubts"] = [f"the last results are of {short(last)}, which {branch} lacks"]
     return rows

@@ -13,11 +13,17 @@ from howsure._base.answer import Answer, Step
 from howsure._base.arguments import BadArgument
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, listed, quoted
-from howsure.bisection._history.suite import HASH, Suite
+from howsure.bisection._history.suite import HASH, Suite, short
 from howsure.bisection._history.track import LASTING, Drift, Shift, Track, signed
 
 SHOWN = 10  # commits, in the listing
 DOUBTS = 3  # in a sentence
+ASKS = {
+    "higher_is_better": (Step("If higher is better", "higher_is_better", True),
+                         Step("If lower is", "higher_is_better", False)),
+    "order": (Step("If the oldest row is first", "order", "oldest-first", "read it with"),
+              Step("If the newest is", "order", "newest-first", "read it with")),
+}  # fmt: skip
 ASSUMPTIONS = (
     "The rate of false alarms is proved for noise that is independent and alike in every build, "
     "and only measured for noise that wanders. Results that were saved over time were not "
@@ -34,7 +40,8 @@ class Scan(Result):
     ----------
     culprits : list
         The label of the first build at each new level, oldest first. Changes of several
-        benchmarks that may lie at one build count as one.
+        benchmarks that may lie at one build count as one. A change that no commit is to blame
+        for has none.
     changes : list
         Each benchmark's changes, with the columns of `to_frame` as attributes.
     drifts : list
@@ -74,7 +81,7 @@ class Scan(Result):
 
     @cached_property
     def ranked(self) -> dict[Any, list[Shift]]:
-        shifts, groups = self.changes, {}
+        shifts, groups = [shift for shift in self.changes if not shift.excuse], {}
         spans = [[self._places[b] for b in (s.last_good, s.culprit, s.latest)] for s in shifts]
         good, likeliest, latest = np.array(spans, int).reshape(-1, 3).T
         left = np.ones(len(shifts), bool)
@@ -104,7 +111,7 @@ class Scan(Result):
         names = [*map(str, self._places)]
         # Without a repository, any two hashes may have others between them.
         hashes = all(map(HASH.fullmatch, names)) and not "".join(names).isdigit()
-        sharpest = {build: min(shifts, key=self._suspects) for build, shifts in self.ranked.items()}
+        sharpest = {build: self._telling(shifts) for build, shifts in self.ranked.items()}
         return {
             culprit: self._bisect_command(shift)
             for culprit, shift in sharpest.items()
@@ -120,30 +127,41 @@ class Scan(Result):
         return replace(self, _tracks=tracks)
 
     def to_frame(self) -> Frame:
-        """A row for each change of each benchmark, in the order of `ranked`."""
+        """A row for each change of each benchmark, as in `ranked`; then those with no culprit."""
         rows = [asdict(shift) for shifts in self.ranked.values() for shift in shifts]
+        rows += [asdict(shift) for shift in self.changes if shift.excuse]
         for row in rows:
             row["benchmark"] = self._named[row["benchmark"]].benchmark.label
         return frame({field.name: [row[field.name] for row in rows] for field in fields(Shift)})
+
+    def series_frame(self) -> Frame:
+        """What the figure plots: each benchmark's value in each build, and its fitted level."""
+        tracks = self._tracks
+        return frame({
+            "benchmark": [t.benchmark.label for t in tracks for _ in t.benchmark.places],
+            "build": [self._suite.builds[place] for t in tracks for place in t.benchmark.places],
+            "value": np.concatenate([track.benchmark.values for track in tracks]),
+            "fitted": np.concatenate([track.fitted for track in tracks]),
+        })  # fmt: skip
 
     @property
     def answer(self) -> Answer:
         doubts = self._doubts
         if self._suite.unread:
             doubts = ["some of the stored results are broken or unreadable", *doubts]
-        shown = [*self._step_lines(SHOWN), *self._drift_lines(SHOWN)]
-        whole = [*self._step_lines(None), *self._drift_lines(None)]
+        shown = [*self._step_lines(SHOWN), *self._excused_lines(SHOWN), *self._drift_lines(SHOWN)]
+        whole = [*self._step_lines(None), *self._excused_lines(None), *self._drift_lines(None)]
         listed_culprits = self._listed(SHOWN)
         searches = [
             Step(f"To search the commits up to {short(culprit)}", command=command)
             for culprit, command in self.commands.items()
-            if culprit in listed_culprits
+            if culprit in listed_culprits and self._telling(self.ranked[culprit]) in self._standing
         ]
         return Answer(
             self._decision(doubts),
             self._risk(),
             notes=tuple(self._notes(doubts)),
-            steps=(*self._guesses(), *searches),
+            steps=(*self._asks(), *searches),
             question="Which commits moved it?",
             listing="\n".join(shown),
             details="\n".join([*(whole if whole != shown else []), *doubts[DOUBTS:]]),
@@ -161,7 +179,7 @@ class Scan(Result):
             words.append("--noisy")
         words.append("--metric")
         if len(self._suite.benchmarks) > 1:
-            words += ["--value", shift.benchmark]
+            words += ["--value", self._suite.printed.get(shift.benchmark, shift.benchmark)]
         if self._suite.repo not in (None, "."):
             words += ["--repo", str(self._suite.repo)]
         return shlex.join([*words, "--", *self._command])
@@ -200,6 +218,14 @@ class Scan(Result):
         """How many commits a change may lie at; without a repository, how many builds."""
         positions = self._suite.positions or range(len(self._places))
         return positions[self._places[shift.latest]] - positions[self._places[shift.last_good]]
+
+    def _telling(self, shifts: list[Shift]) -> Shift:
+        """Of one culprit's changes, the sharpest of those that the verdict is about."""
+
+        def rank(shift: Shift) -> tuple[bool, bool, int]:
+            return self._named[shift.benchmark].retired, not shift.stands, self._suspects(shift)
+
+        return min(shifts, key=rank)
 
     def _called(self, track: Track) -> str:
         return quoted(track.benchmark.label) if len(self._suite.benchmarks) > 1 else "the series"
@@ -251,14 +277,16 @@ class Scan(Result):
         culprits, lines = self._listed(most), []
         for culprit in culprits:
             shifts = self.ranked[culprit]
-            sharpest, where = min(shifts, key=self._suspects), f"at {short(culprit)}"
+            sharpest, where = self._telling(shifts), f"at {short(culprit)}"
             suspects = self._suspects(sharpest)
             if suspects > 1:
                 noun = "commit" if self._suite.positions else "build"
-                where += (
-                    f" (one of the {count(suspects, noun)} after {short(sharpest.last_good)}, "
-                    f"up to {short(sharpest.latest)})"
+                span = (
+                    f"one of the {count(suspects, noun)} after {short(sharpest.last_good)}, "
+                    f"up to {short(sharpest.latest)}"
                 )
+                # Among builds in no known order, none is likelier than another.
+                where = f"at {span}" if self._tied(culprit) else f"{where} ({span})"
             shifts = sorted(shifts, key=lambda shift: not shift.stands)
             told = [self._about(shift.benchmark, _size(shift)) for shift in shifts]
             lines.append(f"  {where}: {_first_few(told, 3 if most else len(told))}")
@@ -267,11 +295,28 @@ class Scan(Result):
             lines.append(f"  and changes at {count(hidden, 'more build')}, which a report lists")
         return lines
 
+    def _tied(self, build: Any) -> bool:
+        groups = self._suite.groups
+        return int((groups == groups[self._places[build]]).sum()) > 1
+
+    def _excused_lines(self, most: int | None) -> list[str]:
+        """The changes that no commit is to blame for, by where they lie."""
+        told: dict[str, list[str]] = {}
+        for shift in (shift for shift in self.changes if shift.excuse):
+            told.setdefault(shift.excuse, []).append(self._about(shift.benchmark, _size(shift)))
+        lines = [
+            f"  {where}: {_first_few(sizes, 3 if most else len(sizes))}"
+            for where, sizes in list(told.items())[:most]
+        ]
+        if len(told) > len(lines):
+            lines.append(f"  and {len(told) - len(lines):,} more with no culprit")
+        return lines
+
     def _drift_lines(self, most: int | None) -> list[str]:
         """Each drift, the worsenings that stand first. They are placed by number, not by commit."""
         drifts, lines = sorted(self.drifts, key=lambda drift: not drift.stands), []
         for drift in drifts[:most]:
-            told = self._about(drift.benchmark, f"{_percent(drift)}, {drift.kind}")
+            told = self._about(drift.benchmark, _judged(_percent(drift), drift))
             builds = count(drift.last - drift.first + 1, "build")
             ago = len(self._places) - 1 - drift.last
             until = f"{count(ago, 'build')} ago" if ago else "the newest"
@@ -286,9 +331,9 @@ class Scan(Result):
         return f"{quoted(self._named[benchmark].benchmark.label)} {told}"
 
     def _real_names(self) -> list[str]:
-        """What each label stands for, where it hides a command or a path."""
+        """What each label in the answer stands for, where it hides a command or a path."""
         benchmarks = [track.benchmark for track in self._tracks]
-        return [f"{quoted(b.label)} is {b.name}" for b in benchmarks if b.label != b.name]
+        return [f"{quoted(b.label)} is {b.name}" for b in benchmarks if b.private]
 
     def _notes(self, doubts: list[str]) -> Iterator[str]:
         if self._standing and doubts:
@@ -298,14 +343,19 @@ class Scan(Result):
         if retired:
             yield f"No longer measured, so left out of the verdict: {listed(retired, 3)}."
 
-    def _guesses(self) -> Iterator[Step]:
-        """How to correct a direction that was guessed, where the guess mattered."""
-        guessed = [t for t in self._tracks if t.benchmark.guessed and (t.shifts or t.drifts)]
-        for higher, word in (False, "Lower"), (True, "Higher"):
-            names = [self._called(t) for t in guessed if t.benchmark.higher_is_better == higher]
-            if names:
-                reason = f"{word} was taken as better for {listed(names, 3)}; if it is not"
-                yield Step(reason, "higher_is_better")
+    def _asks(self) -> Iterator[Step]:
+        """What to supply, where the verdict depends on it."""
+        for argument, steps in ASKS.items():
+            if any(argument in track.asks for track in self._tracks):
+                yield from steps
+        if (
+            self._standing
+            and self._tracks[0].benchmark.higher_is_better is None
+            and self._suite.costs
+        ):
+            yield Step("If higher is better", "higher_is_better", True)
+        if not self._suite.unordered and any(shift.excuse for shift in self.changes):
+            yield Step("To judge the builds since a step that no commit made, scan only those.")
 
     def _drawn(self) -> dict[str, Any]:
         return {"tracks": self._tracks, "places": self._places}
@@ -314,12 +364,6 @@ class Scan(Result):
 def moved(shifts: Sequence[Shift | Drift]) -> float:
     """The total size of changes, in which a doubling and a halving count the same."""
     return sum(abs(math.log1p(min(max(shift.change, -0.99), 99))) for shift in shifts)
-
-
-def short(build: Any) -> str:
-    """A build's label, with a hash cut as git would and a date without its midnight."""
-    text = str(build).removesuffix(" 00:00:00+00:00").removesuffix(" 00:00:00")
-    return text[:10] if len(text) >= 40 and HASH.fullmatch(text) else text
 
 
 def _first_few(parts: list[str], most: int) -> str:
@@ -336,4 +380,8 @@ def _size(shift: Shift) -> str:
     size = _percent(shift)
     if shift.before and signed(shift.low) != signed(shift.high):
         size += f" ({signed(shift.low)} to {signed(shift.high)})"
-    return f"{size}, {shift.kind}"
+    return _judged(size, shift)
+
+
+def _judged(size: str, change: Shift | Drift) -> str:
+    return size if change.worse is None else f"{size}, {change.kind}"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from howsure._base.arguments import chance
+from howsure.bisection._history.readings import track_of
 from howsure.bisection._history.result import Scan
 from howsure.bisection._history.suite import Directions, suite_of
-from howsure.bisection._history.track import Track
 
 
 def scan(
@@ -33,8 +33,9 @@ def scan(
         that wanders.
     higher_is_better : bool, list of str or mapping, optional
         Whether higher values are better; or the names or units for which they are; or a mapping
-        from those to True or False. In a name, ``*`` stands for anything. By default units and
-        names decide, or else lower is better.
+        from those to True or False. In a name, ``*`` stands for anything. By default units
+        decide, and without one a change that stands gets no answer. A bare list of numbers is
+        taken as costs, so a rise is a regression; but a fall passes only if you give this.
     command : str or list of str, optional
         What runs the benchmarks. It is not run, but completes the ``howsure bisect`` commands.
 
@@ -58,6 +59,6 @@ def scan(
     rate = float(chance("false_alarm", false_alarm))
     suite = suite_of(values, higher_is_better)
     share = rate / len(suite.benchmarks)
-    tracks = [Track(benchmark, suite.builds, share) for benchmark in suite.benchmarks]
+    tracks = [track_of(benchmark, suite, share) for benchmark in suite.benchmarks]
     words = [command] if isinstance(command, str) else [*map(str, command or ["COMMAND"])]
     return Scan(rate, suite, tracks, words)

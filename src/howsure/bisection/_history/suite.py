@@ -1,7 +1,5 @@
 """What a user gives to a scan, as one value for each benchmark and build."""
 
-import graphlib
-import heapq
 import os
 import re
 from collections.abc import Collection, Mapping
@@ -16,11 +14,13 @@ import pandas as pd
 
 from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import unit_in
-from howsure._base.words import count, listed, quoted
+from howsure._base.words import count, listed, quoted, told_apart
 from howsure._read.benchmarks import direction
+from howsure._read.order import as_listed, in_order
 from howsure._stats.arrays import Counts, Floats
 
 HASH = re.compile(r"[0-9a-f]{7,64}")
+LABEL = 56  # letters, which with their quotes are never cut again
 Directions = bool | Collection[str] | Mapping[str, bool] | None
 
 
@@ -30,12 +30,15 @@ class Benchmark:
 
     name: str
     label: str  # what stands for the name on a page
+    private: bool  # whether that hides a command or a path
     places: Counts
     values: Floats
-    last_tried: int  # the last place at which it has a row, with a value or not
+    tried: Counts  # the places at which it has a row, with a value or not
+    # Each run's `place` and `value`, the place of the `newest` build that had been measured by
+    # then, and whether its version or machine was `reset` since the run before.
+    runs: pd.DataFrame
     unit: str
-    higher_is_better: bool
-    guessed: bool
+    higher_is_better: bool | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,48 +46,137 @@ class Suite:
     """The builds' labels, oldest first, and all that was measured of them."""
 
     builds: list[Any]
+    groups: Counts  # of the builds, rising; those of one group are in no known order
     benchmarks: list[Benchmark]
+    costs: bool  # whether it is bare numbers, with no name or unit
+    printed: dict[str, str]  # what its command calls a benchmark, if not by its name
     notes: list[str]
     doubts: list[str]  # each forbids a pass
     unread: list[str]  # and so does each of these, which may quote what a run printed
     positions: list[int] | None  # of the builds among a repository's commits
     repo: str | None
 
+    @property
+    def unordered(self) -> bool:
+        """Whether nothing says which of the builds came first."""
+        return len(self.groups) > 1 and bool(self.groups[0] == self.groups[-1])
+
 
 def suite_of(values: Any, higher: Directions) -> Suite:
     """Repeats become their median, missing values are left out, and renamed benchmarks joined."""
-    rows = _by_date(_rows(values))
-    places, builds = _order(rows)
-    numbers = rows["value"].where(np.isfinite(rows["value"]))
-    medians = numbers.groupby([rows["benchmark"].to_numpy(), places]).median()
-    benchmarks: list[Benchmark] = []
-    valued_first = rows.iloc[np.argsort(numbers.isna().to_numpy(), kind="stable")]
-    for about in valued_first.drop_duplicates("benchmark").to_dict("records"):
-        tried, name = medians.loc[about["benchmark"]], str(about["benchmark"])
-        series, unit = tried.dropna(), about.get("unit", unit_in(name))
-        way = direction(str(unit), name)
-        if "higher_is_better" in about:
-            way = bool(about["higher_is_better"]), bool(about.get("guessed"))
-        measured = series.index.to_numpy(), series.to_numpy(), int(tried.index[-1])
-        label = _label(name, len(benchmarks) + 1, rows.attrs.get("commands", ()))
-        benchmarks.append(Benchmark(name, label, *measured, unit, *way))
-    notes, doubts = list(rows.attrs.get("notes", [])), list(rows.attrs.get("doubts", []))
-    if _alphabetical(builds):
+    rows = _rows(values)
+    about, rows.attrs = rows.attrs, {}  # pandas would copy them at every step
+    rows = _by_date(rows)
+    places, builds = as_listed(rows)
+    notes, doubts = list(about.get("notes", [])), list(about.get("doubts", []))
+    groups = _groups(rows, places)
+    if _alphabetical(builds, unordered=not groups.any()):
         doubts.append("the commits come in alphabetical order, so give their dates or repository")
-    repeats = len(rows) - len(medians)
+    benchmarks = _benchmarks(rows, places, about.get("commands", ()))
+    repeats = len(rows) - sum(len(each.tried) for each in benchmarks)
     if repeats:
         notes.append(
             f"{count(repeats, 'value')} repeated a build; each build counts once, by its median."
         )
-    benchmarks = _joined(_directed(benchmarks, higher), notes, doubts)
-    spans = [each.last_tried + 1 - each.places[0] for each in benchmarks if len(each.places)]
+    doubts += [
+        f"each build has values of {quoted(each.label)} that lie far apart, as if several "
+        "benchmarks had that name; give each its own"
+        for each in benchmarks
+        if _several(each)
+    ]
+    benchmarks = _joined(_directed(benchmarks, higher), bool(groups.any()), notes, doubts)
+    spans = [each.tried[-1] + 1 - each.places[0] for each in benchmarks if len(each.places)]
     missing = int(sum(spans)) - sum(len(each.places) for each in benchmarks)
     if missing:
         notes.append(f"Left out {count(missing, 'missing value')}.")
-    repo = rows.attrs.get("repo") if "position" in rows else None
-    positions = rows["position"].groupby(places).first().tolist() if repo else None
-    unread = list(rows.attrs.get("unread", []))
-    return Suite(builds, benchmarks, notes, doubts, unread, positions, repo)
+    repo = about.get("repo") if "position" in rows else None
+    return Suite(
+        builds=builds,
+        groups=groups,
+        benchmarks=benchmarks,
+        costs=not isinstance(values, pd.DataFrame) and getattr(values, "name", None) is None,
+        printed=about.get("printed", {}),
+        notes=notes,
+        doubts=doubts,
+        unread=list(about.get("unread", [])),
+        positions=rows["position"].groupby(places).first().tolist() if repo else None,
+        repo=repo,
+    )
+
+
+def short(build: Any) -> str:
+    """A build's label, with a hash cut as git would and a date without its midnight."""
+    text = str(build).removesuffix(" 00:00:00+00:00").removesuffix(" 00:00:00")
+    return text[:10] if len(text) >= 40 and HASH.fullmatch(text) else text
+
+
+def _groups(rows: pd.DataFrame, places: Counts) -> Counts:
+    """A number for each build, from 0, which those that are tied share."""
+    if "tied" not in rows:
+        return np.arange(places.max() + 1)
+    starts = ~rows["tied"].groupby(places).first().eq(True).to_numpy()
+    return np.r_[0, starts[1:].cumsum()]
+
+
+def _benchmarks(rows: pd.DataFrame, places: Counts, commands: Collection[str]) -> list[Benchmark]:
+    runs = pd.DataFrame({
+        "place": places,
+        "value": rows["value"].where(np.isfinite(rows["value"])).to_numpy(),
+        "newest": _newest(rows, places),
+        "setup": pd.factorize(rows["setup"].replace("", None))[0] if "setup" in rows else -1,
+        "row": np.arange(len(rows)),
+    })  # fmt: skip
+    named = runs.groupby(rows["benchmark"].to_numpy(), sort=False)
+    names = [str(name) for name, _ in named]
+    public = {name: _label(name, number, commands) for number, name in enumerate(names, 1)}
+    labels = told_apart(list(public.values()), LABEL)
+    benchmarks = []
+    for name, label, (_, own) in zip(names, labels, named, strict=True):
+        valued = own.dropna(subset="value").sort_values("place", kind="stable")
+        about = rows.iloc[(valued if len(valued) else own)["row"].iloc[0]]
+        unit = about.get("unit", unit_in(name))
+        higher = about.get("higher_is_better")
+        medians = valued.groupby("place")["value"].median()
+        benchmarks.append(
+            Benchmark(
+                name=name,
+                label=label,
+                private=public[name] != name,
+                places=medians.index.to_numpy(),
+                values=medians.to_numpy(),
+                tried=np.unique(own["place"]),
+                runs=valued.assign(reset=_resets(valued["setup"].to_numpy())),
+                unit=unit,
+                higher_is_better=direction(str(unit)) if pd.isna(higher) else bool(higher),
+            )
+        )
+    return benchmarks
+
+
+def _newest(rows: pd.DataFrame, places: Counts) -> Counts:
+    """For each row, the place of the newest build that had been measured by its date."""
+    dates = _dates(rows)
+    if dates is None:
+        return places
+    begun = dates.groupby(places).min().cummax()
+    return np.maximum(places, begun.searchsorted(dates, side="left") - 1)
+
+
+def _resets(setups: Counts) -> Any:
+    """Where one lasting set-up gives way to another. A pool of machines is noise instead."""
+    known = np.flatnonzero(setups >= 0)
+    changes = known[1:][np.diff(setups[known]) != 0]
+    return np.isin(np.arange(len(setups)), changes if 4 * len(changes) <= len(setups) else [])
+
+
+def _several(benchmark: Benchmark) -> bool:
+    """Whether the newest builds' repeats differ far more than either end does between builds."""
+    if len(benchmark.runs) < len(benchmark.places) + 5:
+        return False
+    ends = benchmark.runs.groupby("place")["value"].agg(["min", "max"]).tail(10)
+    apart = (ends["max"] - ends["min"]).median()
+    noise = ends.diff().abs().median().max()
+    return bool(len(ends) == 10 and apart > max(8 * noise, 0.1 * ends["max"].abs().median()))
 
 
 def _label(name: str, number: int, commands: Collection[str]) -> str:
@@ -113,13 +205,16 @@ def _rows(values: Any) -> pd.DataFrame:
             raise ValueError("a long table needs the columns commit, benchmark and value")
         else:
             if label:
-                table = _by_date(table.assign(commit=table[label])).set_index("commit")
-                table = table.drop(columns="date", errors="ignore")
+                table = table.assign(commit=table[label]).set_index("commit")
+            dates = table["date"] if "date" in table else None
+            table = table.drop(columns="date", errors="ignore")
             rows = pd.DataFrame({
                 "commit": table.index.to_flat_index().repeat(table.shape[1]),
                 "benchmark": np.tile(table.columns.map(str), len(table)),
                 "value": table.to_numpy().ravel(),
             })  # fmt: skip
+            if dates is not None:
+                rows["date"] = dates.repeat(table.shape[1]).array
         rows = rows.assign(value=pd.to_numeric(rows["value"]).astype(float))
     except (TypeError, ValueError) as error:
         raise ValueError(
@@ -135,54 +230,35 @@ def _rows(values: Any) -> pd.DataFrame:
     return rows
 
 
-def _by_date(rows: pd.DataFrame) -> pd.DataFrame:
-    """Oldest build first, if every row has a date and no repository has ordered them."""
+def _dates(rows: pd.DataFrame) -> "pd.Series[pd.Timestamp] | None":
+    """Each row's date, if all have one, in its own column or as their build's label."""
     labels = rows["date" if "date" in rows else "commit"]
-    if "position" in rows or rows.empty or not re.match(r"\d{4}-\d\d-\d\d", str(labels.iloc[0])):
-        return rows
+    if not re.match(r"\d{4}-\d\d-\d\d", str(labels.iloc[0])):
+        return None
     dates = pd.to_datetime(labels, format="ISO8601", utc=True, errors="coerce")
-    if dates.isna().any():
+    return None if dates.isna().any() else dates
+
+
+def _by_date(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows as they were given, which is oldest first, unless their dates say otherwise."""
+    dates = None if "position" in rows else _dates(rows)
+    if dates is None or dates.groupby(as_listed(rows)[0]).min().is_monotonic_increasing:
         return rows
-    first = dates.groupby(pd.factorize(rows["commit"])[0]).transform("min")
-    return rows.iloc[first.argsort(kind="stable")]
+    return in_order(rows.assign(date=dates))
 
 
-def _alphabetical(builds: list[Any]) -> bool:
-    """Whether hashes were sorted by name, as files are, or by a pivot. Digits may go by number."""
+def _alphabetical(builds: list[Any], *, unordered: bool) -> bool:
+    """Whether builds were sorted by name, as files are, or by a pivot. Digits may go by number."""
     names = [*map(str, builds)]
-    if len(names) < 20 or not all(map(HASH.fullmatch, names)):
+    if len(names) < 20 or not (unordered or all(map(HASH.fullmatch, names))):
         return False
     initials = [max(name[0], "9") for name in names]
     return len({*initials}) > 2 and initials == sorted(initials)
 
 
-def _order(rows: pd.DataFrame) -> tuple[Counts, list[Any]]:
-    """Each row's place among the builds, and their labels.
-
-    The builds come as they first appear, unless some benchmark's own rows put one earlier: in a
-    table that is grouped by benchmark, the first may lack builds that the others have.
-    """
-    codes, labels = pd.factorize(rows["commit"])
-    own = pd.DataFrame({"name": rows["benchmark"].to_numpy(), "build": codes}).drop_duplicates()
-    own["before"] = own.groupby("name")["build"].shift()
-    sorter = graphlib.TopologicalSorter[int](dict.fromkeys(range(len(labels)), ()))
-    for build, before in own[["build", "before"]].dropna().drop_duplicates().to_numpy(int).tolist():
-        sorter.add(build, before)
-    try:
-        sorter.prepare()
-    except graphlib.CycleError:
-        return codes, labels.tolist()
-    order: list[int] = []
-    ready: list[int] = []
-    while sorter.is_active():
-        for build in sorter.get_ready():
-            heapq.heappush(ready, build)
-        order.append(heapq.heappop(ready))
-        sorter.done(order[-1])
-    return np.argsort(order)[codes], labels[order].tolist()
-
-
-def _joined(benchmarks: list[Benchmark], notes: list[str], doubts: list[str]) -> list[Benchmark]:
+def _joined(
+    benchmarks: list[Benchmark], ordered: bool, notes: list[str], doubts: list[str]
+) -> list[Benchmark]:
     """One that starts where another ends is the same one, if it goes on at the same level."""
     kept = {each.name: each for each in benchmarks}
     ends: dict[tuple[int, str], list[str]] = {}
@@ -199,15 +275,19 @@ def _joined(benchmarks: list[Benchmark], notes: list[str], doubts: list[str]) ->
         pair = f"{quoted(old.label)} to {quoted(new.label)}"
         if not before.min() <= np.median(after) <= before.max():
             apart.append(pair)
-            worse = (np.median(after) > before.max()) != new.higher_is_better
-            if worse and likeness[old.name] >= 0.6:
-                doubts.append(f"{quoted(new.label)} is worse than {quoted(old.label)} was")
+            known = ordered and new.higher_is_better is not None
+            better = known and (np.median(after) > before.max()) == new.higher_is_better
+            if not better and likeness[old.name] >= 0.6:
+                than = "is worse than" if known else "is not at the level where"
+                doubts.append(f"{quoted(new.label)} {than} {quoted(old.label)} was")
             continue
         joined.append(pair)
         names.remove(old.name)
         del kept[old.name]
         places, values = np.r_[old.places, new.places], np.r_[old.values, new.values]
-        kept[new.name] = replace(new, places=places, values=values)
+        later = new.runs.assign(reset=new.runs["reset"] | (new.runs["place"] == new.places[0]))
+        runs, tried = pd.concat([old.runs, later]), np.union1d(old.tried, new.tried)
+        kept[new.name] = replace(new, places=places, values=values, tried=tried, runs=runs)
     if joined:
         notes.append(f"Taken as renamed, and joined: {listed(joined, 3)}.")
     if apart:
@@ -230,5 +310,5 @@ def _directed(benchmarks: list[Benchmark], given: Directions) -> list[Benchmark]
         if not found:
             has = listed([*map(quoted, named)])
             raise ValueError(f"{quoted(word)} is no benchmark or unit here; give one of {has}.")
-        named |= {b.name: replace(b, higher_is_better=bool(higher), guessed=False) for b in found}
+        named |= {b.name: replace(b, higher_is_better=bool(higher)) for b in found}
     return list(named.values())

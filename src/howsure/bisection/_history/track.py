@@ -1,7 +1,7 @@
 """One benchmark's steps and drifts, and what its history rules out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from howsure._stats.course import Course, course
 from howsure._stats.medians import relative
 from howsure._stats.moves import Move
 from howsure._stats.segments import visible
-from howsure.bisection._history.suite import Benchmark
+from howsure._stats.spikes import surge
+from howsure.bisection._history.blame import Suspects, stepped_alone, widened
+from howsure.bisection._history.suite import Benchmark, Suite, short
 
 LASTING = 10  # builds, for which the worsening that a pass rules out has lasted
 
@@ -28,7 +30,7 @@ class Shift:
         The benchmark's name.
     culprit, earliest, latest
         The likeliest first build at the new level, and the range in which that build lies about
-        95% of the time.
+        95% of the time. The culprit is None if no commit is to blame.
     last_good
         The last measured build before that range.
     before, after : float
@@ -36,7 +38,10 @@ class Shift:
     change, low, high : float
         The change as a share of the old level, and its 95% interval.
     worse, stands : bool
-        Whether it is a worsening, and whether it is one that no later change has undone.
+        Whether it is a worsening, and whether it is one that no later change has undone. `worse`
+        is None if the direction or the order is not known, or no commit is to blame.
+    excuse : str
+        Why no commit is to blame; or else empty.
     """
 
     benchmark: str
@@ -49,8 +54,9 @@ class Shift:
     change: float
     low: float
     high: float
-    worse: bool
+    worse: bool | None
     stands: bool
+    excuse: str
 
     @property
     def kind(self) -> str:
@@ -82,7 +88,7 @@ class Drift:
     before: float
     after: float
     change: float
-    worse: bool
+    worse: bool | None
     stands: bool
 
     @property
@@ -91,23 +97,29 @@ class Drift:
         return _kind(self.worse, self.stands)
 
 
-def _kind(worse: bool, stands: bool) -> str:
+def _kind(worse: bool | None, stands: bool) -> str:
+    if worse is None:
+        return "changed"
     if not worse:
         return "better"
     return "worse" if stands else "worse, since undone"
 
 
 class Track:
-    """The fit of one benchmark. Positive values are fitted by their logarithms."""
+    """The fit of one benchmark, read in one direction. Positive values go by their logarithms."""
 
-    def __init__(self, benchmark: Benchmark, builds: list[Any], false_alarm: float) -> None:
-        self.benchmark, self._builds = benchmark, builds
+    def __init__(
+        self, benchmark: Benchmark, higher: bool, suite: Suite, false_alarm: float
+    ) -> None:
+        self.benchmark, self._suite, self._builds = benchmark, suite, suite.builds
         values = benchmark.values
         self._logs = bool((values > 0).all())
         self._scale = float(np.abs(values).max(initial=0)) or 1.0
-        self._sign = -1 if benchmark.higher_is_better else 1
+        self._sign = -1 if higher else 1
         pause = 2 * int(np.median(np.diff(benchmark.places))) if len(values) > 1 else 0
-        self.retired = benchmark.last_tried < len(builds) - max(LASTING, pause)
+        self.retired = bool(benchmark.tried[-1] < len(suite.builds) - max(LASTING, pause))
+        self.asks: list[str] = []  # the arguments without which there is no verdict
+        self.cuts: list[int] = []  # the place of the first build after each shift
         self.shifts: list[Shift] = []
         self.drifts: list[Drift] = []
         self.fitted = np.zeros(0)  # the values without their noise
@@ -119,6 +131,7 @@ class Track:
         badness = self._sign * (np.log(values) if self._logs else values / self._scale)
         fit = course(badness, false_alarm)
         culprits = [fit.steps.places(step)[1] for step in range(len(fit.steps.cuts))]
+        self.cuts = benchmark.places[culprits].tolist()
         level_of = np.searchsorted(sorted(culprits), np.arange(len(values)), side="right")
         fitted = fit.trend + fit.steps.levels[level_of]
         self.fitted = np.array([self._value(level) for level in fitted.tolist()])
@@ -127,7 +140,30 @@ class Track:
         self.drifts = [self._drift(fit, move) for move in fit.drifts]
         if len(values) >= 2 * LASTING:
             self._rule_out(fit, badness)
-        self.doubt = self._blameless_worsening(fit) or self.doubt
+        self.doubt = self._blameless_worsening(fit) or self._excused() or self.doubt
+
+    @property
+    def worsened(self) -> bool:
+        """Whether a step or a drift for the worse still stands."""
+        return any(each.stands for each in self.shifts) or any(each.stands for each in self.drifts)
+
+    @property
+    def outcome(self) -> str:
+        """What this benchmark alone makes of a scan."""
+        if self.retired:
+            return "no regression"
+        if any(shift.stands for shift in self.shifts):
+            return "regression"
+        return "inconclusive" if self.doubt else "no regression"
+
+    def withhold(self, asks: dict[str, str]) -> None:
+        """Call no change better or worse. Each argument to ask for comes with its doubt."""
+        self.shifts = [replace(shift, worse=None, stands=False) for shift in self.shifts]
+        self.drifts = [replace(drift, worse=None, stands=False) for drift in self.drifts]
+        if self._suite.unordered:
+            self.shifts = [_unplaced(shift) for shift in self.shifts]
+        if asks:
+            self.asks, self.doubt, self.retired = list(asks), next(iter(asks.values())), False
 
     def amount(self, share: float) -> str:
         """The size of a worsening: a percentage, or an amount if the level is zero."""
@@ -152,13 +188,46 @@ class Track:
         move = Move(cut - 1, cut)
         old, new = (fit.steps.levels[step : step + 2] + fit.trend[cut]).tolist()
         earliest, middle, latest = fit.steps.places(step)
-        places = self.benchmark.places[[middle, earliest, latest, earliest - 1]]
-        culprit, first, last, good = (self._builds[place] for place in places)
         before, after = self._value(old), self._value(new)
+        suspects = Suspects(earliest, latest)
+        groups = self._suite.groups[self.benchmark.places]
+        if not self._suite.unordered and new != old:
+            progress = (self.benchmark.values - before) / (after - before)
+            suspects = widened(suspects, groups, progress)
+        places = self.benchmark.places[[middle, *suspects, suspects.first - 1]]
+        culprit, first, last, good = (self._builds[place] for place in places)
         low, high = sorted(relative(before, self._value(new + way * margin)) for way in (-1, 1))
         sizes = before, after, relative(before, after), low, high
-        name = self.benchmark.name
-        return Shift(name, culprit, first, last, good, *sizes, new > old, fit.stands(move))
+        name, excuse = self.benchmark.name, self._excuse(fit, step, suspects, before, after)
+        if excuse:
+            return Shift(name, None, first, last, good, *sizes, None, False, excuse)
+        return Shift(name, culprit, first, last, good, *sizes, new > old, fit.stands(move), "")
+
+    def _excuse(
+        self, fit: Course, step: int, suspects: Suspects, before: float, after: float
+    ) -> str:
+        """What other than a commit made a step, if anything did."""
+        places, runs = self.benchmark.places, self.benchmark.runs
+        since, until = places[[suspects.first - 1, suspects.last]].tolist()
+        if runs["reset"][runs["place"].between(since + 1, until)].any():
+            where = _between(self._builds[since], self._builds[until])
+            return f"{where}, where the benchmark's version, name or machine changed"
+        if len(runs) == len(places) or before == after:
+            return ""
+        start, _, end = fit.steps.edges[step : step + 3]
+        runs = runs[runs["place"].between(places[start], places[end - 1])]
+        runs = runs.assign(progress=(runs["value"] - before) / (after - before))
+        # Successive runs differ by noise alone, but for the few that a step or a spike parts.
+        noise = runs["progress"].diff().abs().quantile(0.68) * fit.steps.beyond_chance
+        place = stepped_alone(runs, since, until, noise)
+        if place is None:
+            return ""
+        return f"among the reruns of {short(self._builds[place])}, so the machine changed"
+
+    def _excused(self) -> str:
+        if any(shift.excuse for shift in self.shifts):
+            return "cannot be compared across a step that no commit made"
+        return ""
 
     def _drift(self, fit: Course, move: Move) -> Drift:
         old, rise = float(fit.fitted[move.start]), fit.size(move)
@@ -209,6 +278,21 @@ class Track:
             self.doubt = "is so noisy that a change by a factor of two could hide in it"
         elif creep > min(rise, beyond_chance * np.diff(residuals).std()):
             self.doubt = self._crept(level, creep)
+        elif spikes := surge(residuals, fit.steps.false_alarm):
+            self.doubt = (
+                f"spikes more often: in {spikes.spikes:,} of its last {spikes.length:,} builds, "
+                f"and {spikes.earlier:,} of the {len(residuals) - spikes.length:,} before"
+            )
+
+
+def _between(good: Any, latest: Any) -> str:
+    return f"between {short(good)} and {short(latest)}"
+
+
+def _unplaced(shift: Shift) -> Shift:
+    """A change among rows that may run either way."""
+    excuse = f"{_between(shift.last_good, shift.latest)}, going down the rows"
+    return replace(shift, culprit=None, excuse=shift.excuse or excuse)
 
 
 def _rise(values: Floats) -> float:
