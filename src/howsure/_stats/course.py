@@ -1,6 +1,6 @@
 """The course of a series: the steps and drifts that no noise, of any shape, explains as well.
 
-docs/history.md has the stages, under Method.
+docs/history-methods.md has the stages.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The ramps that explain a series better than steps do. docs/history.md has it, under Method."""
+"""The ramps that explain a series better than steps do. See docs/history-methods.md."""
 
 import functools
 import math

@@ -1,7 +1,7 @@
 """Where a series steps from one level to another, under noise that has spikes and wanders.
 
 Ranks propose the steps, so that spikes do not; a step stays only if it explains the series
-better than wander does. docs/history.md has the proof and the model.
+better than wander does. docs/history-methods.md has the proof and the model.
 """
 
 import functools

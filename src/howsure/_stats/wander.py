@@ -1,4 +1,4 @@
-"""How well noise that wanders explains a series. docs/history.md has the models, under Method.
+"""How well noise that wanders explains a series. docs/history-methods.md has the models.
 
 A misfit is minus twice a log likelihood, less a constant that all the models here share.
 """

@@ -206,7 +206,7 @@ def _rows(values: Any) -> pd.DataFrame:
         else:
             if label:
                 table = table.assign(commit=table[label]).set_index("commit")
-            dates = table["date"] if "date" in table else None
+            dates = table.get("date")
             table = table.drop(columns="date", errors="ignore")
             rows = pd.DataFrame({
                 "commit": table.index.to_flat_index().repeat(table.shape[1]),
