@@ -1,11 +1,13 @@
 """Builds and their known results, from a user's table."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from howsure._base.arguments import BadArgument
-from howsure._base.vocabulary import OUTCOME_WORDS
+from howsure._base.vocabulary import OUTCOME_WORDS, unit_of
 from howsure._read.order import COUNTERS, DATES, GIVE_ORDER, Order, in_order
-from howsure._read.tables import Source, Table, read_table
+from howsure._read.tables import Source, Table, folded, read_table
 
 BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
 RESULT = ("result", "outcome", "status", "score", "value", "metric", "time", "passed", "results")
@@ -100,11 +102,23 @@ def _known(table: Table, builds: "pd.Series[str]") -> Known:
         return {}
     results = table.cells["result"]
     results = results[~results.str.lower().isin(UNKNOWN)]
-    worded = results.str.lower().isin(WORDS)
-    numbers = table.numbers(results[~worded], "pass, fail, skip or a number")
+    words = results.map(folded)
+    worded = words.isin(WORDS)
+    scores = _scores(table, results[~worded])
     known: Known = {}
-    for (row, text), build in zip(results.items(), builds[results.index], strict=True):
-        known[build] = float(numbers[text]) if text in numbers else WORDS[text.lower()]
-        if numbers and isinstance(known[build], bool):
-            table.refuse(row, f"the result is {text!r}, but others are numbers; use one kind.")
+    names = builds.to_dict()
+    for row, word in words.items():
+        known[names[row]] = scores[row] if row in scores else WORDS[word]
+        if scores and isinstance(known[names[row]], bool):
+            said = f"the result is {results[row]!r}"
+            table.refuse(row, f"{said}, but others are numbers; use one kind.")
     return known
+
+
+def _scores(table: Table, cells: "pd.Series[str]") -> dict[Hashable, float]:
+    """Each row's score, in the unit of the first."""
+    if cells.empty:
+        return {}
+    read = table.quantities(cells, expected="pass, fail, skip or a number")
+    scales = read["unit"].map(lambda unit: unit_of(unit).scale)
+    return dict((read["number"] * (scales / scales.iloc[0])).items())

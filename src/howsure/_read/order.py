@@ -14,6 +14,11 @@ import pandas as pd
 from howsure._base.arguments import BadArgument
 
 Order = Literal["oldest-first", "newest-first"]
+ORDERS: dict[str, Order | None] = {  # for a menu
+    "As dates or build numbers say": None,
+    "Oldest first": "oldest-first",
+    "Newest first": "newest-first",
+}
 GIVE_ORDER = "give 'oldest-first' or 'newest-first'"
 DATES = (  # headers
     *("date", "timestamp", "datetime", "day"),

@@ -9,6 +9,7 @@ from howsure._display.controls import Choice
 from howsure._display.live import Live, explorer, live
 from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
+from howsure._read.order import ORDERS, Order
 from howsure.bisection._history.job import read_history
 from howsure.bisection._history.result import Scan
 from howsure.bisection._history.scan import scan
@@ -74,6 +75,7 @@ def own_history(
     *,
     benchmark: str | None = None,
     higher_is_better: bool | None = None,
+    order: Order | None = None,
     false_alarm: float = 0.05,
 ) -> Live:
     """Show which commits moved the benchmarks in a history that you upload.
@@ -86,7 +88,10 @@ def own_history(
     benchmark : str, optional
         The benchmark to show. By default, the figure is of the whole suite.
     higher_is_better : bool, optional
-        As in `howsure.bisection.scan`.
+        Whether higher is better for the benchmark that is shown. In the whole suite, it is for
+        those whose units do not say, if there are any.
+    order : "oldest-first" or "newest-first", optional
+        As in `howsure.bisection.read_history`.
     false_alarm : float, default 0.05
         As in `howsure.bisection.scan`.
 
@@ -103,18 +108,25 @@ def own_history(
     """
     menu = Choice.of_names("Benchmark", WHOLE, benchmark)
 
-    def answer(table: Any, benchmark: Any, higher_is_better: Any, false_alarm: float) -> Scan:
-        found = scan(
-            read_history(table), false_alarm=false_alarm, higher_is_better=higher_is_better
-        )
+    def answer(
+        table: Any, benchmark: Any, higher_is_better: Any, order: Any, false_alarm: float
+    ) -> Scan:
+        rows = read_history(table, order=order)
+        measured = rows.dropna(subset="value")
+        undirected = measured["benchmark"][measured["higher_is_better"].isna()]
+        if higher_is_better is not None and benchmark is None and len(undirected):
+            rows.loc[rows["benchmark"].isin(undirected), "higher_is_better"] = higher_is_better
+            higher_is_better = None
+        found = scan(rows, false_alarm=false_alarm, higher_is_better=higher_is_better)
         menu.offer({WHOLE: None} | {name: name for name in found.visible})
         return found.of(benchmark) if benchmark in found.visible else found
 
-    ways = {"As units and names say": None, "Lower": False, "Higher": True}
+    ways = {"As the units say": None, "Lower": False, "Higher": True}
     return live(
         answer,
         table=TableInput("History", table),
         benchmark=menu,
         higher_is_better=control(ways, "Which is better?"),
+        order=control(ORDERS, "Order of the rows"),
         false_alarm=control([1e-6, 1e-4, 0.001, 0.01, 0.05, 0.1], "False alarms", percent=True),
     )

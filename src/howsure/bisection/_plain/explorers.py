@@ -9,8 +9,9 @@ from howsure._display.live import Live, explorer, live
 from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure._read.builds import read_builds
+from howsure._read.order import ORDERS, Order
 from howsure.bisection._plain import lessons
-from howsure.bisection._plain.result import what_next
+from howsure.bisection._plain.result import Trace, what_next
 from howsure.bisection._shared.result import Searched
 
 
@@ -108,7 +109,11 @@ def cost(builds: int = 1000, *, minutes: float = 20) -> Live:
 
 @explorer
 def own_builds(
-    table: str | PathLike[str], *, fulcrum: float | None = None, descending: bool = False
+    table: str | PathLike[str],
+    *,
+    fulcrum: float | None = None,
+    order: Order | None = None,
+    descending: bool = False,
 ) -> Live:
     """Show which build to test next, from a table that you type or upload.
 
@@ -119,6 +124,8 @@ def own_builds(
         `howsure.bisection.read_builds`.
     fulcrum : float, optional
         As in `howsure.bisection.bisect`.
+    order : "oldest-first" or "newest-first", optional
+        As in `howsure.bisection.read_builds`.
     descending : bool, default False
         As in `howsure.bisection.read_builds`.
 
@@ -133,7 +140,10 @@ def own_builds(
     >>> print(explorers.own_builds("build,result\\nv1,pass\\nv2,\\nv3,fail"))
     Test v2 next. 2 suspects left, from v2 to v3; about 1 more run to go.
     """
-    return live(
-        lambda table: what_next(*read_builds(table, descending=descending), fulcrum=fulcrum),
-        table=TableInput("Builds, oldest first", table),
-    )
+
+    def answer(table: Any, order: Any) -> Trace:
+        return what_next(*read_builds(table, order=order, descending=descending), fulcrum=fulcrum)
+
+    builds = TableInput("Builds", table)
+    builds.shared = f"Builds, oldest first {table}"  # the key under which uploads are stored
+    return live(answer, table=builds, order=control(ORDERS, "Order of the rows"))
