@@ -34,7 +34,7 @@ HARDER = {
 
 
 def ours(values):
-    return bisection.scan(values).culprits
+    return bisection.scan(values, lower_is_better=True).culprits
 
 
 def asv(values):
@@ -138,7 +138,7 @@ def ramps(many=20):
             rng, counts = np.random.default_rng([SEED, number, rise]), np.zeros(3, int)
             for _ in range(many):
                 values, place = series.ramped(rng, 200, ramp, rise), int(rng.integers(40, 160))
-                found = bisection.scan(values)
+                found = bisection.scan(values, lower_is_better=True)
                 values[place:] += 5
                 right = series.right(ours(values), [place])
                 counts += [bool(found.culprits), found.outcome == "no regression", right]
@@ -161,14 +161,14 @@ def claims():
         kind, sized, placed, stated, shown = series.NOISES[name], [], [], [], []
         for values, (place,) in series.many(300, SEED, builds, steps=[0], **kind):
             values[place:] *= 1.03
-            if len(changes := bisection.scan(values).changes) == 1:
+            if len(changes := bisection.scan(values, lower_is_better=True).changes) == 1:
                 sized.append(changes[0].low <= 0.03 <= changes[0].high)
                 placed.append(changes[0].earliest <= place <= changes[0].latest)
         quiet = np.array([values for values, _ in series.many(2000, SEED, builds, **kind)])
         for values, fresh in zip(quiet[:300], quiet[300:600], strict=True):
-            stated.append(bisection.scan(values).visible["value"])
+            stated.append(bisection.scan(values, lower_is_better=True).visible["value"])
             worse = fresh * np.repeat([1, 1 + stated[-1]], [builds - 10, 10])
-            shown.append(bisection.scan(worse).outcome != "no regression")
+            shown.append(bisection.scan(worse, lower_is_better=True).outcome != "no regression")
         alarms = sum(bool(ours(pd.DataFrame(suite.T))) for suite in np.split(quiet, 100))
         typical = f"{100 * np.median(stated):.1f}"
         row(
@@ -217,7 +217,7 @@ def real(folder=ROOT.parent / "shared/data/histories"):
         cases[name] = f"perfherder/{name}.csv", "revision", "value", theirs
     for name, (path, commit, column, theirs) in cases.items():
         table = pd.read_csv(folder / path, dtype={commit: str})
-        changes = bisection.scan(table.set_index(commit)[column]).changes
+        changes = bisection.scan(table.set_index(commit)[column], lower_is_better=True).changes
         found = {table[commit].tolist().index(each.culprit): each.change for each in changes}
         agreed = [place for place in found if any(series.right([place], [p]) for p in theirs)]
         others = [f"{place} ({size:+.1%})" for place, size in found.items() if place not in agreed]

@@ -68,10 +68,9 @@ def test_a_column_that_tells_rows_apart_is_part_of_the_name():
     assert "Not used: the column 'job'" in str(bisection.scan(history))
 
 
-def test_units_and_names_say_which_way_is_better():
-    table = "commit,a (ms),b (MB/s),throughput,c\n1,1,1,1,1"
-    expected = [[False, False], [True, False], [True, True], [False, True]]
-    assert rows(table, "higher_is_better", "guessed") == expected
+def test_units_say_which_way_is_better():
+    table = "commit,a (ms),b (MB/s),throughput,time\n1,1,1,1,1"
+    assert rows(table, "higher_is_better") == [[False], [True], [-1], [False]]
 
 
 @pytest.mark.parametrize(
@@ -79,9 +78,9 @@ def test_units_and_names_say_which_way_is_better():
     [
         ("name,value\nx,1", "has no commit column.*A date will do too"),
         ("commit,value\na,1\nb,fast", "row 3: the value is 'fast'"),
-        ("commit,x,y\na,1,5 ms", "row 2: the y is '5 ms'"),
+        ("commit,x,y (kB)\na,1,5 ms", "row 2: the y .kB. is '5 ms'"),
         ("commit,value\na,1\n,2", "row 3: the commit is empty"),
-        ("date,value\n01/02/2024,1", "row 2: the date is '01/02/2024'"),
+        ("date,value\n01/02/2024,1\n02/01/2024,1", "changes the order"),
         ("commit,author\na,Kim", "no column of numbers"),
         ("commit,x,x\na,1,2", "two columns headed 'x'"),
         ('window.BENCHMARK_DATA = {"entries": {"s": [{', "cut off"),
@@ -117,7 +116,11 @@ def test_an_asv_folder_goes_by_date_and_keeps_machines_apart(tmp_path):
         about = {"commit_hash": commit, "date": date, "params": {"machine": machine}}
         results = {"result_columns": ["result"], "results": {"time_x": [value]}}
         (folder / f"{commit}.json").write_text(json.dumps(about | results))
-    assert rows(tmp_path) == [["b", "m.time_x", 2], ["b", "n.time_x", 3], ["a", "m.time_x", -1]]
+    assert rows(tmp_path) == [
+        ["b", "time_x [m]", 2],
+        ["b", "time_x [n]", 3],
+        ["a", "time_x [m]", -1],
+    ]
     assert not any(bisection.read_history(tmp_path).attrs.values())
 
 
@@ -201,10 +204,12 @@ def test_the_printed_commands_find_both_planted_commits(tmp_path, monkeypatch):
 
 def test_exit_codes_and_options(tmp_path):
     values = np.repeat([100, 120], 30) + np.arange(60) % 3
-    pd.DataFrame({"build": range(60), "x": values}).to_csv(path := tmp_path / "h.csv", index=False)
+    pd.DataFrame({"build": range(60), "x_ms": values}).to_csv(
+        path := tmp_path / "h.csv", index=False
+    )
     for words, code in [
         (["--plot", tmp_path / "h.png", "--report", tmp_path / "h.md"], 1),
-        (["--higher-is-better", "x"], 0),
+        (["--higher-is-better", "x_ms"], 0),
         (["--last", "25"], 0),
         (["--last", "5"], 3),
         (["--last", "0"], 2),

@@ -27,6 +27,11 @@ def timings(*levels, seed=0, noise=1):
     return values + np.random.default_rng(seed).normal(0, noise, len(values))
 
 
+def scan(values, **options):
+    """A scan in which lower is better, unless the test says otherwise."""
+    return bisection.scan(values, **{"higher_is_better": False} | options)
+
+
 def cuts(values):
     """The steps of a series, without the work that only a verdict needs."""
     return course(np.log(values), 0.05).steps.cuts
@@ -88,7 +93,7 @@ def test_a_large_step_in_skewed_wander_is_found_or_at_least_is_no_pass():
     for builds, size in itertools.product((40, 200), (30, 50, 100)):
         values = series.shaped(rng, builds, "log-normal", 0.9)
         values[builds * 3 // 4 :] += size
-        outcomes.append(bisection.scan(values).outcome)
+        outcomes.append(scan(values).outcome)
     assert "no regression" not in outcomes
     assert outcomes.count("regression") >= 4
 
@@ -97,7 +102,7 @@ def test_a_step_that_noise_could_have_made_is_no_answer():
     rng, doubted = np.random.default_rng(4), []
     for _ in range(12):
         values = series.shaped(rng, 40, "heavy-tailed shocks", 0.9) + np.repeat([0, 3], 20)
-        found = bisection.scan(values)
+        found = scan(values)
         if "a step, or noise that is slow to fade" in str(found):
             doubted.append((found.outcome, *found.culprits))
     assert {*doubted} == {("inconclusive",)}
@@ -130,7 +135,7 @@ def test_the_shortcut_for_one_more_move_agrees_with_plain_least_squares(noise):
 @pytest.mark.parametrize("noise", [0, 1])
 def test_a_ramp_has_no_culprit_and_is_no_pass(ramp, noise):
     values = series.ramped(np.random.default_rng(1), 200, ramp, 30, noise)
-    found = bisection.scan(values)
+    found = scan(values)
     assert (found.outcome, found.culprits) == ("inconclusive", [])
     assert max(drift.change for drift in found.drifts) == pytest.approx(0.3, abs=0.04)
 
@@ -147,11 +152,11 @@ def test_a_ramp_has_no_culprit_and_is_no_pass(ramp, noise):
 )
 def test_exact_growth_suggests_no_bisection_and_exact_decline_passes(values):
     hashes = [hashlib.sha256(b"%d" % build).hexdigest()[:12] for build in range(len(values))]
-    found = bisection.scan(pd.Series(values, hashes))
+    found = scan(pd.Series(values, hashes))
     assert (found.outcome, found.culprits, found.commands) == ("inconclusive", [], {})
     assert "worse, with no step to blame" in str(found)
     assert not any(commit in str(found) for commit in hashes)
-    found = bisection.scan(values[::-1])
+    found = scan(values[::-1])
     assert (found.outcome, found.culprits) == ("no regression", [])
     assert not any(drift.worse for drift in found.drifts)
 
@@ -163,7 +168,7 @@ def test_exact_growth_suggests_no_bisection_and_exact_decline_passes(values):
 def test_a_step_on_or_beside_a_ramp_is_found(ramp, rise, noise):
     values = series.ramped(np.random.default_rng(2), 200, ramp, rise, noise)
     values[120:] *= 1.08
-    found = bisection.scan(values)
+    found = scan(values)
     assert (found.outcome, found.culprits) == ("regression", [120])
     assert found.changes[0].change == pytest.approx(0.08, abs=0.02)
     assert [drift.worse for drift in found.drifts] == [rise > 0]
@@ -171,23 +176,23 @@ def test_a_step_on_or_beside_a_ramp_is_found(ramp, rise, noise):
 
 def test_a_drift_that_was_mended_passes_and_one_that_goes_on_does_not():
     leak = np.linspace(0, 20, 100)
-    mended = bisection.scan(timings((100, 160)) + np.r_[leak, np.zeros(60)])
+    mended = scan(timings((100, 160)) + np.r_[leak, np.zeros(60)])
     assert (mended.outcome, mended.culprits) == ("no regression", [100])
     assert [drift.kind for drift in mended.drifts] == ["worse, since undone"]
     assert "drift +1" in " ".join(text.get_text() for text in mended.plot().axes[0].texts)
-    again = bisection.scan(timings((100, 200)) + np.r_[leak, leak])
+    again = scan(timings((100, 200)) + np.r_[leak, leak])
     assert (again.outcome, again.culprits) == ("inconclusive", [100])
 
 
 def test_a_few_equal_steps_are_no_ramp():
-    assert bisection.scan(np.repeat([100, 110, 120, 130, 140], 20)).culprits == [20, 40, 60, 80]
+    assert scan(np.repeat([100, 110, 120, 130, 140], 20)).culprits == [20, 40, 60, 80]
 
 
 def test_intervals_and_ranges_hold_the_truth():
     held = []
     for values, _ in series.many(30, 4, memory=0.5):
         values[100:] *= 1.03
-        change = max(bisection.scan(values).changes, key=lambda each: each.change)
+        change = max(scan(values).changes, key=lambda each: each.change)
         held.append([change.low <= 0.03 <= change.high, change.earliest <= 100 <= change.latest])
         assert change.high - change.low < 0.03
     assert np.mean(held, axis=0).min() >= 0.9
@@ -196,10 +201,10 @@ def test_intervals_and_ranges_hold_the_truth():
 def test_the_size_that_a_pass_names_shows_in_fresh_noise_and_a_third_of_it_does_not():
     shown = []
     for seed in range(20):
-        size = bisection.scan(timings((100, 100), seed=seed)).visible["value"]
+        size = scan(timings((100, 100), seed=seed)).visible["value"]
         fresh = timings((100, 100), seed=seed + 100)
         worse = (fresh * np.repeat([1, 1 + each], [90, 10]) for each in (size, size / 3))
-        shown.append([bisection.scan(each).outcome != "no regression" for each in worse])
+        shown.append([scan(each).outcome != "no regression" for each in worse])
     whole, third = np.mean(shown, axis=0)
     assert whole >= 0.8
     assert third <= 0.2
@@ -207,9 +212,9 @@ def test_the_size_that_a_pass_names_shows_in_fresh_noise_and_a_third_of_it_does_
 
 def test_the_false_alarm_rate_is_shared_by_the_suite():
     weak = timings((100, 50), (101, 50), seed=2)
-    assert bisection.scan(weak).culprits
+    assert scan(weak).culprits
     suite = pd.DataFrame({"weak": weak} | {f"b{i}": 5.0 for i in range(300)})
-    assert not bisection.scan(suite).culprits
+    assert not scan(suite).culprits
 
 
 @pytest.mark.parametrize(
@@ -227,7 +232,7 @@ def test_the_false_alarm_rate_is_shared_by_the_suite():
 @pytest.mark.parametrize("offset", [0, -200])
 def test_which_worsenings_still_stand(levels, kinds, outcome, noise, offset):
     values = timings(*((level + offset, 40) for level in levels), noise=noise)
-    for found in bisection.scan(values), bisection.scan(-values, higher_is_better=True):
+    for found in scan(values), scan(-values, higher_is_better=True):
         assert found.culprits == [40, 80, 120][: len(kinds)]
         assert [change.kind for change in found.changes] == kinds
         assert found.outcome == outcome
@@ -248,7 +253,7 @@ def test_which_worsenings_still_stand(levels, kinds, outcome, noise, offset):
     ],
 )
 def test_a_pass_must_be_earned(values, reason):
-    found = bisection.scan(values)
+    found = scan(values)
     assert (found.outcome, found.culprits) == ("inconclusive", [])
     assert reason in str(found)
     assert picture(found.plot())
@@ -256,7 +261,7 @@ def test_a_pass_must_be_earned(values, reason):
 
 def test_plain_noise_and_its_spikes_mostly_pass():
     for kind in {}, {"spikes": 0.03}, {"memory": 0.5}:
-        outcomes = [bisection.scan(v).outcome for v, _ in series.many(20, 5, 100, **kind)]
+        outcomes = [scan(v).outcome for v, _ in series.many(20, 5, 100, **kind)]
         assert outcomes.count("no regression") >= 17
 
 
@@ -265,7 +270,7 @@ def test_plain_noise_and_its_spikes_mostly_pass():
 def test_a_huge_step_is_blamed_on_its_very_build(seed, levels):
     for length in 4, 5, 8:
         values = timings((100, 40), (levels[0], length), (levels[1], 55), seed=seed)
-        large = [each for each in bisection.scan(values).changes if abs(each.change) > 0.1]
+        large = [each for each in scan(values).changes if abs(each.change) > 0.1]
         assert [each.culprit for each in large] == [40, 40 + length]
 
 
@@ -279,37 +284,37 @@ def test_dates_that_come_newest_first_are_put_in_order():
         (table.rename(columns={"value": "load"}), 30),
         (table.drop(columns="commit"), "2024-01-31"),
     ]:
-        found = bisection.scan(given[::-1])
+        found = scan(given[::-1])
         assert (found.culprits, found.outcome) == ([culprit], "regression")
 
 
 def test_hashes_in_the_order_of_their_names_earn_no_pass(tmp_path):
     hashes = [hashlib.sha256(bytes([build])).hexdigest()[:12] for build in range(60)]
     values = pd.Series(timings((100, 30), (110, 30)), hashes)
-    assert bisection.scan(values).culprits == [hashes[30]]
+    assert scan(values).culprits == [hashes[30]]
     for commit, value in values.items():
         (tmp_path / f"{commit}.csv").write_text(f"name,value\nload,{value}")
     for given in values.sort_index(), bisection.read_history(tmp_path):
-        assert bisection.scan(given).outcome == "inconclusive"
-        assert "alphabetical order" in str(bisection.scan(given))
+        assert scan(given).outcome == "inconclusive"
+        assert "alphabetical order" in str(scan(given))
 
 
 def test_a_slow_slide_never_passes():
     for seed, builds, noise in itertools.product(range(2), (30, 100), (0.1, 1, 4)):
         values = timings((100, builds), seed=seed, noise=noise) + np.linspace(0, 20, builds)
-        assert bisection.scan(values).outcome != "no regression"
+        assert scan(values).outcome != "no regression"
 
 
 def test_a_stricter_rate_needs_a_longer_series():
     values = timings((100, 22))
-    assert bisection.scan(values).outcome == "no regression"
-    assert "too few" in str(bisection.scan(values, false_alarm=1e-9))
+    assert scan(values).outcome == "no regression"
+    assert "too few" in str(scan(values, false_alarm=1e-9))
 
 
 @pytest.mark.parametrize("level", [0, 1e-15, 0.1, -3, 1e15])
 def test_a_constant_series_passes_and_its_smallest_step_shows(level):
-    assert "Any worsening" in str(bisection.scan([level] * 40))
-    found = bisection.scan([level] * 35 + [level + (abs(level) / 1e6 or 1)] * 5)
+    assert "Any worsening" in str(scan([level] * 40))
+    found = scan([level] * 35 + [level + (abs(level) / 1e6 or 1)] * 5)
     assert (found.culprits, found.outcome) == ([35], "regression")
     assert "nan" not in str(found)
     assert picture(found.plot())
@@ -319,16 +324,16 @@ def test_labels_repeats_and_missing_values():
     days = pd.date_range("2024-01-01", periods=60)
     values = pd.Series(timings((100, 30), (120, 30)), days, name="throughput")
     values.iloc[[5, 29]] = np.nan
-    found = bisection.scan(pd.concat([values, values[:3] + 1]))
+    found = scan(pd.concat([values, values[:3] + 1]), higher_is_better=True)
     assert (found.culprits, found.outcome) == ([days[30]], "no regression")
     assert found.changes[0].last_good == days[28]
-    for words in "at 2024-01-31 (", "3 values repeated", "2 missing", "Higher was taken":
+    for words in "at 2024-01-31 (", "3 values repeated", "2 missing":
         assert words in str(found)
 
 
 def test_many_repeats_of_few_commits_are_few_builds():
     values = pd.Series(timings((100, 50), (105, 50)), np.repeat(range(4), 25))
-    assert "only 4 builds" in str(bisection.scan(values))
+    assert "only 4 builds" in str(scan(values))
 
 
 def long(**benchmarks):
@@ -338,17 +343,17 @@ def long(**benchmarks):
 
 def test_a_table_grouped_by_benchmark_keeps_the_order_of_builds():
     full = pd.Series(timings((100, 31), (120, 30)))
-    found = bisection.scan(long(rare=pd.Series(timings((100, 61)))[::2], full=full))
+    found = scan(long(rare=pd.Series(timings((100, 61)))[::2], full=full))
     assert found.culprits == ["c31"]
 
 
 def test_a_renamed_benchmark_is_joined_only_at_the_same_level():
     values, other = pd.Series(timings((100, 45), (120, 15))), pd.Series(timings((7, 60), noise=0.1))
-    found = bisection.scan(long(load=values[:38], gone=other[:38], load_all=values[38:]))
+    found = scan(long(load=values[:38], gone=other[:38], load_all=values[38:]))
     assert (found.culprits, [*found.visible]) == (["c45"], ["gone", "load_all"])
     assert "joined: 'load' to 'load_all'" in str(found)
     assert "No longer measured, so left out of the verdict: 'gone'" in str(found)
-    found = bisection.scan(long(load=values[:45], load_all=values[45:]))
+    found = scan(long(load=values[:45], load_all=values[45:]))
     assert (found.culprits, found.outcome) == ([], "inconclusive")
     assert "Perhaps renamed" in str(found)
 
@@ -356,20 +361,20 @@ def test_a_renamed_benchmark_is_joined_only_at_the_same_level():
 def test_a_rename_does_not_hide_a_worsening():
     values = pd.Series(timings((100, 30), (200, 30)))
     renamed = long(load=values[:30], load_all=values[30:])
-    assert bisection.scan(renamed).outcome == "inconclusive"
-    assert "'load_all' is worse than 'load'" in str(bisection.scan(renamed))
-    assert bisection.scan(renamed, higher_is_better=True).outcome == "no regression"
-    assert bisection.scan(long(load=values[:30], fetch=values[30:])).outcome == "no regression"
+    assert scan(renamed).outcome == "inconclusive"
+    assert "'load_all' is worse than 'load'" in str(scan(renamed))
+    assert scan(renamed, higher_is_better=True).outcome == "no regression"
+    assert scan(long(load=values[:30], fetch=values[30:])).outcome == "no regression"
 
 
 def test_a_benchmark_that_runs_seldom_still_counts():
     often, seldom = pd.Series(timings((100, 600))), pd.Series(timings((100, 300), (120, 300)))
-    assert bisection.scan(long(often=often, seldom=seldom[::20])).outcome == "regression"
-    assert "10 measured builds" in str(bisection.scan(long(often=often, seldom=often[19::20])))
+    assert scan(long(often=often, seldom=seldom[::20])).outcome == "regression"
+    assert "10 measured builds" in str(scan(long(often=often, seldom=often[19::20])))
 
 
 def test_a_doubt_that_benchmarks_share_is_said_once():
-    found = bisection.scan(pd.DataFrame({name: timings((100, 11)) for name in "abcde"}))
+    found = scan(pd.DataFrame({name: timings((100, 11)) for name in "abcde"}))
     assert "but each of 'a', 'b' and 3 more has only 11 builds" in str(found)
 
 
@@ -386,17 +391,17 @@ def suite():
 
 
 def test_changes_are_grouped_and_ranked(suite):
-    found = bisection.scan(suite)
+    found = scan(suite)
     assert found.of("faint <$x$>").culprits == [118]
     assert (found.culprits, [*found.ranked]) == ([40, 120], [120, 40])
     assert found.to_frame()["benchmark"].tolist() == ["sharp", "faint <$x$>", "early"]
     assert found.of("quiet").outcome == "no regression"
-    told = bisection.scan(suite, higher_is_better={"*": True, "early": False})
+    told = scan(suite, higher_is_better={"*": True, "early": False})
     assert told.outcome == "no regression"
 
 
 def test_the_figures_and_the_report_show_the_answer(suite, tmp_path):
-    found = bisection.scan(suite)
+    found = scan(suite)
     upper, lower = found.plot().axes
     assert [tick.get_text() for tick in upper.get_yticklabels()] == ["120", "40"]
     assert upper.lines[0].get_xdata() == pytest.approx([0.3, 0.015], abs=0.005)
@@ -412,7 +417,7 @@ def test_the_suggested_command_is_the_shortest_right_call():
     hashes = [hashlib.sha256(bytes([build])).hexdigest()[:12] for build in range(60)]
     for noise, options in (1, "--noisy --metric"), (0, "--metric"):
         values = pd.Series(timings((100, 30), (120, 30), noise=noise), hashes)
-        (command,) = bisection.scan(values, command="./bench").commands.values()
+        (command,) = scan(values, command="./bench").commands.values()
         assert command == f"howsure bisect {hashes[29]} {hashes[30]} {options} -- ./bench"
 
 
@@ -422,7 +427,7 @@ def test_pages_and_tables_hold_no_command_output_or_path(tmp_path):
     table = pd.DataFrame({name: timings((100, 30), (120, 30)) for name in names}, hashes)
     history = table.rename_axis("commit").reset_index().melt("commit", var_name="benchmark")
     history.attrs = {"commands": names[:1], "unread": ["out.txt: panic: SECRET2"]}
-    found = bisection.scan(history, command="KEY=SECRET3 ./bench")
+    found = scan(history, command="KEY=SECRET3 ./bench")
     figures = [found.plot(), *(found.of(name).plot() for name in names)]
     drawn = [text.get_text() for figure in figures for text in figure.findobj(Text)]
     page = report(tmp_path / "page.md", found).read_text()
@@ -437,7 +442,7 @@ def test_pages_and_tables_hold_no_command_output_or_path(tmp_path):
 
 def test_a_worsening_that_stands_is_listed_among_many_larger_improvements():
     suite = {f"b{i}": timings((100, 20 + 5 * i), (50, 80 - 5 * i), seed=i) for i in range(12)}
-    found = bisection.scan(pd.DataFrame(suite | {"small": timings((100, 88), (106, 12))}))
+    found = scan(pd.DataFrame(suite | {"small": timings((100, 88), (106, 12))}))
     assert "at 88: 'small'" in str(found)
     assert "3 more builds" in str(found)
 
@@ -456,12 +461,12 @@ def test_a_worsening_that_stands_is_listed_among_many_larger_improvements():
 )
 def test_bad_input_names_its_mend(values, options, message):
     with pytest.raises(ValueError, match=message):
-        bisection.scan(values, **options)
+        scan(values, **options)
 
 
 def test_it_finds_the_changes_that_perfherder_and_otava_expect(outside):
     def rows(path, column):
-        return bisection.scan(pd.read_csv(outside / "histories" / path)[column]).culprits
+        return scan(pd.read_csv(outside / "histories" / path)[column]).culprits
 
     assert {15, 71} <= {*rows("nyrkio/tigerbeetle.csv", "load_accepted")}
     alerts = pd.read_csv(outside / "histories/perfherder/alerts.csv").query("series != 'a11y'")

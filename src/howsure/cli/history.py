@@ -67,8 +67,13 @@ def scan(
         rows = by_ancestry(rows, repo or ".", branch or "HEAD")
     if last is not None:
         rows = newest_builds(rows, whole("last", last, 1))
-    higher = dict.fromkeys(higher_is_better, True) | dict.fromkeys(lower_is_better, False)
-    result = bisection.scan(rows, false_alarm=false_alarm, higher_is_better=higher, command=command)
+    result = bisection.scan(
+        rows,
+        false_alarm=false_alarm,
+        higher_is_better=higher_is_better,
+        lower_is_better=lower_is_better,
+        command=command,
+    )
     show(result)
     sys.exit({"regression": REGRESSION, "inconclusive": NO_ANSWER}.get(result.outcome, 0))
 

@@ -44,12 +44,13 @@ def _scan(scan: Scan, tracks: list[Track], places: dict[Any, int]) -> Figure:
     track = max(tracks, key=_weight)
     if scan.ranked:
         culprit, (largest, *_) = next(iter(scan.ranked.items()))
+        near = "at" if largest.earliest == largest.latest else "near"
         title = (
             f"{count(len(scan.changes), 'change')}; the largest is "
             if scan.changes[1:]
             else "One change: "
         )
-        title += f"{_size(largest)} at {short(culprit)}"
+        title += f"{_size(largest)} {near} {short(culprit)}"
     elif track.shifts:
         largest = max(track.shifts, key=lambda shift: moved([shift]))
         title = f"A step of {_size(largest)}, with no commit to blame"

@@ -10,7 +10,7 @@ from howsure.bisection._history.track import LASTING, Track
 
 APART = 4  # standard deviations of noise, in a gap between two levels
 NO_DIRECTION = "changed, and nothing says which way is better"
-NO_ORDER = "may have got worse, depending on an order of commits that nothing gives"
+NO_ORDER = "may have got worse, and nothing gives the order of its commits"
 
 
 def track_of(benchmark: Benchmark, suite: Suite, false_alarm: float) -> Track:
@@ -26,16 +26,13 @@ def track_of(benchmark: Benchmark, suite: Suite, false_alarm: float) -> Track:
     ways = [False, True] if known is None else [known]
     by_way = [[read(reading, higher) for reading in orders] for higher in ways]
     track = by_way[0][0]
-    # Bare numbers are documented as costs, but that alone earns no pass.
-    if known is None and suite.costs and track.outcome != "no regression":
-        del by_way[1:]
     firsts = [tracks[0] for tracks in by_way]
     asks = {}
     if any(_order_matters(tracks, suite) for tracks in by_way):
         asks["order"] = NO_ORDER
     if firsts[1:] and (_differ(firsts) or any(each.worsened for each in firsts)):
         asks["higher_is_better"] = NO_DIRECTION
-    if asks or suite.unordered or (known is None and not suite.costs):
+    if asks or suite.unordered or known is None:
         track.withhold(asks)
     return track
 

@@ -18,12 +18,6 @@ from howsure.bisection._history.track import LASTING, Drift, Shift, Track, signe
 
 SHOWN = 10  # commits, in the listing
 DOUBTS = 3  # in a sentence
-ASKS = {
-    "higher_is_better": (Step("If higher is better", "higher_is_better", True),
-                         Step("If lower is", "higher_is_better", False)),
-    "order": (Step("If the oldest row is first", "order", "oldest-first", "read it with"),
-              Step("If the newest is", "order", "newest-first", "read it with")),
-}  # fmt: skip
 ASSUMPTIONS = (
     "The rate of false alarms is proved for noise that is independent and alike in every build, "
     "and only measured for noise that wanders. Results that were saved over time were not "
@@ -151,11 +145,12 @@ class Scan(Result):
             doubts = ["some of the stored results are broken or unreadable", *doubts]
         shown = [*self._step_lines(SHOWN), *self._excused_lines(SHOWN), *self._drift_lines(SHOWN)]
         whole = [*self._step_lines(None), *self._excused_lines(None), *self._drift_lines(None)]
-        listed_culprits = self._listed(SHOWN)
+        commands = self.commands
+        telling = {culprit: self._telling(self.ranked[culprit]) for culprit in self._listed(SHOWN)}
         searches = [
-            Step(f"To search the commits up to {short(culprit)}", command=command)
-            for culprit, command in self.commands.items()
-            if culprit in listed_culprits and self._telling(self.ranked[culprit]) in self._standing
+            Step(f"To search the commits up to {short(shift.latest)}", command=commands[culprit])
+            for culprit, shift in telling.items()
+            if culprit in commands and shift in self._standing
         ]
         return Answer(
             self._decision(doubts),
@@ -345,17 +340,16 @@ class Scan(Result):
 
     def _asks(self) -> Iterator[Step]:
         """What to supply, where the verdict depends on it."""
-        for argument, steps in ASKS.items():
-            if any(argument in track.asks for track in self._tracks):
-                yield from steps
-        if (
-            self._standing
-            and self._tracks[0].benchmark.higher_is_better is None
-            and self._suite.costs
-        ):
-            yield Step("If higher is better", "higher_is_better", True)
+        unsaid = [quoted(t.benchmark.label) for t in self._tracks if "higher_is_better" in t.asks]
+        if unsaid:
+            for way in "lower", "higher":
+                reason = f"If {way} is better for {listed(unsaid, 3)}"
+                yield Step(reason, f"{way}_is_better", verb="say so with")
+        if any("order" in track.asks for track in self._tracks):
+            for end in "oldest", "newest":
+                yield Step(f"If the {end} row is first", "order", f"{end}-first", "read it with")
         if not self._suite.unordered and any(shift.excuse for shift in self.changes):
-            yield Step("To judge the builds since a step that no commit made, scan only those.")
+            yield Step("For a verdict on the builds since then, scan only those.")
 
     def _drawn(self) -> dict[str, Any]:
         return {"tracks": self._tracks, "places": self._places}

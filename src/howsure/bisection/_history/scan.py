@@ -14,6 +14,7 @@ def scan(
     *,
     false_alarm: float = 0.05,
     higher_is_better: Directions = None,
+    lower_is_better: Directions = None,
     command: str | Sequence[str] | None = None,
 ) -> Scan:
     """Find the builds at which a benchmark, or any of a suite, stepped to a new level.
@@ -34,8 +35,9 @@ def scan(
     higher_is_better : bool, list of str or mapping, optional
         Whether higher values are better; or the names or units for which they are; or a mapping
         from those to True or False. In a name, ``*`` stands for anything. By default units
-        decide, and without one a change that stands gets no answer. A bare list of numbers is
-        taken as costs, so a rise is a regression; but a fall passes only if you give this.
+        decide, and without one a change that stands gets no answer.
+    lower_is_better : bool or list of str, optional
+        The same, for lower values.
     command : str or list of str, optional
         What runs the benchmarks. It is not run, but completes the ``howsure bisect`` commands.
 
@@ -52,12 +54,12 @@ def scan(
     >>> times = np.random.default_rng(1).normal(100, 1, 200)
     >>> times[120:] += 6  # a step
     >>> times[50] += 30  # a spike
-    >>> found = bisection.scan(times)
+    >>> found = bisection.scan(times, lower_is_better=True)
     >>> found.culprits, found.outcome
     ([120], 'regression')
     """
     rate = float(chance("false_alarm", false_alarm))
-    suite = suite_of(values, higher_is_better)
+    suite = suite_of(values, higher_is_better, lower_is_better)
     share = rate / len(suite.benchmarks)
     tracks = [track_of(benchmark, suite, share) for benchmark in suite.benchmarks]
     words = [command] if isinstance(command, str) else [*map(str, command or ["COMMAND"])]

@@ -48,7 +48,6 @@ class Suite:
     builds: list[Any]
     groups: Counts  # of the builds, rising; those of one group are in no known order
     benchmarks: list[Benchmark]
-    costs: bool  # whether it is bare numbers, with no name or unit
     printed: dict[str, str]  # what its command calls a benchmark, if not by its name
     notes: list[str]
     doubts: list[str]  # each forbids a pass
@@ -62,7 +61,7 @@ class Suite:
         return len(self.groups) > 1 and bool(self.groups[0] == self.groups[-1])
 
 
-def suite_of(values: Any, higher: Directions) -> Suite:
+def suite_of(values: Any, higher: Directions, lower: Directions) -> Suite:
     """Repeats become their median, missing values are left out, and renamed benchmarks joined."""
     rows = _rows(values)
     about, rows.attrs = rows.attrs, {}  # pandas would copy them at every step
@@ -84,7 +83,12 @@ def suite_of(values: Any, higher: Directions) -> Suite:
         for each in benchmarks
         if _several(each)
     ]
-    benchmarks = _joined(_directed(benchmarks, higher), bool(groups.any()), notes, doubts)
+    benchmarks = _joined(
+        _directed(benchmarks, _said(higher, True) | _said(lower, False)),
+        bool(groups.any()),
+        notes,
+        doubts,
+    )
     spans = [each.tried[-1] + 1 - each.places[0] for each in benchmarks if len(each.places)]
     missing = int(sum(spans)) - sum(len(each.places) for each in benchmarks)
     if missing:
@@ -94,7 +98,6 @@ def suite_of(values: Any, higher: Directions) -> Suite:
         builds=builds,
         groups=groups,
         benchmarks=benchmarks,
-        costs=not isinstance(values, pd.DataFrame) and getattr(values, "name", None) is None,
         printed=about.get("printed", {}),
         notes=notes,
         doubts=doubts,
@@ -298,17 +301,22 @@ def _joined(
     return list(kept.values())
 
 
-def _directed(benchmarks: list[Benchmark], given: Directions) -> list[Benchmark]:
-    """The user's word on which way is better, for all or by a name, a pattern or a unit."""
+def _said(given: Directions, higher: bool) -> dict[str, bool]:
+    """Whether higher is better for each word of an argument that names those for one way."""
     if isinstance(given, bool | np.bool_):
         given = {"*": bool(given)}
     if not isinstance(given, Mapping):
         given = dict.fromkeys([given] if isinstance(given, str) else given or (), True)
+    return {word: bool(so) == higher for word, so in given.items()}
+
+
+def _directed(benchmarks: list[Benchmark], given: dict[str, bool]) -> list[Benchmark]:
+    """The user's word on which way is better, by a name, a pattern or a unit."""
     named = {each.name: each for each in benchmarks}
     for word, higher in given.items():
         found = [b for b in benchmarks if word in (b.name, b.unit) or fnmatchcase(b.name, word)]
         if not found:
             has = listed([*map(quoted, named)])
             raise ValueError(f"{quoted(word)} is no benchmark or unit here; give one of {has}.")
-        named |= {b.name: replace(b, higher_is_better=bool(higher)) for b in found}
+        named |= {b.name: replace(b, higher_is_better=higher) for b in found}
     return list(named.values())
