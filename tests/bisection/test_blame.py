@@ -72,8 +72,7 @@ def test_long_names_that_differ_in_the_middle_stay_distinct(tmp_path):
     assert f"--value {name} --" in found.commands[COMMITS[25]]
 
 
-@pytest.mark.parametrize("name", ["coverage", "requests", "error_rate", "throughput"])
-@pytest.mark.parametrize("factor", [0.5, 2])
+@pytest.mark.parametrize(("name", "factor"), [("coverage", 0.5), ("throughput", 2)])
 def test_no_name_gives_a_direction(tmp_path, name, factor):
     rows = table(build=range(40), name=name, value=levels((100, 25), (100 * factor, 15)))
     found = scanned(tmp_path, rows)

@@ -121,7 +121,7 @@ def test_an_asv_folder_goes_by_date_and_keeps_machines_apart(tmp_path):
         ["b", "time_x [n]", 3],
         ["a", "time_x [m]", -1],
     ]
-    assert not any(bisection.read_history(tmp_path).attrs.values())
+    assert not bisection.scan(bisection.read_history(tmp_path)).answer.verbatim
 
 
 @pytest.mark.parametrize(

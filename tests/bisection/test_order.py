@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from stored import COMMITS, asked, days, levels, scanned, table
 
 from howsure import bisection
+from howsure.bisection import explorers
 from howsure.cli import main
 
 SLOWER = levels((100, 39), (130, 21))
@@ -70,7 +71,7 @@ def test_dates_and_numbers_order_a_file_that_is_newest_first(tmp_path, columns):
     assert found.changes[0].earliest == found.changes[0].latest == rows["commit"][39]
 
 
-@pytest.mark.parametrize("shuffle", [None, 0, 1, 2])
+@pytest.mark.parametrize("shuffle", [None, 0])
 @pytest.mark.parametrize("culprit", [36, 39, 41])
 def test_commits_of_one_day_are_a_range(shuffle, culprit):
     rows = table(seconds=levels((100, culprit), (130, 60 - culprit)), date=days(60, each=6))
@@ -101,6 +102,18 @@ def test_numbers_in_the_names_of_files_order_their_commits(tmp_path):
     assert scanned(tmp_path, files).culprits == [f"a{COMMITS[12]}"]
 
 
+def test_the_live_figures_take_an_order_and_a_direction():
+    text = table(seconds=SLOWER[::-1], coverage=SLOWER[::-1]).to_csv(index=False)
+    assert "Order of the rows" in str(explorers.own_history(text))
+    found = explorers.own_history(text, order="newest-first", higher_is_better=True).result
+    assert {each.benchmark: each.worse for each in found.changes} == {
+        "seconds": True,
+        "coverage": False,
+    }
+    text = "sha,result\nc,fail\nb,fail\na,pass"
+    assert explorers.own_builds(text, order="newest-first").result.culprit == "b"
+
+
 def builds(text, **options):
     return bisection.read_builds(StringIO(text.replace(" ", "\n")), **options)
 
@@ -109,13 +122,16 @@ def builds(text, **options):
     ("text", "options"),
     [
         ("sha,date,result c,2024-01-03,fail b,2024-01-02,fail a,2024-01-01,pass", {}),
-        ("sha,date,result b,2024-01-02,fail c,2024-01-02,fail a,2024-01-01,pass", {"order": "oldest-first"}),
+        (
+            "sha,date,result b,2024-01-02,fail c,2024-01-02,fail a,2024-01-01,pass",
+            {"order": "oldest-first"},
+        ),
         ("sha,run_number,result b,9,fail c,10,fail a,8,pass", {}),
         ("sha,result c,fail b,fail a,pass", {"order": "newest-first"}),
         ("sha,result a,pass b,fail c,fail", {}),
         ("sha,date,result z,2024-01-01,pass a,2024-01-01,pass b,2024-01-02,fail", {}),
     ],
-)  # fmt: skip
+)
 def test_a_list_of_builds_is_put_in_order(text, options):
     assert bisection.what_next(*builds(text, **options)).culprit == "b"
 

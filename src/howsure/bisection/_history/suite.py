@@ -314,7 +314,9 @@ def _directed(benchmarks: list[Benchmark], given: dict[str, bool]) -> list[Bench
     """The user's word on which way is better, by a name, a pattern or a unit."""
     named = {each.name: each for each in benchmarks}
     for word, higher in given.items():
-        found = [b for b in benchmarks if word in (b.name, b.unit) or fnmatchcase(b.name, word)]
+        found = [
+            b for b in benchmarks if word in (b.name, b.label, b.unit) or fnmatchcase(b.name, word)
+        ]
         if not found:
             has = listed([*map(quoted, named)])
             raise ValueError(f"{quoted(word)} is no benchmark or unit here; give one of {has}.")
