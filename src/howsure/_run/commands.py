@@ -85,6 +85,97 @@ def as_text(command: str | list[str]) -> str:
     return command if isinstance(command, str) else shlex.join(command)
 
 
+class Running:
+    """A command under way. Whatever it starts is ended with `stack`, also after Ctrl-C.
+
+    With `spare`, what a command that succeeds leaves running is that family, for its owner to end.
+    """
+
+    def __init__(
+        self,
+        stack: contextlib.ExitStack,
+        command: str | list[str],
+        cwd: Path | None,
+        env: Mapping[str, str] | None,
+        group: str,
+        spare: Family | None = None,
+    ) -> None:
+        words = words_for(command)
+        self.family = spare or Family()
+        self._group, self._spared, self._late = group, spare is not None, False
+        self._process: subprocess.Popen[bytes] | OSError
+        # Files, not pipes: a child left in the background would hold a pipe open for ever.
+        self._stdout = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._stderr = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._afterwards = stack.enter_context(contextlib.ExitStack())
+        env = self.family.marking(os.environ if env is None else env, group)
+        with interrupts.held():
+            if group in _ended:
+                raise RunError("its job has ended.")
+            self.start = time.perf_counter()
+            try:
+                self._process = subprocess.Popen(
+                    words,
+                    cwd=cwd,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._stdout,
+                    stderr=self._stderr,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._process = error
+                return
+            self.family.session = self._process.pid
+            self._afterwards.callback(self._end, self._process)
+
+    def _end(self, process: subprocess.Popen[bytes]) -> None:
+        if self._spared and process.returncode == 0:
+            self.family.disown()
+        else:
+            self.family.end()
+        process.wait()
+
+    def clear_up(self) -> None:
+        """End whatever is left of it. A second call does nothing."""
+        self._afterwards.close()
+
+    def wait(self) -> None:
+        """Return once it has ended, or at once if its job ended while it started."""
+        if self._group not in _ended and not isinstance(self._process, OSError):
+            self._process.wait()
+
+    def give_up(self) -> None:
+        """End it, for its time is up."""
+        self._late = True
+        self.family.end()
+
+    def finish(self, seconds: float, kept: int) -> Run:
+        """Clear up after `wait`, and say how it went."""
+        self.clear_up()
+        if isinstance(self._process, OSError):
+            missing = isinstance(self._process, FileNotFoundError)
+            return Run(127 if missing else 126, "", str(self._process))
+        printed = _end_of(self._stdout, kept), _end_of(self._stderr, KEPT_BYTES)
+        _check_room(self._stdout)
+        done = Run(self._process.returncode, *printed, self._late, seconds)
+        signalled = signal_of(done.code) in (*interrupts.SIGNALS, signal.SIGKILL)
+        if signalled and not done.timed_out and self._group not in _ended:
+            time.sleep(GRACE)
+        return done
+
+    def to_the_end(self, timeout: float | None, kept: int) -> Run:
+        """Wait for it, and finish."""
+        if timeout is not None:
+            # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
+            timer = threading.Timer(timeout, self.give_up)
+            self._afterwards.callback(timer.cancel)
+            with interrupts.held():
+                timer.start()
+        self.wait()
+        return self.finish(time.perf_counter() - self.start, kept)
+
+
 def run(
     command: str | list[str],
     *,
@@ -95,61 +186,9 @@ def run(
     kept: int = KEPT_BYTES,
     spare: Family | None = None,
 ) -> Run:
-    """Run a command to its end. Whatever it started is ended too, also after Ctrl-C.
-
-    With `spare`, what a command that succeeds leaves running is that family, for its owner to end.
-    """
-    words = words_for(command)
-    late, family = threading.Event(), spare or Family()
-    env = family.marking(os.environ if env is None else env, group)
-
-    def give_up() -> None:
-        late.set()
-        family.end()
-
-    def clear_up() -> None:
-        timer.cancel()
-        if spare and process.returncode == 0:
-            family.disown()
-        else:
-            family.end()
-        process.wait()
-
-    # A timer, because wait(timeout) polls and would add up to 50 ms to every run.
-    timer = threading.Timer(timeout or 0, give_up)
-    # Files, not pipes: a child left in the background would hold a pipe open for ever.
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        with contextlib.ExitStack() as afterwards:
-            with interrupts.held():
-                if group in _ended:
-                    raise RunError("its job has ended.")
-                start = time.perf_counter()
-                try:
-                    process = subprocess.Popen(
-                        words,
-                        cwd=cwd,
-                        env=env,
-                        stdin=subprocess.DEVNULL,
-                        stdout=stdout,
-                        stderr=stderr,
-                        start_new_session=True,
-                    )
-                except OSError as error:
-                    return Run(127 if isinstance(error, FileNotFoundError) else 126, "", str(error))
-                family.session = process.pid
-                afterwards.callback(clear_up)
-                if timeout is not None:
-                    timer.start()
-            if group not in _ended:  # It may have ended while the command started.
-                process.wait()
-            seconds = time.perf_counter() - start
-        printed = _end_of(stdout, kept), _end_of(stderr, KEPT_BYTES)
-        _check_room(stdout)
-    done = Run(process.returncode, *printed, late.is_set(), seconds)
-    signalled = signal_of(done.code) in (*interrupts.SIGNALS, signal.SIGKILL)
-    if signalled and not done.timed_out and group not in _ended:
-        time.sleep(GRACE)
-    return done
+    """Run a command to its end, as `Running` says."""
+    with contextlib.ExitStack() as stack:
+        return Running(stack, command, cwd, env, group, spare).to_the_end(timeout, kept)
 
 
 def end_group(group: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from howsure._base.tracked import RUN
 from howsure._read.benchmarks import Measure, tracked
 from howsure._run import commands, judge
-from howsure._run.commands import Run, RunError
+from howsure._run.commands import Run, RunError, Running
 from howsure._run.git import Repository, environment
 from howsure._run.imports import AUDIT, Checkout, own_modules
 from howsure._run.metrics import Meter
@@ -39,7 +39,10 @@ class Program:
 
     def run(self, settled: Sequence[str], hash_seed: int, job: str) -> list[Measure]:
         """The values of one run, which must succeed."""
-        run, values = self.attempt(settled, hash_seed, job)
+        return self.succeeded(*self.attempt(settled, hash_seed, job), settled)
+
+    def succeeded(self, run: Run, values: list[Measure], settled: Sequence[str]) -> list[Measure]:
+        """An attempt's values, or an error that says why it has none."""
         if judge.ending(run) != "passed":
             limit = f" (the timeout is {self.timeout:g} s)" if run.timed_out else ""
             raise RunError(f"it {run.how_it_ended()}{limit}.{run.tail()}")
@@ -51,42 +54,54 @@ class Program:
         self, settled: Sequence[str] = (), hash_seed: int | str = "random", job: str = ""
     ) -> tuple[Run, list[Measure]]:
         """One run and, unless it failed, its values."""
-        where = self.checkout.path if self.checkout else Path.cwd()
-        with workspace() as folder, self.meter.watching(where):
-            skip, values, imports = (
-                Path(folder, name) for name in ("settled", "values", "imports")
-            )
-            skip.write_text(json.dumps(settled))
-            values.touch()
-            imports.touch()
-            env = {**self.env, RUN: str(folder), "PYTHONHASHSEED": str(hash_seed)}
-            usage = Path(folder, "usage")
-            run = commands.run(
-                self.meter.launching(self.command, usage),
-                cwd=where,
-                env=env,
-                timeout=self.timeout,
-                group=job,
-                kept=self.meter.kept,
-            )
-            if judge.ending(run) != "passed":
-                return run, []
-            report = imports.read_bytes()
-            if self.checkout:
-                self.checkout.audit(report)
-            if self.script and not report:
-                raise RunError("it ended without Python's clean-up, so its imports are not known.")
-            found = [tracked(*json.loads(line)) for line in values.read_text().splitlines()]
-            if self.meter.results or self.meter.measure or not (found or self.script):
-                metric = self.meter.metric
-                found += self.meter.read(run, where) if metric else [self.meter.used(run, usage)]
+        with contextlib.ExitStack() as stack:
+            folder = self.prepare(stack, settled)
+            run = self.start(stack, folder, hash_seed, job).to_the_end(self.timeout, self.meter.kept)
+            return run, self.values(run, folder)
+
+    @property
+    def _where(self) -> Path:
+        return self.checkout.path if self.checkout else Path.cwd()
+
+    def prepare(self, stack: contextlib.ExitStack, settled: Sequence[str]) -> Path:
+        """The folder through which one run and its trial talk. It lasts as long as the stack."""
+        folder = stack.enter_context(workspace())
+        stack.enter_context(self.meter.watching(self._where))
+        (folder / "settled").write_text(json.dumps(settled))
+        (folder / "values").touch()
+        (folder / "imports").touch()
+        return folder
+
+    def start(
+        self, stack: contextlib.ExitStack, folder: Path, hash_seed: int | str, job: str
+    ) -> Running:
+        env = {**self.env, RUN: str(folder), "PYTHONHASHSEED": str(hash_seed)}
+        command = self.meter.launching(self.command, folder / "usage")
+        return Running(stack, command, self._where, env, job)
+
+    def values(self, run: Run, folder: Path) -> list[Measure]:
+        """What a run measured; nothing if it failed."""
+        if judge.ending(run) != "passed":
+            return []
+        report = (folder / "imports").read_bytes()
+        if self.checkout:
+            self.checkout.audit(report)
+        if self.script and not report:
+            raise RunError("it ended without Python's clean-up, so its imports are not known.")
+        lines = (folder / "values").read_text().splitlines()
+        found = [tracked(*json.loads(line)) for line in lines]
+        if self.meter.results or self.meter.measure or not (found or self.script):
+            if self.meter.metric:
+                found += self.meter.read(run, self._where)
+            else:
+                found.append(self.meter.used(run, folder / "usage"))
         names = [each.name for each in found]
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise RunError(
                 f"it tracked {twice!r} twice; track each value once, such as its median."
             )
-        return run, found
+        return found
 
 
 class Benchmark:
