@@ -56,7 +56,9 @@ class Program:
         """One run and, unless it failed, its values."""
         with contextlib.ExitStack() as stack:
             folder = self.prepare(stack, settled)
-            run = self.start(stack, folder, hash_seed, job).to_the_end(self.timeout, self.meter.kept)
+            run = self.start(stack, folder, hash_seed, job).to_the_end(
+                self.timeout, self.meter.kept
+            )
             return run, self.values(run, folder)
 
     @property

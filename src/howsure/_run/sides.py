@@ -100,7 +100,7 @@ class Side:
         self.running, self._line, self._timeout = running, line, timeout
         self.said: Message = {}  # its last message
         self.seconds = 0.0  # for which it was let work
-        self._stack = stack
+        self._last = stack.enter_context(contextlib.ExitStack())  # to close once it is dead
         self._guard: Guard | None = None
         self._ids: set[int] = set()  # of its processes, when it was last stopped
         self._group = -(running.family.session or 0)
@@ -144,8 +144,9 @@ class Side:
             self._stop()
 
     def _stop(self) -> None:
+        assert self._group, "A group of 0 would be our own."
         if self._guard is None:
-            self._guard = Guard(self._stack)
+            self._guard = Guard(self._last)
         self._guard.watch({*self._ids, self._group})
         self._signal(signal.SIGSTOP, [self._group])
         self._ids = self.running.family.ids()  # Some may have left the group.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from howsure._base.tracked import LONGEST, Turn, enough
 
-TURN = 0.002  # seconds that a turn should last, unless its few calls take longer
+TURN = 0.004  # seconds that a turn should last, unless its few calls take longer
 IDLE = 0.02  # the share of the time for which other threads may work, and still count as idle
-STEADY = 0.02  # the standard error of a pair's log ratio at which its turns may stop
+STEADY = 0.03  # the standard error of a pair's log ratio at which its turns may stop
 
 
 @dataclass

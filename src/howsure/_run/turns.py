@@ -13,7 +13,7 @@ from pathlib import Path
 
 from howsure._read.benchmarks import Measure
 from howsure._run import judge
-from howsure._run.commands import Run, RunError
+from howsure._run.commands import Run
 from howsure._run.programs import Program
 from howsure._run.sides import Line, Side
 from howsure._run.timings import Timing, all_solitary, finished
@@ -134,6 +134,12 @@ class Match:
     def _tossed(self, timings: Mapping[_Player, Timing]) -> list[_Player]:
         return self.coin.sample(list(timings), len(timings))
 
-    def explained(self, error: ValueError) -> RunError:
-        """A run's error, with the way out if taking turns may have caused it."""
-        return RunError(f"{error}\n{APART}" if self.overlapped else str(error))
+    @property
+    def advice(self) -> str:
+        """What to add to the news of a failed run, if taking turns may have caused it."""
+        return APART if self.overlapped else ""
+
+
+def can_take_turns(programs: Mapping[str, Program]) -> bool:
+    """Two that write their results to a file cannot, for it may be the same file."""
+    return len(programs) == 2 and not any(each.meter.results for each in programs.values())

@@ -56,6 +56,9 @@ class TakesCommand(click.Command):
     default=None,
     help="Run GOOD next to each run, against drift.  [default: for a noisy metric]",
 )
+@click.option(
+    "--turns/--no-turns", default=True, help="Let those two runs take turns in seconds()."
+)
 @click.option("--switch-cost", type=Number(), help="A switch's time, in runs.  [default: timed]")
 @click.option("--seed", type=Number(), help="For the order of reruns and paired runs.")
 @click.option("--every", is_flag=True, help="Find every change, along first parents.")

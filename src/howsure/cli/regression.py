@@ -84,6 +84,11 @@ def _rare(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
 @click.option("--max-runs", type=Number(), help="[default: 10,000, or 200 / k]")
 @max_seconds
 @click.option("--timeout", type=Number(), help="Seconds for one run.  [default: 600]")
+@click.option(
+    "--turns/--no-turns",
+    default=True,
+    help="Let both versions take turns in seconds(), unless they cannot be alive together.",
+)
 @click.option("--seed", type=int)
 @click.option("--journal", help="Keep the runs in this file.  [default: one in your cache]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -4,11 +4,11 @@ import contextlib
 import functools
 import json
 import os
-import timeit
 from collections.abc import Callable, Iterator
 from typing import SupportsFloat
 
 from howsure._base.tracked import RUN, finite
+from howsure.regression._timing import per_call
 
 _groups: list[str] = []
 
@@ -97,7 +97,10 @@ def group(name: str) -> Iterator[bool]:
 
 
 def seconds(function: Callable[[], object]) -> float:
-    """Time one call of a function.
+    """Time a function: the total time of many calls, divided by their number.
+
+    In a trial, the two versions take short turns at these calls, so that both meet the same
+    machine. Garbage collection stays on, and the first call is an uncounted warm-up.
 
     Parameters
     ----------
@@ -107,7 +110,8 @@ def seconds(function: Callable[[], object]) -> float:
     Returns
     -------
     float
-        The seconds a call, in the best of up to seven batches of half a millisecond or more.
+        The mean seconds of a call, over at least 100 calls, or 20 once they take 0.1 s in all. It
+        stops after a second, however few they are.
 
     Examples
     --------
@@ -115,14 +119,7 @@ def seconds(function: Callable[[], object]) -> float:
     >>> regression.seconds(lambda: sum(range(100))) > 0
     True
     """
-    timer = timeit.Timer(function)
-    calls = 1
-    first = timer.timeit(calls)
-    while first < 0.0005:
-        calls *= 2
-        first = timer.timeit(calls)
-    others = timer.repeat(min(6, int(0.2 / first)), calls)
-    return min([first, *others]) / calls
+    return per_call(function)
 
 
 @functools.cache

@@ -16,6 +16,7 @@ from howsure._run import commands, judge
 from howsure._run.commands import Run, RunError
 from howsure._run.git import Repository
 from howsure._run.metrics import converted, line_read
+from howsure._run.turns import Match, can_take_turns
 from howsure._run.versions import SHARED, Version, end_if_shared
 from howsure.bisection._jobs.job_recipe import Recipe
 from howsure.bisection._noisy.search import NoisySearch
@@ -122,8 +123,45 @@ class Tester(Measure):
         return _no_result(build, "the set-up command", run)
 
     def run(self, build: int, *, reference: bool = False) -> Step:
+        return self._judged(build, *self._attempt(self._versions["old" if reference else "new"]))
+
+    def beside_reference(self, build: int, *, reference_first: bool) -> list[Step]:
+        """A benchmark takes turns with the reference, as it does in a comparison."""
         recipe = self._recipe
-        run, values = self._attempt(self._versions["old" if reference else "new"])
+        builds = {"old": 0, "new": build} if reference_first else {"new": build, "old": 0}
+        programs = {}
+        if recipe.benchmark and recipe.turns:
+            for name in builds:
+                tree = self._versions[name].tree
+                programs[name] = recipe.benchmark.program(tree, recipe.timeout, recipe.meter)
+        if not can_take_turns(programs):
+            return super().beside_reference(build, reference_first=reference_first)
+        match = Match(programs, self.search.coin("turns", len(self.search.steps)))
+        match.play()
+        steps = {name: self._judged(builds[name], *each) for name, each in match.attempts.items()}
+        for step in steps.values():
+            if step.outcome is None:
+                return [replace(step, note=f"{step.note}. {match.advice}".rstrip(". "))]
+        if match.overlapped:
+            steps = self._at_first_speed(steps)
+        return [steps[name] for name in builds]
+
+    def _at_first_speed(self, steps: dict[str, Step]) -> dict[str, Step]:
+        """Both scores, scaled so that the reference has the one that it first had.
+
+        A proof compares two builds' scores, and these are free of the machine's changes in speed.
+        """
+        own, reference = steps["new"].outcome or 0, steps["old"].outcome or 0
+        first = next((step.reference for step in self.search.steps if step.reference), reference)
+        if min(own, reference, first) <= 0:
+            return steps
+        return {
+            "new": replace(steps["new"], outcome=own * (first / reference)),
+            "old": replace(steps["old"], outcome=first),
+        }
+
+    def _judged(self, build: int, run: Run, values: list[benchmarks.Measure] | None) -> Step:
+        recipe = self._recipe
         ending = judge.ending(run, recipe.failure_codes)
         if ending in STOPS:
             hint = (

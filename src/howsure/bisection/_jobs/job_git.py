@@ -74,7 +74,8 @@ def bisect_git(
         `GitOptions`, which is made of these groups:
 
         - `CommitOptions`, for how a commit is tested: ``failure_pattern``, ``failure_codes``,
-          ``patches``, ``timeout``, ``on_timeout``, ``setup_timeout``, ``value`` and ``script``.
+          ``patches``, ``timeout``, ``on_timeout``, ``setup_timeout``, ``value``, ``script`` and
+          ``turns``.
         - `SearchOptions`: ``fulcrum``, ``confirm``, ``false_alarm``, ``probability``, ``max_runs``,
           ``rarest``, ``interleave``, ``good_never_fails``, ``switch_cost``, ``survey`` and
           ``tolerance``.

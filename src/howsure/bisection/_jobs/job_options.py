@@ -40,6 +40,9 @@ class CommitOptions(TypedDict, total=False):
         `timeout`, and cannot be used with a score.
     setup_timeout : float, optional
         The seconds after which `setup` is ended, and the commit skipped.
+    turns : bool, default True
+        Whether a benchmark that calls `howsure.regression.seconds` takes turns with the reference
+        build, in a search that interleaves. Give False if the two cannot be alive together.
     """
 
     value: str | None
@@ -50,6 +53,7 @@ class CommitOptions(TypedDict, total=False):
     timeout: float | None
     on_timeout: Literal["skip", "bad"]
     setup_timeout: float | None
+    turns: bool
 
 
 class SearchOptions(TypedDict, total=False):

@@ -34,6 +34,7 @@ class Recipe:
     on_timeout: str
     failure_pattern: str | None  # what a failure must print, to count as one
     failure_codes: Sequence[int]  # the exit codes above 124 that are failures too
+    turns: bool
 
     @classmethod
     def checked(
@@ -65,6 +66,7 @@ class Recipe:
             on_timeout=_on_timeout(options),
             failure_pattern=_pattern(options.get("failure_pattern"), scored=scored),
             failure_codes=_codes(options.get("failure_codes", ())),
+            turns=bool(options.get("turns", True)),
         )
 
     def job(self, history: Graph) -> dict[str, Any]:
@@ -82,6 +84,8 @@ class Recipe:
         }
         if self.benchmark:
             job |= self.benchmark.job | {"value": self.value}
+        if not self.turns:
+            job["turns"] = False
         if self.failure_pattern:
             job["failure_pattern"] = self.failure_pattern
         if self.failure_codes:

@@ -49,15 +49,20 @@ class Measure:
         if not self.search.settings.get("interleave"):
             return self.run(build)
         reference_first = self.search.coin(len(self.search.steps)).random() < 0.5
-        first = self.run(0, reference=True) if reference_first else self.run(build)
-        if first.outcome is None:
-            return first
-        second = self.run(build) if reference_first else self.run(0, reference=True)
-        if second.outcome is None:
-            return second
-        reference, own = (first, second) if reference_first else (second, first)
+        steps = self.beside_reference(build, reference_first=reference_first)
+        for step in steps:
+            if step.outcome is None:
+                return step
+        reference, own = steps if reference_first else reversed(steps)
         output = f"{own.output}\nThe reference printed:\n{reference.output}"
         return replace(own, reference=reference.outcome, output=output if reference.note else "")
+
+    def beside_reference(self, build: int, *, reference_first: bool) -> list[Step]:
+        """The two runs, in the order that they started. One with no result may stand alone."""
+        first = self.run(0, reference=True) if reference_first else self.run(build)
+        if first.outcome is None:
+            return [first]
+        return [first, self.run(build) if reference_first else self.run(0, reference=True)]
 
 
 def run_to_the_end(search: Searcher, function: Callable[[Any], Any]) -> None:

@@ -34,7 +34,8 @@ def compare(
     **options
         `TrialOptions`. What to rule out: tolerance, miss, rare, false_alarm, min_effect, k,
         higher_is_better and lower_is_better. What to judge: metric, metric_pattern, results and
-        measure. How to run: seed, max_runs, max_seconds, timeout, executor, journal and progress.
+        measure. How to run: seed, max_runs, max_seconds, timeout, turns, executor, journal and
+        progress.
         By default there is no journal, and false_alarm is 1e-10 for each value.
 
     Returns

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import Any
 from howsure._run.commands import RunError
 from howsure._run.job import Job, started
 from howsure._run.journal import Journal
+from howsure.regression._gate import outlook
 from howsure.regression._gate.job_options import Settings
 from howsure.regression._gate.job_pair import Pair, Runnable, run_pair
 from howsure.regression._gate.result import comparison
@@ -42,6 +44,8 @@ def drive(
     said = settings.said
     identity = identity | settings.rules.job() | settings.meter.job()
     identity["higher_is_better"] = sorted(said) if all(said.values()) else said
+    if not settings.turns:  # The failure that called for this then counts against no pass.
+        identity["turns"] = False
     # With a fault nothing can pass, so by default one pair shows what is measured.
     max_runs = settings.max_runs or (2 if subject.fault else settings.rules.max_runs)
     max_pairs = max_runs // 2
@@ -62,7 +66,7 @@ def drive(
         trial = _trial_in(job.journal)
         earlier = trial.pairs
         job.resume(2 * earlier)
-        _Pairs(job, trial, versions, max_pairs).run()
+        _Pairs(job, trial, versions, max_pairs, settings.turns).run()
         path = job.finish(done=trial.done)
         result = _result(trial, subject, job.journal, path, earlier)
         if trial.done:
@@ -87,6 +91,8 @@ class _Pairs:
     trial: Trial
     versions: Mapping[str, Runnable]
     max_pairs: int
+    turns: bool
+    warned: bool = False
     handed_out: int = 0
     lost: int = 0
     tasks: deque[int] = field(default_factory=deque)
@@ -113,16 +119,29 @@ class _Pairs:
 
     def _call(self, number: int) -> Callable[[], Pair | RunError]:
         seed, settled = self.job.journal.details["seed"], self.trial.skippable()
-        return partial(run_pair, self.versions, seed, number, settled, self.job.group)
+        group = self.job.group
+        return partial(run_pair, self.versions, seed, number, settled, group, turns=self.turns)
 
     def _ended(self, number: int, pair: Pair | RunError | None) -> None:
         self.early[number] = pair
         while self.trial.pairs in self.early and not self.trial.done:
             self._count(self.early.pop(self.trial.pairs))
             self._hand_out()
-        settled = sum(value.settled for value in self.trial.values.values())
-        words = f"{settled} of {len(self.trial.values)} values settled"
-        self.job.bar.set_description_str(words, False)
+        if not self.job.bar.disable:
+            self.job.bar.set_description_str(outlook.status(self.trial), False)
+        if not self.warned and self.trial.pairs % 10 == 0:
+            self._warn()
+
+    def _warn(self) -> None:
+        """Say once, and early, if the runs or the seconds will be spent before an answer."""
+        allowed: float = self.max_pairs - self.trial.pairs
+        if self.trial.seconds and self.job.executor is None:
+            seconds_left = self.job.deadline - time.monotonic()
+            allowed = min(allowed, seconds_left * self.trial.pairs / self.trial.seconds)
+        warning = outlook.warning(self.trial, allowed)
+        if warning:
+            self.warned = True
+            self.job.say(warning)
 
     def _count(self, pair: Pair | RunError | None) -> None:
         if isinstance(pair, RunError):

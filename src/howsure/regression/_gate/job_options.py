@@ -53,7 +53,10 @@ class TrialOptions(MeterOptions, JobOptions, total=False):
         The budget, after which open values are inconclusive. The default is 10,000 runs (more for
         a very small `rare`), or 200 / k.
     timeout : float or None
-        The seconds after which a run of a command is an error; by default 600.
+        The seconds of its own after which a run of a command is an error; by default 600.
+    turns : bool
+        Whether two versions that call `seconds` take short turns at it, as they do by default.
+        Give False if they cannot be alive together, as when both need one port.
     executor : Executor or Dask client
         Runs several pairs at once.
     """
@@ -69,6 +72,7 @@ class TrialOptions(MeterOptions, JobOptions, total=False):
     seed: int | None
     max_runs: int | None
     timeout: float | None
+    turns: bool
     executor: Executor | None
 
 
@@ -87,6 +91,7 @@ class Settings:
     seed: int
     max_runs: int | None
     timeout: float | None
+    turns: bool
 
     @classmethod
     def checked(cls, options: TrialOptions) -> "Settings":
@@ -108,8 +113,11 @@ class Settings:
             max_runs = whole("max_runs", max_runs, 2)
         time_limit("max_seconds", options.get("max_seconds"))
         timeout = time_limit("timeout", options.get("timeout", TIMEOUT))
+        turns = options.get("turns", True)
+        if not isinstance(turns, bool):
+            raise BadArgument("turns", turns, "give True or False")
         said = directions(options.get("higher_is_better", ()), options.get("lower_is_better", ()))
-        return cls(options, rules, meter, said, seed, max_runs, timeout)
+        return cls(options, rules, meter, said, seed, max_runs, timeout, turns)
 
 
 def _rules(options: TrialOptions) -> Rules:

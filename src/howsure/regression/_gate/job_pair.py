@@ -10,6 +10,8 @@ from howsure._base.tracked import finite
 from howsure._read.benchmarks import Measure, tracked
 from howsure._run.commands import RunError
 from howsure._run.metrics import converted
+from howsure._run.programs import Program
+from howsure._run.turns import Match, can_take_turns
 from howsure.regression._gate.suite import Trial
 
 
@@ -76,6 +78,10 @@ def _in_unit(measure: Measure, units: dict[str, str]) -> float:
         raise RunError(f"The versions cannot be compared on {measure.name!r}: {error}") from None
 
 
+def _failure(name: str, error: ValueError) -> RunError:
+    return RunError(f"A run of the {name} version failed: {error}")
+
+
 def run_one(
     name: str, version: Runnable, settled: Sequence[str], hash_seed: int, job: str
 ) -> list[Measure]:
@@ -83,11 +89,32 @@ def run_one(
     try:
         return version.run(settled, hash_seed, job)
     except ValueError as error:
-        raise RunError(f"A run of the {name} version failed: {error}") from error.__cause__
+        raise _failure(name, error) from error.__cause__
+
+
+def _by_turns(match: Match) -> dict[str, list[Measure]]:
+    """The values of two programs, in the order in which they started."""
+    try:
+        match.play()
+    except ValueError as error:
+        raise _failure(match.latest, error) from None
+    runs = {}
+    for name, (run, values) in match.attempts.items():
+        try:
+            runs[name] = match.programs[name].succeeded(run, values, match.settled)
+        except RunError as error:
+            raise RunError(f"{_failure(name, error)}\n{match.advice}".strip()) from None
+    return {name: runs[name] for name in match.programs}
 
 
 def run_pair(
-    versions: Mapping[str, Runnable], seed: int, number: int, settled: Sequence[str], job: str
+    versions: Mapping[str, Runnable],
+    seed: int,
+    number: int,
+    settled: Sequence[str],
+    job: str,
+    *,
+    turns: bool,
 ) -> Pair | RunError:
     """Run both versions, in the order that a coin decides.
 
@@ -96,11 +123,16 @@ def run_pair(
     start = time.perf_counter()
     rng = random.Random(f"{seed}/{number}")
     order = ["old", "new"] if rng.random() < 0.5 else ["new", "old"]
+    ordered = {name: versions[name] for name in order}
+    programs = {name: each for name, each in ordered.items() if isinstance(each, Program)}
     try:
-        runs = {
-            name: run_one(name, versions[name], settled, int(rng.random() * 2**32), job)
-            for name in order
-        }
+        if turns and can_take_turns(programs):
+            runs = _by_turns(Match(programs, rng, settled, job))
+        else:
+            runs = {
+                name: run_one(name, version, settled, int(rng.random() * 2**32), job)
+                for name, version in ordered.items()
+            }
     except RunError as error:
         return error
     return Pair(runs, time.perf_counter() - start)

@@ -12,7 +12,6 @@ from typing import Unpack
 from howsure._run import commands
 from howsure._run.commands import RunError
 from howsure._run.git import Repository
-from howsure._run.metrics import Meter
 from howsure._run.options import Command, PathLike, check_names
 from howsure._run.programs import PYTHONPATH, Benchmark, Program
 from howsure._run.shell import must_show_failure
@@ -61,7 +60,8 @@ def compare_revisions(
     **options
         `RevisionOptions`. What to rule out: tolerance, miss, rare, false_alarm, min_effect, k,
         higher_is_better and lower_is_better. What to judge: metric, metric_pattern, results and
-        measure. How to run: seed, max_runs, max_seconds, timeout, executor, journal and progress.
+        measure. How to run: seed, max_runs, max_seconds, timeout, turns, executor, journal and
+        progress.
         The checkouts: setup, pythonpath and ignore. The defaults are those of `compare`.
 
     Returns
@@ -111,7 +111,7 @@ def compare_revisions(
             _warm_up(programs, advice=SHARED)  # The runs may not have needed it.
         _check_pythonpath(benchmark, trees)
 
-        subject = _subject(benchmark, versions["old"], versions["new"], meter)
+        subject = _subject(benchmark, versions["old"], versions["new"], settings)
         if shared_server:
             subject = replace(subject, notes=[*subject.notes, SHARED])
         if command and reaches_into(benchmark.command, repository.path, meter.results):
@@ -143,7 +143,7 @@ def _check_pythonpath(benchmark: Benchmark, trees: list[Repository]) -> None:
             raise ValueError(f"pythonpath has {folder!r}, which is in neither version.")
 
 
-def _subject(benchmark: Benchmark, old: Version, new: Version, meter: Meter) -> Subject:
+def _subject(benchmark: Benchmark, old: Version, new: Version, settings: Settings) -> Subject:
     """What the answer says of the two commits, and the range that a bisection would search."""
     git = benchmark.repository.git
 
@@ -170,7 +170,7 @@ def _subject(benchmark: Benchmark, old: Version, new: Version, meter: Meter) -> 
         commits = int(git("rev-list", "--count", f"{base}..{last}"))
         suspects = commits + 1 if uncommitted else commits
         if suspects > 1:
-            flags = _bisect_flags(benchmark, new.setup, meter)
+            flags = _bisect_flags(benchmark, new.setup, settings)
             search = Search(ends=[short(base), short(last)], uncommitted=uncommitted, options=flags)
     return Subject(
         names={"old": old.revision or old.title, "new": new.revision or new.title},
@@ -182,9 +182,11 @@ def _subject(benchmark: Benchmark, old: Version, new: Version, meter: Meter) -> 
     )
 
 
-def _bisect_flags(benchmark: Benchmark, setup: str | list[str] | None, meter: Meter) -> list[str]:
+def _bisect_flags(
+    benchmark: Benchmark, setup: str | list[str] | None, settings: Settings
+) -> list[str]:
     """The words with which `howsure bisect`, run from here, measures what this trial does."""
-    here = False
+    meter, here = settings.meter, False
     with contextlib.suppress(ValueError):
         here = Repository.at(".") == benchmark.repository
     flags = [
@@ -200,6 +202,8 @@ def _bisect_flags(benchmark: Benchmark, setup: str | list[str] | None, meter: Me
     words = [word for flag, given in flags if given for word in (flag, str(given))]
     if meter.metric and not meter.results and not meter.metric_pattern:
         words.append("--metric")
+    if not settings.turns:
+        words.append("--no-turns")
     return words if benchmark.script else [*words, "--", commands.as_text(benchmark.command)]
 
 

@@ -180,7 +180,7 @@ class Comparison(Result):
         return [f"{label}: {name}" for name, label in names if label != name]
 
     def table(self) -> str:
-        """A line of plain text for each value."""
+        """A line of plain text for each value, the worst first."""
         return _table(self._named)
 
     def to_frame(self) -> Frame:
@@ -247,7 +247,7 @@ class Comparison(Result):
 
 def _table(named: Named) -> str:
     rows = [["value", "old", "new", "change (95% interval)", "verdict"]]
-    for name, change in named.items():
+    for name, change in sorted(named.items(), key=lambda item: _rank(item[1])):
         verdict = change.verdict
         if verdict in VERBS:
             verdict += " (worse)" if change.worse else " (better)"
@@ -255,6 +255,12 @@ def _table(named: Named) -> str:
         rows.append([name, *medians, change.size, verdict])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _rank(change: Change) -> tuple[bool, bool, float]:
+    """Failures come first, then what has no verdict; among those alike, the worst change."""
+    size = math.inf if math.isnan(change.change) else -change.worsening
+    return not change.worse, change.verdict not in ("inconclusive", "removed"), size
 
 
 def _lines(*texts: str) -> str:
