@@ -9,6 +9,10 @@ FROM_RUN, TO_RUN = "from-run", "to-run"  # the named pipes in that folder, if it
 LONGEST = 1.0  # seconds, after which no more calls of one function are begun
 
 
+class Seconds(float):
+    """A time that `seconds` measured, and so is known to be better when lower."""
+
+
 def finite(name: str, value: Any) -> float:
     """A tracked value as a float."""
     with contextlib.suppress(TypeError, OverflowError):
