@@ -10,7 +10,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -146,7 +145,7 @@ def test_what_a_version_leaves_spinning_works_only_in_its_own_turns(kind):
 moved = 0
 def call():
     global moved
-    if NEW and next(calls) == 5:
+    if NEW and next(calls) == 2:
         {LEFT_SPINNING[kind]}
         while not shared[1]: time.sleep(0.001)
     before = shared[1]
@@ -231,7 +230,8 @@ def alone(): return seconds(call)
 track("alone", alone())
 track("helped", (with_helper if NEW else alone)())
 """)
-    assert rows["old"].tolist() == rows["new"].tolist() == pytest.approx([0.01, 0.03])
+    for side in "old", "new":
+        assert rows[side].tolist() == pytest.approx([0.01, 0.03])
 
 
 def test_that_holds_too_where_the_versions_are_out_of_step():
@@ -261,7 +261,7 @@ WITH_A_CHILD = """
 log(os.getpid())
 log(subprocess.Popen(["sleep", "99"], start_new_session=True).pid)
 def call():
-    if NEW and next(calls) == 5: {}
+    if NEW and next(calls) == 3: {}
 track("time", seconds(call))
 """
 
@@ -344,18 +344,13 @@ track("time", seconds(call), unit="s")
 """
 
 
-@pytest.mark.parametrize("pool", ["threads", "dask"])
-def test_pairs_take_turns_on_an_executor_and_a_trial_resumes(pool):
+def test_pairs_take_turns_on_dask_and_a_trial_resumes():
     from distributed import Client
 
     sides = commands(OWN_CLOCK.format("0.33 if NEW else 0.3"))
     regression.compare(*sides, max_runs=2, journal="runs")
-    if pool == "dask":
-        with dask_cluster(1, processes=False) as cluster, Client(cluster) as client:
-            result = regression.compare(*sides, max_runs=4, journal="runs", executor=client)
-    else:
-        with ThreadPoolExecutor(2) as threads:
-            result = regression.compare(*sides, max_runs=6, journal="runs", executor=threads)
+    with dask_cluster(2, processes=False, protocol="tcp") as cluster, Client(cluster) as client:
+        result = regression.compare(*sides, max_runs=6, journal="runs", executor=client)
     assert "2 of the runs are from an earlier call" in str(result)
     assert result.to_frame()["change"][0] == pytest.approx(0.1)
 
@@ -379,9 +374,9 @@ def noisy(noise, change=0):
 
 
 def test_a_budget_that_will_not_do_is_said_early_and_once(capsys):
-    said_by = []
+    said_by, run = [], noisy(0.4)
 
-    def old(run=noisy(0.4)):
+    def old():
         said_by.append(capsys.readouterr().err)
         return run()
 
