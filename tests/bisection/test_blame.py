@@ -76,7 +76,10 @@ def test_long_names_that_differ_in_the_middle_stay_distinct(tmp_path):
 def test_no_name_gives_a_direction(tmp_path, name, factor):
     rows = table(build=range(40), name=name, value=levels((100, 25), (100 * factor, 15)))
     found = scanned(tmp_path, rows)
-    assert (found.outcome, asked(found)) == ("inconclusive", {"higher_is_better"})
+    assert (found.outcome, asked(found)) == (
+        "inconclusive",
+        {"higher_is_better", "lower_is_better"},
+    )
     assert scanned(tmp_path, rows, higher=factor < 1).outcome == "regression"
 
 
