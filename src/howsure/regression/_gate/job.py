@@ -102,7 +102,8 @@ def load(path: PathLike | None = None) -> Comparison:
     >>> import tempfile
     >>> from howsure import regression
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     first = regression.compare(lambda: 1, lambda: 2, journal=f"{folder}/runs.jsonl")
+    ...     options = {"higher_is_better": False, "journal": f"{folder}/runs.jsonl"}
+    ...     first = regression.compare(lambda: 1, lambda: 2, **options)
     ...     regression.load(first.journal).outcome
     'regression'
     """
