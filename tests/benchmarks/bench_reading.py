@@ -13,7 +13,7 @@ from statistics import median
 from timing import header, row
 
 from howsure._read.benchmarks import identified
-from howsure._read.reading import read
+from howsure._read.reading import read, uncollected
 
 
 def lines(template, head=""):
@@ -70,6 +70,7 @@ TESTS = {
 }
 
 
+@uncollected()  # as in a comparison
 def seconds(path, kind):
     start = time.process_time()
     identified(read("results", path, kind).measures)
