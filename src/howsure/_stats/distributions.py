@@ -55,6 +55,17 @@ def shares(name: str, weights: Distribution) -> dict[Hashable, Fraction]:
     return {outcome: weight / total for outcome, weight in exact.items() if weight}
 
 
+def one_for_each(distribution: Distribution) -> NDArray[np.object_]:
+    """An array of distributions, from a mapping whose weights may be arrays that broadcast."""
+    weights = dict(distribution) if isinstance(distribution, Mapping) else {}
+    if not any(np.ndim(weight) for weight in weights.values()):
+        return np.fromiter([distribution], dtype=object).reshape(())
+    arrays = np.broadcast_arrays(*(np.asarray(each, dtype=object) for each in weights.values()))
+    points = zip(*(array.flat for array in arrays), strict=True)
+    each = (dict(zip(weights, point, strict=True)) for point in points)
+    return np.fromiter(each, dtype=object).reshape(arrays[0].shape)
+
+
 def plain(value: Any) -> Any:
     """The value with NumPy's scalars as Python's, and with lists and arrays as tuples."""
     if issubclass(type(value), np.ndarray | np.generic):

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from howsure._base.arguments import function_of
-from howsure._base.words import count, how_often, percent, quoted, rounded_up
+from howsure._base.words import count, how_often, quoted
 from howsure._stats.arrays import Counts
 from howsure._stats.distributions import plain
 from howsure.randomness._bounds.design import DEFAULT_DRAWS
 from howsure.randomness._bounds.multinomial import Box, quantiles
+from howsure.randomness._shared.examples import anywhere
 from howsure.randomness._shared.limits import MAX_DRAWS, error_rate, too_fine
 
 MOST_ITEMS = 200  # The time grows with the square of their number.
@@ -81,7 +82,7 @@ def assert_shuffle(
     step = _step(n, level, off, miss)
     if tolerance is None:
         step = max(step, min(DEFAULT_DRAWS, MOST_MOVED // n) // LOOKS)
-    relative = percent(rounded_up(n * _blind(n, LOOKS * step, level, miss)))
+    (lowest,), (highest,) = _box(n, LOOKS * step, level).unnoticed(miss)
     alarm = f"The test fails a fair shuffle {how_often(rate, bound=True)}."
     counts = np.zeros((2, n, n), dtype=np.int64)  # [0, item, place] and [1, item, the next item]
     for draws in range(step, LOOKS * step + 1, step):
@@ -94,9 +95,9 @@ def assert_shuffle(
             raise AssertionError(f"{_fault(deck, counts, box)} {alarm}")
     logging.getLogger("howsure").info(
         f"Passed: {count(LOOKS * step, 'shuffle')} of {n} items stayed within bounds. {alarm} "
-        "Blind spot: an item's chance of any one place, or of coming right after another "
-        f"(1 in {n}), may be off by up to {relative} of itself and go unnoticed, and so may any "
-        "pattern among three or more items, or from one shuffle to the next."
+        "Blind spot: a shuffle that puts an item in some place, or right after another, "
+        f"{anywhere(lowest, highest, 1 / n)}, could pass, and so could any pattern among three or "
+        "more items, or from one shuffle to the next."
     )
 
 

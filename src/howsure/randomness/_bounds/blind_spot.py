@@ -11,6 +11,7 @@ from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.multinomial import Box
+from howsure.randomness._shared.examples import anywhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,36 +81,43 @@ class BlindSpot:
         before = np.append(0, self.box.upper[:-1]) if self.box.cumulative else 0
         return np.flatnonzero(self.box.lower <= before)
 
-    def _relative_words(self) -> str:
-        commonest = self.relative[self.reference.chances.argmax()]
-        least, most = (percent(rounded_up(off)) for off in (commonest, self.relative.max()))
-        if least == most:
-            return f"an outcome's chance may be off by up to {most} of itself"
-        rare = "rarer ones by more" if len(self._missable) else f"the rarest by {most}"
-        return f"the commonest outcome's chance may be off by up to {least} of itself ({rare})"
+    def widest(self) -> str:
+        """What a function may give unnoticed, at the outcome or value where that is the most."""
+        chances = self.reference.chances
+        lowest, highest = self.totals if self.reference.spread else self.cells
+        right = np.cumsum(chances) if self.reference.spread else chances
+        return self._gives(int(np.maximum(highest - right, right - lowest).round(12).argmax()))
 
-    def sentence(self, relative: bool) -> str:
-        """What may go unnoticed; if `relative`, as a fraction of each outcome's chance."""
-        reference, off = self.reference, f"may be off by up to {rounded_up(self.size):g}"
+    def _gives(self, cell: int) -> str:
+        reference = self.reference
         if reference.spread:
-            return (
-                f"Blind spot: the chance of being below some value {off} and go unnoticed, and so "
-                f"may any fault inside one of the {len(reference.outcomes):,} ranges counted."
-            )
-        what = f"an outcome's chance {off}"
-        if relative and len(reference.outcomes) > 1:
-            what = self._relative_words()
-        missable = self._missable
-        if not len(missable):
-            return f"Blind spot: {what} and go unnoticed."
-        likeliest = missable[reference.chances[missable].argmax()]
-        absent = f"{reference.names[likeliest]} ({percent(reference.chances[likeliest])})"
-        if len(missable) > 1:
-            absent = f"any of {len(missable):,} outcomes, such as {absent}"
-        return f"Blind spot: {what} and go unnoticed, and so may the absence of {absent}."
+            (lowest, highest), name = self.totals, reference.up_to(cell)
+            chance = reference.chances[: cell + 1].sum()
+        else:
+            (lowest, highest), name = self.cells, reference.names[cell]
+            chance = reference.chances[cell]
+        return f"gives {name} {anywhere(lowest[cell], highest[cell], chance)}"
+
+    def example(self, relative: bool) -> str:
+        """A clause on what may go unnoticed; if `relative`, in the rarest outcome too."""
+        reference, missable = self.reference, self._missable
+        clause = f"a function that {self.widest()}, could pass"
+        if reference.spread:
+            ranges = f"{len(reference.outcomes):,} ranges"
+            return f"{clause}, and so could any fault inside one of the {ranges} counted"
+        if len(missable):
+            likeliest = missable[reference.chances[missable].argmax()]
+            absent = f"{reference.names[likeliest]} ({percent(reference.chances[likeliest])})"
+            if len(missable) > 1:
+                absent = f"one of {len(missable):,} outcomes, such as {absent}"
+            return f"{clause}, and so could one that never gives {absent}"
+        if relative and reference.chances.min() < reference.chances.max() / 2:
+            rarest = self._gives(int(reference.chances.argmin()))
+            return f"{clause}, and so could one that {rarest}"
+        return clause
 
     def offer(self, false_alarm: float) -> str:
-        """A clause with the draws that would catch the absence that `sentence` names, if any."""
+        """A clause with the draws that would catch the absence that `example` names, if any."""
         reference = self.reference
         chances = reference.chances[self._missable]
         if reference.spread or not len(chances):

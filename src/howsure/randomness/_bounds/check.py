@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure._base.answer import Step
-from howsure._base.words import rounded_up
 from howsure._stats.distributions import Distribution, Reference
 from howsure.randomness._bounds.blind_spot import draws_to_see
 from howsure.randomness._bounds.design import (
@@ -196,4 +195,4 @@ class Standard:
     def _doubt(self, test: Bounds, needed: int) -> str:
         if self.tolerance is None and needed > DEFAULT_DRAWS:
             return f"so might those of a function that never gives {self.reference.rarest}"
-        return f"a chance may still be off by up to {rounded_up(test._blind(self.miss)):g}"
+        return f"so might those of a function that {test._spot(self.miss).widest()}"

@@ -1,6 +1,6 @@
 """The figures of bounds, and of draws within them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
 
@@ -26,7 +26,6 @@ from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.moment_bounds import MomentBounds
-from howsure.randomness._bounds.moments import Moments
 from howsure.randomness._bounds.multinomial import Box
 from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._shared.drawing import key_on_top, labels
@@ -139,24 +138,24 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
 
 
 @drawing.register
-def moments(
-    test: MomentBounds, limits: Sequence[float], functions: list[tuple[str, Moments]]
-) -> Figure:
-    unseen = test.to_frame()[1:].query("passed_in_simulation > 0.5")["function"].tolist()
+def moments(test: MomentBounds) -> Figure:
+    table = test.to_frame()
+    unseen = table[1:].query("passed_in_simulation > 0.5")["function"].tolist()
     figure, (axes,) = panels(
         f"Mean and standard deviation cannot see “{unseen[0]}”"
         if unseen
         else "Only draws that land in the box pass"
     )
-    left, right, low, high = limits
+    left, right, low, high = table[["least_mean", "most_mean", "least_sd", "most_sd"]].to_numpy()[0]
     axes.add_patch(Rectangle((left, low), right - left, high - low, color=GOOD, alpha=0.22, lw=0))
     label(axes, "passes", right, low, GOOD, 3, 1)
     styles = [(GOOD, "o"), *WRONG_STYLES]
-    for number, ((name, truth), (color, style)) in enumerate(zip(functions, cycle(styles))):
-        means, sds = (values[:200] for values in truth.simulate(test.draws, test.seed + number))
+    for number, (row, (color, style)) in enumerate(zip(table.to_dict("records"), cycle(styles))):
+        name = row["function"] if number else "correct"
+        means, sds = row["simulated_means"], row["simulated_sds"]
         axes.plot(means, sds, style[0], color=color, markersize=2.5, alpha=0.4, mew=0)
         height, offset = (sds.min(), -12) if number == 0 else (sds.max(), 12)
-        label(axes, plain(name), truth.mean, height, color, 0, offset)
+        label(axes, plain(name), row["mean"], height, color, 0, offset)
     axes.margins(0.18)
     draws = count(test.draws, "draw")
     axes.set(xlabel=f"mean of {draws} (a dot is one simulated run)", ylabel="standard deviation")

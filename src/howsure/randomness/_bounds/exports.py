@@ -1,30 +1,16 @@
 """Bounds for use without this package: a plain Python test, CSV and JSON."""
 
-import ast
-import contextlib
 import json
 import math
 import textwrap
 from typing import Any
 
-from howsure._base.arguments import BadArgument
 from howsure._base.result import frame
-from howsure._base.words import quoted
 from howsure._read.tables import csv_text
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.multinomial import Box
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, float) and math.isinf(value):
-        return f"float('{value}')"
-    with contextlib.suppress(ValueError, SyntaxError):
-        if ast.literal_eval(repr(value)) == value:
-            return repr(value)
-    raise ValueError(
-        f"The outcome {quoted(value)} cannot be written out; use numbers, text or tuples of them."
-    )
+from howsure.randomness._shared.source import in_rows, literal, one_draw
 
 
 def _rows(reference: Reference, box: Box) -> list[tuple[Any, int, int]]:
@@ -35,8 +21,7 @@ def _rows(reference: Reference, box: Box) -> list[tuple[Any, int, int]]:
 
 def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
     """The source of a test function, whose comment opens with `risks`."""
-    expression = _expression(call)
-    taken = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
+    call, taken = one_draw(call, reference.outcomes, "roll()")
 
     def own(name: str) -> str:
         """A name of the test's own must not hide one that the call uses."""
@@ -44,9 +29,6 @@ def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
 
     bounds, counts, draw, seen = map(own, ["bounds", "counts", "draw", "seen"])
     least, most, limits, gap = map(own, ["least", "most", "limits", "gap"])
-    call = ast.unparse(expression)
-    if all(isinstance(outcome, tuple) for outcome in reference.outcomes):
-        call = f"tuple({call})"
 
     if isinstance(reference, Intervals):
         imports = "from bisect import bisect_left\nfrom math import isfinite\n\n\n"
@@ -82,31 +64,14 @@ def as_test(reference: Reference, box: Box, risks: str, call: str) -> str:
     return imports + "\n".join(["def test_distribution():", *_indented(body), ""])
 
 
-def _expression(call: str) -> ast.expr:
-    try:
-        expression = ast.parse(call, mode="eval").body
-    except (SyntaxError, TypeError):
-        raise BadArgument("call", call, "give an expression, such as 'roll()'") from None
-    calls = any(isinstance(node, ast.Call) for node in ast.walk(expression))
-    if isinstance(expression, ast.Lambda) or not calls:
-        raise BadArgument("call", call, "that makes no draw, so write it as 'roll()'")
-    return expression
-
-
 def _table(reference: Reference, box: Box) -> list[str]:
     """The entries of a dict of the bounds, several to a line."""
-    lines: list[str] = []
-    for key, least, most in _rows(reference, box):
-        entry = f"{_literal(key)}: ({least}, {most}),"
-        if lines and len(lines[-1]) + len(entry) <= 79:
-            lines[-1] += f" {entry}"
-        else:
-            lines.append(entry)
-    return lines
+    rows = _rows(reference, box)
+    return in_rows(f"{literal(key)}: ({least}, {most})," for key, least, most in rows)
 
 
 def _assert_possible(reference: Intervals, draw: str, gap: str) -> list[str]:
-    low, high = (_literal(float(end)) for end in reference.support)
+    low, high = (literal(float(end)) for end in reference.support)
     possible = f"{low} <= {draw} <= {high} and isfinite({draw})"
     if not reference.continuous:
         possible += f" and {draw} % 1 == {reference.anchor % 1:g}"

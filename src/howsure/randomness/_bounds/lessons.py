@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -77,8 +78,11 @@ def audit(
         return figure
 
     flakes = f"{test._headline()}: at {runs_a_day:,g} CI runs a day, that is {wait}."
-    sample = Verdict(test, test.draws, counts, Counter())
-    return Lesson(Answer(flakes, test._misses(misses)), sample.to_frame, draw)
+    seen = Verdict(replace(test, _wrong=wrong), test.draws, counts, Counter())
+    limits = {"widest_least": widest._box.lower, "widest_most": widest._box.upper} if widest else {}
+    return Lesson(
+        Answer(flakes, test._misses(misses)), lambda: seen.to_frame().assign(**limits), draw
+    )
 
 
 def cost(test: Bounds, tolerance: float, microseconds: float) -> Lesson:

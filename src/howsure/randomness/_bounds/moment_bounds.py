@@ -16,6 +16,7 @@ from howsure._stats.distributions import Distribution, named
 from howsure.randomness._bounds.moments import EXPERIMENTS, Moments
 from howsure.randomness._shared.limits import MAX_DRAWS
 
+DOTS = 200  # of the simulated runs, for the figure
 TIGHT = 1e-3  # A proved bound is quoted if it is below this; else the simulation says more.
 
 
@@ -105,13 +106,11 @@ class MomentBounds(Result):
                     "fails_at_most": fails,
                     "passes_at_most": passes,
                     "passed_in_simulation": inside.mean(),
+                    "simulated_means": means[:DOTS],
+                    "simulated_sds": sds[:DOTS],
                 }
             )
         return rows
-
-    def _drawn(self) -> dict[str, Any]:
-        functions = [("correct", self._reference), *self._wrong.items()]
-        return {"limits": self._limits(), "functions": functions}
 
     @property
     def answer(self) -> Answer:
@@ -127,8 +126,13 @@ class MomentBounds(Result):
         )
 
     def to_frame(self) -> Frame:
-        """A row a function: its moments, the proved bounds and the simulated pass rate."""
-        return frame(self._rows)
+        """A row a function: its moments, the proved bounds and the simulated pass rate.
+
+        The other columns are what the figure plots: 200 simulated runs, and the limits that pass.
+        """
+        names = "least_mean", "most_mean", "least_sd", "most_sd"
+        limits = dict(zip(names, self._limits(), strict=True))
+        return frame([row | limits for row in self._rows])
 
 
 def _fate(row: dict[str, Any], fails: str) -> str:

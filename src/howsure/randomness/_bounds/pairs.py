@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from howsure._base.words import listed, rounded_up
+from howsure._base.words import listed
 from howsure._stats.arrays import Counts
 from howsure._stats.distributions import Reference, plain
 from howsure.randomness._bounds.design import fitted
@@ -67,17 +67,14 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
             doubt = "they are too few to test their order"
             return replace(verdict, more_draws=FOR_PAIRS - len(draws), _doubt=doubt)
         return verdict
-    spot = max(half.bounds._blind(test._miss) for half in halves)
-    off = f"pair's chance may be off by roughly {rounded_up(spot):g}"
+    weakest = max((half.bounds for half in halves), key=lambda each: each._blind(test._miss))
+    unseen = f"Roughly, a function that {weakest._spot(test._miss).widest()}, could pass"
     if len(reference.outcomes) <= GROUPS and reference.single.all():
         order = ", singly and in consecutive pairs"
-        unseen = f"A {off}, and a longer pattern may go unnoticed."
+        unseen += ", and so could a longer pattern."
     else:
         order = ", singly and in consecutive pairs of groups of outcomes"
-        unseen = (
-            f"With the outcomes in up to {GROUPS} groups, a {off}, and a longer pattern, or one "
-            "inside a group, may go unnoticed."
-        )
+        unseen += f", and so could a longer pattern, or one inside any of up to {GROUPS} groups."
     return replace(verdict, _order=order, _pair_spot=unseen)
 
 

@@ -16,9 +16,9 @@ import numpy as np
 from howsure._base.answer import Answer, Step
 from howsure._base.arguments import chance
 from howsure._base.result import Frame, Result, frame, written
-from howsure._base.words import count, how_often, listed, percent, rounded_up, told_apart
+from howsure._base.words import count, how_often, listed, percent, told_apart
 from howsure._stats.arrays import Counts, Floats
-from howsure._stats.distributions import Distribution, Reference, Unnamed, plain
+from howsure._stats.distributions import Distribution, Reference, Unnamed, one_for_each, plain
 from howsure.randomness._bounds import exports
 from howsure.randomness._bounds.blind_spot import BlindSpot
 from howsure.randomness._bounds.faults import Faults
@@ -56,7 +56,7 @@ class Bounds(Result):
     _wrong: Mapping[str, Distribution] = field(default_factory=dict)  # what it is to catch
     _miss: float = 1e-9
     _false_alarm: float = 1e-9  # as it was asked for
-    _relative: bool = False  # Its blind spot is told as a fraction of each outcome's chance.
+    _relative: bool = False  # It aims at a fraction of each chance, so the rarest matters too.
 
     @property
     def draws(self) -> int:
@@ -78,21 +78,22 @@ class Bounds(Result):
         """Whether the error rates are exact. For very large tests they are proved upper bounds."""
         return self._box.exact_for(self._reference.chances)
 
-    def miss(self, wrong: Distribution) -> float:
+    def miss(self, wrong: Distribution) -> Any:
         """Return the chance that the test passes a function with a given fault.
 
         Parameters
         ----------
         wrong : mapping, str or SciPy distribution
-            What the faulty function does, written like the reference.
+            What the faulty function does, written like the reference. Weights may be arrays.
 
         Returns
         -------
-        float
+        float or array
             The chance that it gets by. This is an upper bound if `exact` is false.
         """
-        chances, outside = self._reference.chances_of(wrong)
-        return passing(self._box, chances, outside, work=math.inf if self.exact else 0)
+        faults, work = one_for_each(wrong), math.inf if self.exact else 0
+        misses = [passing(self._box, *self._reference.chances_of(f), work) for f in faults.flat]
+        return np.reshape(misses, faults.shape) if faults.ndim else misses[0]
 
     def blind_spot(self, miss: float | None = None) -> Frame:
         """Return how far each outcome's chance may be off and still pass.
@@ -263,7 +264,7 @@ class Bounds(Result):
     def _remarks(self) -> tuple[tuple[str, ...], tuple[Step, ...]]:
         """The blind spot as a note, and the way to catch an outcome that could go missing."""
         spot = self._spot(self._miss)
-        notes = (spot.sentence(self._relative),)
+        notes = (f"Blind spot: {spot.example(self._relative)}.",)
         offer = spot.offer(self._false_alarm)
         if not offer:
             return notes, ()
@@ -276,15 +277,20 @@ class Bounds(Result):
         return f"fails a correct function {how_often(self.false_alarm_rate, bound=not self.exact)}"
 
     def to_frame(self) -> Frame:
-        """A row an outcome: its count (or running total) expected, and the least and most."""
-        return frame(
-            {
-                "outcome": list(self._reference.outcomes),
-                "expected": self.draws * self._box.watched(self._reference.chances),
-                "least": self._box.lower,
-                "most": self._box.upper,
-            }
-        )
+        """A row an outcome: its count (or running total) expected, and the least and most.
+
+        Each wrong function that it was designed for has a column too, such as ``expected if slow``.
+        """
+        table = {
+            "outcome": list(self._reference.outcomes),
+            "expected": self.draws * self._box.watched(self._reference.chances),
+            "least": self._box.lower,
+            "most": self._box.upper,
+        }
+        for name, each in self._wrong.items():
+            counts = self.draws * self._reference.chances_of(each)[0]
+            table[f"expected if {name}"] = np.cumsum(counts) if self.cumulative else counts
+        return frame(table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -416,7 +422,6 @@ class Verdict(Result):
         return all(stray is None or isinstance(plain(stray), Number) for stray in self._impossible)
 
     def _title(self) -> str:
-        test = self.bounds
         if self._impossible:
             stray = self._strays[0] if self._strays_are_numbers else "a draw"
             return f"Failed: {stray} is not in the reference"
@@ -424,12 +429,9 @@ class Verdict(Result):
             return f"Failed: {count(self._broken.sum(), 'count')} out of bounds"
         if self.more_draws:
             return f"No answer: it takes {count(self.more_draws, 'more draw')}"
-        if test._relative:
-            return f"Passed: {self._judged} stayed within bounds"
-        off = rounded_up(test._blind(test._miss))
-        if off == 1:
+        if self.bounds._box.idle:
             return "Passed, but these bounds rule out no error in the chances"
-        return f"Passed: {self._judged} rule out a chance that is off by more than {off:g}"
+        return f"Passed: {self._judged} stayed within bounds"
 
     def _drawn(self) -> dict[str, Any]:
         box, reference = self.bounds._box, self.bounds._reference

@@ -13,6 +13,7 @@ import numpy as np
 from howsure._base.arguments import function_of, whole
 from howsure._base.words import quoted
 from howsure._stats.distributions import plain
+from howsure.randomness._exact.result import SAMPLE, ExactDistribution
 from howsure.randomness._exact.sources import generator_watch, watched
 from howsure.randomness._exact.uniform import Uniform
 
@@ -22,16 +23,6 @@ PAUSE = 1e-7  # A run that has grown this much less likely waits for likelier on
 ENOUGH, MOST_LEFT = 1e-12, 0.05  # of a retry loop: the chance left at which to stop, and to refuse
 LOOK_EVERY = 2000  # paths
 WORK_A_PATH = 15  # on average; a comparison of random() counts as 10 choices
-
-
-class Distribution(dict[Hashable, Fraction]):
-    """Each outcome's exact chance. In a retry loop, `unexplored` is the chance left over."""
-
-    unexplored = Fraction(0)
-
-    def __repr__(self) -> str:
-        left = f" with a chance of {float(self.unexplored):.2g} unexplored"
-        return super().__repr__() + (left if self.unexplored else "")
 
 
 class _Stop(BaseException):
@@ -149,7 +140,6 @@ class _Replay(random.Random):
 
 
 _CHANGES = "the same choices gave unequal outcomes; perhaps it has a state, or returns NaN"
-_SAMPLE = "Test it by sampling, with assert_distribution."
 _NUMPY = (
     "it is written for a NumPy generator, but rng is a random.Random. Write rng.randrange(1, 7) "
     "for rng.integers(1, 7), and rng.choices(items, weights) for rng.choice(items, p=weights)"
@@ -171,12 +161,12 @@ def _for_numpy(function: Callable[[Any], Any]) -> bool:
 
 
 def _cannot(cause: str) -> ValueError:
-    return ValueError(f"Cannot follow the function: {cause}. {_SAMPLE}")
+    return ValueError(f"Cannot follow the function: {cause}. {SAMPLE}")
 
 
 def exact_distribution(
     function: Callable[[random.Random], Any], *, max_paths: int = 100_000
-) -> Distribution:
+) -> ExactDistribution:
     """Return each outcome of a random function with its exact chance, so a test is an equality.
 
     Nothing is sampled: the function is called once for each path through its random choices.
@@ -194,9 +184,9 @@ def exact_distribution(
 
     Returns
     -------
-    dict
-        Each outcome with its chance, as a Fraction. Its attribute `unexplored` is the chance that a
-        retry loop left over, and is otherwise 0.
+    ExactDistribution
+        A dict of each outcome with its chance, as a Fraction. Its `unexplored` is the chance that a
+        retry loop left over, and its ``as_test(call)`` writes a test that cannot flake.
 
     Raises
     ------
@@ -242,7 +232,7 @@ def exact_distribution(
         path, outcome = ends[again * len(ends) // 64]
         if replay.run(guarded, path, note=False) != outcome or replay.depth != len(path):
             raise _cannot(_CHANGES)
-    found = Distribution(
+    found = ExactDistribution(
         {
             key: sum(Fraction(top, bottom) for bottom, top in sums.items()) or Fraction(0)
             for key, sums in tops.items()
@@ -251,8 +241,9 @@ def exact_distribution(
     found.unexplored = 1 - sum(found.values(), Fraction(0))
     # Only a retry loop, whose paths have many lengths, may leave something over.
     if found.unexplored and (found.unexplored > MOST_LEFT or len(depths) < 3):
-        raise ValueError(f"The function has too many paths for max_paths={max_paths:,}. {_SAMPLE}")
+        raise ValueError(f"The function has too many paths for max_paths={max_paths:,}. {SAMPLE}")
     real = random.Random(0)
     if not found.unexplored and any(plain(function(real)) not in found for _ in range(20)):
         raise _cannot("it behaves differently with a real generator")
+    found._function = function
     return found

@@ -13,6 +13,7 @@ from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, percent, quoted, rounded, rounded_up
 from howsure.randomness._samplers.gap import Rule, Shares, partner, size_of
 from howsure.randomness._samplers.pooled import Pool, Split
+from howsure.randomness._shared.examples import shares_apart
 
 ASSUMES = (
     "Draws are independent, within each side and between them. Their order is not tested. Smaller "
@@ -105,16 +106,27 @@ class Comparison(Result):
         return replace(answer, question=question, assumptions=ASSUMES)
 
     def to_frame(self) -> Frame:
-        """A row an outcome: each side's share of it and, for a number, of the values up to it."""
+        """A row an outcome: each side's share of it and, for a number, of the values up to it.
+
+        `passes_to` and `fails_from` are the limits that the figure draws on the difference.
+        """
         shares = self._shares
         up_to = np.pad(shares.up_to, [(0, 0), (0, len(shares.others))], constant_values=math.nan)
         table = frame({"outcome": [*map(shares.outcome, range(up_to.shape[1]))]}, dtype=object)
         old, new = shares.each
-        return table.assign(old=old, new=new, old_up_to=up_to[0], new_up_to=up_to[1])
+        table = table.assign(old=old, new=new, old_up_to=up_to[0], new_up_to=up_to[1])
+        return table.assign(passes_to=self._limits[0], fails_from=self._limits[1])
 
     @property
     def _size(self) -> float:
         return size_of(self.old_draws, self.new_draws)
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        """The gap up to which the draws pass, and that from which they fail."""
+        if self.outcome == "failed" and self._by_gap != "failed":
+            return 0, math.inf  # The gap did not decide it, so its limits would mislead.
+        return self._rule.passes_to(self._size), self._rule.fails_from(self._size)
 
     @property
     def _by_gap(self) -> str:
@@ -196,19 +208,41 @@ class Comparison(Result):
             verbatim=self._revealed(column),
         )
 
+    def _example(self) -> tuple[str, str]:
+        """A change as large as the tolerance, in the commonest outcome or at the middle value.
+
+        With it comes what stands behind a hidden outcome's name.
+        """
+        shares = self._shares
+        column = int(shares.each[0].argmax())
+        name, before, hidden = self._name(column), shares.each[0, column], self._revealed(column)
+        if column < len(shares.numbers) and before < 0.05:
+            column = int(np.abs(shares.up_to[0] - 0.5).argmin())
+            name, before = f"values up to {quoted(shares.cut(column))}", shares.up_to[0, column]
+        before = round(before, 2)
+        if before < self.tolerance:
+            before = min(before, 1 - self.tolerance)
+        after = before + self.tolerance
+        if after > 1 + 1e-12:
+            after = before - self.tolerance
+        now, then = shares_apart(after, before)
+        return f"{name} going from {then} of the draws to {now}", hidden
+
     def _of_a_pass(self) -> Answer:
-        what = "any outcome's chance"
+        example, hidden = self._example()
+        who = "Samplers that differ so much in any outcome"
         if len(self._shares.numbers):
-            what = "the chance of any outcome, or of being below any value"
-        who = f"Samplers that differ by {self.tolerance:g}"
+            who += ", or in the share below any value,"
         # The last look of a trial that can pass early is a matter of chance, so it proves less.
         if self._rule.tolerance is None:
             often = percent(rounded_up(self._pool.missable(self.miss)))
-            who += f", or of which only one gives an outcome whose chance is {often},"
+            who = f"{who.removesuffix(',')}, or of which only one gives an outcome "
+            who += f"whose chance is {often},"
         answer = Answer(
-            f"Passed: {self._draws()} rule out a difference of {self.tolerance:g} in {what}; "
-            "their order was not tested.",
+            f"Passed: {self._draws()} rule out a change as large as {example}; their order was "
+            "not tested.",
             f"{who} pass {how_often(self.miss, bound=True)}.",
+            verbatim=hidden,
         )
         _, column = self._blamed
         if self._shares.each.shape[1] == 1:
@@ -217,7 +251,8 @@ class Comparison(Result):
             note = f"They do differ, by less: {self._where()}."
         else:
             return answer
-        return replace(answer, notes=(note,), verbatim=self._revealed(column))
+        revealed = "\n".join(filter(None, dict.fromkeys([hidden, self._revealed(column)])))
+        return replace(answer, notes=(note,), verbatim=revealed)
 
     def _of_ids(self) -> Answer:
         column = len(self._shares.numbers)
@@ -237,9 +272,11 @@ class Comparison(Result):
                 f"{unclear}, but a small one is not ruled out; it takes {more} draws to tell.",
                 steps=(Step("To make do with fewer", "tolerance"),),
             )
+        example, hidden = self._example()
         answer = Answer(
-            f"{unclear}, and one of {self.tolerance:g} is not ruled out; it takes {more} draws to "
-            "be sure of an answer."
+            f"{unclear}, and one as large as {example} is not ruled out; it takes {more} draws to "
+            "be sure of an answer.",
+            verbatim=hidden,
         )
         if self._size >= 0.9 * self._rule.usual:
             return answer
@@ -248,18 +285,15 @@ class Comparison(Result):
 
     def _drawn(self) -> dict[str, Any]:
         title = {
-            "passed": f"Passed: {self._draws()} rule out a difference of {self.tolerance:g}",
+            "passed": f"Passed: {self._draws()} rule out {self._example()[0]}",
             "failed": f"Failed: {self._where()}",
             "no answer": f"No answer from {self._draws()}",
         }[self.outcome]
         if self.outcome == "no answer" and self._same:
             title = "No answer: both sides are the same draws"
-        limits = self._rule.passes_to(self._size), self._rule.fails_from(self._size)
-        if self.outcome == "failed" and self._by_gap != "failed":
-            limits = 0, math.inf  # The gap did not decide it, so its limits would mislead.
         return {
             "shares": self._shares,
-            "limits": limits,
+            "limits": self._limits,
             "title": title,
             "blamed": self._blamed,
             "name": self._label,
