@@ -5,6 +5,7 @@ The exercises' answers are at the end of this file.
 
 import html
 from numbers import Real
+from pathlib import Path
 
 from IPython.display import display
 
@@ -21,6 +22,14 @@ def folded(answer: object) -> None:
     body = f'<pre style="white-space:pre-wrap">{html.escape(text)}</pre>'
     page = f"<details><summary>Show the result</summary>{body}</details>"
     display({"text/html": page, "text/plain": text}, raw=True)
+
+
+def framed(page: Path) -> None:
+    """Show a report inside the notebook."""
+    source = html.escape(page.read_text())
+    size = "width:100%;height:40em;border:1px solid #ccc"
+    frame = f'<iframe title="The report" sandbox srcdoc="{source}" style="{size}"></iframe>'
+    display({"text/html": frame, "text/plain": page.name}, raw=True)
 
 
 def agree(by_hand: object, package: object, within: float = 0) -> Reply:
@@ -74,8 +83,8 @@ ANSWERS = {  # an exercise: its answer, and a hint
     "fewer flakes": ((187, 113), "sizing.acceptance_rule gives a rule, which has a .sample."),
     "bent coin": ((_near(0.035, 0.005), _near(0.538)), "Try randomness.margin_bounds."),
     "one in a million": (2400, "Try each number of draws, and look at both rates."),
+    "every face": (_near(0.152, 0.025), "Give the test to randomness.rate_tests."),
     "shuffle": (_near(5 / 27, 0.005), "Give the shuffle to randomness.exact_distribution."),
-    "lost backend": (slice(2400, 2800), "Give randomness.design the fault as `wrong`."),
     "no noise": (34, "Each pair can at most double the evidence."),
     "small changes": (slice(0.1001, 0.1899), "It must lie well between the two changes."),
     "one flake": (499, "Which build does the search try first, after the ends?"),

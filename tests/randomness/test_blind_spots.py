@@ -45,8 +45,16 @@ BY_RANGE = {
 table_of = functools.cache(Bounds.to_frame)
 
 
+def examples(text):
+    """The lowest, highest and right chance of each example in a sentence."""
+    found = re.findall(r"from ([\d.]+)% to ([\d.]+)% of the time, not ([\d.]+)%", str(text))
+    return np.array(found, dtype=float) / 100
+
+
 def printed(test):
-    return float(re.search(r"off by up to ([\d.e-]+) and", str(test))[1])
+    """How far the first example is off. It is the widest, give or take its rounding."""
+    low, high, right = examples(test)[0]
+    return max(high - right, right - low)
 
 
 def extreme(test, score):
@@ -75,7 +83,11 @@ def pushed(shares, part, chance):
 
 def assert_blind_spot(test, parts):
     """Each part is some cells, with the right chances of events that can be made to be them."""
-    size, worst = printed(test), 0
+    size, worst = test._blind(1e-9), 0  # what a tolerance is held against
+    table = test.blind_spot()
+    widest = np.maximum(table["highest"] - table["chance"], table["chance"] - table["lowest"]).max()
+    if test.cumulative or not test._reference.spread:
+        assert printed(test) == pytest.approx(widest, rel=0.15)
     for part, rights in parts:
         for side in -1, 1:
             shares = extreme(test, side * part)
@@ -95,7 +107,7 @@ def test_no_outcome_can_be_further_off_than_is_printed(kind):
     cells = np.eye(len(chances), dtype=bool)
     assert_blind_spot(test, zip(cells, chances[:, None], strict=True))
     free = [extreme(test, -1 * cell) @ cell < 1e-9 for cell in cells]
-    said = re.search(r"absence of (?:any of (\d+))?", str(test))
+    said = re.search(r"never gives (?:one of (\d+))?", str(test))
     assert sum(free) == (int(said[1] or 1) if said else 0)
 
 
@@ -104,7 +116,7 @@ def test_no_chance_of_being_below_a_value_can_be_further_off_than_is_printed(kin
     reference, make = BY_RANGE[kind]
     test = make(reference)
     assert test.cumulative == ("margins" not in kind and kind != "each range")
-    assert "being below some value" in str(test)
+    assert "gives values up to" in str(test)
     edges, parts = test._reference.edges, []
     step = 1 if hasattr(reference, "pmf") else 1e-9
     for i in range(0, len(edges) - 1, len(edges) // 12):
@@ -138,15 +150,11 @@ def test_an_impossible_outcome_as_likely_as_is_printed_does_not_get_by():
 
 
 @pytest.mark.parametrize("reference", [LOOT, dict.fromkeys("ab", 1), dict.fromkeys(range(100), 1)])
-def test_the_default_blind_spot_holds_as_a_fraction_of_each_chance(reference):
+def test_the_default_blind_spot_holds_for_the_commonest_and_the_rarest_outcome(reference):
     test = design(reference)
-    said = re.findall(r"([\d.]+)%", test.answer.risk)
-    chances = test._reference.chances
-    for cell, off in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
+    said, chances = examples(test), test._reference.chances
+    for cell, (low, high, right) in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
         part = np.arange(len(chances)) == cell
-
-        def passes_at(change, cell=cell, part=part):
-            return passes(test, pushed(chances, part, chances[cell] * (1 + change / 100)))
-
-        assert max(passes_at(float(off)), passes_at(-float(off))) <= 1e-9
-        assert passes_at(0.4 * float(off)) > 0.5
+        assert right == pytest.approx(chances[cell])
+        assert max(passes(test, pushed(chances, part, end)) for end in (low, high)) <= 1e-9
+        assert passes(test, pushed(chances, part, right + 0.4 * (high - right))) > 0.5

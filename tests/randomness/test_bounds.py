@@ -68,7 +68,7 @@ def test_a_pass_says_what_it_could_not_see():
     verdict = randomness.margin_bounds(dict.fromkeys(range(100), 1), 1000, 1, 0.05).check(
         [*range(50)] * 20
     )
-    assert "the absence of any of 100 outcomes" in str(verdict)
+    assert "never gives one of 100 outcomes" in str(verdict)
 
 
 def test_the_story(dice, three_dice):

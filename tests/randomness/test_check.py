@@ -55,7 +55,7 @@ def test_200_correct_draws_pass_only_with_a_tolerance_as_wide_as_their_blind_spo
     assert uploaded(samples, die, tolerance=0.4).outcome == "no answer"
     verdict = uploaded(samples, die, tolerance=0.45)
     assert verdict.passed
-    assert "200 draws rule out a chance that is off by more than 0.41" in repr(verdict.plot())
+    assert 0.4 < verdict.bounds.blind_spot()["highest"][0] - 1 / 6 < 0.41
     assert not uploaded(samples, die, relative_error=0.1).passed
     assert not uploaded(samples, die, constant_error=0.01).passed
 
@@ -120,11 +120,11 @@ def test_a_jackpot_that_never_pays_is_named_with_the_draws_that_catch_it():
     better = randomness.design(LOTTERY, tolerance=0.05, wrong=never)
     assert better.draws <= offered(pasted)
     assert better.miss(never) <= 1e-9
-    assert "absence" not in better.as_test() + str(randomness.design(LOTTERY, wrong=never))
+    assert "never gives" not in better.as_test() + str(randomness.design(LOTTERY, wrong=never))
 
 
 def test_a_rare_value_of_a_scipy_reference_is_named_too():
-    assert "absence of 1 (0.1%)" in str(check([0] * 5000, stats.bernoulli(0.001), tolerance=0.1))
+    assert "never gives 1 (0.1%)" in str(check([0] * 5000, stats.bernoulli(0.001), tolerance=0.1))
 
 
 def test_a_passing_assertion_logs_its_blind_spot(caplog):

@@ -95,14 +95,15 @@ def curve_of(rating: Rating, bug: str, within: float) -> Curve:
         known = listed([*map(quoted, rating.bugs)], 10, "or")
         raise BadArgument("bug", bug, f"give {known}")
     right, wrong = rating._cases[RIGHT], rating._cases[bug]
+    ends = {Fraction(0): RIGHT, Fraction(1): bug}
     labels: dict[tuple[str, str], Fraction] = {}
     for name in rating.tests:
-        simulated = any(rating._rates[name, end].method == "simulated" for end in (RIGHT, bug))
+        simulated = any(rating._rates[name, end].method == "simulated" for end in ends.values())
         for size in SIZES if simulated else FINE_SIZES:
-            labels[name, {0: RIGHT, 1: bug}.get(size, f"{bug} at {size}")] = size  # type: ignore[call-overload]
+            labels[name, ends.get(size, f"{bug} at {size}")] = size
     wanted = {key: Blend(right, wrong, size) for key, size in labels.items() if 0 < size < 1}
     found, _ = _rated(rating._tests, wanted, _runs(within), rating.seed, None)
-    found |= rating._rates
+    found = rating._rates | found
     lines: dict[str, dict[Fraction, Rate]] = {name: {} for name in rating.tests}
     for (name, label), size in labels.items():
         lines[name][size] = found[name, label]
