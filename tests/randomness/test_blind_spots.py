@@ -46,15 +46,15 @@ table_of = functools.cache(Bounds.to_frame)
 
 
 def examples(text):
-    """The lowest, highest and right chance of each example in a sentence."""
-    found = re.findall(r"from ([\d.]+)% to ([\d.]+)% of the time, not ([\d.]+)%", str(text))
-    return np.array(found, dtype=float) / 100
+    """Of each example in a sentence: the chance that could pass, the right one, and one caught."""
+    pattern = r"in ([\d.]+)% of its draws, not ([\d.]+)%, could pass \(([\d.]+)% is caught"
+    return np.array(re.findall(pattern, str(text)), dtype=float) / 100
 
 
 def printed(test):
-    """How far the first example is off. It is the widest, give or take its rounding."""
-    low, high, right = examples(test)[0]
-    return max(high - right, right - low)
+    """How far off the first example must be, to be caught."""
+    _, right, caught = examples(test)[0]
+    return abs(caught - right)
 
 
 def extreme(test, score):
@@ -153,8 +153,8 @@ def test_an_impossible_outcome_as_likely_as_is_printed_does_not_get_by():
 def test_the_default_blind_spot_holds_for_the_commonest_and_the_rarest_outcome(reference):
     test = design(reference)
     said, chances = examples(test), test._reference.chances
-    for cell, (low, high, right) in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
+    for cell, (unseen, right, caught) in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
         part = np.arange(len(chances)) == cell
         assert right == pytest.approx(chances[cell])
-        assert max(passes(test, pushed(chances, part, end)) for end in (low, high)) <= 1e-9
-        assert passes(test, pushed(chances, part, right + 0.4 * (high - right))) > 0.5
+        assert passes(test, pushed(chances, part, caught)) <= 1e-9
+        assert test.miss(dict(zip(reference, pushed(chances, part, unseen), strict=True))) > 0.4

@@ -16,7 +16,7 @@ from howsure._stats.arrays import Counts
 from howsure._stats.distributions import plain
 from howsure.randomness._bounds.design import DEFAULT_DRAWS
 from howsure.randomness._bounds.multinomial import Box, quantiles
-from howsure.randomness._shared.examples import anywhere
+from howsure.randomness._shared.examples import Example
 from howsure.randomness._shared.limits import MAX_DRAWS, error_rate, too_fine
 
 MOST_ITEMS = 200  # The time grows with the square of their number.
@@ -82,7 +82,9 @@ def assert_shuffle(
     step = _step(n, level, off, miss)
     if tolerance is None:
         step = max(step, min(DEFAULT_DRAWS, MOST_MOVED // n) // LOOKS)
-    (lowest,), (highest,) = _box(n, LOOKS * step, level).unnoticed(miss)
+    last = _box(n, LOOKS * step, level)
+    example = Example(1 / n, last.upper[0] / last.draws, last.unnoticed(miss)[1][0])
+    unseen = example.could_pass("puts an item in one place, or right after another,", "runs")
     alarm = f"The test fails a fair shuffle {how_often(rate, bound=True)}."
     counts = np.zeros((2, n, n), dtype=np.int64)  # [0, item, place] and [1, item, the next item]
     for draws in range(step, LOOKS * step + 1, step):
@@ -95,9 +97,8 @@ def assert_shuffle(
             raise AssertionError(f"{_fault(deck, counts, box)} {alarm}")
     logging.getLogger("howsure").info(
         f"Passed: {count(LOOKS * step, 'shuffle')} of {n} items stayed within bounds. {alarm} "
-        "Blind spot: a shuffle that puts an item in some place, or right after another, "
-        f"{anywhere(lowest, highest, 1 / n)}, could pass, and so could any pattern among three or "
-        "more items, or from one shuffle to the next."
+        f"Blind spot: a shuffle that {unseen}, and so could any pattern among three or more items, "
+        "or from one shuffle to the next."
     )
 
 

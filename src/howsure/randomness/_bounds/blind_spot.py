@@ -11,7 +11,9 @@ from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.multinomial import Box
-from howsure.randomness._shared.examples import anywhere
+from howsure.randomness._shared.examples import Example
+
+Limits = tuple[Floats, Floats]  # the lowest and the highest
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +28,27 @@ class BlindSpot:
     miss: float
 
     @cached_property
-    def _watched(self) -> tuple[Floats, Floats]:
-        return self.box.unnoticed(self.miss)
+    def _counts(self) -> Box:
+        """The bounds on each count, as two running totals, or the other counts, confine it."""
+        box = self.box
+        if box.cumulative:
+            least = box.lower - np.append(0, box.upper[:-1])
+            most = box.upper - np.append(0, box.lower[:-1])
+        else:
+            least = np.maximum(box.lower, box.draws - (box.upper.sum() - box.upper))
+            most = np.minimum(box.upper, box.draws - (box.lower.sum() - box.lower))
+        return Box(box.draws, least.clip(0, box.draws), most.clip(0, box.draws))
 
-    @property
+    @cached_property
     def cells(self) -> tuple[Floats, Floats]:
         """The lowest and highest chance of each cell."""
-        low, high = self._watched
-        if not self.box.cumulative:
-            return low, high
-        return (low - np.append(0, high[:-1])).clip(0), high - np.append(0, low[:-1])
+        return self._counts.unnoticed(self.miss)
 
     @property
     def totals(self) -> tuple[Floats, Floats]:
         """The lowest and highest chance of each cell and those before it together."""
-        low, high = self._watched
-        if self.box.cumulative:
-            return low, high
-        least, most = np.cumsum(low), np.cumsum(high)  # The cells' errors may all lean one way.
-        return np.maximum(least, 1 - (most[-1] - most)), np.minimum(most, 1 - (least[-1] - least))
+        low, high = self.box.unnoticed(self.miss)
+        return (low, high) if self.box.cumulative else _added_up(low, high)
 
     @property
     def stray(self) -> float:
@@ -78,30 +82,39 @@ class BlindSpot:
     @property
     def _missable(self) -> Counts:
         """The cells in which a count of zero keeps the bounds."""
-        before = np.append(0, self.box.upper[:-1]) if self.box.cumulative else 0
-        return np.flatnonzero(self.box.lower <= before)
+        return np.flatnonzero(self._counts.lower <= 0)
 
-    def widest(self) -> str:
-        """What a function may give unnoticed, at the outcome or value where that is the most."""
-        chances = self.reference.chances
-        lowest, highest = self.totals if self.reference.spread else self.cells
-        right = np.cumsum(chances) if self.reference.spread else chances
-        return self._gives(int(np.maximum(highest - right, right - lowest).round(12).argmax()))
+    def widest(self) -> tuple[str, Example]:
+        """What a function gives, at the outcome or value that may be furthest off, and how often."""
+        right, (lowest, highest), _ = self._shown
+        return self._at(int(np.maximum(highest - right, right - lowest).round(12).argmax()))
 
-    def _gives(self, cell: int) -> str:
-        reference = self.reference
-        if reference.spread:
-            (lowest, highest), name = self.totals, reference.up_to(cell)
-            chance = reference.chances[: cell + 1].sum()
-        else:
-            (lowest, highest), name = self.cells, reference.names[cell]
-            chance = reference.chances[cell]
-        return f"gives {name} {anywhere(lowest[cell], highest[cell], chance)}"
+    @cached_property
+    def _shown(self) -> tuple[Floats, Limits, Limits]:
+        """For outcomes, or else for running totals: the chances, their limits, and the bounds."""
+        chances, spread = self.reference.chances, self.reference.spread
+        box = self.box if spread else self._counts
+        bounds = box.lower / box.draws, box.upper / box.draws
+        if not spread:
+            return chances, self.cells, bounds
+        return np.cumsum(chances), self.totals, bounds if box.cumulative else _added_up(*bounds)
+
+    def _at(self, cell: int) -> tuple[str, Example]:
+        """The example is a chance right on its bound, on the side that may be further off."""
+        chances, limits, bounds = self._shown
+        right = chances[cell]
+        side = int(limits[1][cell] - right > right - limits[0][cell] - 1e-12)
+        caught, passes = limits[side][cell], bounds[side][cell]
+        if not 1e-9 < (passes - right) / (caught - right or 1) <= 1:  # The bound leaves no room.
+            passes = (right + caught) / 2
+        name = self.reference.up_to(cell) if self.reference.spread else self.reference.names[cell]
+        return f"gives {name}", Example(float(right), float(passes), float(caught))
 
     def example(self, relative: bool) -> str:
         """A clause on what may go unnoticed; if `relative`, in the rarest outcome too."""
         reference, missable = self.reference, self._missable
-        clause = f"a function that {self.widest()}, could pass"
+        gives, widest = self.widest()
+        clause = f"a function that {widest.could_pass(gives, 'draws')}"
         if reference.spread:
             ranges = f"{len(reference.outcomes):,} ranges"
             return f"{clause}, and so could any fault inside one of the {ranges} counted"
@@ -112,8 +125,8 @@ class BlindSpot:
                 absent = f"one of {len(missable):,} outcomes, such as {absent}"
             return f"{clause}, and so could one that never gives {absent}"
         if relative and reference.chances.min() < reference.chances.max() / 2:
-            rarest = self._gives(int(reference.chances.argmin()))
-            return f"{clause}, and so could one that {rarest}"
+            gives, rarest = self._at(int(reference.chances.argmin()))
+            return f"{clause}, and one that {rarest.could_pass(gives, 'draws')}"
         return clause
 
     def offer(self, false_alarm: float) -> str:
@@ -133,6 +146,12 @@ class BlindSpot:
         if isinstance(reference, Intervals):  # whose tails never end
             return f"{for_likeliest} draws would catch that one"
         return f"{for_likeliest} draws would catch that one, and {for_all} any"
+
+
+def _added_up(low: Floats, high: Floats) -> Limits:
+    """The limits of running totals, from those of the cells. Their errors may all lean one way."""
+    least, most = np.cumsum(low), np.cumsum(high)
+    return np.maximum(least, 1 - (most[-1] - most)), np.minimum(most, 1 - (least[-1] - least))
 
 
 def draws_to_see(chance: float, outcomes: int, false_alarm: float) -> int:

@@ -195,4 +195,5 @@ class Standard:
     def _doubt(self, test: Bounds, needed: int) -> str:
         if self.tolerance is None and needed > DEFAULT_DRAWS:
             return f"so might those of a function that never gives {self.reference.rarest}"
-        return f"so might those of a function that {test._spot(self.miss).widest()}"
+        gives, example = test._spot(self.miss).widest()
+        return f"so might those of a function that {gives} {example.shares('draws')}"

@@ -82,6 +82,17 @@ def band(axes: Axes, box: Box, reference: Reference, counted: str = "draws") -> 
     percent_axis(axes.yaxis)
 
 
+def _name_above(axes: Axes, name: str, at: int, heights: Floats, top: Floats, color: str) -> None:
+    """Name one of the points, clear of its neighbours and of the band, whose top is given."""
+    inches = axes.bbox.width / axes.figure.dpi
+    half = min(0.5, (0.04 * len(name) + 0.05) / inches) * len(top)  # of the name, in outcomes
+    middle = float(np.clip(at, half - 0.5, len(top) - 0.5 - half))
+    under = np.abs(np.arange(len(top)) - middle) < half + 0.5
+    clear = max(top[under].max(), heights[under].max())
+    axes.vlines(at, heights[at], clear, color=color, linewidth=0.6)
+    label(axes, name, middle, clear, color, 0, 5)
+
+
 def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) -> None:
     """Each count or running total of one sample, crossed if it is out of bounds."""
     shares, broken = counts / box.draws - origin_of(box, reference), box.broken(counts)
@@ -94,8 +105,8 @@ def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) 
         )
     if broken.any() and not box.cumulative and len(shares) > 8:
         at = int(np.where(broken, np.abs(shares - reference.chances), 0).argmax())
-        side = 7 if at < len(shares) / 2 else -7
-        label(axes, labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
+        top = box.upper / box.draws - origin_of(box, reference)
+        _name_above(axes, labels(reference.outcomes)[at], at, shares, top, BAD)
 
 
 def wrong_ones(
@@ -103,6 +114,7 @@ def wrong_ones(
 ) -> None:
     """What each wrong function gives on average."""
     right = box.watched(reference.chances)
+    top = box.upper / box.draws - origin_of(box, reference)
     for name, each, (color, style) in zip(labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
@@ -110,7 +122,7 @@ def wrong_ones(
         size = 3.5 if len(gap) < 60 else 0
         axes.plot(heights, style, color=color, markersize=size, linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
-        label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
+        _name_above(axes, name, at, heights, top, color)
 
 
 @drawing.register

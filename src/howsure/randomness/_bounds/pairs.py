@@ -68,7 +68,8 @@ def with_pairs(verdict: Verdict, draws: Sequence[Any], false_alarm: float, insis
             return replace(verdict, more_draws=FOR_PAIRS - len(draws), _doubt=doubt)
         return verdict
     weakest = max((half.bounds for half in halves), key=lambda each: each._blind(test._miss))
-    unseen = f"Roughly, a function that {weakest._spot(test._miss).widest()}, could pass"
+    gives, example = weakest._spot(test._miss).widest()
+    unseen = f"Roughly, a function that {example.could_pass(gives, 'pairs')}"
     if len(reference.outcomes) <= GROUPS and reference.single.all():
         order = ", singly and in consecutive pairs"
         unseen += ", and so could a longer pattern."

@@ -7,7 +7,7 @@ from typing import Any
 
 from howsure._base.answer import Answer
 from howsure._base.result import Frame, Result, frame
-from howsure._base.words import count, listed, percent, quoted, typed_percent
+from howsure._base.words import count, listed, percent, quoted, shortened, typed_percent
 from howsure.randomness._rating.cases import Case
 from howsure.randomness._rating.rates import CONFIDENCE, Rate
 from howsure.randomness._rating.result import ASSUMES, called, columns_of
@@ -84,5 +84,8 @@ class Curve(Result):
         axis = f"share of the draws that come from {called(self.bug)}"
         if self._changed is not None:
             axis = f"how often {quoted(self._changed[0])} comes up"
-        title = self.answer.decision.removesuffix(".")
+        tests = list(self._lines)
+        full = {test: self._lines[test][SIZES[-1]] for test in (tests[0], tests[-1])}
+        fates = [f"by “{shortened(test, 24)}” {often(r.fails, r)}" for test, r in full.items()]
+        title = f"At full size, the bug is caught {listed(fates)}"
         return {"title": title, "axis": axis, "at": self._share(self.size)}

@@ -32,6 +32,7 @@ def mistakes(rating: Rating, title: str, said: dict[tuple[str, str], str]) -> Fi
     rows = len(rating.tests) + 0.7  # for each case, with a gap
     height = min(12, 1.45 + 0.33 * max(3, rows * len(cases)))
     figure, (axes,) = panels(title, height=height, left=1.55)
+    inches = axes.bbox.width / figure.dpi
     styles = zip(rating.tests, labels(rating.tests), cycle(COLORS))
     for place, (test, name, color) in enumerate(styles):
         own = table[table["test"] == test]
@@ -43,10 +44,12 @@ def mistakes(rating: Rating, title: str, said: dict[tuple[str, str], str]) -> Fi
         axes.hlines(heights, least, most, color=SEEN, linewidth=1)
         for case, y, left, right in zip(cases, heights, least, most, strict=True):
             text = f"{name}: {said[test, case]}"
-            if right < 0.6:
+            if right + 0.08 * len(text) / inches < 1:
                 label(axes, text, right, y, color, 5)
-            else:  # There is no room beside the bar.
-                label(axes, text, left, y, SEEN, -6 if left > 0.3 else 6)
+            elif left > 0.3:  # There is no room beside the bar.
+                label(axes, text, left, y, SEEN, -6)
+            else:
+                label(axes, text, left, y, SEEN, 6)
     names = ["fails correct code", *(f"lets “{bug}” through" for bug in labels(rating.bugs))]
     middles = rows * np.arange(len(cases)) + (len(rating.tests) - 1) / 2
     axes.set_yticks(middles, [textwrap.fill(name, 18) for name in names])

@@ -28,7 +28,7 @@ def operating_curve(
     bug : str, optional
         The name of the bug. By default it is the first.
     within : float, default 0.05
-        How far the interval of a simulated rate may reach. The default takes 430 runs of each
+        How far the interval of a simulated rate may reach. The default takes 410 runs of each
         test at each of nine sizes.
 
     Returns

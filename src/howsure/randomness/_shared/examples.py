@@ -2,23 +2,40 @@
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+from typing import NamedTuple
 
 from howsure._base.words import percent
 
 
-def anywhere(low: float, high: float, chance: float) -> str:
-    """How often an outcome may come up unnoticed. The ends are rounded outward.
+class Example(NamedTuple):
+    """A wrong chance of one outcome that could pass, and a worse one that is sure to be caught.
 
-    >>> anywhere(0.12161, 0.21519, 1 / 6)
-    'anywhere from 12.1% to 21.6% of the time, not 16.7%'
-    >>> anywhere(0, 0.00212, 0.001)
-    'anywhere from 0% to 0.22% of the time, not 0.1%'
+    >>> print(Example(right=1 / 6, passes=0.18049, caught=0.19411).could_pass("gives 6", "draws"))
+    gives 6 in 18% of its draws, not 16.7%, could pass (19.5% is caught)
     """
-    gap = max(high - chance, chance - low)
-    least, most = _percent(low, gap, ROUND_FLOOR), _percent(high, gap, ROUND_CEILING)
-    return (
-        f"anywhere from {least} to {most} of the time, not {shares_apart(chance + gap, chance)[1]}"
-    )
+
+    right: float
+    passes: float
+    caught: float
+
+    def shares(self, unit: str) -> str:
+        """The wrong chance, rounded toward the right one, and then the right one."""
+        gap = abs(self.passes - self.right)
+        passes = _percent(self.passes, gap, ROUND_FLOOR if self._is_high else ROUND_CEILING)
+        return f"in {passes} of its {unit}, not {_percent(self.right, gap, ROUND_HALF_EVEN)}"
+
+    def could_pass(self, does: str, unit: str) -> str:
+        """A clause to follow "a function that". What is caught is rounded away from the right."""
+        clause = f"{does} {self.shares(unit)}, could pass"
+        if self.caught in (0, 1):  # No chance is so far off that it is sure to be caught.
+            return clause
+        rounding = ROUND_CEILING if self._is_high else ROUND_FLOOR
+        caught = _percent(self.caught, abs(self.passes - self.right), rounding)
+        return f"{clause} ({caught} is caught)"
+
+    @property
+    def _is_high(self) -> bool:
+        return self.caught > self.right
 
 
 def shares_apart(wrong: float, right: float) -> tuple[str, str]:
