@@ -95,7 +95,9 @@ def assert_blind_spot(test, parts):
                 worst = max(worst, side * (shares[part].sum() - right))
                 beyond = right + side * size
                 if 0 <= beyond <= 1:
-                    assert passes(test, pushed(shares, part, beyond)) <= 1.0001e-9
+                    chances = pushed(shares, part, beyond)
+                    # Where it takes several bounds together, SciPy's binomial is too coarse.
+                    assert passes(test, chances) <= 1.0001e-9 or test._box.passes(chances) <= 1e-9
     assert size / 8 < worst <= size
 
 

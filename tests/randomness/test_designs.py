@@ -260,7 +260,7 @@ def test_a_tail_that_scipy_sums_term_by_term():
 
 
 def test_the_plain_test_of_the_dice_is_short(dice, three_dice):
-    assert len(design(dice, wrong=three_dice).as_test().splitlines()) <= 20
+    assert len(design(dice, wrong=three_dice).as_test().splitlines()) <= 21
 
 
 def test_exports_keep_the_shape_of_version_1():

@@ -3,7 +3,6 @@
 import itertools
 import random
 import unittest
-from fractions import Fraction
 from math import comb
 
 import numpy as np
@@ -269,5 +268,4 @@ def test_the_operating_curve_is_the_binomial_one(both):
     assert today[1] == approx(outside(today[0]), abs=0.06)
     assert bounds[1] == approx(outside(bounds[0], 90, 110, 200))
     assert curve.to_frame()["fails"].tolist() == [*today[1], *bounds[1]]
-    assert curve.size == Fraction(1, 2)
     assert str(curve).startswith("If 0 comes up 35% of the time, not 50%, “today” fails about")

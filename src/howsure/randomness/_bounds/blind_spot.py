@@ -85,7 +85,7 @@ class BlindSpot:
         return np.flatnonzero(self._counts.lower <= 0)
 
     def widest(self) -> tuple[str, Example]:
-        """What a function gives, at the outcome or value that may be furthest off, and how often."""
+        """The outcome or value that may be furthest off, as in "gives 6", with its example."""
         right, (lowest, highest), _ = self._shown
         return self._at(int(np.maximum(highest - right, right - lowest).round(12).argmax()))
 

@@ -27,10 +27,10 @@ class Example(NamedTuple):
     def could_pass(self, does: str, unit: str) -> str:
         """A clause to follow "a function that". What is caught is rounded away from the right."""
         clause = f"{does} {self.shares(unit)}, could pass"
-        if self.caught in (0, 1):  # No chance is so far off that it is sure to be caught.
-            return clause
         rounding = ROUND_CEILING if self._is_high else ROUND_FLOOR
         caught = _percent(self.caught, abs(self.passes - self.right), rounding)
+        if caught in ("0%", "100%"):  # No chance is so far off that it is sure to be caught.
+            return clause
         return f"{clause} ({caught} is caught)"
 
     @property
