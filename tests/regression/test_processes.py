@@ -234,9 +234,7 @@ def test_track_loads_nothing_heavy_and_prints_outside_a_trial():
 
 def test_seconds_is_the_time_of_one_call(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(
-        "timeit.Timer.__init__.__defaults__", ("pass", "pass", lambda: clock[0], None)
-    )
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
     assert regression.seconds(lambda: clock.__setitem__(0, clock[0] + 1e-5)) == pytest.approx(1e-5)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from howsure._base.arguments import chance
+from howsure.bisection._history.readings import track_of
 from howsure.bisection._history.result import Scan
 from howsure.bisection._history.suite import Directions, suite_of
-from howsure.bisection._history.track import Track
 
 
 def scan(
@@ -14,6 +14,7 @@ def scan(
     *,
     false_alarm: float = 0.05,
     higher_is_better: Directions = None,
+    lower_is_better: Directions = None,
     command: str | Sequence[str] | None = None,
 ) -> Scan:
     """Find the builds at which a benchmark, or any of a suite, stepped to a new level.
@@ -33,8 +34,10 @@ def scan(
         that wanders.
     higher_is_better : bool, list of str or mapping, optional
         Whether higher values are better; or the names or units for which they are; or a mapping
-        from those to True or False. In a name, ``*`` stands for anything. By default units and
-        names decide, or else lower is better.
+        from those to True or False. In a name, ``*`` stands for anything. By default units
+        decide, and without one a change that stands gets no answer.
+    lower_is_better : bool or list of str, optional
+        The same, for lower values.
     command : str or list of str, optional
         What runs the benchmarks. It is not run, but completes the ``howsure bisect`` commands.
 
@@ -51,13 +54,13 @@ def scan(
     >>> times = np.random.default_rng(1).normal(100, 1, 200)
     >>> times[120:] += 6  # a step
     >>> times[50] += 30  # a spike
-    >>> found = bisection.scan(times)
+    >>> found = bisection.scan(times, lower_is_better=True)
     >>> found.culprits, found.outcome
     ([120], 'regression')
     """
     rate = float(chance("false_alarm", false_alarm))
-    suite = suite_of(values, higher_is_better)
+    suite = suite_of(values, higher_is_better, lower_is_better)
     share = rate / len(suite.benchmarks)
-    tracks = [Track(benchmark, suite.builds, share) for benchmark in suite.benchmarks]
+    tracks = [track_of(benchmark, suite, share) for benchmark in suite.benchmarks]
     words = [command] if isinstance(command, str) else [*map(str, command or ["COMMAND"])]
     return Scan(rate, suite, tracks, words)
