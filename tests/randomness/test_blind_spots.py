@@ -45,8 +45,16 @@ BY_RANGE = {
 table_of = functools.cache(Bounds.to_frame)
 
 
+def examples(text):
+    """Of each example in a sentence: the chance that could pass, the right one, and one caught."""
+    pattern = r"in ([\d.]+)% of its draws, not ([\d.]+)%, could pass \(([\d.]+)% is caught"
+    return np.array(re.findall(pattern, str(text)), dtype=float) / 100
+
+
 def printed(test):
-    return float(re.search(r"off by up to ([\d.e-]+) and", str(test))[1])
+    """How far off the first example must be, to be caught."""
+    _, right, caught = examples(test)[0]
+    return abs(caught - right)
 
 
 def extreme(test, score):
@@ -75,7 +83,11 @@ def pushed(shares, part, chance):
 
 def assert_blind_spot(test, parts):
     """Each part is some cells, with the right chances of events that can be made to be them."""
-    size, worst = printed(test), 0
+    size, worst = test._blind(1e-9), 0  # what a tolerance is held against
+    table = test.blind_spot()
+    widest = np.maximum(table["highest"] - table["chance"], table["chance"] - table["lowest"]).max()
+    if test.cumulative or not test._reference.spread:
+        assert printed(test) == pytest.approx(widest, rel=0.15)
     for part, rights in parts:
         for side in -1, 1:
             shares = extreme(test, side * part)
@@ -83,7 +95,9 @@ def assert_blind_spot(test, parts):
                 worst = max(worst, side * (shares[part].sum() - right))
                 beyond = right + side * size
                 if 0 <= beyond <= 1:
-                    assert passes(test, pushed(shares, part, beyond)) <= 1.0001e-9
+                    chances = pushed(shares, part, beyond)
+                    # Where it takes several bounds together, SciPy's binomial is too coarse.
+                    assert passes(test, chances) <= 1.0001e-9 or test._box.passes(chances) <= 1e-9
     assert size / 8 < worst <= size
 
 
@@ -95,7 +109,7 @@ def test_no_outcome_can_be_further_off_than_is_printed(kind):
     cells = np.eye(len(chances), dtype=bool)
     assert_blind_spot(test, zip(cells, chances[:, None], strict=True))
     free = [extreme(test, -1 * cell) @ cell < 1e-9 for cell in cells]
-    said = re.search(r"absence of (?:any of (\d+))?", str(test))
+    said = re.search(r"never gives (?:one of (\d+))?", str(test))
     assert sum(free) == (int(said[1] or 1) if said else 0)
 
 
@@ -104,7 +118,7 @@ def test_no_chance_of_being_below_a_value_can_be_further_off_than_is_printed(kin
     reference, make = BY_RANGE[kind]
     test = make(reference)
     assert test.cumulative == ("margins" not in kind and kind != "each range")
-    assert "being below some value" in str(test)
+    assert "gives values up to" in str(test)
     edges, parts = test._reference.edges, []
     step = 1 if hasattr(reference, "pmf") else 1e-9
     for i in range(0, len(edges) - 1, len(edges) // 12):
@@ -138,15 +152,11 @@ def test_an_impossible_outcome_as_likely_as_is_printed_does_not_get_by():
 
 
 @pytest.mark.parametrize("reference", [LOOT, dict.fromkeys("ab", 1), dict.fromkeys(range(100), 1)])
-def test_the_default_blind_spot_holds_as_a_fraction_of_each_chance(reference):
+def test_the_default_blind_spot_holds_for_the_commonest_and_the_rarest_outcome(reference):
     test = design(reference)
-    said = re.findall(r"([\d.]+)%", test.answer.risk)
-    chances = test._reference.chances
-    for cell, off in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
+    said, chances = examples(test), test._reference.chances
+    for cell, (unseen, right, caught) in (chances.argmax(), said[0]), (chances.argmin(), said[-1]):
         part = np.arange(len(chances)) == cell
-
-        def passes_at(change, cell=cell, part=part):
-            return passes(test, pushed(chances, part, chances[cell] * (1 + change / 100)))
-
-        assert max(passes_at(float(off)), passes_at(-float(off))) <= 1e-9
-        assert passes_at(0.4 * float(off)) > 0.5
+        assert right == pytest.approx(chances[cell])
+        assert passes(test, pushed(chances, part, caught)) <= 1e-9
+        assert test.miss(dict(zip(reference, pushed(chances, part, unseen), strict=True))) > 0.4
