@@ -17,6 +17,7 @@ import pandas as pd
 from timing import header, row
 
 from howsure import bisection
+from howsure._stats.spikes import surge
 
 ROOT = Path(__file__).parents[2]
 sys.path += [str(ROOT / "tests"), str(ROOT / "notebooks")]
@@ -145,6 +146,24 @@ def ramps(many=20):
             row(ramp, rise, *counts)
 
 
+def spikes():
+    header("Series whose spikes are said to have become more frequent", "series", "60", "300")
+
+    def share(made):
+        return f"{np.mean([surge(values, 0.05) is not None for values in made]):.1%}"
+
+    for name, kind in series.NOISES.items():
+        row(name, *(share(np.log(v) for v, _ in series.many(200, 7, n, **kind)) for n in (60, 300)))
+    rng = np.random.default_rng(7)
+    for shape in series.SHAPES:
+        for memory in 0.8, 0.95:
+            made = ([series.shaped(rng, n, shape, memory) for _ in range(100)] for n in (60, 300))
+            row(f"{shape}, memory {memory}", *map(share, made))
+    rates = [np.repeat([0.02, 0.3], [3 * n // 4, n // 4]) for n in (60, 300)]
+    made = (rng.normal(size=(200, len(r))) + 200 * (rng.random((200, len(r))) < r) for r in rates)
+    row("spikes go from 2% to 30% in the last quarter", *map(share, made))
+
+
 def claims():
     header(
         "What an answer claims, 300 series of each kind",
@@ -252,6 +271,6 @@ def gaps():
 
 
 if __name__ == "__main__":
-    for part in peers, noises, wander, wandering_suites, ramps, claims, speed, real, gaps:
+    for part in peers, noises, wander, wandering_suites, ramps, spikes, claims, speed, real, gaps:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

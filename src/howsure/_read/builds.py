@@ -78,7 +78,7 @@ def read_builds(
 
 def _ties_matter(rows: pd.DataFrame, known: Known) -> bool:
     """Whether any two builds in no known order might be either side of the change."""
-    groups = (~rows["tied"]).cumsum()
+    groups = (~rows["tied"]).astype(int).cumsum()
     results = {group: set[object]() for group in groups}
     for name, group in zip(rows["commit"], groups, strict=True):
         if known.get(name) is not None:
@@ -110,7 +110,7 @@ def _known(table: Table, builds: "pd.Series[str]") -> Known:
     for row, word in words.items():
         known[names[row]] = scores[row] if row in scores else WORDS[word]
         if scores and isinstance(known[names[row]], bool):
-            said = f"the result is {results[row]!r}"
+            said = f"the result is {results.to_dict()[row]!r}"
             table.refuse(row, f"{said}, but others are numbers; use one kind.")
     return known
 

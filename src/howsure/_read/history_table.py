@@ -38,7 +38,7 @@ def table_rows(file: File) -> pd.DataFrame:
     for header in rest.columns[rest.columns.duplicated()]:
         raise ValueError(f"{file.name} has two columns headed {quoted(header)}; rename one.")
     commits = table.filled("commit" if "commit" in cells else "date")
-    counters = [header for header in rest if _counts_builds(header, rest[header], commits)]
+    counters = [h for h in table.unused if _counts_builds(h, rest[h], commits)]
     others = [h for h in table.unused if h not in counters and folded(h) not in HARMLESS]
     names = table.filled("benchmark") if "benchmark" in cells else pd.Series("", cells.index)
     if "value" in cells:

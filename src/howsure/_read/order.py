@@ -97,7 +97,7 @@ def as_listed(rows: pd.DataFrame) -> tuple[npt.NDArray[np.intp], list[Any]]:
 def _reruns(rows: pd.DataFrame) -> npt.NDArray[np.intp]:
     """How many rows above have each row's commit and benchmark."""
     same = [column for column in ("commit", "benchmark") if column in rows]
-    return rows.groupby(same).cumcount().to_numpy(np.intp)
+    return np.asarray(rows.groupby(same).cumcount(), np.intp)
 
 
 def _ranks(names: list[str]) -> list[int]:

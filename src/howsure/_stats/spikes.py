@@ -38,7 +38,7 @@ def surge(residuals: Floats, false_alarm: float) -> Surge | None:
 
     lengths = np.unique(np.geomspace(FEWEST, size - FEWEST, 12).astype(int))
     recent = starts[::-1].cumsum()[lengths - 1]
-    chances = hypergeom.sf(recent - 1, size, starts.sum(), lengths)
+    chances = np.asarray(hypergeom.sf(recent - 1, size, starts.sum(), lengths))
     if chances.min() * len(lengths) > false_alarm:
         return None
     length = int(lengths[chances.argmin()])

@@ -118,7 +118,7 @@ def _groups(rows: pd.DataFrame, places: Counts) -> Counts:
     if "tied" not in rows:
         return np.arange(places.max() + 1)
     starts = ~rows["tied"].groupby(places).first().eq(True).to_numpy()
-    return np.r_[0, starts[1:].cumsum()]
+    return np.concatenate([[0], starts[1:].cumsum()])
 
 
 def _benchmarks(rows: pd.DataFrame, places: Counts, commands: Collection[str]) -> list[Benchmark]:
