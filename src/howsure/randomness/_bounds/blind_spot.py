@@ -11,6 +11,9 @@ from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.multinomial import Box
+from howsure.randomness._shared.examples import Example
+
+Limits = tuple[Floats, Floats]  # the lowest and the highest
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +28,27 @@ class BlindSpot:
     miss: float
 
     @cached_property
-    def _watched(self) -> tuple[Floats, Floats]:
-        return self.box.unnoticed(self.miss)
+    def _counts(self) -> Box:
+        """The bounds on each count, as two running totals, or the other counts, confine it."""
+        box = self.box
+        if box.cumulative:
+            least = box.lower - np.append(0, box.upper[:-1])
+            most = box.upper - np.append(0, box.lower[:-1])
+        else:
+            least = np.maximum(box.lower, box.draws - (box.upper.sum() - box.upper))
+            most = np.minimum(box.upper, box.draws - (box.lower.sum() - box.lower))
+        return Box(box.draws, least.clip(0, box.draws), most.clip(0, box.draws))
 
-    @property
+    @cached_property
     def cells(self) -> tuple[Floats, Floats]:
         """The lowest and highest chance of each cell."""
-        low, high = self._watched
-        if not self.box.cumulative:
-            return low, high
-        return (low - np.append(0, high[:-1])).clip(0), high - np.append(0, low[:-1])
+        return self._counts.unnoticed(self.miss)
 
     @property
     def totals(self) -> tuple[Floats, Floats]:
         """The lowest and highest chance of each cell and those before it together."""
-        low, high = self._watched
-        if self.box.cumulative:
-            return low, high
-        least, most = np.cumsum(low), np.cumsum(high)  # The cells' errors may all lean one way.
-        return np.maximum(least, 1 - (most[-1] - most)), np.minimum(most, 1 - (least[-1] - least))
+        low, high = self.box.unnoticed(self.miss)
+        return (low, high) if self.box.cumulative else _added_up(low, high)
 
     @property
     def stray(self) -> float:
@@ -77,39 +82,55 @@ class BlindSpot:
     @property
     def _missable(self) -> Counts:
         """The cells in which a count of zero keeps the bounds."""
-        before = np.append(0, self.box.upper[:-1]) if self.box.cumulative else 0
-        return np.flatnonzero(self.box.lower <= before)
+        return np.flatnonzero(self._counts.lower <= 0)
 
-    def _relative_words(self) -> str:
-        commonest = self.relative[self.reference.chances.argmax()]
-        least, most = (percent(rounded_up(off)) for off in (commonest, self.relative.max()))
-        if least == most:
-            return f"an outcome's chance may be off by up to {most} of itself"
-        rare = "rarer ones by more" if len(self._missable) else f"the rarest by {most}"
-        return f"the commonest outcome's chance may be off by up to {least} of itself ({rare})"
+    def widest(self) -> tuple[str, Example]:
+        """The outcome or value that may be furthest off, as in "gives 6", with its example."""
+        right, (lowest, highest), _ = self._shown
+        return self._at(int(np.maximum(highest - right, right - lowest).round(12).argmax()))
 
-    def sentence(self, relative: bool) -> str:
-        """What may go unnoticed; if `relative`, as a fraction of each outcome's chance."""
-        reference, off = self.reference, f"may be off by up to {rounded_up(self.size):g}"
+    @cached_property
+    def _shown(self) -> tuple[Floats, Limits, Limits]:
+        """For outcomes, or else for running totals: the chances, their limits, and the bounds."""
+        chances, spread = self.reference.chances, self.reference.spread
+        box = self.box if spread else self._counts
+        bounds = box.lower / box.draws, box.upper / box.draws
+        if not spread:
+            return chances, self.cells, bounds
+        return np.cumsum(chances), self.totals, bounds if box.cumulative else _added_up(*bounds)
+
+    def _at(self, cell: int) -> tuple[str, Example]:
+        """The example is a chance right on its bound, on the side that may be further off."""
+        chances, limits, bounds = self._shown
+        right = chances[cell]
+        side = int(limits[1][cell] - right > right - limits[0][cell] - 1e-12)
+        caught, passes = limits[side][cell], bounds[side][cell]
+        if not 1e-9 < (passes - right) / (caught - right or 1) <= 1:  # The bound leaves no room.
+            passes = (right + caught) / 2
+        name = self.reference.up_to(cell) if self.reference.spread else self.reference.names[cell]
+        return f"gives {name}", Example(float(right), float(passes), float(caught))
+
+    def example(self, relative: bool) -> str:
+        """A clause on what may go unnoticed; if `relative`, in the rarest outcome too."""
+        reference, missable = self.reference, self._missable
+        gives, widest = self.widest()
+        clause = f"a function that {widest.could_pass(gives, 'draws')}"
         if reference.spread:
-            return (
-                f"Blind spot: the chance of being below some value {off} and go unnoticed, and so "
-                f"may any fault inside one of the {len(reference.outcomes):,} ranges counted."
-            )
-        what = f"an outcome's chance {off}"
-        if relative and len(reference.outcomes) > 1:
-            what = self._relative_words()
-        missable = self._missable
-        if not len(missable):
-            return f"Blind spot: {what} and go unnoticed."
-        likeliest = missable[reference.chances[missable].argmax()]
-        absent = f"{reference.names[likeliest]} ({percent(reference.chances[likeliest])})"
-        if len(missable) > 1:
-            absent = f"any of {len(missable):,} outcomes, such as {absent}"
-        return f"Blind spot: {what} and go unnoticed, and so may the absence of {absent}."
+            ranges = f"{len(reference.outcomes):,} ranges"
+            return f"{clause}, and so could any fault inside one of the {ranges} counted"
+        if len(missable):
+            likeliest = missable[reference.chances[missable].argmax()]
+            absent = f"{reference.names[likeliest]} ({percent(reference.chances[likeliest])})"
+            if len(missable) > 1:
+                absent = f"one of {len(missable):,} outcomes, such as {absent}"
+            return f"{clause}, and so could one that never gives {absent}"
+        if relative and reference.chances.min() < reference.chances.max() / 2:
+            gives, rarest = self._at(int(reference.chances.argmin()))
+            return f"{clause}, and one that {rarest.could_pass(gives, 'draws')}"
+        return clause
 
     def offer(self, false_alarm: float) -> str:
-        """A clause with the draws that would catch the absence that `sentence` names, if any."""
+        """A clause with the draws that would catch the absence that `example` names, if any."""
         reference = self.reference
         chances = reference.chances[self._missable]
         if reference.spread or not len(chances):
@@ -125,6 +146,12 @@ class BlindSpot:
         if isinstance(reference, Intervals):  # whose tails never end
             return f"{for_likeliest} draws would catch that one"
         return f"{for_likeliest} draws would catch that one, and {for_all} any"
+
+
+def _added_up(low: Floats, high: Floats) -> Limits:
+    """The limits of running totals, from those of the cells. Their errors may all lean one way."""
+    least, most = np.cumsum(low), np.cumsum(high)
+    return np.maximum(least, 1 - (most[-1] - most)), np.minimum(most, 1 - (least[-1] - least))
 
 
 def draws_to_see(chance: float, outcomes: int, false_alarm: float) -> int:
