@@ -33,7 +33,7 @@ def save(page):
 
 def upload(figure, name, content, which=0):
     with figure.page.expect_file_chooser() as chooser:
-        figure.locator("button.widget-upload").nth(which).click()
+        figure.locator("button.howsure-upload").nth(which).click()
     content = content.encode() if isinstance(content, str) else content
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
 

@@ -3,6 +3,7 @@
 import io
 import re
 import secrets
+import shutil
 
 import nbformat
 import openpyxl
@@ -117,7 +118,7 @@ def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, la
     expect(results).to_contain_text(re.compile(r"No check regressed.*of the 700 checks are broken"))
     upload(results, "new.csv", passing.replace("pass", "oops", 1), 1)  # as long, and named alike
     expect(results).to_contain_text("the outcome is 'oops'")
-    assert [[*output.data] for output in saved(page, path)[2]] == [["text/html", "text/plain"]]
+    assert [[*output.data] for output in saved(page, path)[2]] == [["text/plain"]]
     upload(results, "new.csv", passing.replace("pass", "fail", 1), 1)
     expect(results).to_contain_text(f"1 check regressed: {chosen.checks[0]}")
 
@@ -137,6 +138,41 @@ def test_one_inventory_serves_every_figure_and_its_plan_gives_the_bound(page, la
         exec(start, space := {})
         assert "plan.csv" in call
         expect(results).to_contain_text(str(eval(call, space)))
+
+
+OWN = """import howsure
+@howsure.live(total=(100, 10_000), way=["up", "down"], grid=True)
+def minutes(ax, total=736, way="up", grid=False):
+    ax.plot([0, total], [0, total / 60] if way == "up" else [total / 60, 0])
+    ax.grid(grid)
+    return f"{total} checks take {total / 60:.1f} minutes, going {way}."
+minutes"""
+
+
+def test_a_figure_of_ones_own_keeps_faith(page, lab, notebook, copy):
+    path, figure, table = notebook(OWN, 'which.own_builds("build,result\\na,pass\\nb,fail")')
+    upload(table, "b.csv", "build,result\nx,pass\ny,\nz,fail")
+    expect(table).to_contain_text("Test y next")
+    assert "(0)" not in table.inner_text()
+    type_in(figure, "6,000")
+    figure.locator("select").select_option("down")
+    expect(figure).to_contain_text(said := "6000 checks take 100.0 minutes, going down.")
+    assert b'class="frame"' in download(figure, "Save HTML")
+
+    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(figure.get_by_role("alert")).to_contain_text("these controls do nothing")
+    assert figure.locator("select").evaluate("e => !!e.closest('[inert]')")
+
+    save(page)
+    (copy / "elsewhere").mkdir(exist_ok=True)
+    shutil.copy(path, copy / "elsewhere/copied.ipynb")
+    opened(page, lab("elsewhere/copied.ipynb"))
+    expect(page.locator(".jp-RenderedImage img")).to_have_count(2)
+    assert command(page, "notebook:run-all-cells")
+    expect(figure).to_contain_text(said)
+    expect(table).to_contain_text("Your b.csv is no longer kept")
+    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    expect(figure.get_by_role("alert")).to_be_visible()
 
 
 def test_by_hand_is_kept_and_a_double_click_is_one_verdict(page, notebook):
@@ -167,14 +203,12 @@ def test_by_hand_is_kept_and_a_double_click_is_one_verdict(page, notebook):
 
 
 SLOW = """import time
-from howsure import sizing
-from howsure._display.controls import Slider
-from howsure._display.live import Live
+from howsure import live, sizing
 drawn = []
-def answer(total):
+def answer(total=100):
     drawn.append(time.sleep(1))
     return sizing.recommend(total, len(drawn))
-Live(answer, total=Slider("Total", 100, range(100, 200)))"""
+live(answer, total=range(100, 200))"""
 
 
 def test_a_drag_draws_the_newest_value_and_queues_nothing(page, notebook):

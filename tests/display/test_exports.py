@@ -72,7 +72,7 @@ def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
     "explorer", [size.acceptance, size.healthy, size.growth, speed.runs_needed, speed.many_tests]
 )
 def test_a_box_in_percent_gives_its_errors_in_percent(explorer, monkeypatch):
-    monkeypatch.setattr("howsure._display.camera.Camera.png", lambda *_: b"")
+    monkeypatch.setattr("howsure._display.camera.Camera.shot", lambda *_: Image.new("RGB", (1, 1)))
     figure, errors = explorer(), []
     for slider in (each for each in figure._controls.values() if each.percent):
         for text in "0%", "100%", slider.start:
@@ -95,6 +95,7 @@ def test_odds_are_shown_and_typed_in_words():
 def folder(tmp_path, monkeypatch):
     """As if a notebook were open here."""
     kept = memory.Memory(tmp_path / "mine.ipynb")
+    monkeypatch.setattr(settings, "_latest", {})
     for module in settings, uploads:
         monkeypatch.setattr(module, "memory", lambda: kept)
     kept.folder.mkdir()
@@ -126,6 +127,70 @@ def test_settings_that_cannot_be_read_are_said_so_and_never_written_over(folder)
         True,
     )
     assert (folder / "mine.json").read_text() == later
+
+
+@pytest.fixture
+def run(folder, monkeypatch):
+    """Run a cell with a figure of one's own, in a new kernel of the notebook with this name."""
+
+    def run(name, cell="abc", start=10):
+        notebook = folder.parent / name
+        notebook.parent.mkdir(exist_ok=True)
+        notebook.touch()
+        kept = memory.Memory(notebook)
+        monkeypatch.setattr(settings, "memory", lambda: kept)
+        asked = {"metadata": {"cellId": cell}, "header": {"msg_id": next(runs)}}
+        monkeypatch.setattr(settings, "request", lambda: asked)
+        return howsure.live(
+            lambda sample=start, broken=1: f"{sample} {broken}", sample=(1, 999), broken=(1, 9)
+        )
+
+    runs = itertools.count(1)
+    monkeypatch.setattr("howsure._display.camera.Camera.shot", lambda *_: Image.new("RGB", (99, 9)))
+    return run
+
+
+def test_ones_own_settings_last_until_their_default_is_edited(run):
+    first = run("a.ipynb")
+    first._controls["sample"].box.value, first._controls["broken"].box.value = "77", "2"
+    assert (str(run("a.ipynb")), str(run("a.ipynb", start=11))) == ("77 2", "11 2")
+    assert "has been run again" in first._settings.note.value
+    assert str(run("a.ipynb", cell="another")) == "10 1"
+
+
+def test_settings_follow_a_rename_and_a_copy_goes_its_own_way(run, folder):
+    run("a.ipynb")._controls["sample"].box.value = "77"
+    (folder.parent / "a.ipynb").unlink()
+    run("b.ipynb", cell="a new cell above")._controls["broken"].box.value = "3"
+    assert str(run("b.ipynb")) == "77 1"
+    copy = run("c.ipynb")
+    assert str(copy) == "77 1"
+    copy._reset.click()
+    assert (str(run("b.ipynb")), str(run("c.ipynb"))) == ("77 1", "10 1")
+
+
+def test_a_copy_in_another_folder_has_the_settings_of_its_saved_picture(run, folder):
+    figure = run("a.ipynb")
+    figure._controls["sample"].box.value = "77"
+    view = {
+        "data": {saving.WIDGET: {"model_id": figure._widget.model_id}},
+        "metadata": {"howsure": {}},
+    }
+    content = {"cells": [{"id": "abc", "outputs": [view]}]}
+    saving.keep_pictures({"type": "notebook", "content": content})
+    (folder.parent / "there").mkdir()
+    (folder.parent / "there/b.ipynb").write_text(json.dumps(content))
+    assert str(run("there/b.ipynb")) == "77 1"
+
+
+def test_a_lessons_own_figure_takes_over_the_settings_of_the_explorer_in_its_cell(run, folder):
+    key = memory.digest("howsure.sizing.explorers.detection['2000', '20', '100'] bb934bae sample")
+    stored = json.loads(SAMPLE.read_text()) | {"cells": ["bb934bae"], "controls": {key: "1,500"}}
+    (folder / "2_how_many_checks.json").write_text(json.dumps(stored))
+    figure = run("02_renamed.ipynb", cell="bb934bae")
+    assert str(figure) == "1500 1"
+    figure._reset.click()
+    assert str(run("02_renamed.ipynb", cell="bb934bae")) == "10 1"
 
 
 def upload(figure, name, content):
@@ -160,7 +225,12 @@ def test_saving_changes_only_our_own_widgets(folder):
     outputs = [{"data": view, "metadata": about} for about in ({"howsure": {}}, {})]
     saving.keep_pictures({"type": "notebook", "content": {"cells": [cell := {"outputs": outputs}]}})
     picture, words, other = cell["outputs"]
-    assert base64.b64decode(picture["data"]["image/png"]) == figure._image.value
+    saved = Image.open(io.BytesIO(base64.b64decode(picture["data"]["image/png"])))
+    seen = Image.open(io.BytesIO(figure._image.value)).convert("RGB")
+    band = saved.height - seen.height
+    assert saved.crop((0, band, *saved.size)).tobytes() == seen.tobytes()
+    assert saved.crop((0, 0, saved.width, band)).convert("L").getextrema()[0] < 100  # its notice
+    assert words["data"] == {"text/plain": str(figure)}  # as a new run has it, for nbval
     assert ("of the 300 checks" in json.dumps(words), other["data"]) == (True, view)
 
 

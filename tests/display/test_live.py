@@ -125,6 +125,7 @@ def test_every_slider_at_both_ends(explorer):
         Camera(narrow=True).shot(live.result.plot)
     assert found == []
     sliders = [control for control in live._controls.values() if isinstance(control, Slider)]
+    assert "False alarms" in getattr(live._controls.get("false_alarm"), "label", "False alarms")
     for slider in sliders:
         start, seen = slider.handle.value, set()
         for end in sorted([slider.handle.min, slider.handle.max], key=start.__eq__):
@@ -136,7 +137,7 @@ def test_every_slider_at_both_ends(explorer):
             assert live.result is not None or "give at most 100 (the total)" in str(live)
             seen.add((str(live), bytes(live._image.value)))
         assert len(seen) == 2
-        with mock.patch.object(live, "_sketcher", **{"result.side_effect": ValueError}):
+        with mock.patch.object(live, "_sketcher", **{"shot.side_effect": ValueError}):
             slider.handle.value = start
     live._redraw()
     # The figure has been kept and reused all this time, yet it is just like a new one.

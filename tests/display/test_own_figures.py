@@ -33,7 +33,7 @@ def echo(given, **default):
 @pytest.fixture
 def unseen(monkeypatch):
     """For tests that look at no picture."""
-    monkeypatch.setattr(Camera, "png", lambda *_: b"")
+    monkeypatch.setattr(Camera, "shot", lambda *_: Image.new("RGB", (1, 1)))
     monkeypatch.setattr("howsure._display.sketch.notice", lambda _: Figure())
 
 

@@ -1,19 +1,25 @@
 """Quick pictures of one result after another, as a slider moves."""
 
+import contextlib
 import functools
 import io
+import itertools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
 from howsure._display.checkpoint import Checkpoint
 from howsure._display.style import NARROW, WIDTH, Stage, drawing_quickly, staged
+
+REPEATED = [name for name in ("_update_ticks", "_get_ticklabel_bboxes") if hasattr(Axis, name)]
+EDGE = 6  # pixels that text should keep from the edge of the page
 
 
 class Stamps(RendererAgg):
@@ -22,6 +28,8 @@ class Stamps(RendererAgg):
     def __init__(self, width: float, height: float, dpi: float) -> None:
         super().__init__(width, height, dpi)  # type: ignore[no-untyped-call]
         self._stamp = functools.lru_cache(maxsize=200)(self._drawn)
+        self._size = functools.lru_cache(maxsize=500)(self.get_text_width_height_descent)
+        self.spilled = False  # whether any text has run off the page
 
     def draw_text(
         self,
@@ -34,11 +42,24 @@ class Stamps(RendererAgg):
         ismath: Any = False,
         mtext: Any = None,
     ) -> None:
+        font = prop.copy()
+        self.spilled = self.spilled or self._spills(x, y, angle, *self._size(s, font, ismath))
         if ismath or angle not in (0, 90):
             super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)  # type: ignore[no-untyped-call]
         else:
-            pixels, left, below = self._stamp(s, prop.copy(), angle, gc.get_rgb())
+            pixels, left, below = self._stamp(s, font, angle, gc.get_rgb())
             self.draw_image(gc, round(x) - left, round(self.height - y) - below, pixels)
+
+    def _spills(
+        self, x: float, y: float, angle: float, length: float, height: float, descent: float
+    ) -> bool:
+        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        return not all(
+            EDGE <= x + along * cos - up * sin <= self.width - EDGE
+            and EDGE <= y - along * sin - up * cos <= self.height - EDGE
+            for along in (0, length)
+            for up in (-descent, height - descent)
+        )
 
     def _drawn(self, text: str, font: Any, angle: float, color: Any) -> tuple[Any, int, int]:
         """The text's pixels, lowest row first, and where among them it starts."""
@@ -62,6 +83,7 @@ class Camera:
 
     def __init__(self, narrow: bool = False) -> None:
         self.narrow = narrow
+        self.spilled = False  # whether text ran off the last picture
         self._renderer = functools.lru_cache(maxsize=1)(Stamps)
         self._kept: dict[Hashable, Checkpoint] = {}
 
@@ -76,8 +98,10 @@ class Camera:
         size = round(figure.bbox.width), round(figure.bbox.height)
         renderer = self._renderer(*size, figure.dpi)
         renderer.clear()
-        with drawing_quickly():
+        renderer.spilled = False
+        with drawing_quickly(), _ticks_placed_once(figure):
             figure.draw(renderer)
+        self.spilled = renderer.spilled
         pixels = renderer.buffer_rgba()
         return Image.frombuffer("RGBX", size, pixels, "raw", "RGBX", 0, 1).convert("RGB")
 
@@ -93,6 +117,29 @@ class Camera:
         else:
             self._kept = {layout: Checkpoint(build()[0])}
         return self._kept[layout].figure, self._kept[layout].axes.copy()
+
+
+@contextlib.contextmanager
+def _ticks_placed_once(figure: Figure) -> Iterator[None]:
+    """Matplotlib places and measures an axis's ticks anew for its label, its title and itself."""
+
+    def once(axis: Axis, work: Callable[..., Any]) -> Callable[..., Any]:
+        done = {}
+
+        def cached(*args: Any, **kwargs: Any) -> Any:
+            place = *axis.get_view_interval(), *axis.axes.bbox.bounds
+            if place not in done:
+                done[place] = work(*args, **kwargs)
+            return done[place]
+
+        return cached
+
+    with contextlib.ExitStack() as undo:
+        for axes in [axes for axes in figure.axes if axes.name == "rectilinear"]:
+            for axis, name in itertools.product([axes.xaxis, axes.yaxis], REPEATED):
+                setattr(axis, name, once(axis, getattr(axis, name)))
+                undo.callback(delattr, axis, name)
+        yield
 
 
 def packed(image: Image.Image, colors: int = 256, **options: int) -> bytes:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from howsure._base.result import Drawing, Result
-from howsure._display.camera import Camera, packed
+from howsure._base.result import Result
+from howsure._display.camera import packed
 from howsure._display.controls import Control
 
 MOST = 50  # positions
@@ -32,9 +32,8 @@ class Frames(NamedTuple):
 
 def frames(
     control: Control,
-    answer: Callable[[str, Any], tuple[Result, Callable[[], Drawing]]],
+    answer: Callable[[str, Any], tuple[Result, Image.Image]],
     others: str,
-    camera: Camera,
     most: int,
 ) -> Frames:
     """Evenly chosen positions, the current one among them. One that has no answer is left out."""
@@ -44,13 +43,12 @@ def frames(
     sentences, images = {}, []
     for place in range(last + 1) if last < most else sorted(even | {now}):
         try:
-            result, plot = answer(names[place], values[place])
-            sentence, image = result.answer.shareable(), camera.shot(plot)
+            result, image = answer(names[place], values[place])
         except Exception:
             if place == now:
                 raise
             continue
-        sentences[place] = sentence
+        sentences[place] = result.answer.shareable()
         images.append(image)
     room = BUDGET - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
     found = [

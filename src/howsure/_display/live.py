@@ -10,13 +10,14 @@ from typing import Any, ParamSpec, overload
 
 import ipywidgets as widgets
 from matplotlib.axes import Axes
+from PIL.Image import Image
 
 from howsure._base.answer import in_python
 from howsure._base.arguments import BadArgument
-from howsure._base.result import Drawing, Result, written
+from howsure._base.result import Result, written
 from howsure._base.words import listed, quoted
 from howsure._display import frames, page, report, saving
-from howsure._display.camera import Camera
+from howsure._display.camera import Camera, packed
 from howsure._display.code import Call, at_fault, calling, without_folders
 from howsure._display.controls import Slider
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
@@ -28,6 +29,7 @@ from howsure._display.uploads import TableInput
 
 Arguments = ParamSpec("Arguments")
 RESET, UNDO = "Back to the example", "Bring mine back"
+SAVED = "This is a saved picture: run its cell to get the controls."
 PAUSE, LONGEST_PAUSE = 0.01, 0.1  # seconds in which a newer value may come, before a redraw
 SLOW = 0.4  # seconds: after a redraw that took longer, the next one says that it is at work
 _followers: dict[str, dict[str, Callable[["Live"], None]]] = {}  # by the place of each figure
@@ -94,9 +96,17 @@ class Live:
         self._browser = page.Browser()
         self._browser.observe(lambda change: self._resized(change["new"]), "narrow")
         rows = [control.widget for control in self._controls.values()]
-        below = [self._sentence, self._buttons, self._line, self._browser]
+        below = [self._sentence, self._buttons, self._line]
         self._widget = widgets.VBox(
-            [*rows, self._settings.note, self._problem, self._mix, self._image, *below],
+            [
+                self._browser,
+                *rows,
+                self._settings.note,
+                self._problem,
+                self._mix,
+                self._image,
+                *below,
+            ],
             layout={"max_width": f"var(--howsure-width, {PIXELS}px)"},
         ).add_class("howsure")
 
@@ -117,27 +127,26 @@ class Live:
 
     def _frames(self, name: str = "", *, most: int = frames.MOST) -> frames.Frames | None:
         """The answer at each position of one control, with the others as they are."""
+        now = self.result
+        if now is None:
+            return None
         movable = [key for key, each in self._controls.items() if len(each.positions()) > 1]
         if name and name not in movable:
             known = listed([*map(quoted, movable)], 10, "or") or "none, for this figure has none"
             raise ValueError(f"slider is {quoted(name)}; give {known}.")
-        now = self.result
-        if not movable or now is None:
+        if not movable:
             return None
         sliders = [key for key in movable if isinstance(self._controls[key], Slider)]
         name = name or (self._moved if self._moved in movable else (sliders or movable)[0])
         control, sketcher = self._controls[name], Sketcher(self._function)
         camera = Camera(narrow=True)
 
-        def answer(position: str, value: Any) -> tuple[Result, Callable[[], Drawing]]:
+        def answer(position: str, value: Any) -> tuple[Result, Image]:
             if position == control.text() and not isinstance(now, Sketch):
-                return now, now.plot
-            result = sketcher.result(self._values() | {name: value}, camera.width)
-            return result, sketcher.drawing(result)
+                return now, camera.shot(now.plot)
+            return sketcher.shot(self._values() | {name: value}, camera)
 
-        others = [each for each in self._controls.values() if each is not control and each.text()]
-        held = listed([f"{each.label}: {each.text()}" for each in others], 20)
-        return frames.frames(control, answer, held, camera, most)
+        return frames.frames(control, answer, self._held(but=name), most)
 
     def _values(self) -> dict[str, Any]:
         return {name: control.read() for name, control in self._controls.items()}
@@ -205,8 +214,8 @@ class Live:
         self.result, waiting = None, self._settings.lost or self._missing()
         try:
             if not waiting:
-                result = self._sketcher.result(self._values(), self._camera.width)
-                self._image.value = self._camera.png(self._sketcher.drawing(result))
+                result, image = self._sketcher.shot(self._values(), self._camera)
+                self._image.value = packed(image, compress_level=1)
                 self._text = self._words(result)
                 self.result = result
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
@@ -262,13 +271,23 @@ class Live:
         return f"{type(error).__name__}: {error}{where}"
 
     def _leave_for_saving(self) -> None:
-        words = {"text/plain": self._text, "text/html": paragraph(self._text) + self._line.value}
-        outputs: list[tuple[dict[str, Any], dict[str, Any]]] = [(words, {})]
+        """The outputs have the types that a new run gives, so that nbval finds them alike."""
+        outputs = [({"text/plain": self._text}, {"howsure": {"settings": self._settings.mine()}})]
         if self.result is not None:
             png = {"image/png": base64.b64encode(self._image.value).decode()}
-            outputs.insert(0, (png, image_metadata(self._text)))
+            outputs.insert(0, (png, self._picture_metadata()))
         with self._settings.noting("Saving the notebook will not keep this figure"):
             saving.leave(self._widget.model_id, outputs)
+
+    def _picture_metadata(self) -> dict[str, Any]:
+        """With the words that saving puts on the picture, if it leaves any controls behind."""
+        notice = f"{SAVED} {self._held()}" if self._controls and self.result is not None else ""
+        return image_metadata(self._text) | {"howsure": {"notice": notice}}
+
+    def _held(self, but: str = "") -> str:
+        """The controls' values in words. Only a figure that has an answer can give them."""
+        shown = [each for name, each in self._controls.items() if name != but and each.text()]
+        return "; ".join(f"{each.label}: {each.text()}" for each in shown)
 
     def _offer(self, label: str, name: str, make: Callable[[Any], str | bytes]) -> "Live":
         """Add a button that downloads `make(result)`. A {} in the name is the function's."""
@@ -281,8 +300,8 @@ class Live:
                 if self.result is not None:
                     self._browser.download(name.format(self._call.function), make(self.result))
                 self._status.value = ""
-            except ValueError as error:
-                self._status.value = paragraph(str(error))
+            except Exception as error:  # Raised from a callback, it would show nothing on the page.
+                self._status.value = paragraph(self._explained(error))
 
         self._savers.append(page.button(label, "download", download))
         self._buttons.children = [*self._savers, self._reset, self._status]
@@ -313,7 +332,7 @@ class Live:
         if self.result is not None:
             image = picture(self.result.plot(), caption=self.result.answer.shareable())
             data["image/png"] = base64.b64encode(image).decode()
-        publish(data, image_metadata(self._text) | {"howsure": {}})
+        publish(data, self._picture_metadata())
         if self._settings.memory and self._settings.memory.lasting and not presenting():
             data, about = saving.marker()
             self._marker = publish(data, about, display_id=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._display.notebook import presenting, request
-from howsure._display.saving import replace
+from howsure._display.saving import replace, settings_in
 
 FOLDER, FORMAT, VERSION = ".howsure", "howsure settings", 1
 
@@ -24,36 +24,55 @@ class Memory:
     def __init__(self, notebook: Path, *, lasting: bool = True) -> None:
         self.folder, self.lasting = notebook.parent / FOLDER, lasting
         self.listeners: dict[str, Callable[[], None]] = {}  # by figure, so that a rerun replaces
+        self._notebook = notebook
         self._file = self.folder / f"{notebook.stem}.json"
         self._cells: set[str] = set()
 
     def meet(self, cell: str) -> None:
-        """Note one of the notebook's cells. If it was renamed, that finds its settings."""
-        self._cells |= {cell} - {""}
-        for file in [] if self._file.exists() or not cell else self.folder.glob("*.json"):
-            with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-                gone = not (self.folder.parent / f"{file.stem}.ipynb").exists()
-                if gone and cell in json.loads(file.read_bytes())["cells"]:
-                    file.rename(self._file)
+        """Note one of the notebook's cells. In a copy, or after a rename, that finds its settings.
+
+        They are those of the name that has gone; or else those that were saved with the cell's
+        picture; or else those of the notebook beside this one that has the same cell.
+        """
+        if not cell:
+            return
+        self._cells.add(cell)
+        if cell in _stored(self._file)[0]:
+            return
+        others = [file for file in self.folder.glob("*.json") if cell in _cells_in(file)]
+        others.sort(key=lambda file: file.stat().st_mtime, reverse=True)
+        gone = [file for file in others if not self._notebook.with_stem(file.stem).exists()]
+        if cell in self._saved and not gone:
+            if self._saved[cell]:
+                self._store(self._saved[cell] | self.read())
+        elif others:
+            cells, states = _stored((gone or others)[0])
+            self._cells.update(cells)
+            self._store(states | self.read())
+            if gone:
+                gone[0].unlink()
+
+    @functools.cached_property
+    def _saved(self) -> dict[str, dict[str, Any]]:
+        """Read once, since the next save replaces the pictures with those now on screen."""
+        with contextlib.suppress(OSError, ValueError):
+            return settings_in(json.loads(self._notebook.read_bytes()))
+        return {}
 
     def read(self) -> dict[str, Any]:
-        try:
-            stored = json.loads(self._file.read_text(encoding="utf-8"))
-            if (stored["format"], stored["version"]) == (FORMAT, VERSION):
-                return dict(stored["controls"])
-        except (FileNotFoundError, NotADirectoryError):
-            return {}
-        except (ValueError, LookupError, TypeError):
-            pass
-        raise OSError(0, f"{FOLDER}/{self._file.name} is damaged, or from a later release")
+        return _stored(self._file)[1]
 
     def keep(self, states: Mapping[str, Any]) -> None:
         """Store these states. None stands for the example, which needs no storing."""
         known = self.read()
         controls = {key: state for key, state in (known | {**states}).items() if state is not None}
         if controls != known:
-            head = {"format": FORMAT, "version": VERSION, "cells": sorted(self._cells)}
-            self._write(self._file, json.dumps(head | {"controls": controls}, indent=1).encode())
+            self._store(controls)
+
+    def _store(self, controls: dict[str, Any]) -> None:
+        cells = sorted({*self._cells, *_stored(self._file)[0]})
+        whole = {"format": FORMAT, "version": VERSION, "cells": cells, "controls": controls}
+        self._write(self._file, json.dumps(whole, indent=1).encode())
 
     def upload(self, name: str, content: bytes) -> Path:
         """Keep a file under its own name, in a folder that is named after its content."""
@@ -64,6 +83,26 @@ class Memory:
     def _write(self, path: Path, content: bytes) -> None:
         replace(self.folder / ".gitignore", b"*\n")
         replace(path, content)
+
+
+def _stored(file: Path) -> tuple[list[str], dict[str, Any]]:
+    """The cells that a file of settings knows, and its states."""
+    try:
+        stored = json.loads(file.read_text(encoding="utf-8"))
+        if (stored["format"], stored["version"]) == (FORMAT, VERSION):
+            return list(stored["cells"]), dict(stored["controls"])
+    except (FileNotFoundError, NotADirectoryError):
+        return [], {}
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise OSError(0, f"{FOLDER}/{file.name} is damaged, or from a later release")
+
+
+def _cells_in(file: Path) -> list[str]:
+    """Another notebook's damaged file is no concern of this one."""
+    with contextlib.suppress(OSError):
+        return _stored(file)[0]
+    return []
 
 
 def digest(content: bytes | str) -> str:

@@ -8,6 +8,8 @@ import anywidget
 import ipywidgets as widgets
 import traitlets
 
+WEB = Path(__file__).with_name("web")
+
 
 def button(label: str, icon: str, action: Callable[[], None]) -> Any:
     made = widgets.Button(description=label, icon=icon, layout={"width": "auto"})
@@ -16,9 +18,10 @@ def button(label: str, icon: str, action: Callable[[], None]) -> Any:
 
 
 class Browser(anywidget.AnyWidget):
-    """A widget that shows nothing. `narrow` is true while its place is as narrow as a phone."""
+    """It shows only that the kernel has gone. `narrow` is true where the page is a phone's."""
 
-    _esm = Path(__file__).with_name("web").joinpath("browser.js").read_text(encoding="utf-8")
+    _esm = WEB.joinpath("browser.js").read_text(encoding="utf-8")
+    _css = WEB.joinpath("live.css").read_text(encoding="utf-8")
     narrow = traitlets.Bool(False).tag(sync=True)
 
     def download(self, name: str, content: str | bytes) -> None:

@@ -31,15 +31,13 @@ class Settings:
         cell = request().get("metadata", {}).get("cellId", "")
         self.place = self._take_place(cell, call.function)
         figure = f"{call.key()} {cell}" if call.module else self.place
+        first = figure if call.module else f"{migrations.explorer_in(cell)} {cell}"
 
-        def key_of(name: str) -> str:
-            start = "" if call.module or name not in controls else f" {controls[name].text()}"
-            return digest(f"{figure} {name}{start}")
+        def key_of(name: str, control: Control) -> str:
+            start = "" if call.module else f" {control.text()}"
+            return digest(control.shared or f"{figure} {name}{start}")
 
-        keys = {
-            name: digest(control.shared) if control.shared else key_of(name)
-            for name, control in controls.items()
-        }
+        keys = {name: key_of(name, control) for name, control in controls.items()}
         self._controls = {keys[name]: control for name, control in controls.items()}
         self._key = digest(figure)
         self.undone: dict[str, Any] | None = None  # what the last reset took away
@@ -48,7 +46,10 @@ class Settings:
             self.memory.listeners[figure] = self._follow
             with self.noting("Your earlier settings could not be restored"):
                 self.memory.meet(cell)
-                self.memory.keep(migrations.settings(self.memory.read(), key_of, controls))
+                stored = self.memory.read()
+                self.memory.keep(
+                    migrations.settings(stored, keys, lambda n: digest(f"{first} {n}"))
+                )
                 states = self.memory.read()
                 self._restore(states)
                 self.undone = states.get(self._key)
@@ -73,14 +74,14 @@ class Settings:
                 for listener in {*self.memory.listeners.values()} - {self._follow}:
                     listener()
 
+    def mine(self) -> dict[str, Any]:
+        """The states that differ from the example's."""
+        return {key: state for key, state in self._states().items() if state is not None}
+
     def reset(self) -> None:
         """Go back to the example; or, straight after that, to what was there before."""
-        mine = {key: state for key, state in self._states().items() if state is not None}
-        states, self.undone, self.lost = (
-            self.undone or {},
-            None if self.undone else mine or None,
-            "",
-        )
+        states, self.lost = self.undone or {}, ""
+        self.undone = None if states else self.mine() or None
         self._restore(states)
 
     @contextlib.contextmanager

@@ -4,9 +4,8 @@ import contextlib
 import functools
 import inspect
 import io
-import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,10 +14,13 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureManagerBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL.Image import Image
 
 from howsure._base.answer import Answer
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import quoted
+from howsure._display import margins
+from howsure._display.camera import Camera
 from howsure._display.checkpoint import Checkpoint
 from howsure._display.style import (
     BAD,
@@ -29,7 +31,6 @@ from howsure._display.style import (
     SEEN,
     Picture,
     Stage,
-    drawing_quickly,
     notice,
     stage,
     staged,
@@ -103,13 +104,37 @@ class Sketcher:
         self._blank: Checkpoint | None = None
         self._width = 0.0  # of the blank figure
         self._last: Sketch | None = None
+        self._room: dict[Hashable, margins.Sides] = {}  # that each kind of drawing last needed
 
     def result(self, values: Mapping[str, Any], width: float) -> Result:
         """What the function gives for these values, drawn so many inches wide."""
+        result, figure = self._run(values, width)
+        if figure:
+            margins.widen(figure, margins.needed(figure))
+        return result
+
+    def shot(self, values: Mapping[str, Any], camera: Camera) -> tuple[Result, Image]:
+        """The same with its picture. The margins are measured only if the last ones will not do."""
+        result, figure = self._run(values, camera.width)
+        if figure is None:
+            held = result._held if result is self._last else None
+            return result, camera.shot(result.plot if held is None else lambda: held)
+        kind, before = margins.kind_of(figure), margins.of(figure)
+        margins.widen(figure, self._room.get(kind, margins.NONE))
+        image = camera.shot(lambda: figure)
+        if camera.spilled:
+            figure.subplots_adjust(*before)
+            self._room[kind] = margins.needed(figure)
+            margins.widen(figure, self._room[kind])
+            image = camera.shot(lambda: figure)
+        return result, image
+
+    def _run(self, values: Mapping[str, Any], width: float) -> tuple[Result, Figure | None]:
+        """The result, and its figure if that is one whose margins are left to us."""
         if self._only_answers:
             returned = self._function(**values)
             if isinstance(returned, Result):
-                return returned
+                return returned, None
         ours = self._canvas(width) if self._takes_axes else None
         given = {"ax": ours.axes[0]} if ours else {}
         printed = io.StringIO()
@@ -119,21 +144,19 @@ class Sketcher:
         if figure is None and isinstance(returned, Result):
             self._only_answers = ours is None
             print(printed.getvalue(), end="")
-            return returned
+            return returned, None
         answer = _answer(returned, printed.getvalue().rstrip(), figure)
         if figure is None:
             with staged(Stage(width)):
                 figure = notice(answer.decision)
-        elif figure is ours or not isinstance(figure, Picture):
-            _fit(figure, width, made_here=figure is ours)
+        elif not isinstance(figure, Picture):
+            _adopt(figure)
+        across, up = figure.get_size_inches()
+        if across != width:
+            figure.set_size_inches(width, max(up * width / across, min(up, HEIGHT)))
         about = returned if isinstance(returned, Result) else None
         self._last = Sketch(answer, figure, functools.partial(self._again, dict(values)), about)
-        return self._last
-
-    def drawing(self, result: Result) -> Callable[[], Figure]:
-        """How to get the figure of the latest result, for one look at it."""
-        held = result._held if isinstance(result, Sketch) and result is self._last else None
-        return result.plot if held is None else lambda: held
+        return self._last, ours if figure is ours and ours.get_layout_engine() is None else None
 
     def onto(self, ax: Axes, values: Mapping[str, Any]) -> Any:
         """Draw on someone's own axes, and give what the function returns."""
@@ -230,28 +253,9 @@ def _answer(returned: Any, printed: str, figure: Figure | None) -> Answer:
     return Answer(" ".join(title.replace(r"\$", "$").split()))
 
 
-def _fit(figure: Figure, width: float, *, made_here: bool) -> None:
-    """Give a figure the page's width, and margins that hold its labels."""
-    across, up = figure.get_size_inches()
-    if across != width:
-        figure.set_size_inches(width, max(up * width / across, min(up, HEIGHT)))
-    if not made_here:
-        FigureCanvasAgg(figure)
-        figure.set_dpi(DPI)
-        if figure.get_layout_engine() is None:
-            figure.set_layout_engine("tight")
-        return
-    with drawing_quickly():
-        ink = figure.get_tightbbox()
-    height, sides = figure.get_figheight(), figure.subplotpars
-
-    def room(beyond: float, length: float) -> float:
-        """In steps of a fifth of an inch, so that the axes keep still while a slider moves."""
-        return min(0.35, max(0, math.ceil(5 * (beyond + 0.03))) / 5 / length)
-
-    left, right = room(-ink.x0, width), room(ink.x1 - width, width)
-    bottom, top = room(-ink.y0, height), room(ink.y1 - height, height)
-    if left or right or bottom or top:
-        figure.subplots_adjust(
-            sides.left + left, sides.bottom + bottom, sides.right - right, sides.top - top
-        )
+def _adopt(figure: Figure) -> None:
+    """Take over a figure that pyplot made, whatever its back end."""
+    FigureCanvasAgg(figure)
+    figure.set_dpi(DPI)
+    if figure.get_layout_engine() is None:
+        figure.set_layout_engine("tight")

@@ -46,8 +46,11 @@ class TableInput(Control):
         self._paths = [Path(path) for path in given if "\n" not in str(path)]
         self._text = "" if self._paths or not given else str(given[0])
         self.uploads: list[Upload] = []
-        self.upload = widgets.FileUpload(
-            multiple=self._several, tooltip=LIMIT, layout={"width": "11em"}
+        # Its own button would count the files that it holds, which is none. The page presses it.
+        self.upload = widgets.FileUpload(multiple=self._several, layout={"display": "none"})
+        self.upload.description = ""
+        button = widgets.Button(
+            description="Upload", icon="upload", tooltip=LIMIT, layout={"width": "11em"}
         ).add_class("howsure-upload")
         self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
@@ -59,7 +62,7 @@ class TableInput(Control):
         )
         self.upload.observe(self._uploaded, "value")
         self.area.observe(self._typed, "value")
-        self.widget = row(label, self.area if self._text else self.status, self.upload)
+        self.widget = row(label, self.area if self._text else self.status, button, self.upload)
         if self._text:
             self.widget = widgets.VBox([self.widget, row("", self.status)])
         self._describe()

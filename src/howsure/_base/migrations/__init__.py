@@ -4,7 +4,9 @@ A format's migrations are functions from one version to the next, and each has a
 tests/samples. They work on plain JSON, so they do not change when the code behind the door does.
 """
 
-from collections.abc import Callable, Collection
+import json
+from collections.abc import Callable, Mapping
+from importlib import resources
 from typing import Any
 
 from howsure._base.arguments import parse_number
@@ -34,15 +36,30 @@ def journal(head: Json, records: list[Json]) -> tuple[Json, list[Json]]:
     return head | {"version": 2}, records
 
 
-def settings(states: Json, key_of: Callable[[str], str], controls: Collection[str]) -> Json:
+def settings(states: Json, keys: Mapping[str, str], key_of: Callable[[str], str]) -> Json:
     """The changes that bring one live figure's stored settings up to date. None removes a state.
 
-    A key is a digest, so only the figure can say which are its own. The slider that is now `miss`
-    was stored as `confidence`, which is one minus it.
+    A key is a digest, so only the figure can say which are its own: `keys` has each control's, and
+    `key_of` gives the one that the first release used for a name. The slider that is now `miss` was
+    stored as `confidence`, which is one minus it.
     """
+    earlier = {name: (key_of(name), states.get(key_of(name))) for name in keys}
     typed = states.get(key_of("confidence"))
-    if typed is None or "confidence" in controls or "miss" not in controls:
-        return {}
-    confidence = parse_number(typed.strip().removesuffix("%").replace(",", ".") + "%")
-    miss = typed if confidence is None else typed_percent(1 - confidence)
-    return {key_of("confidence"): None, key_of("miss"): miss}
+    if typed is not None and "miss" in keys and "confidence" not in keys:
+        confidence = parse_number(typed.strip().removesuffix("%").replace(",", ".") + "%")
+        miss = typed if confidence is None else typed_percent(1 - confidence)
+        earlier["miss"] = key_of("confidence"), miss
+    changes: Json = {}
+    for name, (key, state) in earlier.items():
+        if state is not None and key != keys[name]:
+            changes |= {key: None, keys[name]: state}
+    return changes
+
+
+def explorer_in(cell: str) -> str:
+    """The call that stood in this cell of the first release's lessons, as keys had it.
+
+    A lesson that now draws its own figure in that cell takes those settings over, name by name.
+    """
+    calls = json.loads(resources.files(__name__).joinpath("lessons.json").read_bytes())
+    return str(calls.get(cell, ""))

@@ -38,7 +38,9 @@ def green_runs(failures: int = 3, runs: int = 40, *, confidence: float = 0.95) -
         FixCheck,
         failures=control((1, 20), "Failures before the fix", log=True),
         runs=control((20, 10_000), "Runs before the fix"),
-        confidence=control([0.8, 0.9, 0.95, 0.99, 0.999], "Confidence", percent=True),
+        confidence=control(
+            [0.8, 0.9, 0.95, 0.99, 0.999], "How often the ceiling must hold", percent=True
+        ),
     )
 
 

@@ -256,7 +256,7 @@ def evidence(
         total=TOTAL,
         sample=SAMPLE,
         found=control((0, 100), "Failures seen", log=True),
-        confidence=control([*map(doubt, MISSES)], "Confidence", percent=True),
+        confidence=control([*map(doubt, MISSES)], "How often the bound must hold", percent=True),
     )
 
 
