@@ -1,6 +1,6 @@
 """The figures of bounds, and of draws within them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
 
@@ -26,7 +26,6 @@ from howsure._stats.arrays import Counts, Floats
 from howsure._stats.distributions import Distribution, Reference
 from howsure._stats.intervals import Intervals
 from howsure.randomness._bounds.moment_bounds import MomentBounds
-from howsure.randomness._bounds.moments import Moments
 from howsure.randomness._bounds.multinomial import Box
 from howsure.randomness._bounds.result import Bounds, Verdict
 from howsure.randomness._shared.drawing import key_on_top, labels
@@ -83,6 +82,17 @@ def band(axes: Axes, box: Box, reference: Reference, counted: str = "draws") -> 
     percent_axis(axes.yaxis)
 
 
+def _name_above(axes: Axes, name: str, at: int, heights: Floats, top: Floats, color: str) -> None:
+    """Name one of the points, clear of its neighbours and of the band, whose top is given."""
+    inches = axes.bbox.width / axes.figure.dpi
+    half = min(0.5, (0.04 * len(name) + 0.05) / inches) * len(top)  # of the name, in outcomes
+    middle = float(np.clip(at, half - 0.5, len(top) - 0.5 - half))
+    under = np.abs(np.arange(len(top)) - middle) < half + 0.5
+    clear = max(top[under].max(), heights[under].max())
+    axes.vlines(at, heights[at], clear, color=color, linewidth=0.6)
+    label(axes, name, middle, clear, color, 0, 5)
+
+
 def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) -> None:
     """Each count or running total of one sample, crossed if it is out of bounds."""
     shares, broken = counts / box.draws - origin_of(box, reference), box.broken(counts)
@@ -95,8 +105,8 @@ def seen(axes: Axes, box: Box, reference: Reference, counts: Counts, name: str) 
         )
     if broken.any() and not box.cumulative and len(shares) > 8:
         at = int(np.where(broken, np.abs(shares - reference.chances), 0).argmax())
-        side = 7 if at < len(shares) / 2 else -7
-        label(axes, labels(reference.outcomes)[at], at, shares[at], BAD, side, 1)
+        top = box.upper / box.draws - origin_of(box, reference)
+        _name_above(axes, labels(reference.outcomes)[at], at, shares, top, BAD)
 
 
 def wrong_ones(
@@ -104,6 +114,7 @@ def wrong_ones(
 ) -> None:
     """What each wrong function gives on average."""
     right = box.watched(reference.chances)
+    top = box.upper / box.draws - origin_of(box, reference)
     for name, each, (color, style) in zip(labels(wrong), wrong.values(), cycle(WRONG_STYLES)):
         chances = reference.chances_of(each)[0]
         gap = (np.cumsum(chances) if box.cumulative else chances) - right
@@ -111,7 +122,7 @@ def wrong_ones(
         size = 3.5 if len(gap) < 60 else 0
         axes.plot(heights, style, color=color, markersize=size, linewidth=1)
         at = int(gap.argmax() if gap.max() > -gap.min() / 2 else gap.argmin())
-        label(axes, name, at, heights[at], color, 4 if at < len(gap) / 4 else -4, 7)
+        _name_above(axes, name, at, heights, top, color)
 
 
 @drawing.register
@@ -139,24 +150,24 @@ def verdict(sample: Verdict, box: Box, reference: Reference, title: str, unit: s
 
 
 @drawing.register
-def moments(
-    test: MomentBounds, limits: Sequence[float], functions: list[tuple[str, Moments]]
-) -> Figure:
-    unseen = test.to_frame()[1:].query("passed_in_simulation > 0.5")["function"].tolist()
+def moments(test: MomentBounds) -> Figure:
+    table = test.to_frame()
+    unseen = table[1:].query("passed_in_simulation > 0.5")["function"].tolist()
     figure, (axes,) = panels(
         f"Mean and standard deviation cannot see “{unseen[0]}”"
         if unseen
         else "Only draws that land in the box pass"
     )
-    left, right, low, high = limits
+    left, right, low, high = table[["least_mean", "most_mean", "least_sd", "most_sd"]].to_numpy()[0]
     axes.add_patch(Rectangle((left, low), right - left, high - low, color=GOOD, alpha=0.22, lw=0))
     label(axes, "passes", right, low, GOOD, 3, 1)
     styles = [(GOOD, "o"), *WRONG_STYLES]
-    for number, ((name, truth), (color, style)) in enumerate(zip(functions, cycle(styles))):
-        means, sds = (values[:200] for values in truth.simulate(test.draws, test.seed + number))
+    for number, (row, (color, style)) in enumerate(zip(table.to_dict("records"), cycle(styles))):
+        name = row["function"] if number else "correct"
+        means, sds = row["simulated_means"], row["simulated_sds"]
         axes.plot(means, sds, style[0], color=color, markersize=2.5, alpha=0.4, mew=0)
         height, offset = (sds.min(), -12) if number == 0 else (sds.max(), 12)
-        label(axes, plain(name), truth.mean, height, color, 0, offset)
+        label(axes, plain(name), row["mean"], height, color, 0, offset)
     axes.margins(0.18)
     draws = count(test.draws, "draw")
     axes.set(xlabel=f"mean of {draws} (a dot is one simulated run)", ylabel="standard deviation")
