@@ -41,6 +41,11 @@ EXPLORERS = {
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
     chance.chi_square: (),
+    chance.operating_curve: (
+        randomness.rate_tests(
+            {"today": randomness.margin_bounds(DIE, 100, 0, 0.1)}, DIE, {"loaded": DIE | {6: 2}}
+        ),
+    ),
     chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
     **{
         getattr(speed, name): ()

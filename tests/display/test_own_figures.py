@@ -17,6 +17,7 @@ from PIL import Image
 import howsure
 from howsure import control, live, sizing
 from howsure._display.camera import Camera
+from howsure._display.uploads import Upload
 
 
 def echo(given, **default):
@@ -123,7 +124,9 @@ def test_a_widget_moves_the_figure_and_can_be_stored_and_reset(make, other, posi
 def test_a_path_is_a_file_to_upload(tmp_path, unseen):
     (tmp_path / "a.csv").write_text("n\n1\n2\n")
     figure = live(lambda table: str(pd.read_csv(table).n.sum()), table=Path(tmp_path / "a.csv"))
-    assert str(figure) == str(figure()) == "3"
+    figure._controls["table"]._take([Upload("b.csv", b"n\n5\n")])
+    assert (str(figure), str(figure())) == ("5", "3")
+    assert str(figure.result._again(None)) == "5"  # as for a phone's picture
 
 
 @pytest.mark.parametrize(

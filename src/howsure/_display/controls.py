@@ -37,11 +37,6 @@ class Control(ABC):
     def restore(self, state: Any) -> None:
         """Go back to a state."""
 
-    def origin(self) -> Callable[[], Any]:
-        """A way to get the present value again, whatever is done to the control."""
-        value = self.read()
-        return lambda: value
-
     def text(self) -> str:
         """Its value in words, which is its name among the positions. Some controls have none."""
         return ""
@@ -117,7 +112,6 @@ class Slider(Control):
         play: bool = False,
     ) -> None:
         self.label, self.percent, self.odds = label, percent, odds
-        self._first = value
         self._floats = all(isinstance(stop, float) for stop in stops)
         self.stops, self.start = sorted({*stops, value}), self._text(value)
         place = {"value": self.stops.index(value), "min": 0, "max": len(self.stops) - 1}
@@ -156,9 +150,6 @@ class Slider(Control):
         if self.percent and 0 <= self.stops[0] <= self.stops[-1] <= 1 and not 0 <= number <= 1:
             raise ValueError(f"{self.label} is {typed_percent(number)}; type from 0% to 100%.")
         return float(number) if self._floats else number
-
-    def origin(self) -> Callable[[], Any]:
-        return lambda: self._first
 
     def text(self) -> str:
         return self._text(self.read())

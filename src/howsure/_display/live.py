@@ -21,6 +21,7 @@ from howsure._display.camera import Camera, packed
 from howsure._display.code import Call, at_fault, calling, without_folders
 from howsure._display.controls import Slider
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
+from howsure._display.parts import Part
 from howsure._display.ranges import controls_for
 from howsure._display.settings import Settings
 from howsure._display.sketch import Sketch, Sketcher
@@ -50,7 +51,7 @@ class Live:
         name = getattr(getattr(function, "func", function), "__name__", "")
         self._call = calling.get() or Call("", name if name.isidentifier() else "figure", {})
         self._controls = controls_for(function, controls, self._call.starts)
-        self._starts = {key: control.origin() for key, control in self._controls.items()}
+        self._starts = self._values()
         self.result: Result | None = None
         self._function, self._sketcher, self._camera = function, Sketcher(function), Camera()
         self._text, self._moved, self._mixing, self._took = "", "", False, 0.0
@@ -76,7 +77,7 @@ class Live:
         signature = inspect.signature(self._function)
         others = [each for name, each in signature.parameters.items() if name != "ax"]
         placed = signature.replace(parameters=others).bind_partial(*args).arguments
-        values = {key: start() for key, start in self._starts.items()} | dict(**placed, **values)
+        values = self._starts | dict(**placed, **values)
         if ax is not None:
             return self._sketcher.onto(ax, values)
         return Sketcher(self._function).result(values, WIDTH)
@@ -122,7 +123,7 @@ class Live:
         """
         if self.result is None:
             raise ValueError(f"The figure has no answer to save. {self._text}")
-        part = report.Part(self.result, slider=self._frames(slider))
+        part = Part(self.result, slider=self._frames(slider))
         return written(report.as_html(part.answer.question or report.TITLE, [part]), path)
 
     def _frames(self, name: str = "", *, most: int = frames.MOST) -> frames.Frames | None:

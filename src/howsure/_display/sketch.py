@@ -1,6 +1,7 @@
 """What a user's function draws and says, as a result like the kit's own."""
 
 import contextlib
+import copy
 import functools
 import inspect
 import io
@@ -9,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib._pylab_helpers import Gcf
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureManagerBase
@@ -64,9 +66,9 @@ class Sketch(Result):
         lines = [line for axes in self._figure().axes for line in axes.lines]
         return frame(
             [
-                {"line": line.get_label().removeprefix("_child"), "x": x, "y": y}
+                {"line": str(line.get_label()).removeprefix("_child"), "x": x, "y": y}
                 for line in lines
-                for x, y in line.get_xydata()  # type: ignore[union-attr]
+                for x, y in np.asarray(line.get_xydata())
             ]
         )
 
@@ -132,14 +134,14 @@ class Sketcher:
     def _run(self, values: Mapping[str, Any], width: float) -> tuple[Result, Figure | None]:
         """The result, and its figure if that is one whose margins are left to us."""
         if self._only_answers:
-            returned = self._function(**values)
+            returned = self._call(**values)
             if isinstance(returned, Result):
                 return returned, None
         ours = self._canvas(width) if self._takes_axes else None
         given = {"ax": ours.axes[0]} if ours else {}
         printed = io.StringIO()
         with staged(Stage(width)), _pyplot(ours) as opened, contextlib.redirect_stdout(printed):
-            returned = self._function(**given, **values)
+            returned = self._call(**given, **values)
         figure = next(filter(_has_ink, [_figure_in(returned), ours, *reversed(opened)]), None)
         if figure is None and isinstance(returned, Result):
             self._only_answers = ours is None
@@ -163,12 +165,15 @@ class Sketcher:
         if self._takes_axes:
             with _pyplot(ax.get_figure(root=True)):
                 ax.figure.sca(ax)
-                return self._function(ax=ax, **values)
+                return self._call(ax=ax, **values)
         result = Sketcher(self._function).result(values, stage.get().width)
         if isinstance(result, Sketch):
             raise ValueError("To draw on your axes, the function must take an argument named ax.")
         result.plot(ax=ax)
         return result
+
+    def _call(self, /, **values: Any) -> Any:
+        return self._function(**{name: _unread(value) for name, value in values.items()})
 
     def _again(self, values: Mapping[str, Any], ax: Axes | None) -> Any:
         if ax is not None:
@@ -185,6 +190,13 @@ class Sketcher:
         else:
             self._blank, self._width = Checkpoint(_blank(width)), width
         return self._blank.figure
+
+
+def _unread(value: Any) -> Any:
+    """Reading uses up an upload, and a function may run again on the same one."""
+    if isinstance(value, list) and value and isinstance(value[0], io.BytesIO):
+        return [*map(copy.copy, value)]
+    return copy.copy(value) if isinstance(value, io.BytesIO) else value
 
 
 def _blank(width: float) -> Figure:

@@ -1,11 +1,10 @@
 """The control that takes the user's own table: uploaded, or typed."""
 
 import contextlib
-import copy
 import html
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,10 +70,6 @@ class TableInput(Control):
         typed = [Upload(self.label, self.area.value.encode())] if self._text else []
         sources = [file.opened() for file in self.uploads or typed] or self._paths
         return sources if self._several else next(iter(sources), None)
-
-    def origin(self) -> Callable[[], Any]:
-        sources = self.read()  # Reading uses up a file that is in memory.
-        return lambda: copy.deepcopy(sources)
 
     def setting(self) -> str | list[str] | None:
         """Its text, or the files' paths."""
