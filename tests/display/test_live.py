@@ -41,6 +41,11 @@ EXPLORERS = {
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
     chance.chi_square: (),
+    chance.operating_curve: (
+        randomness.rate_tests(
+            {"today": randomness.margin_bounds(DIE, 100, 0, 0.1)}, DIE, {"loaded": DIE | {6: 2}}
+        ),
+    ),
     chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
     **{
         getattr(speed, name): ()
@@ -125,6 +130,7 @@ def test_every_slider_at_both_ends(explorer):
         Camera(narrow=True).shot(live.result.plot)
     assert found == []
     sliders = [control for control in live._controls.values() if isinstance(control, Slider)]
+    assert "False alarms" in getattr(live._controls.get("false_alarm"), "label", "False alarms")
     for slider in sliders:
         start, seen = slider.handle.value, set()
         for end in sorted([slider.handle.min, slider.handle.max], key=start.__eq__):
@@ -136,7 +142,7 @@ def test_every_slider_at_both_ends(explorer):
             assert live.result is not None or "give at most 100 (the total)" in str(live)
             seen.add((str(live), bytes(live._image.value)))
         assert len(seen) == 2
-        with mock.patch.object(live, "_sketcher", **{"result.side_effect": ValueError}):
+        with mock.patch.object(live, "_sketcher", **{"shot.side_effect": ValueError}):
             slider.handle.value = start
     live._redraw()
     # The figure has been kept and reused all this time, yet it is just like a new one.
