@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from howsure import sizing
+from howsure import bisection, sizing
 from howsure._run import commands, judge, reports
 from howsure.cli import main
 
@@ -91,3 +91,13 @@ def test_a_backtest_and_a_streak_take_no_pass_from_a_run_of_no_tests(tmp_path, m
     words = ["flaky", "--failed", "5", "--of", "6", "--fresh", "--", *command, "a"]
     result = CliRunner().invoke(main, words)
     assert (result.exit_code, "unittest ran no test" in result.output) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "culprit"), [("  0 passing (1ms)", None), ("  1 flaky", 1), ("", 2)]
+)
+def test_a_bisection_skips_a_run_of_no_tests_and_fails_a_retry(repo, said, culprit):
+    scripts = "true", f"echo '{said}'", "false"
+    commits = [repo.commit(script, {"test.sh": script}) for script in scripts]
+    found = bisection.bisect_git(repo, commits[0], commits[2], "sh test.sh")
+    assert found.culprit == (commits[culprit] if culprit else None)

@@ -8,8 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
-from howsure._base.vocabulary import OUTCOME_WORDS
-from howsure._base.words import count, listed, quoted, shortened
+from howsure._base.words import count, listed, shortened
 from howsure._read.checks import Tries
 from howsure._read.formats import TABLE, format_of
 from howsure._read.numbers import is_number
@@ -17,8 +16,8 @@ from howsure._read.reading import Sources, listed_sources, natural, read
 from howsure._read.results import File
 from howsure._read.run_files import Runs, numbered, rounds, runs_in
 from howsure._read.sources import Inputs
-from howsure._read.tables import NoResults, Table, folded, parse_table
-from howsure._read.tools.table import ID, OUTCOME
+from howsure._read.tables import NoResults, Table, parse_table
+from howsure._read.tools.table import ID, OUTCOME, outcomes_in
 
 COLUMNS = {
     "id": ID,
@@ -74,31 +73,16 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
 
 
 def _from_rows(table: Table) -> Past:
-    """A row for each try. Runs go by their timestamps, or else by their numbers."""
-    words = OUTCOME_WORDS
-    if folded(table.headers["outcome"]) == "passed":
-        words = words | {"1": "passed", "0": "failed"}
-    for row, text in table.cells["outcome"].drop_duplicates().items():
-        if folded(text) not in words:
-            table.refuse(row, f"the outcome is {quoted(text)}; write pass, fail or skip.")
+    """A row for each try."""
+    tries = pd.concat(
+        [table.filled("run"), table.filled("id"), outcomes_in(table, "outcome")], axis=1
+    )
+    if "attempt" in table.cells and all(map(is_number, table.cells["attempt"].unique())):
+        tries = tries.loc[table.floats(table.cells["attempt"]).sort_values(kind="stable").index]
     found: dict[str, dict[str, Tries]] = defaultdict(lambda: defaultdict(Tries))
-    columns = table.filled("run"), table.filled("id"), table.cells["outcome"]
-    rows = table.cells.index
-    if "attempt" in table.cells:
-        rows = table.floats(table.filled("attempt")).sort_values(kind="stable").index
-    for run, test, text in zip(*(column.loc[rows].tolist() for column in columns), strict=True):
-        found[run][test].outcomes.append(words[folded(text)])
-    names = columns[0].unique().tolist()
-    order: Order = "known" if numbered(names) else "either way"
-    if all(map(is_number, names)):
-        values = dict(zip(columns[0], table.floats(columns[0]), strict=True))
-        names, order = sorted(names, key=values.__getitem__), "known"
-    elif order == "known":
-        names.sort(key=natural)
-    if "timestamp" in table.cells:
-        starts = table.dates(table.filled("timestamp")).groupby(columns[0]).min()
-        if starts.nunique() > 1:
-            names, order = sorted(names, key=starts.to_dict().__getitem__), "known"
+    for run, test, word in tries.to_numpy().tolist():
+        found[run][test].outcomes.append(word)
+    names, order = _oldest_first(table)
     runs = [
         run
         for name in names
@@ -107,12 +91,34 @@ def _from_rows(table: Table) -> Past:
     return Past(runs, order=order)
 
 
+def _oldest_first(table: Table) -> tuple[list[str], Order]:
+    """The runs' names, by their timestamps or else by their numbers."""
+    runs = table.cells["run"].drop_duplicates()
+    names: list[str] = runs.tolist()
+    order: Order = "either way"
+    if all(map(is_number, names)):
+        names, order = runs.loc[table.floats(runs).sort_values().index].tolist(), "known"
+    elif numbered(names):
+        names, order = sorted(names, key=natural), "known"
+    if "timestamp" not in table.cells:
+        return names, order
+    try:
+        starts = table.dates(table.filled("timestamp")).groupby(table.cells["run"]).min()
+    except ValueError:
+        if order == "known":  # The numbers will do.
+            return names, order
+        raise
+    if starts.nunique() > 1:
+        return sorted(names, key=starts.to_dict().__getitem__), "known"
+    return names, order
+
+
 def _from_totals(table: Table) -> Past:
     other = "runs" if "runs" in table.cells else "passes"
     failures, others = (table.counts(table.filled(name)) for name in ("failures", other))
     runs = others if other == "runs" else others + failures
-    wrong = (failures < 0) | (failures > runs)
+    wrong = failures > runs
     if wrong.any():
-        table.refuse(wrong.idxmax(), "give whole numbers, with no more failures than runs.")
+        table.refuse(wrong.idxmax(), "give no more failures than runs.")
     rows = zip(table.unique("id"), failures, runs, strict=True)
     return Past(totals={test: (int(failed), int(ran)) for test, failed, ran in rows if ran})

@@ -1,7 +1,7 @@
 """Files that only try again the tests that failed in an earlier file."""
 
 from howsure._read.reading import Part
-from howsure._read.results import Case
+from howsure._read.results import Case, Found
 
 Place = tuple[int, int]  # a file's number, and that of a case in it
 
@@ -28,7 +28,7 @@ def with_retries(parts: list[Part]) -> list[Part]:
                 case = first._replace(outcomes=first.outcomes + case.outcomes)
                 kept[place[0]].found[place[1]] = case
                 _note(failing, case, place)
-            found = [each for each in part.found if not isinstance(each, Case)]
+            found: list[Found] = [each for each in part.found if not isinstance(each, Case)]
         else:
             found = [*part.found]
             for number, each in enumerate(found):

@@ -12,7 +12,7 @@ from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import unit_of
 from howsure._base.words import listed, quoted
 from howsure._read import benchmarks
-from howsure._run import commands, judge
+from howsure._run import commands, judge, reports
 from howsure._run.commands import Run, RunError
 from howsure._run.git import Repository
 from howsure._run.metrics import converted, line_read
@@ -123,7 +123,26 @@ class Tester(Measure):
         return _no_result(build, "the set-up command", run)
 
     def run(self, build: int, *, reference: bool = False) -> Step:
-        return self._judged(build, *self._attempt(self._versions["old" if reference else "new"]))
+        recipe, version = self._recipe, self._versions["old" if reference else "new"]
+        if recipe.benchmark:
+            program = recipe.benchmark.program(version.tree, recipe.timeout, recipe.meter)
+            return self._judged(build, *program.attempt())
+        if recipe.meter.metric:
+            run = self._command(version, version.environment())
+            passed = judge.ending(run) == "passed"
+            return self._judged(
+                build, run, recipe.meter.read(run, version.folder) if passed else None
+            )
+        with reports.asked(version.environment()) as report:
+            run = self._command(version, report.env)
+            outcome = judge.of_test(run, report.tally(run), recipe.failure_codes)
+        # A command may mean to pass when a test fails, as in a search for a fix.
+        if outcome.why == judge.OVERRULED or outcome.word == judge.ending(
+            run, recipe.failure_codes
+        ):
+            return self._judged(build, run, None)
+        step = replace(_no_result(build, "the command", run), note=outcome.note.rstrip("."))
+        return self._failure(step, run) if outcome.word == "failed" else step
 
     def beside_reference(self, build: int, *, reference_first: bool) -> list[Step]:
         """A benchmark takes turns with the reference, as it does in a comparison."""
@@ -175,26 +194,23 @@ class Tester(Measure):
             return replace(step, outcome=False)
         if ending != "failed" or recipe.benchmark or recipe.meter.metric:
             return step
-        wanted, printed = recipe.failure_pattern, f"{run.stdout}\n{run.stderr}"
+        return self._failure(step, run)
+
+    def _failure(self, step: Step, run: Run) -> Step:
+        wanted, printed = self._recipe.failure_pattern, f"{run.stdout}\n{run.stderr}"
         if wanted and not re.search(wanted, printed, re.MULTILINE):
             return replace(step, note=f"the command failed without printing {quoted(wanted)}")
         return replace(step, outcome=False)
 
-    def _attempt(self, version: Version) -> tuple[Run, list[benchmarks.Measure] | None]:
-        """A run of the command, and its values if it is to have a score."""
+    def _command(self, version: Version, env: dict[str, str]) -> Run:
         recipe = self._recipe
-        if recipe.benchmark:
-            return recipe.benchmark.program(version.tree, recipe.timeout, recipe.meter).attempt()
-        run = commands.run(
+        return commands.run(
             recipe.command,
             cwd=version.folder,
-            env=version.environment(),
+            env=env,
             timeout=recipe.timeout,
             kept=recipe.meter.kept,
         )
-        if recipe.meter.metric and judge.ending(run) == "passed":
-            return run, recipe.meter.read(run, version.folder)
-        return run, None
 
     def _scored(self, step: Step, values: Sequence[benchmarks.Measure]) -> Step:
         """The step with the chosen value, in the unit of the job's first score."""
