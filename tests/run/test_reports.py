@@ -97,7 +97,7 @@ def test_a_backtest_and_a_streak_take_no_pass_from_a_run_of_no_tests(tmp_path, m
     ("said", "culprit"), [("  0 passing (1ms)", None), ("  1 flaky", 1), ("", 2)]
 )
 def test_a_bisection_skips_a_run_of_no_tests_and_fails_a_retry(repo, said, culprit):
-    scripts = "true", f"echo '{said}'", "false"
+    scripts = "true", f"echo '{said}'", f"echo '{said}'; false"
     commits = [repo.commit(script, {"test.sh": script}) for script in scripts]
     found = bisection.bisect_git(repo, commits[0], commits[2], "sh test.sh")
     assert found.culprit == (commits[culprit] if culprit else None)
