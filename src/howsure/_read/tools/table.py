@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from howsure._base.arguments import parse_number
 from howsure._base.vocabulary import OUTCOME_WORDS, unit_in
 from howsure._base.words import quoted
 from howsure._read.benchmarks import direction, measure
@@ -49,15 +50,15 @@ def tests(file: File) -> Iterator[Found]:
 
 def outcomes_in(table: Table, column: str) -> "pd.Series[str]":
     """What each cell of a column of outcomes means. Under most headers, 0 may be an exit code."""
-    cells, words = table.sound(table.cells[column]), OUTCOME_WORDS
-    if folded(table.headers[column]) in ("passed", "success", "ok"):
-        words = words | {"1": "passed", "0": "failed", "1.0": "passed", "0.0": "failed"}
+    cells = table.sound(table.cells[column])
+    yes_or_no = folded(table.headers[column]) in ("passed", "success", "ok")
+    numbered: dict[object, str] = {1: "passed", 0: "failed"} if yes_or_no else {}
     meanings = {}
     for row, text in cells.drop_duplicates().items():
-        word = text if text in words else folded(text)
-        if word not in words:
+        meaning = OUTCOME_WORDS.get(folded(text)) or numbered.get(parse_number(text))
+        if meaning is None:
             table.refuse(row, f"the {column} is {quoted(text)}; write pass, fail or skip.")
-        meanings[text] = words[word]
+        meanings[text] = meaning
     return cells.map(meanings)
 
 
