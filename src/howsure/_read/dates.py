@@ -63,7 +63,8 @@ def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
     if first.empty:
         return plain
     numeric = spelt[first.index]
-    readings, misfits = [], {}
+    readings: list[pd.Series[pd.Timestamp]] = []
+    misfits: dict[str, int] = {}
     for part, order in _ORDERS.items():
         dates = _parsed(numeric, **order)
         whole = pd.concat([plain, dates]).reindex(texts.index) if len(plain) else dates
@@ -73,7 +74,7 @@ def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
         fits = getattr(dates.dt, part) % 100 == first
         fits |= getattr(_parsed(_days(numeric), **order).dt, part) % 100 == first
         if not fits.all():
-            misfits[part] = fits.idxmin()
+            misfits[part] = fits.index[~fits][0]
         elif part != "year" or all(_span(whole) < _span(other) for other in readings):
             readings.append(whole)  # Any 13/03/24 could be in 2013, but few are.
     if not readings:
@@ -87,7 +88,7 @@ def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
     for rival in others:
         moved = closest.rank() != rival.rank()
         if moved.any():
-            row = (moved & (closest != rival)).idxmax()
+            row = texts.index[moved & (closest != rival)][0]
             refuse(
                 row,
                 f"{quoted(texts[row])} could be {closest[row]:%-d %B %Y} or {rival[row]:%-d %B %Y}"

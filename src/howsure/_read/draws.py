@@ -247,8 +247,9 @@ def _weights_table(name: str, content: str | bytes) -> Table:
     columns = {"outcome": [*OUTCOME], "weight": [*WEIGHT]}
     with contextlib.suppress(ValueError):
         table = parse_table(name, content, columns, optional=["outcome"], headerless=True)
-        (other,) = table.unused if "outcome" not in table.cells else ()
-        if not is_number(other) and folded(other) not in WEIGHT:  # "p, 2" is a letter's weight.
+        (other,) = table.unused
+        letter = is_number(other)  # as in "p, 2"
+        if "outcome" not in table.cells and not letter and folded(other) not in WEIGHT:
             columns["outcome"].append(other)
     table = parse_table(name, content, columns, headerless=True)
     row, weight = table.cells.index[0], table.sound(table.cells["weight"]).iloc[0]
