@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 from howsure import bisection, randomness, regression, sizing
-from howsure.bisection.explorers import own_builds
+from howsure.bisection.explorers import own_builds, own_history
 from howsure.cli import main
 from howsure.randomness.explorers import own_draws
 
@@ -107,6 +107,34 @@ def test_the_command_and_an_upload_read_draws_as_written(tmp_path):
     for path in grouped, spaced:
         assert command("random", path, "--weights", weights).output.split() == str(clean).split()
         assert str(upload(figure, "source", path).result) == str(clean)
+
+
+def history(date, value):
+    """Thirty days, newest first, with a step up on the 16th."""
+    days = [datetime.datetime(2024, 3, day, 9) for day in range(30, 0, -1)]
+    times = [(1300 if day.day > 15 else 1000) + day.day * 7 % 11 for day in days]
+    rows = [f"c{d.day:02},{d:{date}},{value(t)}" for d, t in zip(days, times, strict=True)]
+    return "\n".join(["commit,date,load (ms)", *rows])
+
+
+SPELLINGS = [
+    ("%-d %b %Y", str),
+    ("%d.%m.%Y", str),
+    ("%a %b %-d %H:%M:%S %Y +0100", str),
+    ("%F", lambda time: f"{time} ms" if time % 2 else f"{time / 1000:.4f} s"),
+]
+
+
+def test_a_history_gives_one_answer_however_its_dates_and_units_are_spelt(tmp_path):
+    path = saved(tmp_path / "mine.csv", history("%F", str))
+    clean, printed = bisection.scan(bisection.read_history(path)), command("scan", path)
+    assert (printed.exit_code, "c16" in str(clean)) == (1, True)
+    figure = own_history(path)
+    for spelling in SPELLINGS:
+        saved(path, history(*spelling))
+        assert str(bisection.scan(bisection.read_history(path))) == str(clean)
+        assert command("scan", path).output == printed.output
+        assert str(upload(figure, "table", path).result) == str(clean)
 
 
 def test_benchmarks_may_have_their_units_in_their_cells():

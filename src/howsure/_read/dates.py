@@ -23,7 +23,7 @@ def dates_in(cells: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
     """Each cell's time in UTC. If day and month may be swapped, the order is still certain."""
     texts = cells.drop_duplicates()
     if texts.str.fullmatch(_UNIX).all():
-        dates = _unix(pd.to_numeric(texts.str.partition(" ")[0]))
+        dates = _unix(texts.str.partition(" ")[0])
     elif texts.str.fullmatch(r"\d{5}(?:[.,]\d*)?").all():
         days = texts.str.replace(",", ".").astype(float)
         dates = pd.to_datetime(days, unit="D", origin=SPREADSHEET_EPOCH, utc=True).dt.round("s")
@@ -34,11 +34,11 @@ def dates_in(cells: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
     return dates.set_axis(texts).reindex(cells).set_axis(cells.index)
 
 
-def _unix(numbers: pd.Series[Any]) -> pd.Series[pd.Timestamp]:
+def _unix(texts: pd.Series[str]) -> pd.Series[pd.Timestamp]:
     """Seconds since 1970, or thousandths of them and so on: just one gives a date in our time."""
-    units: Any = ("s", "ms", "us", "ns")
-    thousands = (len(str(int(numbers.max()))) - 9) // 3
-    return pd.to_datetime(numbers, unit=units[thousands], utc=True, errors="coerce")
+    thousands = (texts.str.partition(".")[0].str.len() - 9) // 3
+    seconds = texts.astype(float) / 1000.0**thousands
+    return pd.to_datetime(seconds, unit="s", utc=True, errors="coerce")
 
 
 def _respelt(texts: pd.Series[str]) -> pd.Series[str]:
@@ -56,26 +56,30 @@ def _respelt(texts: pd.Series[str]) -> pd.Series[str]:
 
 
 def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
-    """The dates under the one order of day, month and year that fits, or under any if alike."""
+    """The dates, NaT for what is none. If several orders fit and agree, the closest together."""
     spelt = _respelt(texts)
     first = spelt.str.extract(_THREE_NUMBERS)[0].dropna().astype(int)
     plain = _parsed(spelt.drop(first.index))
     if first.empty:
         return plain
     numeric = spelt[first.index]
+    days = numeric.str.extract(rf"({_THREE_NUMBERS}\d*)")[0]  # A clock's zone may move the day.
     readings: list[pd.Series[pd.Timestamp]] = []
     misfits: dict[str, int] = {}
     for part, order in _ORDERS.items():
-        dates = _parsed(numeric, **order)
-        whole = pd.concat([plain, dates]).reindex(texts.index) if len(plain) else dates
-        if whole.isna().any() and part == "day":
-            return whole
         # Where a date does not fit the order that was asked for, pandas tries another.
-        fits = getattr(dates.dt, part) % 100 == first
-        fits |= getattr(_parsed(_days(numeric), **order).dt, part) % 100 == first
+        tried = _parsed(days, **order)
+        if tried.isna().any() and part == "day":
+            return _parsed(spelt).mask(tried.isna().reindex(texts.index, fill_value=False))
+        fits = getattr(tried.dt, part) % 100 == first
         if not fits.all():
             misfits[part] = fits.index[~fits][0]
-        elif part != "year" or all(_span(whole) < _span(other) for other in readings):
+            continue
+        dates = _parsed(numeric, **order)
+        whole = pd.concat([plain, dates]).reindex(texts.index) if len(plain) else dates
+        if whole.isna().any():
+            return whole
+        if part != "year" or all(_span(whole) < _span(other) for other in readings):
             readings.append(whole)  # Any 13/03/24 could be in 2013, but few are.
     if not readings:
         row, other = misfits["day"], misfits["month"]
@@ -95,11 +99,6 @@ def _written(texts: pd.Series[str], refuse: Refuse) -> pd.Series[pd.Timestamp]:
                 f", and that changes the order of the rows; {_MEND}.",
             )
     return closest
-
-
-def _days(texts: pd.Series[str]) -> pd.Series[str]:
-    """Dates without their clocks, whose zones may move them to another day."""
-    return texts.str.extract(rf"({_THREE_NUMBERS}\d*)")[0]
 
 
 def _parsed(texts: pd.Series[str], **order: Any) -> pd.Series[pd.Timestamp]:
