@@ -157,7 +157,7 @@ def _read_sheet(
         kind = ValueError if name.lower().endswith(".xlsx") else NoResults  # Any zip starts so.
         raise kind(f"Cannot read {name} as an xlsx workbook: {error}.") from None
     # pandas gives NaN for a cell with an error, whichever that is.
-    grids = {key: grid.fillna("#N/A").astype(object) for key, grid in sheets.items()}
+    grids = {key: grid.fillna("#ERROR!").astype(object) for key, grid in sheets.items()}
     for grid in grids.values():
         grid.index += 1
     fitting = [key for key, grid in grids.items() if find_header(top_of(grid), columns, optional)]
