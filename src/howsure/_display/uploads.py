@@ -1,11 +1,10 @@
 """The control that takes the user's own table: uploaded, or typed."""
 
 import contextlib
-import copy
 import html
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,8 +45,11 @@ class TableInput(Control):
         self._paths = [Path(path) for path in given if "\n" not in str(path)]
         self._text = "" if self._paths or not given else str(given[0])
         self.uploads: list[Upload] = []
-        self.upload = widgets.FileUpload(
-            multiple=self._several, tooltip=LIMIT, layout={"width": "11em"}
+        # Its own button would count the files that it holds, which is none. The page presses it.
+        self.upload = widgets.FileUpload(multiple=self._several, layout={"display": "none"})
+        self.upload.description = ""
+        button = widgets.Button(
+            description="Upload", icon="upload", tooltip=LIMIT, layout={"width": "11em"}
         ).add_class("howsure-upload")
         self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
@@ -59,7 +61,7 @@ class TableInput(Control):
         )
         self.upload.observe(self._uploaded, "value")
         self.area.observe(self._typed, "value")
-        self.widget = row(label, self.area if self._text else self.status, self.upload)
+        self.widget = row(label, self.area if self._text else self.status, button, self.upload)
         if self._text:
             self.widget = widgets.VBox([self.widget, row("", self.status)])
         self._describe()
@@ -68,10 +70,6 @@ class TableInput(Control):
         typed = [Upload(self.label, self.area.value.encode())] if self._text else []
         sources = [file.opened() for file in self.uploads or typed] or self._paths
         return sources if self._several else next(iter(sources), None)
-
-    def origin(self) -> Callable[[], Any]:
-        sources = self.read()  # Reading uses up a file that is in memory.
-        return lambda: copy.deepcopy(sources)
 
     def setting(self) -> str | list[str] | None:
         """Its text, or the files' paths."""
