@@ -1,24 +1,28 @@
 """What a user's function draws and says, as a result like the kit's own."""
 
 import contextlib
+import copy
 import functools
 import inspect
 import io
-import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib._pylab_helpers import Gcf
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureManagerBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL.Image import Image
 
 from howsure._base.answer import Answer
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import quoted
+from howsure._display import margins
+from howsure._display.camera import Camera
 from howsure._display.checkpoint import Checkpoint
 from howsure._display.style import (
     BAD,
@@ -29,7 +33,6 @@ from howsure._display.style import (
     SEEN,
     Picture,
     Stage,
-    drawing_quickly,
     notice,
     stage,
     staged,
@@ -63,9 +66,9 @@ class Sketch(Result):
         lines = [line for axes in self._figure().axes for line in axes.lines]
         return frame(
             [
-                {"line": line.get_label().removeprefix("_child"), "x": x, "y": y}
+                {"line": str(line.get_label()).removeprefix("_child"), "x": x, "y": y}
                 for line in lines
-                for x, y in line.get_xydata()  # type: ignore[union-attr]
+                for x, y in np.asarray(line.get_xydata())
             ]
         )
 
@@ -103,49 +106,74 @@ class Sketcher:
         self._blank: Checkpoint | None = None
         self._width = 0.0  # of the blank figure
         self._last: Sketch | None = None
+        self._room: dict[Hashable, margins.Sides] = {}  # that each kind of drawing last needed
 
     def result(self, values: Mapping[str, Any], width: float) -> Result:
         """What the function gives for these values, drawn so many inches wide."""
+        result, figure = self._run(values, width)
+        if figure:
+            margins.widen(figure, margins.needed(figure))
+        return result
+
+    def shot(self, values: Mapping[str, Any], camera: Camera) -> tuple[Result, Image]:
+        """The same with its picture. The margins are measured only if the last ones will not do."""
+        result, figure = self._run(values, camera.width)
+        if figure is None:
+            held = result._held if result is self._last else None
+            return result, camera.shot(result.plot if held is None else lambda: held)
+        kind, before = margins.kind_of(figure), margins.of(figure)
+        margins.widen(figure, self._room.get(kind, margins.NONE))
+        image = camera.shot(lambda: figure)
+        if camera.spilled:
+            figure.subplots_adjust(*before)
+            self._room[kind] = margins.needed(figure)
+            margins.widen(figure, self._room[kind])
+            image = camera.shot(lambda: figure)
+        return result, image
+
+    def _run(self, values: Mapping[str, Any], width: float) -> tuple[Result, Figure | None]:
+        """The result, and its figure if that is one whose margins are left to us."""
         if self._only_answers:
-            returned = self._function(**values)
+            returned = self._call(**values)
             if isinstance(returned, Result):
-                return returned
+                return returned, None
         ours = self._canvas(width) if self._takes_axes else None
         given = {"ax": ours.axes[0]} if ours else {}
         printed = io.StringIO()
         with staged(Stage(width)), _pyplot(ours) as opened, contextlib.redirect_stdout(printed):
-            returned = self._function(**given, **values)
+            returned = self._call(**given, **values)
         figure = next(filter(_has_ink, [_figure_in(returned), ours, *reversed(opened)]), None)
         if figure is None and isinstance(returned, Result):
             self._only_answers = ours is None
             print(printed.getvalue(), end="")
-            return returned
+            return returned, None
         answer = _answer(returned, printed.getvalue().rstrip(), figure)
         if figure is None:
             with staged(Stage(width)):
                 figure = notice(answer.decision)
-        elif figure is ours or not isinstance(figure, Picture):
-            _fit(figure, width, made_here=figure is ours)
+        elif not isinstance(figure, Picture):
+            _adopt(figure)
+        across, up = figure.get_size_inches()
+        if across != width:
+            figure.set_size_inches(width, max(up * width / across, min(up, HEIGHT)))
         about = returned if isinstance(returned, Result) else None
         self._last = Sketch(answer, figure, functools.partial(self._again, dict(values)), about)
-        return self._last
-
-    def drawing(self, result: Result) -> Callable[[], Figure]:
-        """How to get the figure of the latest result, for one look at it."""
-        held = result._held if isinstance(result, Sketch) and result is self._last else None
-        return result.plot if held is None else lambda: held
+        return self._last, ours if figure is ours and ours.get_layout_engine() is None else None
 
     def onto(self, ax: Axes, values: Mapping[str, Any]) -> Any:
         """Draw on someone's own axes, and give what the function returns."""
         if self._takes_axes:
             with _pyplot(ax.get_figure(root=True)):
                 ax.figure.sca(ax)
-                return self._function(ax=ax, **values)
+                return self._call(ax=ax, **values)
         result = Sketcher(self._function).result(values, stage.get().width)
         if isinstance(result, Sketch):
             raise ValueError("To draw on your axes, the function must take an argument named ax.")
         result.plot(ax=ax)
         return result
+
+    def _call(self, /, **values: Any) -> Any:
+        return self._function(**{name: _unread(value) for name, value in values.items()})
 
     def _again(self, values: Mapping[str, Any], ax: Axes | None) -> Any:
         if ax is not None:
@@ -162,6 +190,13 @@ class Sketcher:
         else:
             self._blank, self._width = Checkpoint(_blank(width)), width
         return self._blank.figure
+
+
+def _unread(value: Any) -> Any:
+    """Reading uses up an upload, and a function may run again on the same one."""
+    if isinstance(value, list) and value and isinstance(value[0], io.BytesIO):
+        return [*map(copy.copy, value)]
+    return copy.copy(value) if isinstance(value, io.BytesIO) else value
 
 
 def _blank(width: float) -> Figure:
@@ -230,28 +265,9 @@ def _answer(returned: Any, printed: str, figure: Figure | None) -> Answer:
     return Answer(" ".join(title.replace(r"\$", "$").split()))
 
 
-def _fit(figure: Figure, width: float, *, made_here: bool) -> None:
-    """Give a figure the page's width, and margins that hold its labels."""
-    across, up = figure.get_size_inches()
-    if across != width:
-        figure.set_size_inches(width, max(up * width / across, min(up, HEIGHT)))
-    if not made_here:
-        FigureCanvasAgg(figure)
-        figure.set_dpi(DPI)
-        if figure.get_layout_engine() is None:
-            figure.set_layout_engine("tight")
-        return
-    with drawing_quickly():
-        ink = figure.get_tightbbox()
-    height, sides = figure.get_figheight(), figure.subplotpars
-
-    def room(beyond: float, length: float) -> float:
-        """In steps of a fifth of an inch, so that the axes keep still while a slider moves."""
-        return min(0.35, max(0, math.ceil(5 * (beyond + 0.03))) / 5 / length)
-
-    left, right = room(-ink.x0, width), room(ink.x1 - width, width)
-    bottom, top = room(-ink.y0, height), room(ink.y1 - height, height)
-    if left or right or bottom or top:
-        figure.subplots_adjust(
-            sides.left + left, sides.bottom + bottom, sides.right - right, sides.top - top
-        )
+def _adopt(figure: Figure) -> None:
+    """Take over a figure that pyplot made, whatever its back end."""
+    FigureCanvasAgg(figure)
+    figure.set_dpi(DPI)
+    if figure.get_layout_engine() is None:
+        figure.set_layout_engine("tight")
