@@ -1,7 +1,6 @@
 """Running a notebook from its first cell to its last. The file stays as it is."""
 
 import os
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +27,12 @@ def executed(path: Path) -> Any:
     # With the notebook's name, its figures start from the settings that are stored for it.
     environment = os.environ | {"JPY_SESSION_NAME": str(path.absolute())}
     environment.pop("MPLBACKEND", None)  # The kernel then chooses the one that draws in a cell.
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     runner.reset_execution_trackers()
     try:
-        with runner.setup_kernel(cleanup_kc=True, env=environment, **quiet):
+        with (
+            open(os.devnull, "w") as nowhere,
+            runner.setup_kernel(cleanup_kc=True, env=environment, stdout=nowhere, stderr=nowhere),
+        ):
             for place, cell in enumerate(notebook.cells):
                 problem = _problem(runner, cell, place)
                 if problem:
