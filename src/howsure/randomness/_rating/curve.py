@@ -34,7 +34,8 @@ class Curve(Result):
         right, wrong = self._right.listed, self._wrong.listed
         if right is None or wrong is None:
             return None
-        outcome = max(right | wrong, key=lambda each: abs(wrong.get(each, 0) - right.get(each, 0)))
+        changes = {each: float(wrong.get(each, 0) - right.get(each, 0)) for each in right | wrong}
+        outcome = max(changes, key=lambda each: abs(changes[each]))
         return outcome, float(right.get(outcome, 0)), float(wrong.get(outcome, 0))
 
     def _share(self, size: Fraction) -> float:
