@@ -1,5 +1,6 @@
 PYTHON ?= python3
 NOTEBOOKS ?= notebooks
+HOWSURE ?= howsure
 # On PATH as well, so that notebooks and tests find the same python and howsure.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
@@ -22,8 +23,8 @@ lint: .venv/installed-ci
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
 
-browser: .venv/installed-ci
-	.venv/bin/pytest tests/browser/test_*.py $(ARGS)
+browser: .venv/installed-ci | build/docs/lessons
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist=worksteal tests/browser/test_*.py $(ARGS)
 
 notebooks: .venv/installed
 	.venv/bin/python tests/refresh_notebooks.py $(ARGS)
@@ -32,14 +33,22 @@ notebooks: .venv/installed
 docs: .venv/installed-docs
 	rm -rf build/docs
 	.venv/bin/sphinx-build -W --keep-going --quiet docs build/docs $(ARGS)
-	@echo "The manual is at build/docs/index.html"
+	rm -rf build/docs/.doctrees
+	.venv/bin/python docs/lessons.py build/docs/lessons $(HOWSURE)
+	@echo "The site is at build/docs/index.html"
+
+build/docs/lessons:
+	$(MAKE) docs
 
 pictures: .venv/installed
 	.venv/bin/python docs/pictures.py
 
-bench: .venv/installed
-	.venv/bin/python -m pip install --quiet --editable '.[bench]'
-	for script in tests/benchmarks/bench_*.py; do .venv/bin/python $$script || exit 1; done
+# The peers pin their own NumPy and SciPy, so they get an environment of their own.
+bench: export PATH := $(CURDIR)/build/bench/bin:$(PATH)
+bench:
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/python -m pip install --quiet --editable '.[notebooks,test,bench]'
+	for script in tests/benchmarks/bench_*.py; do build/bench/bin/python $$script || exit 1; done
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

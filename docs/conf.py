@@ -1,5 +1,6 @@
 """Sphinx's settings for `make docs`. pytest imports this file too, so it only defines names."""
 
+import re
 from typing import Any
 
 project = "howsure"
@@ -10,6 +11,7 @@ html_title = "howsure"
 html_show_copyright = False
 
 myst_heading_anchors = 3  # the same anchors as on GitHub
+myst_enable_extensions = ["attrs_inline"]
 default_role = "literal"  # in a docstring, `name` is code, as it is in Markdown
 
 autodoc_default_options = {"members": True, "imported-members": True, "inherited-members": True}
@@ -28,5 +30,12 @@ def list_names(app: Any, what: str, name: str, obj: Any, options: Any, lines: li
         lines += [*(f"   {member}" for member in sorted(obj.__all__)), ""]
 
 
+def link_to_handouts(app: Any, page: str, source: list[str]) -> None:
+    """On the site, a link to a notebook leads to the page that `lessons.py` makes of it."""
+    notebook = r"\]\(\.\./notebooks/(\w+)\.ipynb(#[\w-]+)?\)"
+    source[0] = re.sub(notebook, r"](lessons/\1.html\2){.external}", source[0])
+
+
 def setup(app: Any) -> None:
+    app.connect("source-read", link_to_handouts)
     app.connect("autodoc-process-docstring", list_names, priority=900)  # after numpydoc
