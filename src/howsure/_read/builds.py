@@ -100,7 +100,7 @@ def _known(table: Table, builds: "pd.Series[str]") -> Known:
     if "result" not in table.cells:
         table.refuse_unused("result")
         return {}
-    results = table.cells["result"]
+    results = table.sound(table.cells["result"])
     results = results[~results.str.lower().isin(UNKNOWN)]
     words = results.map(folded)
     worded = words.isin(WORDS)

@@ -25,7 +25,7 @@ HEADERS: Columns = {
     "value": ("value",),
     **{key: BENCHMARKS[key] for key in ("unit", "status", "exit code")},
 }
-MISSING = UNKNOWN | {"none", "#n/a", "fail", "failed", "error", "skip", "skipped"}
+MISSING = UNKNOWN | {"none", "fail", "failed", "error", "skip", "skipped"}
 # Columns that say what a run was made on, and words that head a label. Neither is a measurement.
 SETUPS = {"machine", "host", "hostname", "runner", "os", "platform", "compiler", "python"}
 LABELS = {"id", "number", "no", "nr", "version", "pr", "mr", "pull", "job", "release", "tag"}
