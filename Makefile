@@ -1,5 +1,6 @@
 PYTHON ?= python3
 NOTEBOOKS ?= notebooks
+NOTEBOOK ?= $(NOTEBOOKS)/meeting.ipynb
 HOWSURE ?= howsure
 # On PATH as well, so that notebooks and tests find the same python and howsure.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -7,10 +8,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: lab present test lint browser notebooks docs pictures bench
 
 lab: .venv/installed
-	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/0_start.ipynb $(ARGS)
+	.venv/bin/jupyter lab --config=notebooks/jupyter_config.py notebooks/00_start.ipynb $(ARGS)
 
 present: .venv/installed
-	.venv/bin/voila $(NOTEBOOKS)/meeting.ipynb --Voila.ip=127.0.0.1 \
+	.venv/bin/voila "$(NOTEBOOK)" --Voila.ip=127.0.0.1 \
 		--MappingKernelManager.cull_idle_timeout=300 --MappingKernelManager.cull_interval=60 \
 		--Voila.tornado_settings="{'websocket_max_message_size': 1073741824}" $(ARGS)
 

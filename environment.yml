@@ -24,7 +24,7 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2.2
-  - pillow>=10.0
+  - pillow>=10.1
   - platformdirs>=4.0
   - psutil>=6.0
   - pytest>=8.4

@@ -3,7 +3,7 @@
 import random
 import subprocess
 
-from scratch import Repo
+from support.scratch import Repo
 
 
 def tangled(size, seed):

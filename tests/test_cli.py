@@ -51,9 +51,9 @@ def test_wrong_input_gets_a_message(words, said):
 
 
 def test_the_notebooks_are_copied_out_and_never_overwrite(tmp_path):
-    (tmp_path / "0_start.ipynb").write_text("mine")
-    assert "Left your own 0_start.ipynb" in howsure("notebooks", tmp_path).output
-    assert (tmp_path / "0_start.ipynb").read_text() == "mine"
+    (tmp_path / "00_start.ipynb").write_text("mine")
+    assert "Left your own 00_start.ipynb" in howsure("notebooks", tmp_path).output
+    assert (tmp_path / "00_start.ipynb").read_text() == "mine"
     assert (tmp_path / "data/generated_die_rolls.csv").is_file()
     assert "Copied 0 files" in howsure("notebooks", tmp_path).output
 

@@ -7,28 +7,14 @@ import symtable
 import sys
 from pathlib import Path
 
-import lesson
 import nbformat
 import pytest
+from support import lesson
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
-LESSONS = sorted(FOLDER.glob("[1-9]*.ipynb"))
+LESSONS = sorted(FOLDER.glob("[0-9]*.ipynb"))[1:]
 each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-SLIPS = {  # for each lesson, a mistake in its method that the next cell must notice
-    "1": ("heads >= 40", "heads > 40"),
-    "2": ("drawn < broken", "drawn < broken - 2"),
-    "3": ("[:enough]", "[: enough - 1]"),
-    "4": ("dice[:, 1:]", "dice[:, :3]"),
-    "5": ("range(10)", "range(1, 10)"),
-    "6": ("1.05 * old_times", "1.1 * old_times"),
-    "7": ("> fulcrum", "< fulcrum"),
-    "8": ("passes(build)", "passes(build + 1)"),
-    "9": ("before & ~after", "~before & after"),
-    "10": ("values.argsort().argsort()", "values.argsort().argsort()[::-1]"),
-    "11": ("< 3", "< 4"),
-    "12": ("shares(b)", "shares(a)"),
-}
 
 
 def cells_of(path):
@@ -127,7 +113,7 @@ def test_the_method_by_hand_is_short_and_its_comparison_notices_a_slip(path):
     assert "lesson.agree(" in comparison
     both = f"{method}\n{comparison}"
     exec(both, namespace_for(both, cells[:at]))
-    slipped = method.replace(*SLIPS[path.name.partition("_")[0]])
+    slipped = method.replace(*cells[at].metadata["slip"])  # a mistake that a reader could make
     with pytest.raises(AssertionError, match="They differ"):
         exec(f"{slipped}\n{comparison}", namespace_for(both, cells[:at]))
 
@@ -165,7 +151,7 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
 JOB = r"journal=True|backtest_pytest\("  # A backtest of revisions keeps one unasked.
 
 
-@pytest.mark.parametrize("number", [3, 6, 7, 8])
+@pytest.mark.parametrize("number", ["03", "07", "08", "09"])
 def test_the_next_cell_finds_the_journal_of_the_terminal_command(number, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # Ours are slow to load.

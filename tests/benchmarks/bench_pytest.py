@@ -12,7 +12,7 @@ from timing import header, medians, row
 from howsure import sizing
 
 sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
-from scratch import Repo
+from support.scratch import Repo
 
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # Plugins would slow both, and hide our share.
 compileall.compile_dir(Path(sizing.__file__).parents[1], quiet=1)  # as installing does

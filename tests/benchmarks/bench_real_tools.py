@@ -14,7 +14,7 @@ from pathlib import Path
 from timing import header, row
 
 sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
-from scratch import Repo
+from support.scratch import Repo
 
 NAMES = "Parse", "Decode", "Encode", "Sort", "Render"
 

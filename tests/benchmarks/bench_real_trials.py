@@ -11,7 +11,7 @@ from timing import header, medians, row
 from howsure import regression
 
 sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
-from scratch import Repo
+from support.scratch import Repo
 
 CODE = "import random\ndef total(): return sum(random.random() for _ in range({}))"
 BENCH = "import lucky, howsure.regression as r\nr.track('sum', r.seconds(lucky.total))"

@@ -22,7 +22,7 @@ from howsure._stats.spikes import surge
 ROOT = Path(__file__).parents[2]
 sys.path += [str(ROOT / "tests"), str(ROOT / "notebooks")]
 import series  # noqa: E402
-from scratch import Repo  # noqa: E402
+from support.scratch import Repo  # noqa: E402
 
 SEED = 31415
 HARDER = {

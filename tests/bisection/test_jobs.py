@@ -13,7 +13,7 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from processes import ended
-from scratch import Repo
+from support.scratch import Repo
 
 from howsure import bisection
 from howsure._display.camera import Camera

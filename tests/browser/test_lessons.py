@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 
 def opened(page, lab):
-    page.goto(lab("1_being_wrong.ipynb"))
+    page.goto(lab("01_being_wrong.ipynb"))
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from scratch import Repo
+from support.scratch import Repo
 
 from howsure import regression
 

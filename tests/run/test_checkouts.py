@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-import scratch
 from processes import ended
+from support import scratch
 
 from howsure._run.git import Repository
 from howsure.bisection import bisect_git
@@ -40,7 +40,7 @@ LOCKED = """
 import os, pathlib, sys, tempfile
 import scipy.sparse.csgraph
 sys.path.append(sys.argv[1])
-from scratch import Repo
+from support.scratch import Repo
 from howsure.bisection import bisect_git
 if os.getuid() == 0:  # Modes do not bind root. All that is needed has been imported.
     os.setgid(65534), os.setuid(65534)
@@ -59,7 +59,7 @@ with tempfile.TemporaryDirectory(dir="/tmp") as tempfile.tempdir:
 
 
 def test_read_only_folders_do_not_stop_a_user_who_is_not_root():
-    subprocess.run([sys.executable, "-c", LOCKED, Path(scratch.__file__).parent], check=True)
+    subprocess.run([sys.executable, "-c", LOCKED, Path(scratch.__file__).parents[1]], check=True)
 
 
 def test_a_carriage_return_in_a_subject(repo):

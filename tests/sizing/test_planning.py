@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-import steps
 from scipy.stats import binom, hypergeom
+from support import steps
 
 from howsure import sizing
 from howsure._display.style import picture

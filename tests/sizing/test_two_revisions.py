@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from scratch import Repo
+from support.scratch import Repo
 
 from howsure import sizing
 from howsure.cli import main

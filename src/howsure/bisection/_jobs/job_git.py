@@ -98,9 +98,9 @@ def bisect_git(
 
     Examples
     --------
-    ``Repo`` is the throwaway repository in ``notebooks/scratch.py``. Give your own one's path.
+    ``Repo`` is a throwaway repository, from ``notebooks/support/scratch.py``. Give your own path.
 
-    >>> from scratch import Repo
+    >>> from support.scratch import Repo
     >>> from howsure import bisection
     >>> repo = Repo()
     >>> good = repo.commit("Start", {"answer.txt": "42"})

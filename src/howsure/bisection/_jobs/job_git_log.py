@@ -37,10 +37,10 @@ def read_bisect_log(path: Source, repo: PathLike = ".") -> Trace:
 
     Examples
     --------
-    ``Repo`` is the throwaway repository in ``notebooks/scratch.py``. Give your own one's path.
+    ``Repo`` is a throwaway repository, from ``notebooks/support/scratch.py``. Give your own path.
 
     >>> from io import StringIO
-    >>> from scratch import Repo
+    >>> from support.scratch import Repo
     >>> from howsure import bisection
     >>> repo = Repo()
     >>> good, middle, bad = (repo.commit(message) for message in ["One", "Two", "Three"])

@@ -71,7 +71,7 @@ def compare_revisions(
 
     Examples
     --------
-    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from support.scratch import Repo  # a throwaway repository, from the notebooks' folder
     >>> from howsure import regression
     >>> repo = Repo()
     >>> _ = repo.commit("Start", {"size": "100 kB"})
@@ -237,7 +237,7 @@ def test(
 
     Examples
     --------
-    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from support.scratch import Repo  # a throwaway repository, from the notebooks' folder
     >>> from howsure import regression
     >>> repo = Repo()
     >>> _ = repo.commit("Start", {"size": "100"})

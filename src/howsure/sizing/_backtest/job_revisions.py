@@ -96,7 +96,7 @@ def backtest_pytest(
 
     Examples
     --------
-    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from support.scratch import Repo  # a throwaway repository, from the notebooks' folder
     >>> from howsure import sizing
     >>> repo, test = Repo(), "import shop\\ndef test_price(): assert shop.PRICE == 5"
     >>> old = repo.commit("Start", {"shop.py": "PRICE = 5", "test_shop.py": test})
@@ -187,7 +187,7 @@ def backtest_revisions(
 
     Examples
     --------
-    >>> from scratch import Repo  # a throwaway repository, from the notebooks' folder
+    >>> from support.scratch import Repo  # a throwaway repository, from the notebooks' folder
     >>> from howsure import sizing
     >>> repo = Repo()
     >>> old = repo.commit("Start", {"login": "ok", "search": "ok"})

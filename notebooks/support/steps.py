@@ -10,7 +10,7 @@ import string
 from pathlib import Path
 from urllib.parse import quote
 
-INVENTORY = Path(__file__).parent / "data/generated_checks.csv"
+INVENTORY = Path(__file__).parents[1] / "data/generated_checks.csv"
 STEPS = {  # the most used first
     "trim": str.strip,
     "lower": str.lower,

@@ -1,6 +1,6 @@
 """The generated repository of the case study: a small shop, and twenty commits since v1.0."""
 
-from scratch import Repo
+from support.scratch import Repo
 
 SHOP = """
 import random

@@ -2,7 +2,7 @@
 
 import os
 
-from scratch import Repo
+from support.scratch import Repo
 
 # A real race would give every reader other runs. This one's luck is seeded by a count of the runs.
 TEST = """
