@@ -211,7 +211,8 @@ if not NEW: timed("removed", 0.04)
 
 QUEUED = """
 from howsure.regression import _timing
-time.perf_counter, time.thread_time, time.process_time = lambda: shared[0], float, float
+time.perf_counter = lambda: shared[0]
+time.thread_time = time.process_time = lambda: shared[0] - shared[1]
 _timing._Clock._queued = lambda self: shared[1]
 def call():
     work(0.03)
@@ -234,7 +235,16 @@ track("helped", (with_helper if NEW else alone)())
         assert rows[side].tolist() == pytest.approx([0.01, 0.03])
 
 
-def test_that_holds_too_where_the_versions_are_out_of_step():
+@pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="only Linux counts this")
+def test_time_off_a_core_is_the_versions_own_if_either_side_blocks():
+    rows = one_pair(f"""{QUEUED}
+_timing._Clock._queued = lambda self: 0
+track("new sleeps", seconds(lambda: (call(), NEW and time.sleep(0.001))))
+""")
+    assert rows.loc["new sleeps", ["old", "new"]].tolist() == pytest.approx([0.03, 0.03])
+
+
+def test_one_value_is_timed_in_one_way_where_the_versions_are_out_of_step():
     rows = one_pair(f"""{QUEUED}
 ways = dict(a=lambda: seconds(call), b=lambda: seconds(call), c=with_helper)
 for name in "bca" if NEW else "abc": track(name, ways[name]())

@@ -21,14 +21,19 @@ def finite(name: str, value: Any) -> float:
     raise ValueError(f"The value of {name!r} is {value!r:.60}; give a finite number.")
 
 
-class Turn(TypedDict):
-    """The seconds of some calls in a row. `queued` is the part that went in waiting for a core."""
+class Batch(TypedDict):
+    """The seconds that some calls in a row took, and two parts of that time."""
 
+    seconds: float
+    working: float  # on a core
+    queued: float  # ready to work, behind another thread of this machine
+
+
+class Turn(TypedDict):
     calls: int
-    first: float
-    first_queued: float
-    rest: float
-    rest_queued: float
+    first: Batch  # of one call
+    rest: Batch
+    blocked: bool  # whether the thread may have slept, or waited for a lock or for I/O
     helped: float  # the CPU time of other threads and of ended children, in all turns so far
 
 

@@ -31,7 +31,6 @@ class Family:
         self.session: int | None = None
         self._seen: set[psutil.Process] = set()
         self._older, self._since = set(psutil.pids()), 0 if mark else time.monotonic()
-        self._strangers = self._older
         self._known: set[int] = set()
 
     def marking(self, env: Mapping[str, str], group: str) -> dict[str, str]:
@@ -57,14 +56,14 @@ class Family:
         """The members' ids, soon enough to ask at every turn: each process is read only once."""
         pids = set(psutil.pids())
         self._known &= pids
-        fresh = pids - self._known - self._strangers
+        fresh = pids - self._known - self._older
         found, blank = self._among(fresh)
         self._known |= {process.pid for process in found}
         for pid in sorted(fresh - self._known):  # A child may have dropped its variables.
             with contextlib.suppress(psutil.Error):
                 if psutil.Process(pid).ppid() in self._known:
                     self._known.add(pid)
-        self._strangers = pids - self._known - blank
+        self._older, self._since = pids - self._known - blank, time.monotonic()
         return set(self._known)
 
     def _among(self, pids: Iterable[int]) -> tuple[set[psutil.Process], set[int]]:

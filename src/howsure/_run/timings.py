@@ -3,57 +3,74 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from howsure._base.tracked import LONGEST, Turn, enough
+from howsure._base.tracked import LONGEST, Batch, Turn, enough
 
 TURN = 0.004  # seconds that a turn should last, unless its few calls take longer
 IDLE = 0.02  # the share of the time for which other threads may work, and still count as idle
 STEADY = 0.03  # the standard error of a pair's log ratio at which its turns may stop
 
 
+class _Times(NamedTuple):
+    """The seconds of a turn's first call, and of its other calls together."""
+
+    calls: int
+    first: float
+    rest: float
+
+
 @dataclass
 class Timing:
     """One side's turns at one function."""
 
-    turns: list[Turn] = field(default_factory=list)
+    shared: bool = False  # whether it had other processes, which may have taken its core
+    whole: list[_Times] = field(default_factory=list)
+    own: list[_Times] = field(default_factory=list)  # the same, less the waits for a core
     calls: int = 0
     elapsed: float = 0
-    queued: float = 0  # the part of that in which it was ready to work, and was given no core
-    shared: bool = False  # whether it had other processes, which may have taken that core
+    own_elapsed: float = 0
+    helped: float = 0
 
-    def add(self, turn: Turn) -> None:
-        self.turns.append(turn)
+    def add(self, turn: Turn, *, blocked: bool) -> None:
+        """Unless a side `blocked` in this round, all its time off a core was a wait for one.
+
+        That also covers what the host of a virtual machine takes, which no queue shows.
+        """
+
+        def own(batch: Batch) -> float:
+            if blocked:
+                return max(batch["working"], batch["seconds"] - batch["queued"])
+            return batch["working"]
+
+        first, rest = turn["first"], turn["rest"]
+        self.whole.append(_Times(turn["calls"], first["seconds"], rest["seconds"]))
+        self.own.append(_Times(turn["calls"], own(first), own(rest)))
         self.calls += turn["calls"]
-        self.elapsed += turn["first"] + turn["rest"]
-        self.queued += turn["first_queued"] + turn["rest_queued"]
+        self.elapsed += first["seconds"] + rest["seconds"]
+        self.own_elapsed += own(first) + own(rest)
+        self.helped = turn["helped"]
 
     @property
     def solitary(self) -> bool:
         """Whether only other programs can have kept it from a core."""
-        return not self.shared and self.turns[-1]["helped"] <= IDLE * (self.elapsed - self.queued)
+        return not self.shared and self.helped <= IDLE * self.own_elapsed
 
     def next_calls(self) -> int:
         """At least two and three by turns, so that no pattern of slow calls keeps step."""
-        least = 2 + len(self.turns) % 2
-        if not self.turns:
-            return least
-        fit = round(TURN * self.calls / max(self.elapsed - self.queued, 1e-9))
+        least = 2 + len(self.whole) % 2
+        fit = round(TURN * self.calls / max(self.own_elapsed, 1e-9))
         return max(least, min(fit, 100 * self.calls))
 
     def seconds(self, *, unqueued: bool) -> list[float]:
-        """Each turn's time; if `unqueued`, less the time for which it was given no core.
+        """Each turn's time; if `unqueued`, less its waits for a core.
 
         A wait that one call leaves to the next, as for a lock or a rate limit, can run out in the
         rival's turn. So no first call counts as quicker than the later calls ever were.
         """
-        firsts = [turn["first"] for turn in self.turns]
-        rests = [turn["rest"] for turn in self.turns]
-        if unqueued:
-            firsts = [turn["first"] - turn["first_queued"] for turn in self.turns]
-            rests = [turn["rest"] - turn["rest_queued"] for turn in self.turns]
-        later = [rest / (turn["calls"] - 1) for rest, turn in zip(rests, self.turns, strict=True)]
-        quickest = min(later)
-        return [max(first, quickest) + rest for first, rest in zip(firsts, rests, strict=True)]
+        turns = self.own if unqueued else self.whole
+        quickest = min(turn.rest / (turn.calls - 1) for turn in turns)
+        return [max(turn.first, quickest) + turn.rest for turn in turns]
 
     def per_call(self, *, unqueued: bool) -> float:
         return sum(self.seconds(unqueued=unqueued)) / self.calls
@@ -62,7 +79,7 @@ class Timing:
         """By how much each turn's share of the time exceeds its share of the calls."""
         seconds = self.seconds(unqueued=unqueued)
         total = sum(seconds)
-        shares = [turn["calls"] / self.calls for turn in self.turns]
+        shares = [turn.calls / self.calls for turn in self.whole]
         return [each / total - share for each, share in zip(seconds, shares, strict=True)]
 
 
@@ -73,11 +90,11 @@ def all_solitary(timings: Sequence[Timing]) -> bool:
 
 def finished(timings: Sequence[Timing]) -> bool:
     """Whether one side, or two with as many turns, may stop. It treats the two alike."""
-    if max(timing.elapsed for timing in timings) >= LONGEST:
+    if max(timing.own_elapsed for timing in timings) >= LONGEST:
         return True
-    if not all(enough(timing.elapsed - timing.queued, timing.calls) for timing in timings):
+    if not all(enough(timing.own_elapsed, timing.calls) for timing in timings):
         return False
-    if len(timings) == 1:
+    if len(timings) == 1 or max(timing.elapsed for timing in timings) >= LONGEST:
         return True
     one, other = (timing.surprises(unqueued=all_solitary(timings)) for timing in timings)
     return math.dist(one, other) <= STEADY

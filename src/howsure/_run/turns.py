@@ -47,6 +47,7 @@ class Match:
     overlapped: bool = False  # whether the two were alive at once
     _players: list[_Player] = field(default_factory=list)  # those that are alive
     _unqueued: set[bool] = field(default_factory=set)  # the ways in which functions were timed
+    _core: int | None = None  # on which the last turn ended
     _unpaired: bool = False  # whether a function was timed with no rival
 
     def play(self) -> None:
@@ -107,22 +108,12 @@ class Match:
         """Time the function at which each waits, and let each go on to its next."""
         self._unpaired |= len(players) == 1
         timings = {player: Timing(shared=not may_unqueue) for player in players}
-        core, rounds = None, 0
-        while timings and not (rounds and finished([*timings.values()])):
-            for player in self._tossed(timings):
-                side = player.side
-                side.go({"calls": timings[player].next_calls(), "core": core})
-                if "turn" in side.said:
-                    core = side.said["core"]
-                    timings[player].add(side.said["turn"])
-                    timings[player].shared |= side.has_helpers(side.said["pid"])
-                    continue
-                del timings[player]  # Its function raised an error.
-                self._unpaired = True
-                self._see_off(player)
-                if self._failed:
-                    return
-            rounds += 1
+        while timings:
+            self._round(timings)
+            if self._failed:
+                return
+            if timings and finished([*timings.values()]):
+                break
         unqueued = all_solitary([*timings.values()])
         self._unqueued.add(unqueued)
         for player in self._tossed(timings):
@@ -130,6 +121,24 @@ class Match:
             self._see_off(player)
             if self._failed:
                 return
+
+    def _round(self, timings: dict[_Player, Timing]) -> None:
+        """Give each a turn. One whose function raises an error drops out."""
+        for player in self._tossed(timings):
+            side = player.side
+            side.go({"calls": timings[player].next_calls(), "core": self._core})
+            if "turn" in side.said:
+                self._core = side.said["core"]
+                continue
+            del timings[player]
+            self._unpaired = True
+            self._see_off(player)
+            if self._failed:
+                return
+        blocked = any(player.side.said["turn"]["blocked"] for player in timings)
+        for player, timing in timings.items():
+            timing.add(player.side.said["turn"], blocked=blocked)
+            timing.shared |= player.side.has_helpers(player.side.said["pid"])
 
     def _tossed(self, timings: Mapping[_Player, Timing]) -> list[_Player]:
         return self.coin.sample(list(timings), len(timings))

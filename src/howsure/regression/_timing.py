@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from types import FrameType
 
-from howsure._base.tracked import FROM_RUN, LONGEST, RUN, TO_RUN, Turn, enough
+from howsure._base.tracked import FROM_RUN, LONGEST, RUN, TO_RUN, Batch, Turn, enough
 
 Function = Callable[[], object]
 DEEPEST = 100  # calls in a place, so that a message fits in one write to a pipe
@@ -96,24 +96,23 @@ class _Clock:
             stack.callback(os.close, self._schedule)
 
     def turn(self, function: Function, calls: int) -> Turn:
-        first, first_queued = self._batch(function, 1)
-        rest, rest_queued = self._batch(function, calls - 1)
-        return Turn(
-            calls=calls,
-            first=first,
-            first_queued=first_queued,
-            rest=rest,
-            rest_queued=rest_queued,
-            helped=_cpu_of_helpers() - self._helped,
-        )
+        blocks = self._blocks()
+        first, rest = self._batch(function, 1), self._batch(function, calls - 1)
+        blocked = not blocks or self._blocks() > blocks
+        helped = _cpu_of_helpers() - self._helped
+        return Turn(calls=calls, first=first, rest=rest, blocked=blocked, helped=helped)
 
-    def _batch(self, function: Function, calls: int) -> tuple[float, float]:
-        """The seconds that these calls took, and how many of those went in waiting for a core."""
-        start, cpu, queued = time.perf_counter(), time.thread_time(), self._queued()
+    def _batch(self, function: Function, calls: int) -> Batch:
+        start, working, queued = time.perf_counter(), time.thread_time(), self._queued()
         _call(function, calls)
-        queued, cpu = self._queued() - queued, time.thread_time() - cpu
-        seconds = time.perf_counter() - start
-        return seconds, max(0, min(queued, seconds - cpu))
+        queued, working = self._queued() - queued, time.thread_time() - working
+        return Batch(seconds=time.perf_counter() - start, working=working, queued=queued)
+
+    def _blocks(self) -> int:
+        """How often this thread has given up its core to wait; 0 if the system does not count."""
+        if sys.platform == "linux" and self._schedule is not None:
+            return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+        return 0
 
     def _queued(self) -> float:
         if self._schedule is None:
