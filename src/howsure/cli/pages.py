@@ -73,9 +73,7 @@ def notebooks(folder: Path) -> None:
     click.echo(f"Copied {count(len(files) - len(kept), 'file')} to {folder}.")
     if kept:
         click.echo(f"Left your own {listed([str(file) for file in kept], 3)} as they were.")
-    start = (
-        f"cd {shlex.quote(str(folder))} && jupyter lab --config=jupyter_config.py 00_start.ipynb"
-    )
+    lab = "jupyter lab --config=jupyter_config.py 00_start.ipynb"
     if not importlib.util.find_spec("jupyterlab"):
         click.echo(f"They need JupyterLab. {EXTRA}")
     click.echo(f"Open them with: cd {shlex.quote(str(folder))} && {lab}")
