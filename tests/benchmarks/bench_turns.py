@@ -24,7 +24,7 @@ from timing import header, medians, row
 from howsure import regression
 
 sys.path.append(str(Path(__file__).parents[2] / "notebooks"))
-from scratch import Repo
+from support.scratch import Repo
 
 KINDS = "python", "numpy", "waits", "memory"
 CASES = {"same": (1, 0), "5% more": (1.05, 0), "10% more": (1.1, 0), "every fourth twice": (1, 4)}

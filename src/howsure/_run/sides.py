@@ -152,6 +152,8 @@ class Side:
         self._ids = self.running.family.ids()  # Some may have left the group.
         self._guard.watch({*self._ids, self._group})
         self._signal(signal.SIGSTOP, self._ids)
+        for pid in self._ids:
+            _await_stop(pid)
 
     def _signal(self, number: int, ids: Iterable[int]) -> None:
         for each in ids:
@@ -166,3 +168,14 @@ class Side:
                 pid = psutil.Process(pid).ppid()
                 others.discard(pid)
         return bool(others)
+
+
+def _await_stop(pid: int) -> None:
+    """One thread takes the signal, and the others work on until that one has been given a core."""
+    deadline = time.monotonic() + 1
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        while process.num_threads() > 1 and time.monotonic() < deadline:
+            if process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING):
+                return
+            time.sleep(0.0001)
