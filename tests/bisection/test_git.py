@@ -98,7 +98,7 @@ def test_skips_that_hide_the_culprit_name_none(repo, line):
 
 def test_a_metric_in_either_direction_with_a_failed_run_skipped(repo, line):
     for old, new in (30, 25), (1.5, 9):
-        command = f"grep -q 3 n && exit 1; echo build 77; {HEALTHY} && echo {old} || echo {new}"
+        command = f"grep -q 3 n && exit 1; echo built; {HEALTHY} && echo {old} || echo {new}"
         trace = bisect_git(repo, line[0], "main", command, metric=True, confirm=0)
         assert (trace.culprit, trace.fulcrum) == (line[5], (old + new) / 2)
 

@@ -67,6 +67,6 @@ def test_one_server_never_answers_for_two_checkouts(repo, serving):
 
 
 def test_a_daemon_that_only_the_build_needs_is_no_obstacle(repo, serving):
-    options = serving(fixed=True) | {"command": "cat number"}
+    options = serving(fixed=True) | {"command": "cat number", "higher_is_better": False}
     result = regression.compare_revisions(repo, "main~3", tolerance=0.05, **options)
     assert (result.outcome, "It was ended" in str(result)) == ("regression", True)
