@@ -123,7 +123,7 @@ def called(python, function, *arguments):
 def passes(given):
     for kind in given.kinds:
         for release, python in releases(given).items():
-            limits = {"max_seconds": given.patience * (1 if release == "released" else 10)}
+            limits = {"max_seconds": given.patience * (1 if release == "released" else 20)}
             found = called(python, trial, kind, "same", limits)
             yield {"release": release, "kind": kind, "case": "same", **found}
 
@@ -131,7 +131,7 @@ def passes(given):
 def slowdowns(given):
     for case in "10% more", "every fourth twice", "5% more":
         for kind in given.kinds:
-            found = trial(kind, case, {"max_runs": 60 if case == "5% more" else 400})
+            found = trial(kind, case, {"max_runs": given.runs})
             yield {"release": "today", "kind": kind, "case": case, **found}
 
 
@@ -237,6 +237,7 @@ def main():
     parser.add_argument("--neighbours", type=int, default=0, help="busy processes to start")
     parser.add_argument("--released", help="the Python of an earlier release")
     parser.add_argument("--patience", type=float, default=30, help="seconds for a trial of that")
+    parser.add_argument("--runs", type=int, default=100, help="the most for a slowdown")
     parser.add_argument("--pytest", default=sys.executable, help="a Python with pytest-benchmark")
     parser.add_argument("--replays", type=int, default=50, help="with 0, only measure")
     parser.add_argument("--records", type=Path, help="a file that keeps the measurements")

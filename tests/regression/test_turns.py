@@ -19,6 +19,7 @@ from processes import dask_cluster, ended
 from howsure import bisection, regression
 from howsure._run.metrics import Meter
 from howsure._run.programs import Program
+from howsure._run.timings import Timing, finished
 from howsure._run.turns import Match
 from howsure.cli import main
 
@@ -96,6 +97,25 @@ track("collection", seconds(litter))
     assert rows["change"]["second"] == pytest.approx(0.5, abs=0.03)
     assert rows["change"]["hundredth"] > 0.5
     assert rows["change"]["collection"] > 0.5
+
+
+def test_slow_calls_that_come_at_random_are_not_diluted_by_when_the_turns_stop():
+    rng = random.Random(1)
+
+    def batch(calls, share_slow):
+        seconds = sum(0.005 + 0.03 * (rng.random() < share_slow) for _ in range(calls))
+        return {"seconds": seconds * rng.gauss(1, 0.02), "working": 0, "queued": 0}
+
+    def ratio():
+        old, new = Timing(), Timing()
+        while not (old.calls and finished([old, new])):
+            for timing, share in (old, 0), (new, 1 / 60):
+                calls = timing.next_calls()
+                turn = {"calls": calls, "first": batch(1, share), "rest": batch(calls - 1, share)}
+                timing.add(turn | {"helped": 0}, blocked=True)
+        return new.per_call(unqueued=False) / old.per_call(unqueued=False)
+
+    assert sum(ratio() for _ in range(1000)) / 1000 == pytest.approx(1.1, abs=0.015)
 
 
 def test_a_sleep_a_lock_and_a_read_count():

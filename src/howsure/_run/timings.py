@@ -1,6 +1,7 @@
 """The sums behind `seconds` in a trial. See "Taking turns" in docs/regression-proofs.md."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from howsure._base.tracked import LONGEST, Batch, Turn, enough
 
 TURN = 0.004  # seconds that a turn should last, unless its few calls take longer
 IDLE = 0.02  # the share of the time for which other threads may work, and still count as idle
-STEADY = 0.03  # the standard error of a pair's log ratio at which its turns may stop
+STEADY = 0.025  # the standard error of a pair's log ratio at which its turns may stop
 
 
 class _Times(NamedTuple):
@@ -75,12 +76,10 @@ class Timing:
     def per_call(self, *, unqueued: bool) -> float:
         return sum(self.seconds(unqueued=unqueued)) / self.calls
 
-    def surprises(self, *, unqueued: bool) -> list[float]:
-        """By how much each turn's share of the time exceeds its share of the calls."""
-        seconds = self.seconds(unqueued=unqueued)
-        total = sum(seconds)
-        shares = [turn.calls / self.calls for turn in self.whole]
-        return [each / total - share for each, share in zip(seconds, shares, strict=True)]
+    def paces(self, *, unqueued: bool) -> list[float]:
+        """The log of the time of a call, in each turn."""
+        turns = zip(self.seconds(unqueued=unqueued), self.whole, strict=True)
+        return [math.log(max(seconds / turn.calls, 1e-12)) for seconds, turn in turns]
 
 
 def all_solitary(timings: Sequence[Timing]) -> bool:
@@ -96,5 +95,12 @@ def finished(timings: Sequence[Timing]) -> bool:
         return False
     if len(timings) == 1 or max(timing.elapsed for timing in timings) >= LONGEST:
         return True
-    one, other = (timing.surprises(unqueued=all_solitary(timings)) for timing in timings)
-    return math.dist(one, other) <= STEADY
+    one, other = (timing.paces(unqueued=all_solitary(timings)) for timing in timings)
+    return _standard_error([a - b for a, b in zip(one, other, strict=True)]) <= STEADY
+
+
+def _standard_error(ratios: list[float]) -> float:
+    """From the median deviation. A slow call must not lengthen its run, or it would be diluted."""
+    middle = statistics.median(ratios)
+    deviation = statistics.median(abs(ratio - middle) for ratio in ratios)
+    return 1.48 * deviation / math.sqrt(len(ratios))  # 1.48 suits normal noise.
