@@ -1,15 +1,24 @@
 """Draw the manual's pictures, each from the same calls as its page's example: `make pictures`."""
 
 import io
+import os
 import random
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
 from pathlib import Path
 
+import nbformat
 from matplotlib.figure import Figure
 from PIL import Image
 
 from howsure import bisection, randomness, regression, sizing
 
 DOCS = Path(__file__).parent
+LIVE = "from howsure.sizing import explorers\nexplorers.size(2000, share=0.01)"
 
 
 def sample_size() -> Figure:
@@ -24,9 +33,8 @@ def backtest() -> Figure:
 
 
 def loaded_die() -> Figure:
-    fair = {1: 1, 2: 1, 3: 1, 4: 1, 5: 1, 6: 1}
     rng = random.Random(1)
-    return randomness.check([min(rng.randint(1, 7), 6) for _ in range(10_000)], fair).plot()
+    return randomness.check([min(rng.randint(1, 7), 6) for _ in range(10_000)], "d6").plot()
 
 
 def comparison() -> Figure:
@@ -52,12 +60,55 @@ def noisy_search() -> Figure:
     ).plot()
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write a PNG with a palette, which is about a third of the size."""
+def wait_for(port: int, server: subprocess.Popen[bytes]) -> None:
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.2)
+    sys.exit("Voilà did not start.")
+
+
+def screenshot(address: str) -> bytes:
+    from playwright.sync_api import sync_playwright  # pytest imports this file without it
+
+    with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=path)
+        page = browser.new_page(viewport={"width": 1200, "height": 720})
+        page.goto(address, timeout=120_000)
+        page.locator(".howsure img").wait_for(timeout=120_000)
+        page.wait_for_timeout(3000)  # the figure is drawn again at the page's width
+        return page.locator(".howsure").screenshot()
+
+
+def live_figure() -> bytes:
+    """The README's picture: a live figure, as Voilà shows it in Chromium."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        notebook = Path(folder, "live.ipynb")
+        nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(LIVE)]), notebook)
+        options = "--Voila.ip=127.0.0.1", f"--port={port}", "--no-browser"
+        with subprocess.Popen([sys.executable, "-m", "voila", notebook, *options]) as server:
+            try:
+                wait_for(port, server)
+                return screenshot(f"http://127.0.0.1:{port}")
+            finally:
+                server.terminate()
+
+
+def png(figure: Figure) -> bytes:
     drawn = io.BytesIO()
     figure.savefig(drawn, format="png")
-    with Image.open(drawn) as image:
-        image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    return drawn.getvalue()
+
+
+def save(picture: bytes, name: str) -> None:
+    """Write a PNG with a palette, which is about a third of the size."""
+    with Image.open(io.BytesIO(picture)) as image:
+        small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+        small.save(DOCS / "pictures" / f"{name}.png", optimize=True)
 
 
 PICTURES = {
@@ -71,4 +122,5 @@ PICTURES = {
 
 if __name__ == "__main__":
     for name, draw in PICTURES.items():
-        save(draw(), DOCS / "pictures" / f"{name}.png")
+        save(png(draw()), name)
+    save(live_figure(), "live")
