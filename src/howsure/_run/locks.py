@@ -1,4 +1,8 @@
-"""Locks that show whether a file's owner is still alive. The system drops them when it dies."""
+"""Locks that show whether a file's owner is still alive. The system drops them when it dies.
+
+The filelock package would need a second file beside each journal, and importing it adds an audit
+hook to the process in which users' functions are timed.
+"""
 
 import fcntl
 import os

@@ -1,4 +1,9 @@
-"""The one loop that drives every search."""
+"""The one loop that drives every search.
+
+A resumed search starts afresh if a build's first rerun is on the other side, fails for another
+reason, or differs in whether it can be tested. A noisy one does so if a build's old and new results
+differ by Fisher's exact test, or if a build that was proved stops being a candidate.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace

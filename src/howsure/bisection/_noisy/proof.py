@@ -68,7 +68,7 @@ class Duel:
 
     @property
     def hopeless(self) -> bool:
-        """Whether to give it up, as "Merges" and "Skips" say. Giving up never names a build."""
+        """Whether its pairs are mostly skips, or get nowhere. Giving up never names a build."""
         if self.skips > 4 * (1 + len(self.pairs)):
             return True
         parent_in_range = not isinstance(self.parent, str)  # One outside it is known by its hash.

@@ -1,4 +1,9 @@
-"""Telling whether two runs failed for the same reason, from what they printed."""
+"""Telling whether two runs failed for the same reason, from what they printed.
+
+Stack frames, tallies, warnings, and lines that a passing run also printed are no reasons. Numbers
+are ignored, but two lines that compare them, as in "expected 3, got 2", must have one in common.
+See "Comparing failures" in docs/bisection-methods.md.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -82,6 +82,17 @@ def backtest(
         The verdict. See its `passed`, `regressed` and `max_broken`. Its `journal` says where the
         runs are.
 
+    Notes
+    -----
+    Even if no check regressed, there is no answer in these cases:
+
+    - Nothing passed on the old version, or most checks passed on neither.
+    - Both sides are the same command.
+    - A check is undecided or edited, or its runs kept being stopped or lost with their worker.
+    - A check that was not run passed on the old version, or has no result there and no pass on
+      the new.
+    - A check failed on the new version, and the old one skipped it or ran out of time.
+
     Examples
     --------
     >>> from howsure import sizing

@@ -94,6 +94,18 @@ def backtest_pytest(
     Backtest
         The verdict, with its `plan`.
 
+    Notes
+    -----
+    Markers such as ``parametrize`` and ``skipif`` are no step types. A test that ends its process
+    or runs out of time fails. One that is skipped, xfailed or deselected is not run, and so is one
+    that passed before Python crashed outside any test.
+
+    A test that fails on the new revision is excused only if that very test flakes on the old. If
+    its first 30 reruns all pass, it is undecided, since an earlier test may be what breaks it.
+
+    One process runs many tests, in their usual order. It hands in its results after ten seconds
+    plus twenty times its cost of starting, so an interrupt loses only the batches under way.
+
     Examples
     --------
     >>> from support.scratch import Repo  # a throwaway repository, from the notebooks' folder
@@ -184,6 +196,15 @@ def backtest_revisions(
     -------
     Backtest
         The verdict.
+
+    Notes
+    -----
+    The report is deleted before each run, so runs in one checkout take turns. Only a check's first
+    try counts. It is not run if the report lacks it, or if it passes in a run that broke outside
+    its tests.
+
+    An id names a test if it is a pytest or unittest id, the path of a file, or the name of a file
+    in ``tests``.
 
     Examples
     --------

@@ -2,6 +2,10 @@
 
 Its first four columns are for people and for programs that run the checks. The plan is read from
 the last two. They hold JSON, which no spreadsheet takes for a number or a date.
+
+Each row's `record` has `order`, `id`, `seconds`, some of the ids that a budget `left_out`, and
+`step_types`, each with five counts: users, broken, sampled, always run and left out. One row's
+`settings` has the format, its version, the plan's options and sizes, and a SHA-256 `digest`.
 """
 
 from __future__ import annotations

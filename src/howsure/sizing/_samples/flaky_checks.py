@@ -190,7 +190,7 @@ def acceptance_rule(
 def stops_release(s: float, f: float, reruns: int) -> float:
     """The chance that a check stops a release, if its new runs fail with chance s and its old, f.
 
-    See "Reruns" in docs/sizing-methods.md.
+    See "Without these reruns" in docs/sizing-methods.md.
     """
     worse = s * (1 - f)
     regressed = worse ** (reruns + 1)
