@@ -14,7 +14,9 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 for path in map(Path, sys.argv[1:] or sorted(Path("notebooks").glob("*.ipynb"))):
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, timeout=120, record_timing=False).execute(cwd=path.parent)
+    # Printed text arrives in more pieces on a slow machine, so the pieces are joined.
+    client = NotebookClient(notebook, timeout=120, record_timing=False, coalesce_streams=True)
+    client.execute(cwd=path.parent)
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     keep_pictures({"type": "notebook", "content": notebook})
     nbformat.write(nbformat.from_dict(notebook), path)

@@ -77,6 +77,8 @@ def settings_in(notebook: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def _as_seen(output: dict[str, Any]) -> list[dict[str, Any]]:
+    if output.get("data") == {}:
+        return []  # A job that proved slow leaves this where its progress was.
     if "changed" in output.get("metadata", {}).get("howsure", {}):
         return []
     if WIDGET not in output.get("data", {}) or "howsure" not in output.get("metadata", {}):
