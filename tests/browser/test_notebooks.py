@@ -35,16 +35,16 @@ def test_typing_and_uploading_and_playing(page, lab):
         page.keyboard.press("Enter")
         expect(cost).to_contain_text(said)
 
-    table = page.locator(FIGURE, has_text="Builds, oldest first")
+    table = page.locator(FIGURE, has_text="Order of the rows")
     with page.expect_file_chooser() as chooser:
         table.get_by_text("Upload").click()
     content = b"Build;Status\r\nx;Pass\r\ny;\r\nz;Fail\r\n"
     chooser.value.set_files({"name": "b.csv", "mimeType": "text/csv", "buffer": content})
     expect(table).to_contain_text("Test y next")
 
-    root = page.locator(FIGURE, has_text="Halvings")
-    root.locator(".widget-play button").first.click()
-    expect(root).to_contain_text("After 12 halvings")
+    halving = page.locator(FIGURE, has_text="Halvings")
+    halving.locator(".widget-play button").first.click()
+    expect(halving).to_contain_text("after build 135, and no later than 136")
 
 
 def test_a_large_upload_arrives_and_a_saved_notebook_keeps_its_pictures(page, lab, copy):

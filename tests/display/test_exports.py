@@ -218,6 +218,14 @@ def test_an_upload_that_has_gone_is_asked_for_and_not_replaced_by_the_example(fo
     assert (figure.result, "Your mine.csv is no longer kept" in str(figure)) == (None, True)
 
 
+def test_a_slow_job_is_saved_as_a_quick_one_is():
+    answer = {"output_type": "display_data", "data": {"text/plain": "Done."}, "metadata": {}}
+    printed = {"output_type": "stream", "name": "stdout", "text": "Starting."}
+    cell = {"outputs": [printed, answer | {"data": {}}, answer]}
+    saving.keep_pictures({"type": "notebook", "content": {"cells": [cell]}})
+    assert cell["outputs"] == [printed, answer]
+
+
 def test_saving_changes_only_our_own_widgets(folder):
     figure = size.size()
     figure._controls["total"].box.value = "300"
