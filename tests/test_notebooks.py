@@ -84,7 +84,7 @@ def test_notebooks_are_committed_executed_and_clean(path):
     # nbval passes an unexecuted cell without comparing anything.
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     outputs = [output for cell in code for output in cell.outputs]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not code or any("image/png" in output.get("data", {}) for output in outputs)
     assert not any(output.get("name") == "stderr" for output in outputs)
     assert "widgets" not in notebook.metadata
     assert "widget-view" not in path.read_text()
@@ -97,20 +97,39 @@ def test_the_start_notebook_leads_everywhere():
 
 
 @each_lesson
-def test_each_lesson_has_its_parts(path):
-    text = "\n".join(cell.source for cell in cells_of(path))
-    for part in "minutes", "**Guess", "## What to remember", "## When this does not apply":
-        assert part in text
-    assert text.count("<summary>Solution") >= 2
+def test_the_start_notebook_gives_each_lessons_own_minutes(path):
+    minutes = re.search(r"\*About (\d+) minutes", cells_of(path)[0].source)[1]
+    assert f"]({path.name}) | {minutes} |" in cells_of(NOTEBOOKS[0])[0].source
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_links_lead_to_pages_that_the_site_has_too(path):
+    prose = "\n".join(cell.source for cell in cells_of(path) if cell.cell_type == "markdown")
+    pages = {each.name for each in NOTEBOOKS}
+    pages |= {f"../docs/{each.name}" for each in FOLDER.parent.glob("docs/*.md")}
+    assert set(re.findall(r"\]\(([^)#]+)", prose)) <= pages
+
+
+@each_lesson
+def test_each_lesson_has_the_one_shape(path):
+    cells = cells_of(path)
+    text = "\n".join(f"{cell.metadata.get('tags', '')}\n{cell.source}" for cell in cells)
+    rest = text
+    for part in "**Guess", "'by-hand'", "@howsure.live", "## Your own", "## Exercises":
+        assert part in rest
+        rest = rest.partition(part)[2]
+    assert "## What to remember" in text
+    assert "## When this does not apply" in text
+    assert "<summary>Solution" in rest
 
 
 @each_lesson
 def test_the_method_by_hand_is_short_and_its_comparison_notices_a_slip(path):
     cells = cells_of(path)
     (at,) = [i for i, cell in enumerate(cells) if "by-hand" in cell.metadata.get("tags", [])]
-    method, comparison = cells[at].source, cells[at + 1].source
+    method = cells[at].source
+    comparison = next(cell.source for cell in cells[at + 1 :] if "lesson.agree(" in cell.source)
     assert len([line for line in method.splitlines() if line]) <= 12
-    assert "lesson.agree(" in comparison
     both = f"{method}\n{comparison}"
     exec(both, namespace_for(both, cells[:at]))
     slipped = method.replace(*cells[at].metadata["slip"])  # a mistake that a reader could make
@@ -139,6 +158,7 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
         if "<summary>Solution" in cell.source:
             blank, earlier = cells[at - 1].source, cells[: at - 1]
             (solution,) = re.findall(r"```python\n(.*?)\n```", cell.source, re.DOTALL)
+            assert "remove-cell" in cells[at - 1].metadata.get("tags", [])  # from the handout
             check = blank.splitlines()[-1]
             assert solution.endswith(check)
             assert reply(blank, namespace_for(blank, earlier)).startswith("Put your answer")

@@ -75,12 +75,11 @@ def _near(chance: float, within: float = 0.01) -> slice:
 
 ANSWERS = {  # an exercise: its answer, and a hint
     "red build": (_near(0.394), "The build is green only if every test passes."),
-    "at most five": (786, "What is the smallest bug that must be caught?"),
-    "smallest bug": (39, "How many broken checks does a clean sample leave open?"),
-    "fewer misses": (410, "Try sizing.sample_size, with share and miss."),
+    "lowest line": (11, "Drag the first figure's line, and watch the false alarms."),
+    "smallest bug": (39, "Try missed, with a sample of 150 and bugs of several sizes."),
+    "fewer misses": (410, "Try missed, with 20 broken and samples of several sizes."),
     "one step type": ((11, 28), "Treat the step type's users as an inventory of their own."),
     "skipped checks": (53, "Could a check be skipped because it is broken?"),
-    "fewer flakes": ((187, 113), "sizing.acceptance_rule gives a rule, which has a .sample."),
     "bent coin": ((_near(0.035, 0.005), _near(0.538)), "Try randomness.margin_bounds."),
     "one in a million": (2400, "Try each number of draws, and look at both rates."),
     "every face": (_near(0.152, 0.025), "Give the test to randomness.rate_tests."),
