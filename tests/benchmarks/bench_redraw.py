@@ -71,7 +71,6 @@ for function in curves, histogram:
 trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
 for name, live, control in [
     ("sample size", size(), "total"),
-    ("detection curve", detection(), "sample"),
     ("error bounds", margins(dict.fromkeys(range(3, 19), 1)), "draws"),
     ("bisection trace", replay(trace), "step"),
 ]:

@@ -16,7 +16,6 @@ from howsure.bisection._noisy import lessons as noisy_lessons
 from howsure.bisection._plain import lessons as plain_lessons
 from howsure.randomness._bounds import lessons as randomness_lessons
 from howsure.regression._gate import lessons as regression_lessons
-from howsure.sizing._samples import lessons as sizing_lessons
 
 PINK = OTHERS[0]  # a miss, the first wrong function, or the new version
 COIN = {"heads": 1, "tails": 1}
@@ -149,52 +148,6 @@ def test_reruns_cut_false_alarms_and_cost_runs():
     assert line(risks, GUIDE)[0] == approx(2)
     assert line(cost, GOOD)[1][0] == 0 < marked(cost)[1]
     assert marked(cost) == points(cost, GOOD)[2]
-
-
-def test_simulated_detection_has_exact_error_bars_around_the_exact_curve():
-    (axes,) = sizing_lessons.detection(2000, 20, 100, 1000, 1, exact=True).plot().axes
-    samples, shares = line(axes, SEEN)
-    assert shares == approx(caught(samples), abs=0.05)
-    assert marked(axes) == approx((100, caught(100)))
-    interval = stats.binomtest(round(1000 * shares[0]), 1000).proportion_ci()
-    assert axes.collections[0].get_segments()[0][:, 1] == approx(list(interval))
-
-
-def test_halving_2000_sizes_finds_1000_and_500_enough_and_250_too_few():
-    goal = sizing.recommend(2000, 20)
-    top, bottom = sizing_lessons.search(goal, sizing_lessons.halve(goal)[:3]).plot().axes
-    assert points(bottom, GOOD, "^") == [(1000, 1), (500, 2)]
-    assert points(bottom, BAD, "v") == [(250, 3)]
-    assert spans(bottom.collections[0]) == [(1, 1000), (1, 500), (251, 500)]
-    assert marked(top) == approx((250, caught(250)))
-
-
-def test_searches_on_simulated_values_settle_on_both_sides_of_277():
-    paths, ends = sizing_lessons.wandering(sizing.recommend(2000, 20), 1, 200, 0.01).plot().axes
-    assert (levels(paths), levels(ends)) == ([277], [0.95])
-    for dots, color in zip(ends.collections, (BAD, GOOD), strict=True):
-        samples, chances = np.array(dots.get_offsets()).T
-        assert chances == approx(caught(samples))
-        assert same_color(dots.get_facecolor()[0], color)
-        assert set(samples < 277) == {color == BAD}
-
-
-def test_catching_one_percent_levels_off_at_299_and_catching_one_check_takes_95_percent():
-    by_share, by_count = sizing_lessons.growth(0.01, 1, miss=0.05).plot().axes
-    assert levels(by_share) == [299]
-    assert line(by_share, GOOD)[1][[0, -1]] == approx([95, 299], abs=1)
-    assert [*levels(by_count), line(by_count, GOOD)[1][-1]] == approx([0.95, 0.95])
-
-
-def test_belief_after_a_clean_sample_follows_bayes_rule():
-    def healthy(prior, broken):
-        return prior / (prior + (1 - prior) * (1 - caught(277, broken)))
-
-    (axes,) = sizing_lessons.belief(2000, 277, 0.8, 20).plot().axes
-    for color, broken in (GOOD, 20), (PINK, 1):
-        priors, after = line(axes, color)
-        assert after == approx(healthy(priors, broken))
-    assert marked(axes) == approx((0.8, healthy(0.8, 20)))
 
 
 # Randomness

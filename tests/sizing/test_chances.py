@@ -161,3 +161,9 @@ def test_the_chance_of_health_is_bayes_rule():
 def test_wrong_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_sentences_at_the_edges():
+    assert "exactly 2 are broken" in str(sizing.evidence(10, 10, 2))
+    assert "confidence" not in str(sizing.evidence(10, 0))  # Nothing is ruled out.
+    assert str(sizing.recommend(10, 1)).endswith("in the sample every time.")

@@ -18,7 +18,6 @@ from howsure._display.style import (
     panels,
     percent_axis,
 )
-from howsure.sizing._samples.chances import detection_probability, spread
 from howsure.sizing._samples.endless import EndlessEvidence, EndlessRecommendation
 from howsure.sizing._samples.flaky_checks import AcceptanceRule, RerunTradeoff
 from howsure.sizing._samples.result import Evidence, Recommendation
@@ -30,15 +29,6 @@ def chance_axes(axes: Axes, widest: float, x: str, y: str) -> None:
     axes.set(xlim=(0, widest), ylim=(0, 1.06), xlabel=x, ylabel=y)
     count_axis(axes.xaxis)
     percent_axis(axes.yaxis)
-
-
-def detection_curve(
-    axes: Axes, total: int, broken: int, widest: int, *, exact: bool = True
-) -> None:
-    chance_axes(axes, widest, "checks in the sample", "chance of detection")
-    if exact:
-        samples = spread(widest, *spread(min(widest, 5 * total // max(broken, 1)), points=30))
-        axes.plot(samples, detection_probability(total, broken, samples), color=GOOD, linewidth=2)
 
 
 @drawing.register
