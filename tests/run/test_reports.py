@@ -88,7 +88,7 @@ def test_a_backtest_and_a_streak_take_no_pass_from_a_run_of_no_tests(tmp_path, m
     Path("test_it.py").write_text("import unittest")
     command = [sys.executable, "-S", "-m", "unittest", "-k"]
     assert sizing.backtest(["a"], ["true"], command).statuses == {"a": "not run"}
-    words = ["flaky", "--failed", "5", "--of", "6", "--fresh", "--", *command, "a"]
+    words = ["flaky", "--failed", "5", "--of", "6", "--", *command, "a"]
     result = CliRunner().invoke(main, words)
     assert (result.exit_code, "unittest ran no test" in result.output) == (3, True)
 

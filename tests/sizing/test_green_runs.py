@@ -200,17 +200,13 @@ def test_runs_in_hand():
     needed, words = sizing.green_runs(2, 60), ("flaky", "--failed", 2, "--of", 60, "--passed")
     result = howsure(*words, 30)
     assert (result.exit_code, f"{needed - 30} more" in result.output) == (3, True)
-    tries = [needed - 1, "--fresh"], [needed, "--fresh"], [needed], [-1]
-    assert [howsure(*words, *more).exit_code for more in tries] == [3, 0, 3, 2]
-    assert sizing.FixCheck(2, 60, passes=5000, fresh=True).plot()
+    assert [howsure(*words, passes).exit_code for passes in (needed, 5000, -1)] == [3, 3, 2]
+    assert sizing.FixCheck(2, 60, passes=5000).plot()
 
 
 def test_only_the_rest_of_a_streak_is_run(script):
-    assert (flaky("--passed", 4, "--fresh", "--journal", "j", *script()).exit_code, made()) == (
-        0,
-        2,
-    )
-    assert (sizing.load("j").passes, sizing.load("j").passed) == (6, True)
+    assert (flaky("--passed", 4, "--journal", "j", *script()).exit_code, made()) == (3, 2)
+    assert (sizing.load("j").passes, sizing.load("j").passed) == (6, False)
 
 
 @pytest.mark.parametrize(("command", "code"), [("false || true", 2), ("false | tee out", 1)])

@@ -28,7 +28,6 @@ from howsure.cli.sizing import _spare
 @click.option("--of", "runs", type=Number(), help="The runs that they came in.")
 @click.option("--rate", type=Number(), help="Or the old rate, such as 5%.")
 @click.option("--passed", "passes", type=Number(), help="Runs made since the fix, all green.")
-@click.option("--fresh", is_flag=True, help="The old runs came after you picked this test.")
 @click.option("--confidence", type=Number(), default="95%", show_default=True)
 @click.option("--repo", help="The repository.  [default: the current one]")
 @click.option("--setup", metavar="TEXT", help="A shell command to run once in each checkout.")
@@ -43,8 +42,8 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
 
     COMMAND exits with 0 to pass, 125 to skip, or another code to fail. The old revision is
     measured first, and both run in private checkouts. With --failed or --rate, the old code is not
-    run, so the answer is only a ceiling on today's rate, unless those runs were --fresh. Without
-    COMMAND, this says what the runs that --passed show, and how many more it takes.
+    run, so the answer is only a ceiling on today's rate. Without COMMAND, this says what the runs
+    that --passed show, and how many more a whole streak takes.
 
     Exit codes: 0 the rate fell, 1 it still fails, 2 error, 3 no answer or only a ceiling.
 
@@ -67,7 +66,7 @@ def flaky(command: tuple[str, ...], **options: Any) -> None:
         if result.journal:
             click.echo(f"The runs are in {result.journal}.", err=True)
     elif given.keys() & {"failures", "rate"}:
-        keys = "failures", "runs", "rate", "confidence", "fresh"
+        keys = "failures", "runs", "rate", "confidence"
         record = {key: options[key] for key in keys}
         result = sizing.FixCheck(**record, passes=given.get("passes", 0))
         show(result)

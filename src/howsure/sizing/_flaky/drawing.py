@@ -28,8 +28,8 @@ MARKS = {"flaky": (GOOD, "o"), "broken": (BAD, "X"), "unclear": (SEEN, "s"), "me
 
 
 @drawing.register
-def _streak(check: FixCheck, miss: float) -> Figure:
-    if not check.fresh:
+def _streak(check: FixCheck, miss: float, measured: bool) -> Figure:
+    if not measured:
         return _ceiling(check)
     needed, failed = check.needed, check.outcome == "still fails"
     if failed:

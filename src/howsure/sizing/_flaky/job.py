@@ -37,7 +37,6 @@ def check_fix(
     *,
     rate: float | None = None,
     passes: int = 0,
-    fresh: bool = False,
     confidence: float = 0.95,
     old: str | Test | None = None,
     new: str | None = None,
@@ -66,8 +65,6 @@ def check_fix(
     passes : int, default 0
         With those, the runs that you have made since the fix, which must all have passed. Only the
         rest of the streak is run. To run nothing, call `FixCheck`.
-    fresh : bool, default False
-        Whether those old runs were all made after the test was picked. Then a streak can pass.
     confidence : float, default 0.95
         How often the ceiling holds, and how often a test that is as flaky as before is caught.
     old : str or callable, optional
@@ -110,7 +107,7 @@ def check_fix(
     max_runs = None if max_runs is None else whole("max_runs", max_runs, 1)
     measure = failures is None and runs is None and rate is None
     given: dict[str, Any]
-    if measure and (passes or fresh):
+    if measure and passes:
         raise ValueError("Runs in hand need the old failures, and the runs that they came in.")
     if measure:
         given = {"until": math.ceil(-math.log(doubt(confidence)))}  # the fewest runs in all
@@ -118,17 +115,16 @@ def check_fix(
         raise ValueError("old is for measuring the old rate; leave it out, or the old failures.")
     else:
         green_runs(failures, runs, confidence=confidence, rate=rate)
-        FixCheck(failures, runs, rate, passes=passes, fresh=fresh)  # It checks them.
+        FixCheck(failures, runs, rate, passes=passes)  # It checks them.
         counts = {"failures": int(failures or 0), "runs": int(runs or 0)}
         given = counts if rate is None else {"rate": float(rate)}
-        if passes or fresh:
-            given |= {"passes": int(passes), "fresh": bool(fresh)}
+        if passes:
+            given["passes"] = int(passes)
     with contextlib.ExitStack() as stack:
         code = versions(stack, test, measure, old, new, repo, timeout, options)
         if code.unchanged:
-            return FixCheck(
-                None, None, None, confidence, fresh=True, _unmeasured=UNCHANGED, _about=code.about
-            )
+            check = FixCheck(None, None, None, confidence, _measured=True, _about=code.about)
+            return replace(check, _unmeasured=UNCHANGED)
         job = stack.enter_context(
             started(
                 KIND,
@@ -204,7 +200,7 @@ class _Streak:
             job.get("rate"),
             job["confidence"],
             job.get("passes", 0),
-            fresh=bool(self.until or job.get("fresh")),
+            _measured=bool(self.until),
             _unmeasured="the old code has not given a result yet." if self.until else "",
             _about=journal.details["about"],
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._base.answer import Answer, Step
-from howsure._base.arguments import BadArgument, whole
+from howsure._base.arguments import whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling
@@ -48,8 +48,6 @@ class FixCheck(Result):
         How many streaks of this command have ended in a failure before this one.
     journal : Path or None
         Where the runs are kept.
-    fresh : bool
-        Whether the old runs were all made after the test was picked. Only then can it pass.
 
     Examples
     --------
@@ -66,20 +64,18 @@ class FixCheck(Result):
     passes: int = 0
     earlier: int = 0
     journal: Path | None = None
-    fresh: bool = False
     _failure: str = ""  # how the new code failed
     _unmeasured: str = ""  # why the old rate is not known yet
     _stop: str = ""  # why the last run has no result
     _said: str = ""  # how that run ended, with its output or a path; so it is not for pages
     _unseen: bool = False  # whether a command passed without showing its tests
+    _measured: bool = False  # whether the old failures were seen here
     _breaks: int = 0  # how often the job was resumed
     _stored: bool = False  # whether a job found its journal finished
     _about: str = ""  # what was run; empty if nothing was
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "passes", whole("passes", self.passes, 0, MOST // 2))
-        if self.fresh and self.rate is not None:
-            raise BadArgument("rate", self.rate, "for fresh runs, give their counts instead")
 
     @property
     def _miss(self) -> float:
@@ -101,10 +97,10 @@ class FixCheck(Result):
 
     @property
     def outcome(self) -> str:
-        """One of "fixed", "still fails" and "no answer". Only fresh old runs can show a fix."""
+        """One of "fixed", "still fails" and "no answer". A fix needs the old code to be run."""
         if self._failure:
             return "still fails"
-        return "fixed" if self._whole and self.fresh else "no answer"
+        return "fixed" if self._whole and self._measured else "no answer"
 
     @property
     def _whole(self) -> bool:
@@ -173,10 +169,12 @@ class FixCheck(Result):
         shows = f"That shows, with {typed_percent(self.confidence)} confidence, that"
         ceiling = percent(rounded_up(self._ceiling(self.passes or self.needed or 0)))
         if self.passes and not self._whole:
-            luck = percent(self._luck(self.passes))
+            luck = f"{percent(self._luck(self.passes))} of the time"
+            if not self._measured:
+                luck += ", or more if the old failures are why you picked the test"
             return (
-                f"With no fix, luck gives such a streak {luck} of the time. It shows only that the "
-                f"rate is under {ceiling}, with {typed_percent(self.confidence)} confidence."
+                f"With no fix, luck gives such a streak {luck}. It shows only that the rate is "
+                f"under {ceiling}, with {typed_percent(self.confidence)} confidence."
             )
         if self.passed:
             return f"{shows} the failure rate fell and is now under {ceiling}."
@@ -205,10 +203,8 @@ class FixCheck(Result):
 
     def _steps(self) -> tuple[Step, ...]:
         steps = []
-        if not self.fresh and (self._whole or not self._about):
+        if not self._measured and (self._whole or not self._about):
             steps.append(Step(PICKED))
-        if not self.fresh and self._whole and self.runs:
-            steps.append(Step("If all those old runs came after you picked it", "fresh", True))
         if self._unmeasured and self.runs and not (self._stop or self._failure):
             steps.append(Step("To see more failures", "max_runs", verb="raise"))
             steps.append(Step("Or recreate what makes the test fail, such as load."))
@@ -237,4 +233,4 @@ class FixCheck(Result):
         )
 
     def _drawn(self) -> dict[str, Any]:
-        return {"miss": self._miss}
+        return {"miss": self._miss, "measured": self._measured}
