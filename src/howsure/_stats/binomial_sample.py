@@ -3,7 +3,11 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
+import numpy as np
+
+from howsure._stats.arrays import Floats
 from howsure._stats.hypergeometric import NEAR_TIE
 
 MAX_TIE_BITS = 10**6  # in all the terms of an exact sum
@@ -42,10 +46,13 @@ class EndlessSampling:
         return exact <= 1 - confidence
 
 
-def highest_rate(sample: int, found: int, confidence: Fraction) -> float:
-    """The rate at which so few failures have a chance of 1 - confidence (Clopper and Pearson)."""
-    from scipy.special import betainccinv
+def rate_limits(found: Any, sample: Any, tail: float) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's lowest and highest rate, each wrong with a chance of at most `tail`.
 
-    if found == sample:
-        return 1.0
-    return float(betainccinv(found + 1, sample - found, float(1 - confidence)))
+    The counts may be arrays.
+    """
+    from scipy.special import betainccinv, betaincinv
+
+    low = betaincinv(np.maximum(found, 1), sample - found + 1, tail)
+    high = betainccinv(found + 1, np.maximum(sample - found, 1), tail)
+    return np.where(found == 0, 0.0, low), np.where(found == sample, 1.0, high)

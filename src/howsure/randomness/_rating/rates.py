@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainccinv, betaincinv, ndtri, xlog1py, xlogy
 from scipy.special import betaln as log_beta
+from scipy.special import ndtri, xlog1py, xlogy
 
+from howsure._stats.binomial_sample import rate_limits
 from howsure.randomness._bounds.result import Bounds, passing
 from howsure.randomness._exact.result import ExactDistribution
 from howsure.randomness._rating.cases import Case
@@ -73,7 +74,7 @@ def counted(times: int, runs: int, *, stopped: bool) -> Chance:
         return Chance(1.0 if runs else math.nan, 1.0, times)
     if stopped:
         return Chance(times / runs, _ceiling_at_any_stop(times, runs), times)
-    ceiling = betainccinv(times + 1, runs - times, DOUBT_AT_THE_END / 2)  # Clopper and Pearson's
+    _, ceiling = rate_limits(times, runs, DOUBT_AT_THE_END / 2)
     return Chance(times / runs, float(ceiling), times)
 
 
@@ -100,6 +101,7 @@ def runs_for(within: float) -> int:
     while True:
         # The interval is widest near the middle, and its two ends mirror each other.
         times = np.linspace(1, runs, min(runs, 5000)).round()
-        if (times / runs - betaincinv(times, runs - times + 1, tail)).max() <= within:
+        lowest, _ = rate_limits(times, runs, tail)
+        if (times / runs - lowest).max() <= within:
             return int(runs)
         runs += step

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainccinv, betaincinv
 
 from howsure._base.answer import Answer, Step
 from howsure._base.arguments import chance, whole
@@ -21,6 +20,7 @@ from howsure._base.words import count, doubt, elided, listed, percent, quoted, t
 from howsure._read.past_runs import Order, Past, read_past
 from howsure._read.reading import Sources
 from howsure._read.tables import csv_text
+from howsure._stats.binomial_sample import rate_limits
 from howsure.sizing._samples.flaky_checks import MAX_RERUNS, stops_release
 
 LUCK = 0.01  # the chance of taking flakes for a breakage: at the end, and again anywhere before
@@ -151,7 +151,7 @@ class FlakeRates(Result):
                 f"That is if they fail independently; if all fail together, it is {worst}.",
             )
         red_runs = len([run for run in self._flaked if run])
-        low, high = interval(red_runs, self.runs, self.confidence)
+        low, high = rate_limits(red_runs, self.runs, doubt(self.confidence) / 2)
         return (
             f"{flaked} {percent(self.red_rate())} of {count(self.runs, 'run')}.",
             f"With {typed_percent(self.confidence)} confidence, the true share is {percent(low)} "
@@ -235,7 +235,7 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
     if max((row["runs"] for row in rows), default=0) < 2:
         raise ValueError("No test was run twice in these reports; give the results of many runs.")
     table = pd.DataFrame(rows).set_index("id")
-    low, high = interval(table["failures"], table["runs"], confidence)
+    low, high = rate_limits(table["failures"], table["runs"], doubt(confidence) / 2)
     table.insert(2, "rate", table["failures"] / table["runs"])
     table.insert(3, "low", low)
     table.insert(4, "high", high)
@@ -248,14 +248,6 @@ def flake_rates(reports: Sources | pd.DataFrame, *, confidence: float = 0.95) ->
         )
     table = table.drop(columns="cost")
     return FlakeRates(len(past.runs) or None, confidence, table, flaked, notes, past.notes)
-
-
-def interval(failures: Any, runs: Any, confidence: float) -> tuple[Any, Any]:
-    """Clopper and Pearson's exact interval for a rate."""
-    tail = doubt(confidence) / 2
-    low = betaincinv(np.maximum(failures, 1), runs - failures + 1, tail)
-    high = betainccinv(failures + 1, np.maximum(runs - failures, 1), tail)
-    return np.where(failures == 0, 0.0, low), np.where(failures == runs, 1.0, high)
 
 
 def _from_totals(past: Past) -> list[dict[str, Any]]:

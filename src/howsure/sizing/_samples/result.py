@@ -8,7 +8,7 @@ from howsure._base.answer import Answer
 from howsure._base.arguments import chance, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, typed_percent
-from howsure._stats.binomial_sample import highest_rate
+from howsure._stats.binomial_sample import rate_limits
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._samples.chances import (
     ASSUMES,
@@ -275,7 +275,8 @@ def evidence(
     if total is None:
         sample = whole("sample", sample, 0, MAX_TOTAL, limit="the limit")
         found = whole("found", found, 0, sample, limit="the sample")
-        return EndlessEvidence(sample, found, float(sure), highest_rate(sample, found, sure))
+        _, highest = rate_limits(found, sample, float(1 - sure))
+        return EndlessEvidence(sample, found, float(sure), float(highest))
     most = max_broken(
         whole("total", total, 1),
         whole("sample", sample),
