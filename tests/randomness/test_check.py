@@ -270,3 +270,9 @@ def test_a_function_in_the_explorer_is_checked_like_a_file():
     )
     assert live.result.outcome == "failed"
     assert "relative_error" not in live._code()
+
+
+def test_the_worst_outcome_is_blamed_even_where_every_chance_underflows():
+    draws = [1, 2, 3, 4, 5] * 7000 + [6] * 60_000 + [1] * 5000
+    verdict = randomness.margin_bounds("d6", len(draws), 0, 0.01).check(draws)
+    assert "6 came up 60,000 times" in verdict.answer.decision

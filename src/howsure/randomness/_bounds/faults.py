@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import rel_entr
 
 from howsure._base.words import count, how_often
 from howsure._stats.arrays import Counts, Floats
@@ -61,7 +62,10 @@ class Faults:
     def _broken(self) -> list[int]:
         """The cells whose bounds are broken, the least likely first."""
         cells = np.flatnonzero(self.box.broken(self._seen))
-        return [int(cell) for cell in sorted(cells, key=self._luck.__getitem__)]
+        share, right = self._seen / self.box.draws, self._watched
+        # Chernoff's exponent ranks those whose chances are too small for a float.
+        surprise = rel_entr(share, right) + rel_entr(1 - share, 1 - right)
+        return sorted(map(int, cells), key=lambda cell: (self._luck[cell], -surprise[cell]))
 
     @property
     def _blamed(self) -> int:
