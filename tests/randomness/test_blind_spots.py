@@ -47,7 +47,7 @@ table_of = functools.cache(Bounds.to_frame)
 
 def examples(text):
     """Of each example in a sentence: the chance that could pass, the right one, and one caught."""
-    pattern = r"in ([\d.]+)% of its draws, not ([\d.]+)%, could pass \(([\d.]+)% is caught"
+    pattern = r"in ([\d.]+)% of its draws, not ([\d.]+)%, could pass \(at ([\d.]+)% it is caught"
     return np.array(re.findall(pattern, str(text)), dtype=float) / 100
 
 

@@ -183,7 +183,7 @@ def test_the_blind_spot_of_pairs_holds_and_its_worst_cases_pass():
     triples = np.column_stack([a, b, (a + b) % 6]).ravel() + 1
     said = check(triples, DIE, tolerance=0.1).answer.assumptions
     assert "so could a longer pattern" in said
-    off = float(re.search(r"([\d.]+)% is caught", said)[1]) / 100 - 1 / 36
+    off = float(re.search(r"([\d.]+)% it is caught", said)[1]) / 100 - 1 / 36
     chances = np.full((6, 6), 1 / 36)
     chances[:2, :2] += [[off, -off], [-off, off]]  # Each face keeps its chance.
     pairs = np.divmod(rng.choice(36, 12_000, p=chances.ravel()), 6)

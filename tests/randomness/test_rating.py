@@ -59,6 +59,18 @@ def test_a_mean_within_a_margin(right):
     assert_covers(rated(mean, right, stats.norm(0.4), within=0.05), truths)
 
 
+def test_a_sampler_of_n_is_asked_for_as_many_draws_as_the_test_asks():
+    def mean(sample):
+        assert abs(sample(10).mean()) < 0.6
+
+    def right(n):
+        assert n == 10
+        return np.sort(np.random.normal(size=n))
+
+    wrong = {"one value": lambda n: np.full(n, np.random.normal())}
+    assert_covers(rated(mean, right, wrong, 0.02), 2 * stats.norm.sf([0.6 * 10**0.5, 0.6]))
+
+
 def test_all_values_were_seen():
     def seen(roll):
         assert {roll() for _ in range(15)} == set(range(1, 7))
@@ -87,8 +99,21 @@ def test_bounds_too_large_for_exact_sums_get_proved_limits():
     assert ((table["low"] <= truths + 1e-9) & (truths <= table["high"] + 1e-9)).all()
 
 
-def test_bounds_on_a_sampler_are_simulated():
-    rating = rated(margin_bounds(COIN, 20, 0, 0.15), lambda: random.randrange(2), within=0.05)
+def test_a_bug_that_large_bounds_catch_gets_a_floor_and_no_ceiling():
+    rating = rated(margin_bounds(COIN, 10**7, 0, 0.0003), COIN, {"bent": BENT})
+    assert "fails in at least 99 runs in 100" in str(curve_of(rating, "bent", 0.1))
+
+
+@pytest.mark.parametrize(
+    ("reference", "sampler"),
+    [
+        (COIN, lambda: random.randrange(2)),
+        (COIN, lambda n: np.random.randint(2, size=n)),
+        ({(0, 1): 1, (1, 0): 1}, lambda: random.sample([0, 1], 2)),
+    ],
+)
+def test_bounds_on_a_sampler_are_simulated(reference, sampler):
+    rating = rated(margin_bounds(reference, 20, 0, 0.15), sampler, within=0.05)
     assert_covers(rating, [outside(0.5)])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,8 +14,8 @@ from howsure._stats.intervals import as_mapping, reference_of
 from howsure._stats.support import classic
 from howsure.randomness._shared.streams import Stream, takes_size
 
-BLOCK = 4096  # draws made at once. Those that one run leaves over go to the next.
-Draw = Callable[[], Any]
+BLOCK = 4096  # draws of a reference made at once. What one run leaves over goes to the next.
+Draw = Callable[[int], list[Any]]
 
 
 class Case(Protocol):
@@ -33,7 +33,7 @@ class Case(Protocol):
         """If it is known, its chance of each cell, and of landing in none."""
 
     def drawer(self, rng: np.random.Generator) -> Draw:
-        """A function that makes one draw."""
+        """A function that makes so many draws."""
 
 
 def case_of(name: str, given: Any) -> Case:
@@ -49,12 +49,13 @@ def case_of(name: str, given: Any) -> Case:
     return _Listed(reference, dict(zip(reference.outcomes, reference.exact, strict=True)))
 
 
-def _one_by_one(block: Callable[[], list[Any]]) -> Draw:
+def _in_blocks(block: Callable[[], list[Any]]) -> Draw:
     def draws() -> Iterator[Any]:
         while True:
             yield from block()
 
-    return partial(next, draws())
+    endless = draws()
+    return lambda size: list(islice(endless, size))
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class _Listed:
 
     def drawer(self, rng: np.random.Generator) -> Draw:
         outcomes = np.fromiter(self.reference.outcomes, dtype=object)
-        return _one_by_one(lambda: rng.choice(outcomes, BLOCK, p=self.reference.chances).tolist())
+        return _in_blocks(lambda: rng.choice(outcomes, BLOCK, p=self.reference.chances).tolist())
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,8 @@ class _Continuum:
     def drawer(self, rng: np.random.Generator) -> Draw:
         given = self.distribution
         if classic(given) is given:
-            return _one_by_one(lambda: given.rvs(size=BLOCK, random_state=rng).tolist())
-        return _one_by_one(lambda: given.sample(BLOCK, rng=rng).tolist())
+            return _in_blocks(lambda: given.rvs(size=BLOCK, random_state=rng).tolist())
+        return _in_blocks(lambda: given.sample(BLOCK, rng=rng).tolist())
 
 
 @dataclass(frozen=True)
@@ -100,17 +101,11 @@ class _Sampled:
         raise NotImplementedError
 
     def drawer(self, rng: np.random.Generator) -> Draw:
+        """A function of n is asked for just what the test asks, for n may shape its draws."""
         stream = Stream(self.name, self.sampler)
-        if not stream.sized:
-            return self.sampler  # type: ignore[no-any-return]
-        waiting: list[Any] = []
-
-        def draw() -> Any:  # No generator, for that would end at the sampler's first error.
-            if not waiting:
-                waiting.extend(reversed(stream.batch(BLOCK)))
-            return waiting.pop()
-
-        return draw
+        if stream.sized:
+            return stream.take
+        return lambda size: [self.sampler() for _ in range(size)]
 
 
 @dataclass(frozen=True)
@@ -143,5 +138,11 @@ class Blend:
 
     def drawer(self, rng: np.random.Generator) -> Draw:
         right, wrong = self.right.drawer(rng), self.wrong.drawer(rng)
-        slips = _one_by_one(lambda: (rng.random(BLOCK) < float(self.size)).tolist())
-        return lambda: wrong() if slips() else right()
+        coins = _in_blocks(lambda: (rng.random(BLOCK) < float(self.size)).tolist())
+
+        def draw(size: int) -> list[Any]:
+            slips = coins(size)
+            rights, wrongs = iter(right(size - sum(slips))), iter(wrong(sum(slips)))
+            return [next(wrongs if slip else rights) for slip in slips]
+
+        return draw

@@ -177,7 +177,7 @@ def _asserting(test: Bounds | Assertion) -> Assertion:
         return test
 
     def assertion(sampler: Any) -> None:
-        if not test.check(sampler):
+        if not test.check(sampler(test.draws)):
             raise AssertionError
 
     return assertion
@@ -188,5 +188,5 @@ def _seconds(test: Bounds, case: Case) -> float:
     draws = min(test.draws, 100_000)
     draw = case.drawer(np.random.default_rng(0))
     start = time.perf_counter()
-    test._reference.count([draw() for _ in range(draws)])
+    test._reference.count(draw(draws))
     return (time.perf_counter() - start) * test.draws / draws

@@ -1,7 +1,7 @@
 """What a rating says: how often each test is wrong, and what it costs."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from howsure._base.answer import Answer
@@ -60,7 +60,7 @@ class Rating(Result):
     @property
     def answer(self) -> Answer:
         """What it says, as data: each test's mistakes, how sure those rates are, and the costs."""
-        notes = (*self._errors(), self._costs(), *self._blind_spots())
+        notes = (*self._errors(), *self._blind_spots(), self._costs())
         return Answer(
             " ".join(map(self._of_a_test, self.tests)),
             self._risk(),
@@ -73,6 +73,13 @@ class Rating(Result):
                 for name, rate in self._first_errors().items()
             ),
         )
+
+    def _for_a_page(self) -> Answer:
+        """Below the graph a maintainer needs the blind spot. How we measured is method."""
+        answer = self.answer
+        if self.stopped or not self._blind_spots():
+            return answer
+        return replace(answer, risk="", assumptions=f"{answer.risk} {answer.assumptions}")
 
     def to_frame(self) -> Frame:
         """A row for each `test` and `case`, with how often it `fails`, from `low` to `high`.
@@ -125,7 +132,7 @@ class Rating(Result):
         bug = self._worst(test, self.bugs)
         sentence += f", and lets {called(bug)} through {self._often(test, bug)}"
         if len(self.bugs) > 1:
-            sentence += f" (the most of the {len(self.bugs)} bugs tried)"
+            sentence += f" (the worst of the {len(self.bugs)} bugs tried)"
         return f"{sentence}."
 
     def _risk(self) -> str:
@@ -141,8 +148,8 @@ class Rating(Result):
         trials = count(max(rate.runs + rate.errors for rate in judged), "trial")
         opening = "Stopped early: each" if self.stopped else "Each"
         return (
-            f"{opening} rate of {who} comes from {trials}, and is right to within {points:g} in "
-            f"100, with {typed_percent(CONFIDENCE)} confidence."
+            f"{opening} rate of {who} comes from {trials}, and before rounding is right to within "
+            f"{points:g} in 100, with {typed_percent(CONFIDENCE)} confidence."
         )
 
     def _is_simulated(self, test: str) -> bool:
@@ -185,7 +192,8 @@ class Rating(Result):
     def _blind_spots(self) -> list[str]:
         """What could still slip past the tests that are rarely wrong."""
         return [
-            f"The blind spot of “{name}”: {test._spot(test._miss).example(test._relative)}."
+            f"What could still slip past “{name}”: "
+            f"{test._spot(test._miss).example(test._relative)}."
             for name, test in self._tests.items()
             if isinstance(test, Bounds) and self._rarely_wrong(name)
         ]

@@ -108,9 +108,9 @@ def _counting(draw: Draw) -> tuple[Callable[..., Any], Callable[[], int]]:
         nonlocal made
         if size is None:
             made += 1
-            return draw()
+            return draw(1)[0]
         made += size
-        return _as_array([draw() for _ in range(size)])
+        return _as_array(draw(size))
 
     return sample, lambda: made
 

@@ -1,5 +1,7 @@
 """A rate in words. One that was never seen is a ceiling, and is never "never"."""
 
+import math
+
 from howsure._base.words import count, how_often, percent, rounded
 from howsure.randomness._rating.rates import Chance, Rate
 
@@ -21,6 +23,9 @@ def often(chance: Chance, rate: Rate) -> str:
     if rate.method == "certain":
         return "in every run" if chance.value else "in no run"
     if rate.method == "bound":
+        otherwise = rate.passes if chance is rate.fails else rate.fails
+        if otherwise.most < 0.5:  # Of the two bounds, it is the one that says more.
+            return f"in at least {min(99, math.floor(100 * (1 - otherwise.most)))} runs in 100"
         return how_often(chance.most, bound=True)
     if rate.method == "simulated":
         trials = count(rate.runs, "trial")
@@ -43,5 +48,5 @@ def briefly(chance: Chance, rate: Rate) -> str:
     """The same for a figure, whose axis is in percent."""
     is_clear = rate.method == "exact" or chance.times >= FEW
     if is_clear and 0.01 <= chance.value <= 0.99:
-        return percent(round(chance.value, 2))
+        return percent(float(f"{chance.value:.2g}"))
     return often(chance, rate)

@@ -11,7 +11,7 @@ class Example(NamedTuple):
     """A wrong chance of one outcome that could pass, and a worse one that is sure to be caught.
 
     >>> print(Example(right=1 / 6, passes=0.18049, caught=0.19411).could_pass("gives 6", "draws"))
-    gives 6 in 18% of its draws, not 16.7%, could pass (19.5% is caught)
+    gives 6 in 18% of its draws, not 16.7%, could pass (at 19.5% it is caught)
     """
 
     right: float
@@ -31,7 +31,7 @@ class Example(NamedTuple):
         caught = _percent(self.caught, abs(self.passes - self.right), rounding)
         if caught in ("0%", "100%"):  # No chance is so far off that it is sure to be caught.
             return clause
-        return f"{clause} ({caught} is caught)"
+        return f"{clause} (at {caught} it is caught)"
 
     @property
     def _is_high(self) -> bool:
