@@ -1,9 +1,15 @@
-"""Generated histories with merges, and git's own bisection as a peer."""
+"""Generated histories with merges or a flaky test, and git's own bisection as a peer."""
 
 import random
 import subprocess
 
 from support.scratch import Repo
+
+
+def flaky_test(before, after, culprit, seed):
+    """A test that fails at one rate before the culprit, and at another from it on."""
+    rng = random.Random(seed)
+    return lambda build: rng.random() >= (before if build < culprit else after)
 
 
 def tangled(size, seed):

@@ -1,13 +1,6 @@
-"""Power and cost of the trial beside RegressionTests.jl's rule, on generated values.
-
-With --table, it rewrites the table that the regression notebook plots.
-"""
-
-import sys
-from pathlib import Path
+"""Power and cost of the trial beside RegressionTests.jl's rule, on generated values."""
 
 import numpy as np
-import pandas as pd
 from distributions import FAMILIES, run_baseline, run_trial, sized
 from scipy.special import ndtri
 from timing import header, row
@@ -26,17 +19,6 @@ def report(name, pair, trials, **options):
     found, runs, baseline, theirs = measure(pair, trials, **options)
     row(name, f"{trials:,}", f"{found:.1%}", f"{runs:.0f}", f"{baseline:.1%}", f"{theirs:.0f}")
 
-
-if "--table" in sys.argv:
-    rows = [
-        (shape, k, *measure(sized(FAMILIES[shape], k), 100))
-        for shape in ("shift", "spread", "some runs far slower")
-        for k in (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07)
-    ]
-    columns = ["shape", "k", "found", "runs", "baseline_found", "baseline_runs"]
-    path = Path(__file__).parents[2] / "notebooks/data/generated_power.csv"
-    pd.DataFrame(rows, columns=columns).round(3).to_csv(path, index=False)
-    sys.exit()
 
 header("The trial", "case", "trials", "found", "mean runs", "baseline found", "baseline runs")
 report("no change", (ndtri, ndtri), 3000)

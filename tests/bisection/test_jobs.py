@@ -12,6 +12,7 @@ import histories
 import psutil
 import pytest
 from click.testing import CliRunner
+from histories import flaky_test
 from processes import ended
 from support.scratch import Repo
 
@@ -19,7 +20,6 @@ from howsure import bisection
 from howsure._display.camera import Camera
 from howsure._display.memory import digest
 from howsure.bisection import bisect, bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection._noisy.lessons import flaky_test
 from howsure.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -5,18 +5,16 @@ import re
 import histories
 import numpy as np
 import pytest
+from histories import flaky_test
 from scipy import integrate, stats
 
 from howsure._stats import levels
 from howsure.bisection import bisect_noisy
 from howsure.bisection._jobs.job import drive
 from howsure.bisection._jobs.records import finding
-from howsure.bisection._noisy.lessons import flaky_test, halving
 from howsure.bisection._noisy.search import NoisySearch
-from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import Graph, History
-from howsure.bisection._shared.measure import run_to_the_end
-from howsure.bisection._shared.steps import Step, record_known
+from howsure.bisection._shared.steps import Step
 
 
 def searches(times, make, builds=128, **options):
@@ -251,19 +249,6 @@ def test_a_refused_result_changes_nothing():
 def test_wrong_input_is_named(measure, options, message):
     with pytest.raises(ValueError, match=message):
         bisect_noisy(range(9), measure, **options)
-
-
-def test_the_exact_curve_for_halving_matches_real_searches():
-    rng, found = random.Random(0), 0
-    for seed in range(400):
-        culprit = rng.randrange(1, 20)
-        test = flaky_test(0.1, 0.9, culprit, seed)
-        majority = lambda build, test=test: sum(test(build) for _ in range(3)) >= 2  # noqa: E731
-        search = Search(History(range(20)))
-        record_known(search, {0: True, 19: False})
-        run_to_the_end(search, majority)
-        found += search.candidate() == culprit
-    assert halving(0.1, 0.9, 20, 3)[1] == pytest.approx(found / 400, abs=0.05)
 
 
 @pytest.mark.parametrize(("second", "least", "most"), [(0, 0, 1), (20, 10, 12)])

@@ -9,10 +9,10 @@ import shlex
 
 import pytest
 from click.testing import CliRunner
+from histories import flaky_test
 
 from howsure import regression
-from howsure.bisection import bisect_git, bisect_noisy, explorers, find_changes, load
-from howsure.bisection._noisy.lessons import flaky_test
+from howsure.bisection import bisect_git, bisect_noisy, find_changes, load
 from howsure.bisection._noisy.proof import Proof
 from howsure.bisection._shared.steps import Step
 from howsure.cli import main
@@ -205,7 +205,7 @@ def test_a_stopped_search_of_a_flaky_test_gives_its_ends():
 
 
 def test_the_figure_shows_the_evidence_reach_its_goal():
-    trace = explorers.flaky(after=0.9, builds=30, false_alarm=0.05).result
+    trace = bisect_noisy(range(30), flaky_test(0, 0.9, 21, 1), false_alarm=0.05, seed=1)
     axes = trace.plot().axes[-1]
     assert max(max(line.get_ydata()) for line in axes.lines[:-1]) >= 20
     trace = bisect_noisy(range(9), lambda build: build < 5, false_alarm=0.05)

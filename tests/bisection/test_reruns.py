@@ -6,12 +6,12 @@ from collections import Counter
 
 import histories
 import pytest
+from histories import flaky_test
 
 from howsure._run.job import Job
 from howsure.bisection import bisect, bisect_git, bisect_noisy, find_changes, load
 from howsure.bisection._jobs.job import drive
 from howsure.bisection._jobs.records import finding
-from howsure.bisection._noisy.lessons import flaky_test
 from howsure.bisection._noisy.proof import Proof
 from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import History

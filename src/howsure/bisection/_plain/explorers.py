@@ -1,6 +1,5 @@
 """The live figures of plain bisection."""
 
-from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
@@ -13,37 +12,6 @@ from howsure._read.order import ORDERS, Order
 from howsure.bisection._plain import lessons
 from howsure.bisection._plain.result import Trace, what_next
 from howsure.bisection._shared.result import Searched
-
-
-@explorer
-def root(function: Callable[[float], float], low: float, high: float, *, steps: int = 2) -> Live:
-    """Show, step by step, how halving finds the point at which a function is zero.
-
-    Parameters
-    ----------
-    function : callable
-        A function from a number to a number, whose curve has no jumps.
-    low, high : float
-        The ends of the range to search. The function must be positive at one and negative at the
-        other.
-    steps : int, default 2
-        The number of halvings at which the slider starts.
-
-    Returns
-    -------
-    Live
-        A figure with controls, for a notebook. Print it for its sentence.
-
-    Examples
-    --------
-    >>> from howsure.bisection import explorers
-    >>> print(explorers.root(lambda x: x * x - 2, 0, 2, steps=3))
-    After 3 halvings, a root lies between 1.25 and 1.5.
-    """
-    return live(
-        lambda steps: lessons.root(function, low, high, steps),
-        steps=control(range(13), "Halvings", play=True),
-    )
 
 
 @explorer

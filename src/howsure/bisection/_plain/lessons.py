@@ -1,4 +1,4 @@
-"""What only teaches: a root found by halving, and what bisection costs."""
+"""What a bisection costs, as a figure."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,47 +9,20 @@ from matplotlib.figure import Figure
 from howsure._base.arguments import not_negative, whole
 from howsure._base.result import Lesson
 from howsure._base.words import count
-from howsure._display.style import BAD, GOOD, GUIDE, SEEN, count_axis, label, mark, panels
+from howsure._display.style import BAD, GOOD, SEEN, count_axis, label, mark, panels
 from howsure.bisection._plain.curves import most_runs
 from howsure.bisection._plain.result import Trace
 from howsure.bisection._plain.search import Search
 from howsure.bisection._shared.builds import History
-from howsure.bisection._shared.drawing import SIDES
 from howsure.bisection._shared.measure import run_to_the_end
 from howsure.bisection._shared.reruns import CONFIRM
 
 
-def unconfirmed(builds: int, measure: Callable[[int], Any]) -> Trace:
+def _unconfirmed(builds: int, measure: Callable[[int], Any]) -> Trace:
     """Halving alone, with no reruns, on generated builds."""
     search = Search(History(range(builds)))
     run_to_the_end(search, measure)
     return Trace(search)
-
-
-def root(function: Callable[[float], float], low: float, high: float, steps: int) -> Lesson:
-    """The interval that holds a root of a continuous function, after some halvings."""
-    if function(low) * function(high) >= 0:
-        raise ValueError(f"function must have opposite signs at {low:g} and {high:g}.")
-    xs, intervals = np.linspace(low, high, 200), [{"low": low, "high": high}]
-    for _ in range(whole("Halvings", steps, 0, 60)):
-        middle = (low + high) / 2
-        low, high = (middle, high) if function(middle) * function(low) > 0 else (low, middle)
-        intervals.append({"low": low, "high": high})
-    finding = f"After {count(steps, 'halving')}, a root lies between {low:g} and {high:g}"
-
-    def draw() -> Figure:
-        figure, (axes,) = panels(finding, height=3.6)
-        axes.plot(xs, [function(x) for x in xs], color=SEEN, linewidth=1.5)
-        axes.axhline(0, color=GUIDE, linestyle="--", linewidth=1)
-        axes.axvspan(low, high, color=GUIDE, alpha=0.3)
-        for name, (style, color), side in ("low", SIDES[False], -7), ("high", SIDES[True], 7):
-            tried = [interval[name] for interval in intervals]
-            axes.plot(tried, [function(x) for x in tried], style, color=color)
-            label(axes, name, tried[-1], function(tried[-1]), color, side, -side)
-        axes.set(xlabel="x (the shaded interval holds a root)", ylabel="f(x)")
-        return figure
-
-    return Lesson(f"{finding}.", lambda: intervals, draw)
 
 
 def cost(builds: int, minutes: float) -> Lesson:
@@ -57,7 +30,7 @@ def cost(builds: int, minutes: float) -> Lesson:
     builds, hours = whole("Builds", builds, 2, 10**12), float(not_negative("Minutes", minutes)) / 60
     runs, reruns, rng = most_runs(builds), 2 * CONFIRM, np.random.default_rng(0)
     sizes = np.unique(np.geomspace(2, 10_000, 30).astype(int)).tolist()
-    real = [unconfirmed(n, int(rng.integers(1, n)).__gt__).runs for n in sizes]
+    real = [_unconfirmed(n, int(rng.integers(1, n)).__gt__).runs for n in sizes]
 
     def draw() -> Figure:
         figure, (axes,) = panels(f"Twice the builds cost one more run: {builds:,} take {runs}")
