@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from scipy import stats
 from support import lesson
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
@@ -166,6 +167,26 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
             assert reply(solution, namespace) == "Right!"
             for wrong in wrong_answers(namespace["answer"]):
                 assert reply(check, namespace | {"answer": wrong}).startswith("Not yet")
+
+
+def figure_in(notebook, name):
+    return namespace_for(name, cells_of(FOLDER / notebook))[name]
+
+
+@pytest.mark.parametrize("line", [6, 10])
+def test_the_first_picture_shades_the_false_alarms_and_the_misses(line):
+    (axes,) = figure_in("01_being_wrong.ipynb", "trade")(line=line).plot().axes
+    shaded = {patch.get_label(): patch.get_data().values.sum() / 100 for patch in axes.patches}
+    assert shaded["false alarms"] == pytest.approx(stats.binom.sf(line, 100, 0.05), abs=0.003)
+    assert shaded["misses"] == pytest.approx(stats.binom.cdf(line, 100, 0.15), abs=0.003)
+
+
+@pytest.mark.parametrize(("sample", "verdict"), [(276, "too few."), (277, "enough.")])
+def test_the_second_lessons_misses_drop_under_the_line_at_277(sample, verdict):
+    drawn = figure_in("02_how_many_checks.ipynb", "heap")(sample=sample)
+    bars = {round(bar.get_center()[0]): bar.get_height() for bar in drawn.plot().axes[0].patches}
+    assert bars == pytest.approx({k: 100 * stats.hypergeom.pmf(k, 2000, 20, sample) for k in bars})
+    assert str(drawn).endswith(verdict)
 
 
 JOB = r"journal=True|backtest_pytest\("  # A backtest of revisions keeps one unasked.

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 
 def opened(page, lab):
-    page.goto(lab("01_being_wrong.ipynb"))
+    page.goto(lab("02_how_many_checks.ipynb"))
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
     )
@@ -20,11 +20,11 @@ def test_the_answer_to_a_guess_is_hidden_until_it_is_asked_for(page, lab):
     answer = page.locator(".jp-MarkdownOutput details").first
     for step in (lambda _: None), run_all:  # as it is committed, and then as it runs
         step(page)
-        for fold, text in (result, "0.0352"), (answer, "3.5%"):
+        for fold, text in (result, "36% simulated"), (answer, "one time in three"):
             expect(fold.locator("summary")).to_be_visible()
             expect(fold).to_contain_text(text)
             assert text not in page.locator(".jp-Notebook").inner_text()
-    for fold, text in (result, "0.0352"), (answer, "3.5%"):
+    for fold, text in (result, "36% simulated"), (answer, "one time in three"):
         fold.locator("summary").click()
         expect(fold.get_by_text(text)).to_be_visible()
 
@@ -42,7 +42,7 @@ def test_an_exercise_nudges_and_accepts_its_pasted_solution(page, lab):
         page.keyboard.insert_text(code)
         page.keyboard.press("ControlOrMeta+Enter")
 
-    enter('answer = 500\nlesson.check("at most five", answer)')
+    enter('answer = 20\nlesson.check("smallest bug", answer)')
     expect(said).to_contain_text("Not yet: that is too low.")
     solution = page.locator(".jp-MarkdownOutput details").last
     expect(solution.locator("pre")).to_be_hidden()
