@@ -1,21 +1,18 @@
 """What each figure plots, read back from its axes and held against SciPy or a planted truth."""
 
 import io
-import itertools
 import random
 
 import numpy as np
-import pandas as pd
+from histories import flaky_test
 from matplotlib.colors import same_color
 from pytest import approx  # noqa: PT013
 from scipy import stats
 
 from howsure import bisection, randomness, regression, sizing
 from howsure._display.style import BAD, GOOD, GUIDE, OTHERS, SEEN
-from howsure.bisection._noisy import lessons as noisy_lessons
 from howsure.bisection._plain import lessons as plain_lessons
 from howsure.randomness._bounds import lessons as randomness_lessons
-from howsure.regression._gate import lessons as regression_lessons
 
 PINK = OTHERS[0]  # a miss, the first wrong function, or the new version
 COIN = {"heads": 1, "tails": 1}
@@ -256,52 +253,6 @@ def test_five_percent_noise_and_tolerance_take_104_runs_to_pass_and_248_to_fail(
         assert np.interp(0.01, *curve) > 10 * runs  # The cost grows as the size squared.
 
 
-def test_drift_fools_a_t_test_but_not_the_randomised_trial():
-    timings, gates = regression_lessons.wolves(0.01, 0.2, 10, 1).plot().axes
-    assert [*line(timings, SEEN)[0], *line(timings, PINK)[0]] == [*range(20)]
-    alarms = [bar.get_width() for bar in gates.patches]
-    assert alarms[1] > 0.3 > 0.05 >= alarms[3]
-    assert boxes(gates, BAD)[:, 1].min() > 0.05 >= boxes(gates, GOOD)[:, 1].max()
-    assert line(gates, GUIDE)[0] == approx(0.05)
-
-
-def test_twenty_tests_at_five_percent_raise_a_false_alarm_64_percent_of_the_time():
-    (axes,) = regression_lessons.many_tests(20, 0.05).plot().axes
-    tests, alarms = line(axes, BAD)
-    assert alarms == approx(stats.binom.sf(0, tests, 0.05))
-    assert marked(axes) == approx((20, 0.64), abs=0.005)
-    looks = np.arange(1, 6)  # Running sums at two looks share the draws of the earlier one.
-    sums, limits = stats.multivariate_normal(cov=np.minimum.outer(looks, looks)), 1.96 * looks**0.5
-    assert line(axes, PINK)[1][4] == approx(1 - sums.cdf(limits, lower_limit=-limits), abs=0.02)
-
-
-def test_rounds_of_one_process_fool_a_t_test_as_often_as_in_simulation():
-    _, axes = regression_lessons.rounds(0.01, 0.02, 30).plot().axes
-    rng = np.random.default_rng(1)
-    old, new = rng.normal(0, 0.01, (2, 5000, 1)) + rng.normal(0, 0.02, (2, 5000, 30))
-    fooled = np.mean(stats.ttest_ind(old, new, axis=1).pvalue < 0.05)
-    assert marked(axes) == approx((30, fooled), abs=0.02)
-    assert np.interp(30, *line(axes, BAD)) == approx(fooled, abs=0.02)
-    assert levels(axes) == [0.05]
-
-
-def test_a_changed_shape_is_drawn_as_two_normal_curves_and_their_shares():
-    curves, shares = regression_lessons.shape(1, 2, 0).plot().axes
-    for color, truth in (SEEN, stats.norm()), (PINK, stats.norm(1, 2)):
-        x, density = line(curves, color)
-        assert density == approx(truth.pdf(x), abs=0.001)
-    old, new = line(shares, PINK)
-    assert new == approx(stats.norm(1, 2).cdf(stats.norm.ppf(old)))
-
-
-def test_measured_power_is_drawn_from_the_rows_of_the_chosen_shape():
-    columns = ["shape", "k", "found", "runs", "baseline_found", "baseline_runs"]
-    rows = [("shift", 0.05, 0.9, 80, 0.7, 300), ("spread", 0.05, 0.5, 90, 0.4, 200)]
-    found, runs = regression_lessons.power(pd.DataFrame(rows, columns=columns), "shift").plot().axes
-    assert points(found, GOOD) + points(found, SEEN) == [(0.05, 0.9), (0.05, 0.7)]
-    assert points(runs, GOOD) + points(runs, SEEN) == [(0.05, 80), (0.05, 300)]
-
-
 # Bisection. A build is drawn at its place in the list, counted from 0.
 
 
@@ -324,11 +275,8 @@ def test_a_pass_looks_good_even_when_the_search_is_for_a_fix():
 
 
 def test_the_probability_piles_up_on_the_planted_flaky_build():
-    def measure_for(culprit):
-        return noisy_lessons.flaky_test(0, 0.8, culprit, seed=1)
-
-    lesson = noisy_lessons.trial(30, measure_for, 0.05, 1)  # planted at 21
-    runs, _, whole, near, _ = lesson.plot().axes
+    trace = bisection.bisect_noisy(range(30), flaky_test(0, 0.8, culprit=21, seed=1), seed=1)
+    runs, _, whole, near, _ = trace.plot().axes
     chances = whole.patches[-1].get_data().values
     assert (chances.argmax(), chances.sum()) == approx((21, 1), abs=0.01)
     left, right, _, top = max(boxes(near, SEEN), key=lambda box: box[3])
@@ -345,14 +293,6 @@ def test_every_planted_change_is_marked_between_its_two_levels():
     assert points(axes, SEEN, "-") == [(0, 30), (19, 30), (20, 28), (44, 28), (45, 29), (99, 29)]
 
 
-def test_three_halvings_shade_the_interval_that_holds_the_square_root_of_two():
-    (axes,) = plain_lessons.root(lambda x: x * x - 2, 0, 2, 3).plot().axes
-    x, y = line(axes, SEEN)
-    assert y == approx(x * x - 2)
-    assert boxes(axes, GUIDE)[0, :2] == approx([1.25, 1.5])
-    assert (line(axes, GOOD)[0][-1], line(axes, BAD)[0][-1]) == (1.25, 1.5)
-
-
 def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
     (axes,) = plain_lessons.cost(1000, 20).plot().axes
     assert marked(axes) == (1000, 12)
@@ -360,13 +300,3 @@ def test_a_thousand_builds_take_twelve_runs_and_twice_as_many_take_one_more():
     assert most == approx(2 + np.ceil(np.log2(builds - 1)))  # the ends, and the halvings
     (builds, real), _ = lines(axes, SEEN)
     assert real == approx(2 + np.log2(builds - 1), abs=1)
-
-
-def test_the_race_shows_plain_halving_at_its_exact_chance_of_being_right():
-    lesson = noisy_lessons.race(0.1, 0.8, 5, 2, 0.05)
-    (axes,) = lesson.plot().axes
-    # Two halvings must both be right: a good build passes 0.9, and a bad one fails 0.8.
-    right = np.mean([a * b for a, b in itertools.product([0.9, 0.8], repeat=2)])
-    assert points(axes, BAD)[0] == approx((2, right))
-    assert points(axes, GOOD, "o") == [(lesson.to_frame()["runs"][0], 1)]
-    assert axes.collections[0].get_segments()[0][:, 1] == approx([0.025**0.5, 1])  # 2 of 2

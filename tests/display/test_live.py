@@ -47,38 +47,16 @@ EXPLORERS = {
         ),
     ),
     chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
-    **{
-        getattr(speed, name): ()
-        for name in (
-            "crying_wolf",
-            "many_tests",
-            "rounds",
-            "shapes",
-            "trial",
-            "gate",
-            "runs_needed",
-        )
-    },
-    speed.power: (DATA / "generated_power.csv",),
+    speed.runs_needed: (),
     speed.values: (regression.load(Path(__file__).parents[1] / "samples/comparison-v1.jsonl"),),
     speed.own_files: (DATA / "generated_old.csv", DATA / "generated_new.csv"),
-    which.root: (lambda x: x - 1.3, 0, 2),
     which.replay: (bisection.bisect(range(20), lambda b: None if b == 9 else 1.5 * (b < 7)),),
     which.cost: (),
-    which.flaky: (),
-    which.race: (),
-    which.noisy_score: (),
     which.by_hand: (list("abcde"),),
-    which.history: (),
     which.own_history: (DATA / "generated_history.csv",),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
-SMALLER = {
-    chance.own_draws: {"draws": 10_000},
-    chance.two_samples: {"tolerance": 0.05},
-    which.race: {"searches": 2},
-    speed.crying_wolf: {"runs": 10},
-}
+SMALLER = {chance.own_draws: {"draws": 10_000}, chance.two_samples: {"tolerance": 0.05}}
 
 
 def upload(control, name, content):
