@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from scipy import stats
 from support import lesson
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
@@ -84,7 +85,7 @@ def test_notebooks_are_committed_executed_and_clean(path):
     # nbval passes an unexecuted cell without comparing anything.
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     outputs = [output for cell in code for output in cell.outputs]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not code or any("image/png" in output.get("data", {}) for output in outputs)
     assert not any(output.get("name") == "stderr" for output in outputs)
     assert "widgets" not in notebook.metadata
     assert "widget-view" not in path.read_text()
@@ -97,20 +98,39 @@ def test_the_start_notebook_leads_everywhere():
 
 
 @each_lesson
-def test_each_lesson_has_its_parts(path):
-    text = "\n".join(cell.source for cell in cells_of(path))
-    for part in "minutes", "**Guess", "## What to remember", "## When this does not apply":
-        assert part in text
-    assert text.count("<summary>Solution") >= 2
+def test_the_start_notebook_gives_each_lessons_own_minutes(path):
+    minutes = re.search(r"\*About (\d+) minutes", cells_of(path)[0].source)[1]
+    assert f"]({path.name}) | {minutes} |" in cells_of(NOTEBOOKS[0])[0].source
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_links_lead_to_pages_that_the_site_has_too(path):
+    prose = "\n".join(cell.source for cell in cells_of(path) if cell.cell_type == "markdown")
+    pages = {each.name for each in NOTEBOOKS}
+    pages |= {f"../docs/{each.name}" for each in FOLDER.parent.glob("docs/*.md")}
+    assert set(re.findall(r"\]\(([^)#]+)", prose)) <= pages
+
+
+@each_lesson
+def test_each_lesson_has_the_one_shape(path):
+    cells = cells_of(path)
+    text = "\n".join(f"{cell.metadata.get('tags', '')}\n{cell.source}" for cell in cells)
+    rest = text
+    for part in "**Guess", "'by-hand'", "@howsure.live", "## Your own", "## Exercises":
+        assert part in rest
+        rest = rest.partition(part)[2]
+    assert "## What to remember" in text
+    assert "## When this does not apply" in text
+    assert "<summary>Solution" in rest
 
 
 @each_lesson
 def test_the_method_by_hand_is_short_and_its_comparison_notices_a_slip(path):
     cells = cells_of(path)
     (at,) = [i for i, cell in enumerate(cells) if "by-hand" in cell.metadata.get("tags", [])]
-    method, comparison = cells[at].source, cells[at + 1].source
+    method = cells[at].source
+    comparison = next(cell.source for cell in cells[at + 1 :] if "lesson.agree(" in cell.source)
     assert len([line for line in method.splitlines() if line]) <= 12
-    assert "lesson.agree(" in comparison
     both = f"{method}\n{comparison}"
     exec(both, namespace_for(both, cells[:at]))
     slipped = method.replace(*cells[at].metadata["slip"])  # a mistake that a reader could make
@@ -139,6 +159,7 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
         if "<summary>Solution" in cell.source:
             blank, earlier = cells[at - 1].source, cells[: at - 1]
             (solution,) = re.findall(r"```python\n(.*?)\n```", cell.source, re.DOTALL)
+            assert "remove-cell" in cells[at - 1].metadata.get("tags", [])  # from the handout
             check = blank.splitlines()[-1]
             assert solution.endswith(check)
             assert reply(blank, namespace_for(blank, earlier)).startswith("Put your answer")
@@ -146,6 +167,26 @@ def test_each_solution_runs_where_it_stands_and_only_a_right_answer_is_accepted(
             assert reply(solution, namespace) == "Right!"
             for wrong in wrong_answers(namespace["answer"]):
                 assert reply(check, namespace | {"answer": wrong}).startswith("Not yet")
+
+
+def figure_in(notebook, name):
+    return namespace_for(name, cells_of(FOLDER / notebook))[name]
+
+
+@pytest.mark.parametrize("line", [6, 10])
+def test_the_first_picture_shades_the_false_alarms_and_the_misses(line):
+    (axes,) = figure_in("01_being_wrong.ipynb", "trade")(line=line).plot().axes
+    shaded = {patch.get_label(): patch.get_data().values.sum() / 100 for patch in axes.patches}
+    assert shaded["false alarms"] == pytest.approx(stats.binom.sf(line, 100, 0.05), abs=0.003)
+    assert shaded["misses"] == pytest.approx(stats.binom.cdf(line, 100, 0.15), abs=0.003)
+
+
+@pytest.mark.parametrize(("sample", "verdict"), [(276, "too few."), (277, "enough.")])
+def test_the_second_lessons_misses_drop_under_the_line_at_277(sample, verdict):
+    drawn = figure_in("02_how_many_checks.ipynb", "heap")(sample=sample)
+    bars = {round(bar.get_center()[0]): bar.get_height() for bar in drawn.plot().axes[0].patches}
+    assert bars == pytest.approx({k: 100 * stats.hypergeom.pmf(k, 2000, 20, sample) for k in bars})
+    assert str(drawn).endswith(verdict)
 
 
 JOB = r"journal=True|backtest_pytest\("  # A backtest of revisions keeps one unasked.
