@@ -23,11 +23,6 @@ def banner():
         if ticket < 0:
             return name
 """
-BENCHMARKS = """
-import shop
-from howsure import regression
-regression.track("stock lookup", regression.seconds(lambda: shop.in_stock(19_999)), unit="s")
-"""
 EDITS = {  # a commit's number: its message, and what it replaces with what
     4: ("Simplify vouchers", "max(0, cents - 500)", "cents - 500"),
     9: ("Tidy the banner loop", "random.randrange(10)", "random.randint(-1, 9)"),
@@ -46,7 +41,7 @@ CHECKS = {
 def generate():
     """A new repository with the tag v1.0 and the branch main."""
     repo, code = Repo(), SHOP
-    repo.commit("Open the shop", {"shop.py": code, "bench/benchmarks.py": BENCHMARKS})
+    repo.commit("Open the shop", {"shop.py": code})
     repo.git("tag", "v1.0")
     for number in range(1, 21):
         message, old, new = EDITS.get(number, (f"Write chapter {number}", "", ""))
