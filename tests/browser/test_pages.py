@@ -8,8 +8,7 @@ from browsing import FIGURE, WIDTHS, download, fits, move_a_slider, type_in
 from playwright.sync_api import expect
 
 import howsure
-from howsure import regression, sizing
-from howsure.randomness import explorers
+from howsure import randomness, regression, sizing
 
 NASTY = "<img src=x onerror=alert(1)></script>"
 
@@ -32,7 +31,7 @@ def test_the_meeting_page(page, meeting, width):
     dice.locator("textarea").fill("2d6")
     page.keyboard.press("Tab")
     expect(draws).to_contain_text("1 came up, which the reference says cannot happen")
-    type_in(dice, "1 in 1,000")
+    type_in(dice, "1 in 1,000", 1)
     expect(dice).to_contain_text("about once in 1,000 runs")
     typed = page.locator("input[type=text]").evaluate_all("all => all.map(e => e.value)")
     assert not re.search(r"import|\de-\d|--\w|\w=", " ".join([page.inner_text("body"), *typed]))
@@ -48,6 +47,28 @@ def test_the_meeting_page(page, meeting, width):
     assert smallest_letters(image) >= (14 if width > 520 else 9.5)
     for kind in "PNG", "SVG":
         assert b"explorers.size(total=1500," in download(figure, f"Save {kind}")
+
+
+def test_the_index_leads_to_each_graph_which_fits_a_small_projector(page, meeting):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto(meeting)
+    figures, headings = page.locator(FIGURE), page.locator("h2")
+    expect(figures.locator("img.widget-image")).to_have_count(11)
+    page.wait_for_function("[...document.images].every(each => each.naturalWidth)")
+    links = page.locator("li a").all()
+    for link in links:
+        expect(link).to_be_in_viewport(ratio=1)
+    for link, heading, figure in zip(links, headings.all(), figures.all(), strict=True):
+        link.click()
+        expect(heading).to_contain_text(link.inner_text())
+        for part in heading, figure:  # The figure holds its controls, sentence and buttons.
+            box = part.bounding_box()
+            assert 0 <= box["y"] < box["y"] + box["height"] <= 720, link.inner_text()
+        assert smallest_letters(figure.locator("img.widget-image")) >= 10
+        hidden = "e => Math.max(e.scrollHeight - e.clientHeight, e.scrollWidth - e.clientWidth)"
+        assert figure.evaluate(hidden) <= 1
+    assert fits(page)
+    page.evaluate("scrollTo(0,0); document.querySelector('h1').scrollIntoView()")
 
 
 def test_a_reload_keeps_the_numbers_and_ends_the_old_kernel(page, meeting):
@@ -92,7 +113,10 @@ def test_the_report_opens_offline(page, tmp_path, width):
 
 @pytest.fixture(scope="module")
 def moving(tmp_path_factory):
-    live = explorers.margins({NASTY: 1, "b": 1}, 1234, wrong={NASTY: {NASTY: 3, "b": 1}})
+    @howsure.live(draws=(100, 100_000))
+    def live(draws=1234):
+        return randomness.margin_bounds({NASTY: 1, "b": 1}, draws, 0.1, 0.01)
+
     live.to_html(path := tmp_path_factory.mktemp("moving") / "page.html")
     return path.as_uri()
 

@@ -15,6 +15,7 @@ from howsure._base.arguments import BadArgument, typed_number
 from howsure._base.words import one_in, typed_percent
 
 SCALES = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
+BOX = "var(--howsure-box, 11em)"  # the width of what ends a row; see web/live.css
 
 
 class Control(ABC):
@@ -90,7 +91,7 @@ def log_stops(low: float, high: float) -> list[float]:
 def row(label: str, *parts: Any) -> Any:
     """A label that wraps rather than being cut off, then the parts."""
     words = f'<div style="line-height:1.25">{html.escape(label)}</div>'
-    text = widgets.HTML(words, layout={"flex": "0 0 15em"})
+    text = widgets.HTML(words, layout={"flex": "0 0 var(--howsure-label, 15em)"})
     layout = {"width": "100%", "align_items": "center", "flex_flow": "row wrap"}
     return widgets.HBox([text, *parts], layout=layout)
 
@@ -119,7 +120,7 @@ class Slider(Control):
             **place, readout=False, tooltip=label, layout={"flex": "1 1 160px"}
         )
         self.box = widgets.Text(
-            self.start, continuous_update=False, tooltip=label, layout={"width": "11em"}
+            self.start, continuous_update=False, tooltip=label, layout={"width": BOX}
         )
         self._following = False
         self.handle.observe(self._dragged, "value")

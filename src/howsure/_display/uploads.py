@@ -12,7 +12,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from howsure._base.words import listed
-from howsure._display.controls import Control, row
+from howsure._display.controls import BOX, Control, row
 from howsure._display.memory import digest, memory
 from howsure._read.sources import read_source
 
@@ -49,7 +49,7 @@ class TableInput(Control):
         self.upload = widgets.FileUpload(multiple=self._several, layout={"display": "none"})
         self.upload.description = ""
         button = widgets.Button(
-            description="Upload", icon="upload", tooltip=LIMIT, layout={"width": "11em"}
+            description="Upload", icon="upload", tooltip=LIMIT, layout={"width": BOX}
         ).add_class("howsure-upload")
         self.status = widgets.HTML(layout={"flex": "1 1 160px", "overflow": "hidden"})
         self.area = widgets.Textarea(
@@ -57,7 +57,7 @@ class TableInput(Control):
             rows=min(8, self._text.count("\n") + 2),
             continuous_update=False,
             tooltip=label,
-            layout={"flex": "1 1 160px"},
+            layout={"flex": "1 1 160px", "min_width": "0"},
         )
         self.upload.observe(self._uploaded, "value")
         self.area.observe(self._typed, "value")
