@@ -12,136 +12,18 @@ from howsure._display.live import Live, explorer, live
 from howsure._display.ranges import control
 from howsure._display.uploads import TableInput
 from howsure._read.draws import read_draws, read_reference
-from howsure._stats.distributions import Distribution, Reference, named, plain
-from howsure.randomness._bounds import lessons
+from howsure._stats.distributions import Distribution, Reference, plain
 from howsure.randomness._bounds.check import Standard
+from howsure.randomness._bounds.cost import cost_of
 from howsure.randomness._bounds.design import DEFAULT_DRAWS, design
 from howsure.randomness._bounds.margins import margin_bounds
-from howsure.randomness._bounds.moment_bounds import moment_bounds
 from howsure.randomness._bounds.result import Verdict
-from howsure.randomness._shared.explorers import FALSE_ALARM, MISS, RARELY
+from howsure.randomness._shared.explorers import FALSE_ALARM, MISS
 from howsure.randomness._shared.limits import MAX_DRAWS
 
 REFERENCE = "Reference (outcome, weight; or dice such as 2d6)"
-DRAWS = control((100, 100_000), "Draws")
 RELATIVE = control([0, *log_stops(0.01, 1)], "Relative error")
 CONSTANT = control([0, *log_stops(0.0001, 0.1)], "Constant error")
-
-
-@explorer
-def margins(
-    reference: Distribution,
-    draws: int = 10_000,
-    relative_error: float = 0.1,
-    constant_error: float = 0.01,
-    *,
-    wrong: Any = (),
-    widest: tuple[float, float] | None = None,
-    runs_a_day: int = 100,
-    seed: int = 0,
-) -> Live:
-    """Explore how often a test with your own margins is wrong.
-
-    The figure shows the margins, a sample from a correct function, and each wrong function.
-
-    Parameters
-    ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each outcome to its weight, or a frozen SciPy
-        distribution such as ``scipy.stats.norm(0, 1)``.
-    draws : int, default 10000
-        The number of draws that the test takes.
-    relative_error : float, default 0.1
-        How far an outcome's share of the draws may be off, as a fraction of its expected share.
-    constant_error : float, default 0.01
-        A further margin, which is the same for every outcome.
-    wrong : distribution, list or mapping, optional
-        The faults to try the test on: one distribution written like `reference`, a list of them, or
-        a mapping from name to distribution.
-    widest : tuple of float, optional
-        Another pair of a relative and a constant error, to outline for comparison.
-    runs_a_day : int, default 100
-        How often your CI runs the test. It turns the rate into a time between false alarms.
-    seed : int, default 0
-        The seed of the sample that is shown.
-
-    Returns
-    -------
-    Live
-        The figure with its controls, for a notebook. Printing it gives its sentence, and its
-        `result` is the answer on screen.
-
-    Examples
-    --------
-    >>> from howsure.randomness import explorers
-    >>> print(explorers.margins({"heads": 1, "tails": 1}, draws=1000))
-    This test of 1,000 draws fails a correct function about once in 7,800 runs: at 100 CI runs a
-    day, that is one every 78 days.
-    """
-
-    def answer(draws: int, runs_a_day: int, seed: int, **errors: float) -> Lesson:
-        outline = margin_bounds(reference, draws, *widest) if widest else None
-        test = margin_bounds(reference, draws, **errors)
-        return lessons.audit(test, outline, named(wrong), runs_a_day, seed)
-
-    return live(
-        answer,
-        draws=DRAWS,
-        relative_error=RELATIVE,
-        constant_error=CONSTANT,
-        runs_a_day=control((1, 100_000), "CI runs a day"),
-        seed=control(range(51), "Another sample (seed)", play=True),
-    )
-
-
-@explorer
-def moments(
-    reference: Distribution,
-    draws: int = 10_000,
-    mean_error: float = 0.2,
-    sd_error: float = 0.15,
-    *,
-    wrong: Any = (),
-    seed: int = 0,
-) -> Live:
-    """Explore how often a test of the mean and the standard deviation is wrong.
-
-    Parameters
-    ----------
-    reference : mapping or SciPy distribution
-        What a correct function does: a mapping from each number to its weight, or a frozen SciPy
-        distribution of up to 2,000 values, such as ``scipy.stats.binom(10, 0.5)``.
-    draws : int, default 10000
-        The number of draws that the test takes.
-    mean_error : float, default 0.2
-        How far the mean of the draws may be from that of the reference.
-    sd_error : float, default 0.15
-        How far their standard deviation may be from that of the reference.
-    wrong : distribution, list or mapping, optional
-        The faults to try the test on: one distribution written like `reference`, a list of them, or
-        a mapping from name to distribution.
-    seed : int, default 0
-        The seed of the simulated runs.
-
-    Returns
-    -------
-    Live
-        The figure with its controls, for a notebook. Printing it gives its sentence, and its
-        `result` is the answer on screen.
-
-    Examples
-    --------
-    >>> from howsure.randomness import explorers
-    >>> print(explorers.moments({1: 1, 2: 1, 3: 1}, draws=1000))
-    With the mean and standard deviation of 1,000 draws, a correct function fails at most once in
-    6.7 trillion runs (proved).
-    """
-    return live(
-        lambda **settings: moment_bounds(reference, **settings, wrong=wrong, seed=seed),
-        draws=DRAWS,
-        mean_error=control((0.01, 2), "Mean may be off by"),
-        sd_error=control((0.01, 2), "Standard deviation may be off by"),
-    )
 
 
 @explorer
@@ -275,9 +157,9 @@ def cost(
     --------
     >>> from howsure.randomness import explorers
     >>> print(explorers.cost({"heads": 1, "tails": 1}, tolerance=0.2))
-    Catching any outcome that is off by 0.2 takes 879 draws, or about 1.8 ms. The test fails a
-    correct function about once in 2.1 billion runs, and passes such a wrong one at most once in 1
-    billion runs.
+    Catching a function that gives 'heads' in 70% of its draws, not 50%, takes 879 draws, or about
+    1.8 ms. The test fails a correct function about once in 2.1 billion runs, and passes one with
+    any chance that far off at most once in 1 billion runs.
     """
 
     typed = {"reference": TableInput(REFERENCE, reference)} if isinstance(reference, str) else {}
@@ -288,50 +170,13 @@ def cost(
         test = design(
             read_reference(reference) if typed else reference, tolerance=tolerance, **rates
         )
-        return lessons.cost(test, tolerance, microseconds)
+        return cost_of(test, tolerance, microseconds)
 
     return live(
         answer,
         **typed,
+        tolerance=control((0.01, 0.3), "Error to catch (0.05 is 5 draws in 100)", log=True),
         false_alarm=FALSE_ALARM,
         miss=MISS,
-        tolerance=control((0.01, 0.3), "Tolerance", log=True),
         microseconds=control((0.1, 1000), "Microseconds a draw"),
-    )
-
-
-@explorer
-def chi_square(*, draws: int = 1000, rare: float = 0.001, nominal: float = 1e-9) -> Live:
-    """Explore how often the textbook chi-square test really fails a correct function.
-
-    The function has three outcomes, with the chances 0.9, 0.1 - `rare` and `rare`. With a rare
-    outcome, the test can fail far more often than it claims.
-
-    Parameters
-    ----------
-    draws : int, default 1000
-        The number of draws that the test takes, from 10 to 100,000.
-    rare : float, default 0.001
-        The chance of the rare outcome. It must be below 0.1.
-    nominal : float, default 1e-9
-        The rate of false alarms that the test claims, from 1e-12 to 0.1.
-
-    Returns
-    -------
-    Live
-        The figure with its controls, for a notebook. Printing it gives its sentence, and its
-        `result` is the answer on screen.
-
-    Examples
-    --------
-    >>> from howsure.randomness import explorers
-    >>> print(explorers.chi_square(draws=1000, rare=0.001))
-    A chi-square test that claims to fail a correct function about once in 1 billion runs really
-    does so about once in 87,000 runs: 11,000 times as often.
-    """
-    return live(
-        lessons.chi_square,
-        nominal=control(RARELY, "False alarms claimed", percent=True),
-        draws=control((100, 10_000), "Draws"),
-        rare=control((0.0001, 0.05), "Chance of the rare outcome"),
     )
