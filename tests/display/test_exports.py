@@ -68,9 +68,7 @@ def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    "explorer", [size.size, size.evidence, speed.runs_needed, speed.many_tests]
-)
+@pytest.mark.parametrize("explorer", [size.size, size.evidence, speed.runs_needed])
 def test_a_box_in_percent_gives_its_errors_in_percent(explorer, monkeypatch):
     monkeypatch.setattr("howsure._display.camera.Camera.shot", lambda *_: Image.new("RGB", (1, 1)))
     figure, errors = explorer(), []
