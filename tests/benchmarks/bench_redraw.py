@@ -16,10 +16,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import howsure
-from howsure import bisection
+from howsure import bisection, randomness
 from howsure.bisection.explorers import replay
 from howsure._display import style
-from howsure.randomness.explorers import margins
 from howsure.sizing.explorers import detection, size
 
 
@@ -68,10 +67,15 @@ for function in curves, histogram:
         lambda values: print(function(plt.subplots()[1], **values)),
     )
 
+
+def bounds(draws=10_000):
+    return randomness.margin_bounds(dict.fromkeys(range(3, 19), 1), draws, 0.1, 0.01)
+
+
 trace = bisection.bisect(range(123, 142), lambda build: 30 if build < 136 else 25)
 for name, live, control in [
     ("sample size", size(), "total"),
-    ("error bounds", margins(dict.fromkeys(range(3, 19), 1)), "draws"),
+    ("error bounds", howsure.live(bounds, draws=(100, 100_000)), "draws"),
     ("bisection trace", replay(trace), "step"),
 ]:
 

@@ -10,16 +10,15 @@ NOTEBOOKS = sorted(path.name for path in Path(__file__).parents[2].glob("noteboo
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_every_figure_is_live_in_jupyterlab(page, lab, name):
     run_all(page, lab(name))
-    if "case_study" in name:  # It has answers, but nothing to drag.
+    if "case_study" in name:  # Wait for its report.
         outputs = page.locator(".jp-OutputArea-output")
         expect(outputs.filter(has_text="release-report.html")).to_have_count(1)
-    else:
-        expect(page.locator(FIGURE).first).to_be_attached()
-        # Two samplers that clearly differ look the same at every small tolerance.
-        stops = 8 if "sampler" in name else 1
-        figures = page.locator(f"{FIGURE}:has(.noUi-handle)").all()
-        changed = [move_a_slider(figure, stops) for figure in figures]
-        assert any(changed)
+    expect(page.locator(FIGURE).first).to_be_attached()
+    # Two samplers that clearly differ look the same at every small tolerance.
+    stops = 8 if "sampler" in name else 1
+    figures = page.locator(f"{FIGURE}:has(.noUi-handle)").all()
+    changed = [move_a_slider(figure, stops) for figure in figures]
+    assert any(changed)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     cut_off = page.locator(f"{FIGURE} :is(.widget-html-content, .widget-label)").evaluate_all(
         "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"

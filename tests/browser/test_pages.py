@@ -68,7 +68,6 @@ def test_the_index_leads_to_each_graph_which_fits_a_small_projector(page, meetin
         hidden = "e => Math.max(e.scrollHeight - e.clientHeight, e.scrollWidth - e.clientWidth)"
         assert figure.evaluate(hidden) <= 1
     assert fits(page)
-    page.evaluate("scrollTo(0,0); document.querySelector('h1').scrollIntoView()")
 
 
 def test_a_reload_keeps_the_numbers_and_ends_the_old_kernel(page, meeting):

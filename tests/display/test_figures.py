@@ -12,7 +12,6 @@ from scipy import stats
 from howsure import bisection, randomness, regression, sizing
 from howsure._display.style import BAD, GOOD, GUIDE, OTHERS, SEEN
 from howsure.bisection._plain import lessons as plain_lessons
-from howsure.randomness._bounds import lessons as randomness_lessons
 
 PINK = OTHERS[0]  # a miss, the first wrong function, or the new version
 COIN = {"heads": 1, "tails": 1}
@@ -161,9 +160,6 @@ def test_a_designed_band_holds_a_fair_coin_and_shuts_out_a_loaded_one():
     (axes,) = test.plot().axes
     assert line(axes, PINK)[1] == approx([0.75, 0.25])
     assert band(axes, 0)[0] < 0.5 < band(axes, 0)[1] < 0.75
-    (priced,) = randomness_lessons.cost(test, 0.25, 1000).plot().axes
-    assert band(priced, 0) == band(axes, 0)
-    assert priced.figure.get_suptitle().startswith(f"{test.draws} draws, about ")
 
 
 def test_only_the_counts_out_of_bounds_are_crossed():
@@ -180,28 +176,6 @@ def test_the_box_of_moments_surrounds_a_fair_die_and_not_a_shifted_one():
     assert boxes(axes, GOOD)[0] == approx([3.3, 3.7, sd - 0.1, sd + 0.1])
     assert line(axes, GOOD).mean(axis=1) == approx([3.5, sd], abs=0.02)
     assert line(axes, PINK).mean(axis=1) == approx([4.5, sd], abs=0.02)
-
-
-def test_an_audit_shows_the_binomial_false_alarm_rate_and_the_widest_bounds():
-    test, widest = (randomness.margin_bounds(COIN, 100, 0, margin) for margin in (0.15, 0.3))
-    wrong = {"loaded": {"heads": 9, "tails": 1}}
-    (axes,) = randomness_lessons.audit(test, widest, wrong, 10, 1).plot().axes
-    assert band(axes, 0) == approx((0.35, 0.65))
-    assert [y[0] for _, y in lines(axes, GUIDE, ":")] == approx([0.8, 0.2])
-    assert line(axes, PINK)[1] == approx([0.9, 0.1])
-    assert line(axes, SEEN)[1].sum() == approx(1)
-    assert any(f"{2 * stats.binom.cdf(34, 100, 0.5):.4e}" in t.get_text() for t in axes.texts)
-
-
-def test_the_real_rate_of_chi_square_is_that_of_every_possible_sample():
-    (axes,) = randomness_lessons.chi_square(20, 0.01, 1e-6).plot().axes
-    chances = np.array([0.9, 0.09, 0.01])
-    counts = [(20 - b - c, b, c) for b in range(21) for c in range(21 - b)]
-    p_values = stats.chisquare(counts, 20 * chances, axis=1).pvalue
-    weights = stats.multinomial.pmf(counts, 20, chances)
-    claims, real = line(axes, BAD)
-    assert real == approx([weights[p_values < claim].sum() for claim in claims])
-    assert marked(axes) == approx((1e-6, weights[p_values < 1e-6].sum()))
 
 
 # Regression

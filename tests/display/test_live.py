@@ -36,11 +36,8 @@ EXPLORERS = {
     size.flake_rates: ("id,runs,failures\na,40,3\nb,40,0",),
     size.plan: (SMALL,),
     size.budget: (SMALL,),
-    chance.margins: (DIE,),
-    chance.moments: (DIE,),
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
-    chance.chi_square: (),
     chance.operating_curve: (
         randomness.rate_tests(
             {"today": randomness.margin_bounds(DIE, 100, 0, 0.1)}, DIE, {"loaded": DIE | {6: 2}}

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from howsure.randomness import assert_distribution, design
-from howsure.randomness._bounds.lessons import chi_square
+from howsure.randomness import assert_distribution, design, explorers
 
 LETTERS = string.ascii_letters + string.digits
 ORDERS = dict.fromkeys(itertools.permutations(range(3)), 1)
@@ -280,13 +279,20 @@ def test_exports_keep_the_shape_of_version_1():
     )
 
 
-def test_chi_square_flakes_far_more_than_it_claims():
-    curve = chi_square(1000, 0.001, 1e-9).to_frame()
-    real = dict(zip(np.log10(curve["claimed"]).round(6), curve["real"], strict=True))
-    assert f"{real[-9]:.1e}" == "1.1e-05"
-    counts = np.random.default_rng(0).multinomial(1000, [0.9, 0.099, 0.001], 200_000)
-    simulated = np.mean(stats.chisquare(counts, [900, 99, 1], axis=1).pvalue < 0.001)
-    assert real[-3] == pytest.approx(simulated, rel=0.12)
+@pytest.mark.parametrize(
+    ("right", "tolerance", "example", "wrong"),
+    [
+        ({"a": 1, "b": 1}, 0.05, "'a' in 55% of its draws, not 50%", {"a": 55, "b": 45}),
+        ({"a": 9, "b": 1}, 0.2, "'a' in 70% of its draws, not 90%", {"a": 7, "b": 3}),
+        ({"a": 1, "b": 1}, 0.6, "impossible outcome in 60%", {"a": 2, "b": 2, "c": 6}),
+    ],
+)
+def test_the_example_in_a_cost_is_one_that_its_test_catches(right, tolerance, example, wrong):
+    test, cost = design(right, tolerance=tolerance), explorers.cost(right, tolerance=tolerance)
+    assert example in str(cost)
+    assert f"{test.draws:,} draws" in str(cost)
+    assert test.miss(wrong) <= 1e-9
+    assert cost.result.to_frame().equals(test.to_frame())
 
 
 @pytest.mark.parametrize(
