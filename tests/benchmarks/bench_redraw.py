@@ -19,7 +19,7 @@ import howsure
 from howsure import bisection, randomness
 from howsure.bisection.explorers import replay
 from howsure._display import style
-from howsure.sizing.explorers import detection, size
+from howsure.sizing.explorers import size
 
 
 def curves(ax, total=10_000):
