@@ -10,16 +10,15 @@ NOTEBOOKS = sorted(path.name for path in Path(__file__).parents[2].glob("noteboo
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_every_figure_is_live_in_jupyterlab(page, lab, name):
     run_all(page, lab(name))
-    if "case_study" in name:  # It has answers, but nothing to drag.
+    if "case_study" in name:  # Wait for its report.
         outputs = page.locator(".jp-OutputArea-output")
         expect(outputs.filter(has_text="release-report.html")).to_have_count(1)
-    else:
-        expect(page.locator(FIGURE).first).to_be_attached()
-        # Two samplers that clearly differ look the same at every small tolerance.
-        stops = 8 if "sampler" in name else 1
-        figures = page.locator(f"{FIGURE}:has(.noUi-handle)").all()
-        changed = [move_a_slider(figure, stops) for figure in figures]
-        assert any(changed)
+    expect(page.locator(FIGURE).first).to_be_attached()
+    # Two samplers that clearly differ look the same at every small tolerance.
+    stops = 8 if "sampler" in name else 1
+    figures = page.locator(f"{FIGURE}:has(.noUi-handle)").all()
+    changed = [move_a_slider(figure, stops) for figure in figures]
+    assert any(changed)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     cut_off = page.locator(f"{FIGURE} :is(.widget-html-content, .widget-label)").evaluate_all(
         "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
@@ -35,16 +34,16 @@ def test_typing_and_uploading_and_playing(page, lab):
         page.keyboard.press("Enter")
         expect(cost).to_contain_text(said)
 
-    table = page.locator(FIGURE, has_text="Builds, oldest first")
+    table = page.locator(FIGURE, has_text="Order of the rows")
     with page.expect_file_chooser() as chooser:
         table.get_by_text("Upload").click()
     content = b"Build;Status\r\nx;Pass\r\ny;\r\nz;Fail\r\n"
     chooser.value.set_files({"name": "b.csv", "mimeType": "text/csv", "buffer": content})
     expect(table).to_contain_text("Test y next")
 
-    root = page.locator(FIGURE, has_text="Halvings")
-    root.locator(".widget-play button").first.click()
-    expect(root).to_contain_text("After 12 halvings")
+    halving = page.locator(FIGURE, has_text="Halvings")
+    halving.locator(".widget-play button").first.click()
+    expect(halving).to_contain_text("after build 135, and no later than 136")
 
 
 def test_a_large_upload_arrives_and_a_saved_notebook_keeps_its_pictures(page, lab, copy):

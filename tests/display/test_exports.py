@@ -68,9 +68,7 @@ def test_a_report_opens_with_each_answer_and_its_risk(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    "explorer", [size.acceptance, size.healthy, size.growth, speed.runs_needed, speed.many_tests]
-)
+@pytest.mark.parametrize("explorer", [size.size, size.evidence, speed.runs_needed])
 def test_a_box_in_percent_gives_its_errors_in_percent(explorer, monkeypatch):
     monkeypatch.setattr("howsure._display.camera.Camera.shot", lambda *_: Image.new("RGB", (1, 1)))
     figure, errors = explorer(), []
@@ -216,6 +214,14 @@ def test_an_upload_that_has_gone_is_asked_for_and_not_replaced_by_the_example(fo
     shutil.rmtree(folder / "uploads")
     figure = size.plan("id\na\nb")
     assert (figure.result, "Your mine.csv is no longer kept" in str(figure)) == (None, True)
+
+
+def test_a_slow_job_is_saved_as_a_quick_one_is():
+    answer = {"output_type": "display_data", "data": {"text/plain": "Done."}, "metadata": {}}
+    printed = {"output_type": "stream", "name": "stdout", "text": "Starting."}
+    cell = {"outputs": [printed, answer | {"data": {}}, answer]}
+    saving.keep_pictures({"type": "notebook", "content": {"cells": [cell]}})
+    assert cell["outputs"] == [printed, answer]
 
 
 def test_saving_changes_only_our_own_widgets(folder):

@@ -36,49 +36,24 @@ EXPLORERS = {
     size.flake_rates: ("id,runs,failures\na,40,3\nb,40,0",),
     size.plan: (SMALL,),
     size.budget: (SMALL,),
-    chance.margins: (DIE,),
-    chance.moments: (DIE,),
     chance.own_draws: (partial(random.Random(0).randint, 1, 6), TYPED_DIE),
     chance.cost: (DIE,),
-    chance.chi_square: (),
     chance.operating_curve: (
         randomness.rate_tests(
             {"today": randomness.margin_bounds(DIE, 100, 0, 0.1)}, DIE, {"loaded": DIE | {6: 2}}
         ),
     ),
     chance.two_samples: (DATA / "generated_old_damage.csv", DATA / "generated_new_damage.csv"),
-    **{
-        getattr(speed, name): ()
-        for name in (
-            "crying_wolf",
-            "many_tests",
-            "rounds",
-            "shapes",
-            "trial",
-            "gate",
-            "runs_needed",
-        )
-    },
-    speed.power: (DATA / "generated_power.csv",),
+    speed.runs_needed: (),
     speed.values: (regression.load(Path(__file__).parents[1] / "samples/comparison-v1.jsonl"),),
     speed.own_files: (DATA / "generated_old.csv", DATA / "generated_new.csv"),
-    which.root: (lambda x: x - 1.3, 0, 2),
     which.replay: (bisection.bisect(range(20), lambda b: None if b == 9 else 1.5 * (b < 7)),),
     which.cost: (),
-    which.flaky: (),
-    which.race: (),
-    which.noisy_score: (),
     which.by_hand: (list("abcde"),),
-    which.history: (),
     which.own_history: (DATA / "generated_history.csv",),
     which.own_builds: ("build,result\na,pass\nb,\nc,fail",),
 }
-SMALLER = {
-    chance.own_draws: {"draws": 10_000},
-    chance.two_samples: {"tolerance": 0.05},
-    which.race: {"searches": 2},
-    speed.crying_wolf: {"runs": 10},
-}
+SMALLER = {chance.own_draws: {"draws": 10_000}, chance.two_samples: {"tolerance": 0.05}}
 
 
 def upload(control, name, content):
