@@ -41,7 +41,7 @@ docs: .venv/installed-docs
 build/docs/lessons:
 	$(MAKE) docs
 
-pictures: .venv/installed
+pictures: .venv/installed-ci
 	.venv/bin/python docs/pictures.py
 
 # The peers pin their own NumPy and SciPy, so they get an environment of their own.
