@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 
+from howsure._display.handout import cells
 from howsure._display.handout import page as pages
 from howsure._display.templates import data_url
 from howsure.cli import main
@@ -47,17 +48,20 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(folder):
-    Image.new("RGB", (4, 4)).save(folder / "dot.png")
+    Image.new("RGB", (4, 4)).save(folder / "a dot.png")
     result, file = handed_out(
         folder,
         new_markdown_cell(
-            "# Our <suite>\n\nA share $p^2$. ![a dot](dot.png) ![far](https://example.org/a.png) "
+            "# Our <suite>\n\nA share $p^2$. ![a dot](a%20dot.png) "
+            "![far](https://example.org/a.png) "
             "[Next](next.ipynb#Start), [theirs](https://example.org/a.ipynb)"
         ),
         code(LIVE),
         code("from howsure import sizing\nsizing.recommend(2000, 20)"),
         code("import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.title('Mine');"),
         code("import os, sys\nprint('<b>', os.getcwd() + '/x')\nprint(1, file=sys.stderr)"),
+        code("for n in range(9):\n    print(f'\\r{n}%', end='', flush=True)"),
+        code("import ipywidgets\nipywidgets.interact(lambda n: print(n), n=3);"),
         code("6 * 7", "solution"),
         code("token = 'hunter2'", "remove-cell"),
         code("1 / 0", "raises-exception"),
@@ -91,8 +95,35 @@ def test_nothing_is_fetched_and_every_picture_has_words(page):
 
 def test_outputs_stay_text_and_name_no_folder(page, folder):
     printed = [each.text.strip() for each in page.select(".printed")]
-    assert printed == ["<b> …/x", "42", "ZeroDivisionError: division by zero"]
+    assert printed == ["<b> …/x", "8%", "42", "ZeroDivisionError: division by zero"]
     assert str(folder) not in str(page)
+
+
+@pytest.mark.parametrize(
+    ("source", "formulas", "words"),
+    [
+        ("From $5 to **$10**, or $1-$2.", [], "From $5 to $10, or $1-$2."),
+        ("At $5, $2p$ and $ q $.", ["2p", "q"], "At $5,  and ."),
+        (r"\begin{align} a &= 1 \\ b &= 2 \end{align}", ["a = 1", "b = 2"], ""),
+    ],
+)
+def test_prices_stay_prices_and_formulas_are_set(source, formulas, words):
+    prose = BeautifulSoup(cells._markdown(source, {}), "html.parser")
+    assert ([image["alt"] for image in prose("img")], prose.text.strip()) == (formulas, words)
+
+
+def test_prose_keeps_its_html_and_an_attachment_with_a_space_in_its_name():
+    attached = {"a b.png": {"image/png": "AAAA"}}
+    prose = cells._markdown("A <b>note</b> ![shot](attachment:a%20b.png)", attached)
+    assert '<b>note</b> <img src="data:image/png;base64,AAAA"' in prose
+
+
+def test_a_long_log_keeps_whole_lines_at_both_ends():
+    lines = cells._text("\n".join(map(str, range(10**5)))).striptags().split()
+    cut = lines.index("…")
+    assert lines[:cut] == [*map(str, range(cut))]
+    assert lines[-1] == "99999"
+    assert len(lines) < 3000
 
 
 def test_a_solution_is_folded_and_a_removed_cell_is_gone(page):

@@ -2,8 +2,10 @@
 
 import base64
 import io
+import mimetypes
+import os
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup, Tag
 from PIL import Image
@@ -19,15 +21,16 @@ SIZE = 4_800_000  # bytes. Sliders' pictures shrink to keep a page under this.
 
 def handout(notebook: Path) -> str:
     """Run a notebook, and return its page."""
-    cells = shown(executed(notebook), notebook.parent)
+    cells = shown(executed(notebook))
     body = html_templates().get_template("cells.html").render(cells=cells)
     page = BeautifulSoup(body, "html.parser")
+    _embed_pictures(page, notebook.parent)
     _keep_offline(page)
     for anchor in page.select("a.anchor-link"):
         anchor.decompose()
     for link in page.select("a[href]"):
         link["href"] = _to_handout(str(link["href"]))
-    for wide in page.select("pre:not(.printed), table"):
+    for wide in page.select("pre, table"):
         wide["tabindex"] = "0"  # so that the arrow keys can scroll it
     _shrink(page)
     heading = page.find("h1")
@@ -35,6 +38,17 @@ def handout(notebook: Path) -> str:
     title = heading.get_text() if heading else notebook.stem
     colors = HtmlFormatter(style="default").get_style_defs(".highlight")
     return template.render(title=title, headed=bool(heading), body=page.decode(), colors=colors)
+
+
+def _embed_pictures(page: BeautifulSoup, folder: Path) -> None:
+    """Those that the notebook names by their path from its folder."""
+    for image in page.select("img[src]:not([src^='data:'])"):
+        address = urlsplit(str(image["src"]))
+        file = folder / unquote(address.path)
+        kind = mimetypes.guess_type(file.name)[0] or ""
+        is_local = not (address.scheme or address.netloc or address.path.startswith("/"))
+        if is_local and kind.startswith("image/") and os.path.isfile(file):
+            image["src"] = data_url(file.read_bytes(), kind)
 
 
 def _keep_offline(page: BeautifulSoup) -> None:

@@ -19,8 +19,9 @@ EXTENSION = f"--IPKernelApp.extra_extensions={kernel.__name__}"
 def executed(path: Path) -> Any:
     """The notebook with fresh outputs, or an error that names the first cell that failed."""
     notebook = _read(path)
-    runner = ExecutePreprocessor(timeout=None, startup_timeout=600, store_widget_state=False)  # type: ignore[no-untyped-call]
+    runner = ExecutePreprocessor(timeout=None, startup_timeout=600)  # type: ignore[no-untyped-call]
     runner.nb, runner.resources = notebook, {"metadata": {"path": str(path.parent)}}
+    runner.coalesce_streams = True  # A line that is written over then shows only its last state.
     runner.km = _kernel(notebook)
     if runner.km.kernel_name == NATIVE_KERNEL_NAME:
         runner.extra_arguments = [EXTENSION]
