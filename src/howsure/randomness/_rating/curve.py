@@ -35,7 +35,8 @@ class Curve(Result):
         if right is None or wrong is None:
             return None
         changes = {each: float(wrong.get(each, 0) - right.get(each, 0)) for each in right | wrong}
-        outcome = max(changes, key=lambda each: abs(changes[each]))
+        # What one outcome loses another gains. Of those two, the rarer is what the bug is about.
+        outcome = max(changes, key=lambda e: (round(abs(changes[e]), 12), -right.get(e, 0)))
         return outcome, float(right.get(outcome, 0)), float(wrong.get(outcome, 0))
 
     def _share(self, size: Fraction) -> float:

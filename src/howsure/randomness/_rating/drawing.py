@@ -75,8 +75,8 @@ def operating_curve(curve: Curve, title: str, axis: str, at: float) -> Figure:
     axes.axvline(at, color=GUIDE, linewidth=0.8, zorder=1)
     axes.set(xlim=(right, wrong), ylim=(0, 1.12), ylabel="runs in which the test fails")
     axes.set_xlabel(plain(axis, 80))
-    label(axes, "correct code", right, 1.07, GUIDE, 4)
-    label(axes, f"“{plain(curve.bug)}”", wrong, 1.07, GUIDE, -4)
+    label(axes, "← correct code", right, 1.07, GUIDE, 4)
+    label(axes, f"“{plain(curve.bug)}” →", wrong, 1.07, GUIDE, -4)
     percent_axis(axes.xaxis)
     percent_axis(axes.yaxis)
     return figure
