@@ -17,6 +17,7 @@ from PIL import Image
 import howsure
 from howsure import control, live, sizing
 from howsure._display.camera import Camera
+from howsure._display.style import NARROW, Stage, staged
 from howsure._display.uploads import Upload
 
 
@@ -121,12 +122,22 @@ def test_a_widget_moves_the_figure_and_can_be_stored_and_reset(make, other, posi
     assert str(figure) == before
 
 
+def test_a_function_that_draws_reads_its_upload_afresh_for_each_picture_of_a_report(tmp_path):
+    (tmp_path / "a.csv").write_text("n\n1\n")
+
+    @live(table=tmp_path / "a.csv")
+    def figure(ax, table):
+        return str(pd.read_csv(table).plot(ax=ax).lines[0].get_ydata())
+
+    figure._controls["table"]._take([Upload("b.csv", b"n\n5\n6\n")])
+    assert "[5 6]" in howsure.report(tmp_path / "a.html", figure).read_text()
+
+
 def test_a_path_is_a_file_to_upload(tmp_path, unseen):
     (tmp_path / "a.csv").write_text("n\n1\n2\n")
     figure = live(lambda table: str(pd.read_csv(table).n.sum()), table=Path(tmp_path / "a.csv"))
     figure._controls["table"]._take([Upload("b.csv", b"n\n5\n")])
     assert (str(figure), str(figure())) == ("5", "3")
-    assert str(figure.result._again(None)) == "5"  # as for a phone's picture
 
 
 @pytest.mark.parametrize(
@@ -260,8 +271,51 @@ def test_what_is_saved_is_the_drawing_on_screen_even_if_the_function_is_random()
         return repr(drawn)
 
     said, kept = str(figure), figure.result.plot()
+    with staged(Stage(NARROW)):  # as for a phone's picture
+        assert figure.result.plot() is kept
     figure._controls["n"].box.value = "9"
     assert kept.axes[0].lines[0].get_ydata()[0] == float(said) != float(str(figure))
+
+
+def test_a_page_never_mixes_answers_from_before_and_after_a_variable_changed(unseen):
+    def scaled(n):
+        return n * factor
+
+    factor = 2
+    figure = live(lambda n=1: str(scaled(n)), n=[1, 2])
+    factor = 2.0 * 5
+    with pytest.raises(ValueError, match="before 'factor' changed"):
+        figure._frames()
+    figure._controls["n"].box.value = "2"
+    factor = float("10")  # as when its cell is run again
+    assert [frame.sentence for frame in figure._frames().frames] == ["10.0", "20.0"]
+
+
+def test_no_position_of_a_slider_names_a_folder(tmp_path):
+    files = [str(tmp_path / name) for name in ("a.csv", "b.csv")]
+    figure = live(lambda old, new: f"From {old} to {new}.", old=files, new=files)
+    page = figure.to_html()
+    assert "From …/b.csv to …/a.csv." in page
+    assert str(tmp_path) not in page
+
+
+def test_results_on_its_axes_get_the_room_that_they_have_alone_and_give_it_back():
+    steps = [[f"step {n % 25:020}"] for n in range(200)]
+    checks = pd.DataFrame({"id": map(str, range(200)), "step_types": steps})
+    plan, curve = sizing.plan(checks, seed=1), sizing.recommend(2000, 20)
+
+    @live(n=[1, 2])
+    def figure(ax, n=1):
+        for result in [curve, plan][:n]:
+            result.plot(ax=ax)
+
+    first = figure._image.value
+    figure._controls["n"].box.value = "2"
+    pixels = np.asarray(Image.open(io.BytesIO(figure._image.value)).convert("L"))
+    assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255
+    assert figure.result._held.axes[1].bbox.height > 0.9 * plan.plot().axes[0].bbox.height
+    figure._controls["n"].box.value = "1"
+    assert figure._image.value == first
 
 
 def test_an_error_shows_its_line_and_the_figure_recovers(unseen):

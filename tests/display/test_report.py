@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import mistune
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
@@ -111,6 +112,15 @@ def test_a_long_list_is_cut_to_fit_a_comment_and_says_by_how_much(tmp_path):
     text = howsure.report(tmp_path / "a.md", result).read_text()
     more = int(re.search(r"and ([\d,]+) more", text)[1].replace(",", ""))
     assert text.count("regressed") + more == 5000
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.html"])
+def test_a_frame_is_a_table_whose_cells_stay_text(tmp_path, name):
+    frame = pd.DataFrame({"rate": [1 / 3, None], "file": [NASTY, tmp_path / "x"]}, ["old", "new"])
+    text = howsure.report(tmp_path / name, frame).read_text()
+    page = MarkdownIt().enable("table").render(text) if name == "a.md" else text
+    cells = [cell.text.replace("\u200b", "") for cell in BeautifulSoup(page, "html.parser")("td")]
+    assert cells == ["old", "0.333333", NASTY, "new", "", "…/x"]
 
 
 def test_a_live_figure_moves_by_default(tmp_path):

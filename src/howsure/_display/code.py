@@ -75,6 +75,26 @@ def _name(value: Any) -> str:
     return next((name for name, each in variables.items() if each is value and name[0] != "_"), "")
 
 
+def variables_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """What a function can read from outside itself, by name, even through those that it calls."""
+    found: dict[str, Any] = {}
+    first = inspect.unwrap(getattr(function, "func", function))
+    waiting = [first] if inspect.isfunction(first) else []
+    for each in waiting:
+        codes = [each.__code__]
+        for code in codes:  # A comprehension has code of its own.
+            codes.extend(filter(inspect.iscode, code.co_consts))
+        names = {name for code in codes for name in code.co_names} & each.__globals__.keys()
+        seen = {name: each.__globals__[name] for name in sorted(names)}
+        for name, cell in zip(each.__code__.co_freevars, each.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # It has no value yet.
+                seen[name] = cell.cell_contents
+        called = filter(inspect.isfunction, seen.values())
+        waiting += [f for f in called if f.__globals__ is each.__globals__ and f not in waiting]
+        found = seen | found
+    return found
+
+
 def at_fault(error: BaseException, function: Callable[..., Any]) -> traceback.FrameSummary | None:
     """The last line of the user's own function that led to an error."""
     inner = inspect.unwrap(getattr(function, "func", function))

@@ -10,6 +10,7 @@ from PIL import Image
 from howsure._base.result import Result
 from howsure._display.camera import packed
 from howsure._display.controls import Control
+from howsure._display.parts import without_folders
 
 MOST = 50  # positions
 BUDGET = 1_450_000  # bytes for them all, with their sentences
@@ -48,14 +49,14 @@ def frames(
             if place == now:
                 raise
             continue
-        sentences[place] = result.answer.shareable()
+        sentences[place] = without_folders(result.answer.shareable())
         images.append(image)
     room = BUDGET - sum(2 * len(html.escape(text).encode()) for text in sentences.values())
     found = [
-        Frame(names[place], sentences[place], png)
+        Frame(without_folders(names[place]), sentences[place], png)
         for place, png in zip(sentences, packed_into(room, images), strict=True)
     ]
-    return Frames(control.label, found, list(sentences).index(now), others)
+    return Frames(control.label, found, list(sentences).index(now), without_folders(others))
 
 
 def packed_into(room: int, images: list[Image.Image]) -> list[bytes]:

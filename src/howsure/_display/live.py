@@ -18,11 +18,11 @@ from howsure._base.result import Result, written
 from howsure._base.words import listed, quoted
 from howsure._display import frames, page, report, saving
 from howsure._display.camera import Camera, packed
-from howsure._display.code import Call, at_fault, calling, without_folders
+from howsure._display.code import Call, at_fault, calling, variables_of, without_folders
 from howsure._display.controls import Slider
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
 from howsure._display.parts import Part
-from howsure._display.ranges import controls_for
+from howsure._display.ranges import controls_for, label_of
 from howsure._display.settings import Settings
 from howsure._display.sketch import Sketch, Sketcher
 from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, WIDTH, image_metadata, picture
@@ -60,6 +60,7 @@ class Live:
         in_a_cell = request().get("metadata", {}).get("cellId")
         self._place = self._settings.place if in_a_cell else str(id(self))
         self._marker: Any = None
+        self._read: dict[str, Any] = {}  # the function's variables, as they were when it last drew
         self._build()
         for key, control in self._controls.items():
             control.watch(functools.partial(self._changed, key))
@@ -121,22 +122,38 @@ class Live:
         slider : str, optional
             The argument whose slider it keeps. By default, the one that was moved last.
         """
+        part = Part(self._on_screen(), slider=self._frames(slider))
+        title = part.answer.question or label_of(self._call.function)
+        return written(report.as_html(title, [part]), path)
+
+    def _on_screen(self) -> Result:
+        """The result to save, with any change that is waiting to be drawn."""
+        if self._waiting:
+            self._settle()
         if self.result is None:
-            raise ValueError(f"The figure has no answer to save. {self._text}")
-        part = Part(self.result, slider=self._frames(slider))
-        return written(report.as_html(part.answer.question or report.TITLE, [part]), path)
+            raise ValueError(f"The live figure has no answer to save. {self._text}")
+        return self.result
+
+    def _refuse_if_outdated(self) -> None:
+        """A page runs the function again, and must not mix those answers with an earlier one."""
+        now = variables_of(self._function)
+        changed = [name for name, value in self._read.items() if now.get(name) is not value]
+        if changed and self._words(self(**self._values())) != self._text:
+            raise ValueError(
+                f"The live figure {quoted(self._call.function)} was drawn before "
+                f"{listed([*map(quoted, changed)], 5)} changed. Run its cell again."
+            )
 
     def _frames(self, name: str = "", *, most: int = frames.MOST) -> frames.Frames | None:
         """The answer at each position of one control, with the others as they are."""
-        now = self.result
-        if now is None:
-            return None
+        now = self._on_screen()
         movable = [key for key, each in self._controls.items() if len(each.positions()) > 1]
         if name and name not in movable:
             known = listed([*map(quoted, movable)], 10, "or") or "none, for this figure has none"
             raise ValueError(f"slider is {quoted(name)}; give {known}.")
         if not movable:
             return None
+        self._refuse_if_outdated()
         sliders = [key for key in movable if isinstance(self._controls[key], Slider)]
         name = name or (self._moved if self._moved in movable else (sliders or movable)[0])
         control, sketcher = self._controls[name], Sketcher(self._function)
@@ -218,7 +235,7 @@ class Live:
                 result, image = self._sketcher.shot(self._values(), self._camera)
                 self._image.value = packed(image, compress_level=1)
                 self._text = self._words(result)
-                self.result = result
+                self.result, self._read = result, variables_of(self._function)
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
             self._text = self._explained(error)
         finally:
@@ -309,7 +326,7 @@ class Live:
         return self
 
     def _saved(self, kind: str, result: Result) -> bytes:
-        caption = f"{result.answer.shareable()}\n\n{self._code(shared=True)}"
+        caption = f"{Part(result).words}\n\n{self._code(shared=True)}"
         return picture(result.plot(), kind, caption=caption.strip())
 
     def _code(self, *, shared: bool = False) -> str:

@@ -71,6 +71,7 @@ class Part:
         return replace(
             answer,
             decision=without_folders(answer.decision),
+            risk=without_folders(answer.risk),
             notes=tuple(map(without_folders, answer.notes)),
             listing=without_folders(answer.listing),
             details=without_folders(answer.details),
@@ -109,7 +110,7 @@ class Part:
 
     @property
     def alt(self) -> str:
-        return f"Figure: {described(self._figure) or self.answer.decision}"
+        return f"Figure: {without_folders(described(self._figure)) or self.answer.decision}"
 
 
 def versions() -> str:

@@ -102,6 +102,12 @@ def controls_for(
     return {name: _control(name, each, defaults.get(name, UNSET)) for name, each in given.items()}
 
 
+def label_of(name: str) -> str:
+    """A name in Python as words for a page."""
+    spaced = name.replace("_", " ").strip()
+    return spaced[:1].upper() + spaced[1:]
+
+
 def _control(name: str, given: Any, default: Any) -> Control:
     """The control for an argument with this name and this default."""
     if isinstance(given, Control):
@@ -111,8 +117,7 @@ def _control(name: str, given: Any, default: Any) -> Control:
     if isinstance(values, np.ndarray) and values.dtype.kind == "f" and values.ndim == 1:
         values = [float(f"{number:.12g}") for number in values]  # not 0.30000000000000004
     start = default if wish.start is UNSET else wish.start
-    spaced = name.replace("_", " ").strip()
-    label = wish.label or spaced[:1].upper() + spaced[1:]
+    label = wish.label or label_of(name)
     if isinstance(values, bool | str | os.PathLike) and start is not UNSET and start is not None:
         if isinstance(values, os.PathLike):
             return TableInput(label, start)

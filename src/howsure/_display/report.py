@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -12,7 +13,7 @@ from howsure._base.arguments import BadArgument
 from howsure._base.result import Result, save, written
 from howsure._base.words import quoted
 from howsure._display import prose
-from howsure._display.parts import OwnFigure, Part, Prose, versions
+from howsure._display.parts import OwnFigure, Part, Prose, versions, without_folders
 from howsure._display.templates import html_templates, markdown_templates
 
 TITLE = "How sure are we?"
@@ -38,7 +39,7 @@ def report(
         Where to write. A name that ends in ``.html`` gives one file that opens offline.
         ``NAME.md`` gives Markdown for a pull request, with the images ``NAME-1.png``,
         ``NAME-2.png`` and so on beside it. Missing folders are made.
-    *parts : str, result, live figure, matplotlib Figure or tuple
+    *parts : str, result, live figure, matplotlib Figure, DataFrame or tuple
         A string is Markdown, in which any HTML stays text. Open with what you ask of the reader.
         Give a pair, such as ``("Are the banners fair?", result)``, to head a result or a figure
         with your own question.
@@ -81,6 +82,8 @@ def report(
 def _part(given: Any, sliders: bool, verbatim: bool) -> Prose | OwnFigure | Part:
     if isinstance(given, str):
         return Prose(prose.cleaned(given))
+    if isinstance(given, pd.DataFrame):
+        return Prose(prose.table(given if verbatim else given.map(_without_folders)))
     question, shown = given if isinstance(given, tuple) and len(given) == 2 else ("", given)
     if isinstance(shown, Axes):
         shown = shown.get_figure(root=True)
@@ -89,10 +92,12 @@ def _part(given: Any, sliders: bool, verbatim: bool) -> Prose | OwnFigure | Part
     if isinstance(shown, Result):
         return Part(shown, str(question), None, verbatim)
     if not hasattr(shown, "_frames"):
-        raise ValueError(f"A part is {quoted(shown)}; give text, results or figures.")
-    if shown.result is None:
-        raise ValueError(f"A live figure has no answer to report. {shown}")
-    return Part(shown.result, str(question), shown._frames() if sliders else None, verbatim)
+        raise ValueError(f"A part is {quoted(shown)}; give text, tables, results or figures.")
+    return Part(shown._on_screen(), str(question), shown._frames() if sliders else None, verbatim)
+
+
+def _without_folders(cell: Any) -> Any:
+    return without_folders(str(cell)) if isinstance(cell, str | Path) else cell
 
 
 def as_html(title: str | None, parts: Sequence[Prose | OwnFigure | Part]) -> str:

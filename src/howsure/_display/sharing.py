@@ -20,10 +20,22 @@ from matplotlib.text import Text
 
 from howsure._base.arguments import BadArgument
 from howsure._display.labels import tidied
-from howsure._display.style import GOOD, GUIDE, OTHERS, SEEN, Picture, Stage, plain, staged
+from howsure._display.style import (
+    GOOD,
+    GUIDE,
+    OTHERS,
+    SEEN,
+    Layout,
+    Picture,
+    Sheet,
+    Stage,
+    plain,
+    staged,
+)
 
 LOOKS = [(GOOD, "-"), *zip(OTHERS, ["--", "-.", ":", "-"], strict=True)]  # of curves that share
 LETTER = 0.078  # inches, in a title
+BETWEEN = 1.2  # inches between two results, for a label, a title and a key
 
 
 @dataclass
@@ -32,9 +44,7 @@ class Guest:
 
     title: str
     axes: list[Axes]
-    rows: Sequence[float]
-    columns: Sequence[float]
-    gap: float
+    layout: Layout
     subject: tuple[str, ...] | None = None  # what its one curve is of
     curves: list[Line2D] = field(default_factory=list)
 
@@ -49,17 +59,17 @@ class Host(Text):
         self.room = ax.get_subplotspec() or _cell_at(ax)
         ax.add_artist(self)
 
-    def below(
-        self, title: str, rows: Sequence[float], columns: Sequence[float], gap: float
-    ) -> list[Axes]:
+    def below(self, title: str, layout: Layout) -> list[Axes]:
         """Panels for one more result, under those that are here."""
-        guest = Guest(title, [], rows, columns, gap)
-        cells = list(self.room.subgridspec(len(rows), len(columns)))  # type: ignore[call-overload]
+        guest = Guest(title, [], layout)
+        cells = list(self.room.subgridspec(len(layout.rows), len(layout.columns)))  # type: ignore[call-overload]
         if not self.guests:
             guest.axes.append(self.ax)
         for cell in cells[len(guest.axes) :]:
             guest.axes.append(self.ax.figure.add_subplot(cell))
         self.guests.append(guest)
+        if isinstance(self.ax.figure, Sheet):
+            self.ax.figure.make_room([each.layout for each in self.guests])
         if len(self.guests) > 1 or len(cells) > 1:
             if len(self.guests) == 1:
                 self.ax.set_subplotspec(cells[0])
@@ -73,16 +83,21 @@ class Host(Text):
         return guest.axes
 
     def _arrange(self) -> None:
-        """Give each result an equal height, and each of its panels the same place within that."""
+        """Give each result its share of the height, and each of its panels the same place in it."""
         managed = self.ax.get_figure(root=True).get_constrained_layout()  # type: ignore[union-attr]
-        floors = self.room.subgridspec(len(self.guests), 1, hspace=None if managed else 0.7)
+        heights = [guest.layout.height for guest in self.guests]
+        inches = self.room.get_position(self.ax.figure).height * self.ax.figure.bbox.height  # type: ignore[arg-type]
+        each = (inches / self.ax.figure.dpi - BETWEEN * (len(heights) - 1)) / len(heights)
+        between = None if managed else BETWEEN / max(each, BETWEEN / 0.7)
+        floors = self.room.subgridspec(len(heights), 1, height_ratios=heights, hspace=between)
         for floor, guest in enumerate(self.guests):
-            gap = None if managed else guest.gap
+            rows, columns = guest.layout.rows, guest.layout.columns
+            gap = None if managed else guest.layout.gap
             grid = floors[floor].subgridspec(
-                len(guest.rows),
-                len(guest.columns),
-                height_ratios=guest.rows,
-                width_ratios=guest.columns,
+                len(rows),
+                len(columns),
+                height_ratios=rows,
+                width_ratios=columns,
                 hspace=gap,
                 wspace=gap,
             )

@@ -24,6 +24,7 @@ from howsure._base.words import quoted
 from howsure._display import margins
 from howsure._display.camera import Camera
 from howsure._display.checkpoint import Checkpoint
+from howsure._display.parts import without_folders
 from howsure._display.style import (
     BAD,
     DPI,
@@ -32,6 +33,7 @@ from howsure._display.style import (
     OTHERS,
     SEEN,
     Picture,
+    Sheet,
     Stage,
     notice,
     stage,
@@ -82,8 +84,10 @@ class Sketch(Result):
     def _figure(self) -> Figure:
         """The very drawing that the words are about, if it can be had: a function may be random."""
         if self._held is None or self._held.get_figwidth() != stage.get().width:
-            made: Figure = self._again(None).plot()
-            return made
+            again: Result = self._again(None)
+            if self._held is None or again.answer == self._answer:
+                made: Figure = again.plot()
+                return made
         self._handed_out = True
         return self._held
 
@@ -150,7 +154,7 @@ class Sketcher:
         answer = _answer(returned, printed.getvalue().rstrip(), figure)
         if figure is None:
             with staged(Stage(width)):
-                figure = notice(answer.decision)
+                figure = notice(without_folders(answer.decision))
         elif not isinstance(figure, Picture):
             _adopt(figure)
         across, up = figure.get_size_inches()
@@ -200,7 +204,7 @@ def _unread(value: Any) -> Any:
 
 
 def _blank(width: float) -> Figure:
-    figure = Picture(figsize=(width, HEIGHT), dpi=DPI, facecolor="white")
+    figure = Sheet(figsize=(width, HEIGHT), dpi=DPI, facecolor="white")
     figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     figure.subplots_adjust(0.85 / width, 0.6 / HEIGHT, 1 - 0.3 / width, 1 - 0.45 / HEIGHT)

@@ -34,12 +34,23 @@ PIXELS = 760
 DPI = 130
 
 
+class Layout(NamedTuple):
+    """The panels that a drawing asks for. The height and margins are in inches."""
+
+    rows: Sequence[float]
+    columns: Sequence[float]
+    gap: float
+    height: float
+    left: float
+    right: float
+
+
 class Stage(NamedTuple):
     """How wide figures are, and where their panels come from: a camera, or the user's axes."""
 
     width: float = WIDTH
     reuse: Callable[[Hashable, Callable[[], Any]], Any] = lambda layout, build: build()
-    host: Callable[[str, Sequence[float], Sequence[float], float], list[Axes]] | None = None
+    host: Callable[[str, Layout], list[Axes]] | None = None
 
 
 stage = ContextVar("stage", default=Stage())  # noqa: B039 (It is frozen.)
@@ -69,6 +80,22 @@ class Picture(Figure):
         return f"<Figure: {' '.join(self.get_suptitle().split())}>"
 
 
+class Sheet(Picture):
+    """What a live function draws on. The user did not choose its size, so results may."""
+
+    def make_room(self, layouts: Sequence[Layout]) -> None:
+        """Grow to hold these results, one below another, with the margins that they ask for."""
+        (width, before), sides = self.get_size_inches(), self.subplotpars
+        height = max(before, sum(layout.height for layout in layouts))
+        self.set_size_inches(width, height)
+        self.subplots_adjust(
+            max(sides.left, *(layout.left / width for layout in layouts)),
+            sides.bottom * before / height,
+            min(sides.right, *(1 - layout.right / width for layout in layouts)),
+            1 - (1 - sides.top) * before / height,
+        )
+
+
 def panels(
     title: str,
     *,
@@ -82,7 +109,7 @@ def panels(
     """A titled figure and its axes. Margins are fixed, in inches: layout is most of a redraw."""
     width, reuse, host = stage.get()
     if host:
-        lent = host(title, rows, columns, gap)
+        lent = host(title, Layout(rows, columns, gap, height, left, right))
         return cast(Figure, lent[0].get_figure(root=True)), lent
     narrow = width < WIDTH
     lines = textwrap.wrap(title, int(10 * width), max_lines=3 if narrow else 2, placeholder="…")
@@ -216,7 +243,7 @@ def drawing_quickly() -> Iterator[None]:
 
 def notice(text: str) -> Figure:
     """A figure that has only words."""
-    figure, (axes,) = panels(text, height=1.4)
+    figure, (axes,) = panels(text, height=1.5)
     axes.set_axis_off()
     return figure
 

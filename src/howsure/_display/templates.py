@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import re
 from typing import Any
 
 import jinja2
@@ -53,8 +52,4 @@ def _fenced(text: str, room: int) -> Markup:
 
 
 def _escaped(text: str) -> str:
-    """One line of Markdown with no markup, mathematics, mention or link to an issue."""
-    if isinstance(text, Markup):
-        return text
-    line = re.sub(r"[\\`*_\[\]<>|~$&#!]", r"\\\g<0>", " ".join(str(text).split()))
-    return re.sub(r"(@|#(?=\d))", r"\1&#8203;", line)
+    return text if isinstance(text, Markup) else prose.literal(text)

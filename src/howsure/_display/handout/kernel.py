@@ -33,6 +33,4 @@ def _part(shown: Figure | Result | Live) -> OwnFigure | Part:
         return OwnFigure(shown)
     if isinstance(shown, Result):
         return Part(shown)
-    if shown.result is None:
-        raise ValueError(str(shown))
-    return Part(shown.result, slider=shown._frames(most=POSITIONS))
+    return Part(shown._on_screen(), slider=shown._frames(most=POSITIONS))
