@@ -103,7 +103,7 @@ def test_outputs_stay_text_and_name_no_folder(page, folder):
     ("source", "formulas", "words"),
     [
         ("From $5 to **$10**, or $1-$2.", [], "From $5 to $10, or $1-$2."),
-        ("At $5, $2p$ and $ q $.", ["2p", "q"], "At $5,  and ."),
+        (r"At $5 or \$6, $2p$ and $ q $.", ["2p", "q"], "At $5 or $6,  and ."),
         (r"\begin{align} a &= 1 \\ b &= 2 \end{align}", ["a = 1", "b = 2"], ""),
     ],
 )

@@ -42,7 +42,7 @@ class Inline(MathInlineParser):
     SPECIFICATION: ClassVar[dict[str, str]] = {  # type: ignore[misc]
         **MathInlineParser.SPECIFICATION,
         "inline_math_tex": (
-            r"(?<![$\\])\$(?!\d[^$]*\s\$)(?P<math_inline_tex>(?:\\.|[^$\\])+)\$(?!\d)"
+            r"(?<![$\\])\$(?!\d(?:\\.|[^$\\])*\s\$)(?P<math_inline_tex>(?:\\.|[^$\\])+)\$(?!\d)"
         ),
     }
 
