@@ -179,6 +179,8 @@ def test_an_impossible_draw_that_is_spelled_like_a_header_is_not_dropped():
     assert read_draws(StringIO("win\ndraw\nloss\ndraw"), games) == ["win", "draw", "loss", "draw"]
     with pytest.raises(ValueError, match="put a row 'outcome' at the top"):
         read_draws(StringIO("draw\nwin\ndraw\nloss"), games)
+    with pytest.raises(ValueError, match="row 4: 'draw' could be a draw"):
+        read_draws(StringIO("draw\nwin\nloss\ndraw"), games)
     assert read_draws(StringIO("outcome\ndraw\nwin\ndraw\nloss"), games).count("draw") == 2
 
 

@@ -289,3 +289,41 @@ def test_a_platform_whose_reports_are_missing_is_no_pass(tmp_path):
         (tmp_path / folder / "report.xml").write_text(suite(("a", "")))
     assert sizing.conclude(tmp_path / "old", tmp_path / "new").statuses == {"c.a": "not run"}
     assert sizing.conclude(tmp_path / "new", tmp_path / "old").passed
+
+
+def test_an_inventory_is_taken_as_it_is_written_so_that_a_seed_keeps_its_plan():
+    ids = ["cafe\u0301", "no\xa0break", "\uff21\uff11", "zero\u200bwidth", *"abcdefgh"]
+    steps = ["Pay", "pay", "pay.", "caf\xe9", "cafe\u0301", "pay"] * 2
+    text = "id,steps\n" + "".join(f"{c},{step}\n" for c, step in zip(ids, steps, strict=True))
+    rows = sizing.read_inventory(io.StringIO(text))
+    assert (rows["id"].tolist(), rows["step_types"].str[0].tolist()) == (ids, steps)
+    assert "'Pay' and 'pay' and 'pay.'" in rows.attrs["notes"][0]
+    assert sizing.read_inventory(io.StringIO("\n".join(ids)))["id"].tolist() == ids
+    plan = sizing.plan(io.StringIO(text), share=0.9, seed=7)
+    assert [*map(ids.index, plan.checks)] == [7, 0, 4, 8, 3, 10, 2, 5, 6, 1, 9, 11]  # as released
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("pass fail", "fail pass", "no answer"),
+        ("pass skip pass", "pass skip skip", "no answer"),
+        ("pass fail", "pass pass", "passed"),
+        ("pass skip", "pass skip", "passed"),
+        ("pass pass", "fail fail", "regressed"),
+    ],
+)
+def test_cases_that_nothing_tells_apart_are_refused_where_that_matters(old, new, outcome):
+    def report(words):
+        inside = {"pass": "", "fail": "<failure/>", "skip": "<skipped/>"}
+        cases = "".join(f'<testcase name="a">{inside[word]}</testcase>' for word in words.split())
+        return io.StringIO(f'<testsuite><testcase name="b"/>{cases}</testsuite>')
+
+    found = sizing.conclude(report(old), report(new))
+    assert (found.outcome, "of its own" in str(found)) == (outcome, outcome == "no answer")
+
+
+def test_a_skip_that_googletest_marks_only_as_a_result_and_tap_in_any_order():
+    report = '<testsuite><testcase name="a" status="run" result="skipped"/></testsuite>'
+    assert sizing.read_junit(io.StringIO(report))["outcome"].tolist() == ["skipped"]
+    assert conclude("1..2\nok 1\nnot ok 2", "1..2\nok 2\nnot ok 1").regressed == ["test 1"]

@@ -57,6 +57,7 @@ def test_each_browser_is_a_test_of_its_own(tmp_path):
     files = {"1.xml": on(chromium="a."), "2.xml": on(webkit="a.")}
     assert unlike(files, files | {"2.xml": on(webkit="aF")}) == {"webkit > a": "regressed"}
     plan = sizing.plan(upload(old), seed=1)
+    assert sorted(plan.checks) == ["a", "b"]
     assert sizing.conclude(upload(old), upload(new), plan=plan).regressed == ["webkit > b"]
     assert sizing.flake_rates([*map(upload, [old, new, old])]).flaky == ["webkit > b"]
     for name, text in ("old", old), ("new", new):
@@ -193,3 +194,16 @@ def test_proves_scripts_keep_their_tests_apart():
         return f"t/a.t ..\n{points}1..{len(first)}\nok\nt/b.t ..\nnot ok 1\n1..1\nFiles=2"
 
     assert unlike(prove("ok"), prove("ok", "ok")) == {"test 2": "not run"}
+    plan = sizing.plan(upload(prove("ok", "ok")), seed=1)
+    assert sorted(plan.checks) == ["test 1", "test 2", "test 3"]  # as released
+    found = sizing.conclude(upload(prove("ok", "ok")), upload(prove("not ok", "ok")), plan=plan)
+    assert found.statuses == {"test 1": "regressed", "test 2": "same", "test 3": "same"}
+
+
+def test_a_tables_column_of_browsers_makes_several_tests_and_one_of_machines_does_not():
+    def rates(*rows):
+        text = "run,id,on,outcome\n" + "".join(f"{n},{row}\n" for n in range(9) for row in rows)
+        return sizing.flake_rates(io.StringIO(text))
+
+    assert rates("a,webkit,fail", "a,edge,pass", "b,webkit,pass", "b,edge,pass").flaky == []
+    assert rates("a,east,fail", "a,west,pass", "b,east,pass").flaky == ["a"]

@@ -54,7 +54,6 @@ SAVED = {
     "quoted decimal commas": 'id,time\n007,"1,5"\n1e5,2\nNA,"30,25"\ncafé,4',
     "other columns": "x,time,id\n,1.5,007\na,2,1e5\nb,30.25,NA\nc,4,café",
     "two files joined": CLEAN.replace("NA,", "id,time\nNA,"),
-    "accents apart": CLEAN.replace("é", "e\N{COMBINING ACUTE ACCENT}"),
     "no-break spaces": CLEAN.replace(",", "\N{NO-BREAK SPACE},"),
     "full-width": CLEAN.replace("1.5", "\uff11\uff0e\uff15").replace("time", "time\uff08s\uff09"),
     "joined with their byte-order marks": CLEAN.replace("NA,", "\ufeffid,time\nNA,"),

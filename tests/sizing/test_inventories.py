@@ -66,12 +66,6 @@ def test_step_types_are_parted_by_one_separator_outside_brackets():
     assert named == [["a", ("1",), 52200]]
 
 
-def test_step_types_that_differ_only_in_case_or_a_full_stop_are_one():
-    inventory = sizing.read_inventory(io.StringIO("id,steps\na,CLICK\nb,click\nc,click.;GET"))
-    assert inventory["step_types"].tolist() == [("click",), ("click",), ("GET", "click")]
-    assert "'CLICK' as 'click'" in inventory.attrs["notes"][0]
-
-
 def test_a_collection_error_is_named():
     good = '<testcase classname="t" name="a"/>'
     bad = '<testcase name="tests.test_b"><error message="collection failure"/></testcase>'

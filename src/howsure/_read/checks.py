@@ -45,10 +45,13 @@ def read_junit(path: Source) -> pd.DataFrame:
     return frame_of(read("path", path, "tests"))
 
 
-def frame_of(reading: Reading) -> pd.DataFrame:
-    """A row for each case."""
-    id_of = _ids([reading])
-    rows = [(id_of(case), case.outcomes[-1], case.seconds) for case in reading.cases]
+def frame_of(reading: Reading, *, inventory: bool = False) -> pd.DataFrame:
+    """A row for each case. An inventory's ids, which decide the plan, name no browser."""
+    id_of = _ids([reading], projects([] if inventory else [reading]))
+    rows = [
+        (case.listed if inventory and case.listed else id_of(case), case.outcomes[-1], case.seconds)
+        for case in reading.cases
+    ]
     return pd.DataFrame(rows).set_axis(["id", "outcome", "seconds"], axis=1)
 
 
@@ -59,19 +62,23 @@ class Tries:
     outcomes: list[str] = field(default_factory=list)
     cases: int = 0
     in_a_file: int = 0  # at most
+    collide: bool = False  # whether nothing tells two of those in one file apart
 
 
 @uncollected()
 def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tries]]:
     """Each side's checks. A plan may call a case by its pytest id, or by its bare name."""
     sides = [Reading(with_retries(side.parts)) for side in sides]
-    id_of, wanted = _ids(sides), set(planned)
+    project_of = projects(sides)
+    id_of, wanted = _ids(sides, project_of), set(planned)
     spelt = {dotted(cleaned(check)): check for check in sorted(wanted)}
     owners = Counter(name for name, _ in {(c.name, id_of(c)) for side in sides for c in side.cases})
 
     def check_of(case: Case) -> str:
         check = id_of(case)
-        if check in wanted or not wanted:
+        if case.listed in wanted:
+            return case.listed
+        if check in wanted or not wanted or case.listed:
             return check
         for shorter in f"{case.suite} > {case.id}", case.id:  # The plan tells fewer apart.
             if shorter in wanted:
@@ -83,17 +90,23 @@ def outcomes(sides: list[Reading], planned: Iterable[str]) -> list[dict[str, Tri
     found: list[dict[str, Tries]] = [defaultdict(Tries) for _ in sides]
     for checks, side in zip(found, sides, strict=True):
         for part in side.parts:
-            here = Counter[str]()
+            here, seen = Counter[str](), set[str]()
             for case in (each for each in part.found if isinstance(each, Case)):
-                check = check_of(case)
-                tries = checks[check]
-                here[check] += 1
-                tries.outcomes += [OUTCOME_WORDS[word.replace(" ", "")] for word in case.outcomes]
-                tries.cases, tries.in_a_file = tries.cases + 1, max(tries.in_a_file, here[check])
+                planned, own = check_of(case), id_of(case)
+                words = [OUTCOME_WORDS[word.replace(" ", "")] for word in case.outcomes]
+                # A plan's one id may stand for several browsers, and each can show a regression.
+                for check in {planned, own} if planned != own and project_of(case) else [planned]:
+                    tries = checks[check]
+                    here[check] += 1
+                    tries.outcomes += words
+                    tries.cases += 1
+                    tries.in_a_file = max(tries.in_a_file, here[check])
+                    tries.collide |= own in seen
+                seen.add(own)
     return [dict(checks) for checks in found]
 
 
-def _ids(sides: list[Reading]) -> Callable[[Case], str]:
+def _ids(sides: list[Reading], project_of: Callable[[Case], str]) -> Callable[[Case], str]:
     """What to call a case. If any side has its id in two suites, the suite comes first."""
     shared: set[str] = set()
     for side in sides:
@@ -103,7 +116,6 @@ def _ids(sides: list[Reading]) -> Callable[[Case], str]:
             raise ValueError(f"{message}: {why}." if why else f"{message}.")
         first = {case.id: case.suite for case in side.cases}
         shared.update(case.id for case in side.cases if case.suite != first[case.id])
-    project_of = projects(sides)
 
     def id_of(case: Case) -> str:
         suite = case.suite if case.id in shared else ""

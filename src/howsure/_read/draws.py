@@ -239,7 +239,7 @@ def _may_have_marks(text: str, printed: Any) -> bool:
 def _is_unbroken(table: Table) -> bool:
     """Whether the rows follow the header, if any, with none left out as a repeat or as empty."""
     rows = table.cells.index
-    return bool(rows[-1] == len(rows) + (1 if table.headed else 0))
+    return not table.repeats and rows[-1] == len(rows) + (1 if table.headed else 0)
 
 
 def _weights_table(name: str, content: str | bytes) -> Table:

@@ -29,12 +29,10 @@ _TOO_WIDE = "it has more cells than the rows above; put quotes around a cell tha
 def read_grid(
     name: str, content: str | bytes, columns: Columns, optional: Sequence[str], headerless: bool
 ) -> tuple[pd.DataFrame, str | None]:
-    """The cells, and their separator unless they are a workbook's."""
+    """The cells as they were written, and their separator unless they are a workbook's."""
     if isinstance(content, bytes):
-        grid, separator = _read_sheet(name, content, columns, optional), None
-    else:
-        grid, separator = _read_text(name, content, columns, optional, headerless)
-    return grid.apply(_clean), separator
+        return _read_sheet(name, content, columns, optional), None
+    return _read_text(name, content, columns, optional, headerless)
 
 
 def top_of(grid: pd.DataFrame) -> dict[int, list[str]]:
@@ -58,11 +56,11 @@ def cleaned(text: str) -> str:
     return narrow if narrow.isascii() and not re.search("[A-Za-z0-9]", text) else text
 
 
-def _clean(cells: pd.Series[str]) -> list[str]:
-    """Cleaned cells, without the apostrophe that kept any from being a formula."""
+def plain(cells: pd.Series[str], *, exact: bool = False) -> list[str]:
+    """Cleaned cells, or just stripped ones, without the apostrophe that guards a formula."""
     texts = cells.tolist()
     whole = "".join(texts)
-    texts = list(map(str.strip if whole.isascii() else cleaned, texts))
+    texts = list(map(str.strip if exact or whole.isascii() else cleaned, texts))
     if "'" in whole:
         return [text[1:] if text[:1] == "'" and FORMULA.match(text) else text for text in texts]
     return texts

@@ -7,7 +7,7 @@ import pandas as pd
 
 from howsure._base.words import count, listed, quoted
 from howsure._read.results import File
-from howsure._read.tables import SEPARATORS, cleaned
+from howsure._read.tables import SEPARATORS
 
 _TOTAL = re.compile(r"(?m)^[= ]*(no|\d+)(?:/\d+)? tests? collected\b.* in \d.*\s*\Z")
 _NODE = re.compile(r"[^\s,;|\"][^\t,;|]*?\.\w+::[^\t,;|\[]+(?:\[.*\])?")
@@ -34,7 +34,7 @@ def of_pytest(file: File) -> pd.DataFrame | None:
 
 def bare(file: File) -> pd.DataFrame | None:
     """Every line as an id, unless the file's name or its separators make it a table."""
-    lines = map(cleaned, file.text.splitlines())
+    lines = map(str.strip, file.text.splitlines())
     ids = [line for line in lines if line and not line.startswith("```")]
     outside = [re.sub(r"\[.*\]|\(.*\)", "", line[:1000]) for line in ids[:50]]
     parted = any(2 * sum(mark in line for line in outside) > len(outside) for mark in SEPARATORS)

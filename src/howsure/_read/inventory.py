@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -26,6 +26,7 @@ from howsure._read.tables import (
     NoResults,
     Source,
     Table,
+    cleaned,
     column_places,
     folded,
     parse_table,
@@ -128,9 +129,6 @@ def read_inventory(
     cells = table.cells.reindex(columns=["step_types"], fill_value="")["step_types"]
     codes, texts = table.sound(cells).factorize()
     written = step_lists(texts.tolist())
-    slips = _slips(written)
-    if slips:
-        written = [tuple(sorted({slips.get(step, step) for step in each})) for each in written]
     lists = np.fromiter(written, object, len(texts))
     if not step_types:
         _refuse_numbers(table.name, table.headers.get("step_types", ""), lists)
@@ -140,27 +138,26 @@ def read_inventory(
         {"id": ids, "step_types": lists[codes], "seconds": _seconds(table, bool(seconds))}
     )
     rows = (_joined(rows) if a_row_a_step and not ids.is_unique else rows).reset_index(drop=True)
-    rows.attrs["notes"] = [*_notes(table)]
-    if slips:
-        pairs = [f"{quoted(slip)} as {quoted(step)}" for slip, step in slips.items()]
-        rows.attrs["notes"].append(f"Among the step types, read {listed(pairs, 3)}.")
+    rows.attrs["notes"] = [*_notes(table), *_twins(written)]
     return rows
 
 
-def _slips(lists: list[tuple[str, ...]]) -> dict[str, str]:
-    """The usual spelling of each step type that differs from it only in case or a full stop."""
-    uses = Counter(step for steps in lists for step in steps)
-    plain = {step: step.casefold().removesuffix(".") for step in uses}
-    rising = sorted(uses, key=lambda step: (uses[step], step == plain[step], step))
-    usual = {plain[step]: step for step in rising}
-    return {step: usual[plain[step]] for step in uses if step != usual[plain[step]]}
+def _twins(lists: list[tuple[str, ...]]) -> Iterator[str]:
+    """A sentence on step types that look like one. Kept apart, they only make a plan cover more."""
+    spellings = defaultdict(list)
+    for step in sorted(set().union(*lists)):
+        spellings[cleaned(step).casefold().removesuffix(".")].append(step)
+    twins = [" and ".join(map(quoted, steps)) for steps in spellings.values() if len(steps) > 1]
+    if twins:
+        yield f"These are separate step types, though spelt almost alike: {'; '.join(twins[:3])}."
 
 
 def _from_results(reading: Reading) -> pd.DataFrame:
     faults = reading.remarks("fault")
     if faults:
         note = f"The inventory may lack some checks, for {listed(faults, 2)}."
-    times = frame_of(reading).groupby("id", sort=False)["seconds"].sum(min_count=1)
+    cases = frame_of(reading, inventory=True)
+    times = cases.groupby("id", sort=False)["seconds"].sum(min_count=1)
     rows = pd.DataFrame(
         {"id": times.index, "step_types": [()] * len(times), "seconds": times.array}
     )

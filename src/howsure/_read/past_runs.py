@@ -1,5 +1,7 @@
 """The results of many runs of a test suite, oldest first. See docs/flaky-tests.md."""
 
+from __future__ import annotations
+
 import io
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -74,9 +76,11 @@ def read_past(reports: Sources | pd.DataFrame) -> Past:
 
 def _from_rows(table: Table) -> Past:
     """A row for each try."""
-    tries = pd.concat(
-        [table.filled("run"), table.filled("id"), outcomes_in(table, "outcome")], axis=1
-    )
+    runs_of, ids, words = table.filled("run"), table.filled("id"), outcomes_in(table, "outcome")
+    for _, labels in table.rest.items():
+        if _tells_apart(labels, runs_of, ids, words):
+            ids = labels + " > " + ids
+    tries = pd.concat([runs_of, ids, words], axis=1)
     if "attempt" in table.cells and all(map(is_number, table.cells["attempt"].unique())):
         tries = tries.loc[table.floats(table.cells["attempt"]).sort_values(kind="stable").index]
     found: dict[str, dict[str, Tries]] = defaultdict(lambda: defaultdict(Tries))
@@ -89,6 +93,21 @@ def _from_rows(table: Table) -> Past:
         for run in rounds(f"run {name}".replace("run run", "run"), found[name])
     ]
     return Past(runs, order=order)
+
+
+def _tells_apart(
+    labels: pd.Series[str], runs: pd.Series[str], ids: pd.Series[str], words: pd.Series[str]
+) -> bool:
+    """Whether a column, such as the browser, makes several tests of one id.
+
+    Its few words come again in most runs, and a test has several of them even when it passes.
+    """
+    runs_with = runs.groupby(labels).nunique()
+    counts = all(map(str.isdigit, runs_with.index))  # It may count repeats.
+    if 2 * runs_with.min() <= runs.nunique() or "" in runs_with or counts:
+        return False
+    passed = words == "passed"
+    return bool(labels[passed].groupby([runs[passed], ids[passed]]).nunique().max() > 1)
 
 
 def _oldest_first(table: Table) -> tuple[list[str], Order]:

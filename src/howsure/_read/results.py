@@ -100,6 +100,7 @@ class Case(NamedTuple):
     suite: str = ""  # what tells it from another with the same id
     host: str = ""  # a machine; or, from Playwright, a project such as a browser
     file: str = ""  # of its source
+    listed: str = ""  # its id in an inventory, where that goes by its place in the file
     cached: bool = False  # whether this only repeats an earlier run's result
 
 

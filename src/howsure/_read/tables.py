@@ -25,6 +25,7 @@ from howsure._read.grids import (
     MAX_ROWS,
     SEPARATORS,
     cleaned,
+    plain,
     read_grid,
     top_of,
 )
@@ -49,6 +50,8 @@ __all__ = [  # with what a reader of tables needs from the modules below this on
     "read_table",
 ]
 
+# An id goes to the user's command, and with the step types it decides the plan that a seed gives.
+AS_WRITTEN = {"id", "step_types"}
 TOTALS = {"total", "totals", "grandtotal"}
 SUMMARIES = TOTALS | {"sum", "mean", "average", "avg", "median", "min", "max", "std", "stdev"}
 
@@ -62,6 +65,7 @@ class Table:
     rest: pd.DataFrame  # the others that have a header, under that header
     headers: dict[str, str]  # of the wanted columns, as the file spells them, with any unit
     separator: str | None = None  # None for a workbook
+    repeats: Sequence[int] = ()  # the rows that were left out as repeats of the header
 
     @property
     def headed(self) -> bool:
@@ -181,11 +185,13 @@ def parse_table(
     headerless: bool = False,
 ) -> Table:
     """`read_table`, for a caller that has looked at what `read_source` returned."""
-    grid, separator = read_grid(name, content, columns, optional, headerless)
+    written, separator = read_grid(name, content, columns, optional, headerless)
+    grid = written.apply(plain)
     top = top_of(grid)
     header = find_header(top, columns, optional)
     grid = grid[(grid.to_numpy() != "").any(axis=1)]
     headers: list[str] = []
+    repeats: list[int] = []
     if header is None:
         used = grid.columns[(grid.to_numpy() != "").any(axis=0)]
         if not headerless or len(used) != len(columns):
@@ -195,7 +201,9 @@ def parse_table(
         headers = [*map(spelling, top[header])]
         places = column_places(name, header, headers, columns, optional)
         # Files joined end to end repeat their header.
-        grid = grid[(grid.index > header) & (grid.to_numpy() != grid.loc[header].to_numpy()).any(1)]
+        again = (grid.to_numpy() == grid.loc[header].to_numpy()).all(axis=1)
+        repeats = grid.index[again & (grid.index > header)].tolist()
+        grid = grid[(grid.index > header) & ~again]
         units = _units(grid)
         if units:
             headers = [_with_unit(name, *pair) for pair in zip(headers, units, strict=True)]
@@ -204,10 +212,12 @@ def parse_table(
         raise ValueError(f"{name} has a header but no rows below it.")
     grid = _without_totals(name, grid, [*places.values()], len(columns) > 1)
     cells = pd.DataFrame({column: grid[place] for column, place in places.items()})
+    for column in AS_WRITTEN.intersection(places):
+        cells[column] = plain(written[places[column]][grid.index], exact=True)
     others = [place for place, each in enumerate(headers) if each and place not in places.values()]
     rest = grid[others].set_axis([headers[place] for place in others], axis=1)
     spelt = {column: headers[place] for column, place in places.items() if headers}
-    return Table(name, cells, rest, spelt, separator)
+    return Table(name, cells, rest, spelt, separator, repeats)
 
 
 def _units(grid: pd.DataFrame) -> list[str]:

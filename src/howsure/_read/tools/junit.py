@@ -16,10 +16,12 @@ from howsure._read.results import Case, File, Found, Remark
 
 MAX_DEPTH = 100
 SUITES = "testsuites", "testsuite"
-# GoogleTest and CTest may mark a test in no other way than by its status.
+# GoogleTest and CTest may mark a test in no other way than by its status or result.
 STATUSES = {
-    **dict.fromkeys(["notrun", "disabled", "skipped"], "skipped"),
-    **dict.fromkeys(["fail", "failed", "failure", "error"], "failed"),
+    **dict.fromkeys(
+        ["notrun", "disabled", "skipped", "ignored", "pending", "undefined"], "skipped"
+    ),
+    **dict.fromkeys(["fail", "failed", "failure", "error", "timeout", "timedout"], "failed"),
 }
 FAILURES = {"failure", "error"}
 FLAKY = {"flakyFailure", "flakyError"}  # the failed tries of a test that then passed
@@ -109,7 +111,8 @@ def _outcomes(case: Element) -> tuple[str, ...]:
         return (*["failed"] * len(retries), "passed")
     if case.get("flaky") == "true":
         return (*["failed"] * max(1, tags.count("failure")), "passed")
-    status = "skipped" if "skipped" in tags else case.get("status", "").lower()
+    skipped = "skipped" in tags or case.get("result") == "skipped"
+    status = "skipped" if skipped else case.get("status", "").lower()
     word = STATUSES.get(status, "passed")
     if not any(child.get("type") == "todo" for child in case):  # Node expects these to fail.
         word = "error" if "error" in tags else "failed" if "failure" in tags else word

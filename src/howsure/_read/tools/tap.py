@@ -13,21 +13,34 @@ TEXT = re.compile(
     r"^(?:TAP version \d+|1\.\.\d+(?: +#.*)?|(?:not )?ok 1(?: .*)?)\r?$", re.MULTILINE
 )
 _POINT = re.compile(r"(not )?ok(?:\s+(\d+))?(?:\s+-)?(?:\s+(.*))?$")
+_PROVE = "\nFiles="
 _SCRIPT = re.compile(r"(?:\[[\d:]+\] )?(\S+) \.{2,}")  # as prove names each
-_DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(skip\S*|todo\b)|time=).*", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"(?:^|\s)#\s*(?:(skip\S*|todo\S*)|time=).*", re.IGNORECASE)
 Line = tuple[int, str, str]  # its indent, its text and its block of YAML
 
 
 def tests(file: File) -> Iterator[Found]:
+    """prove's scripts keep their tests apart, but an inventory numbers them through the file."""
+    found = _tests(file, by_script=True)
+    if _PROVE not in file.text:
+        yield from found
+        return
+    for each, listed in zip(found, _tests(file, by_script=False), strict=True):
+        if isinstance(each, Case) and isinstance(listed, Case):
+            each = each._replace(listed=listed.id)
+        yield each
+
+
+def _tests(file: File, *, by_script: bool) -> Iterator[Found]:
     """A subtest comes before its parent, indented, and its id starts with the parent's."""
     levels: dict[int, list[Case]] = defaultdict(list)  # by indent
     names: dict[int, Counter[str]] = defaultdict(Counter)
     planned, points = Counter[int](), Counter[int]()
-    by_prove = "\nFiles=" in file.text  # which adds a bare "ok" after each script
+    by_prove = _PROVE in file.text  # which adds a bare "ok" after each script
     suite, earlier = Path(file.name).name, 0  # and the tests of prove's earlier scripts
     for indent, line, about in _parents_last(_lines(file.text)):
         plan = re.fullmatch(r"1\.\.(\d+)(?:\s*#.*)?", line)
-        script = _SCRIPT.fullmatch(line) if by_prove else None
+        script = _SCRIPT.fullmatch(line) if by_prove and by_script else None
         if script:
             suite, earlier = script[1], points[0]
             names.clear()
@@ -47,7 +60,10 @@ def tests(file: File) -> Iterator[Found]:
             points[indent] += 1
             text, directive = point[3] or "", _DIRECTIVE.search(point[3] or "")
             name = re.sub(r"\\([\\#])", r"\1", text[: directive.start()] if directive else text)
-            name = name.strip() or f"test {points[indent] - (0 if indent else earlier)}"
+            number = point[2]  # Tests may end in any order, and joined files start again at 1.
+            if not number or (by_prove and not by_script) or f"test {number}" in names[indent]:
+                number = str(points[indent] - (0 if indent else earlier))
+            name = name.strip() or f"test {number}"
             names[indent][name] += 1
             if names[indent][name] > 1:
                 name += f" ({names[indent][name]})"

@@ -78,7 +78,7 @@ def plan_parts(source: Source) -> tuple[Record, list[Record], list[str]]:
         raise ValueError(f"{table.name} is a plan of version {version}; upgrade howsure.")
     for row, shown in table.cells["id"].items():
         planned = str(rows.get(row, {}).get("id", ""))
-        if shown.split() != cleaned(planned).split():  # as the reader mends a cell
+        if cleaned(shown).split() != cleaned(planned).split():  # as a spreadsheet may mend a cell
             table.refuse(
                 row,
                 f"the id is {quoted(shown)}, but its record says {quoted(planned)}. A spreadsheet "

@@ -86,6 +86,12 @@ def conclude(old: Sources, new: Sources, *, plan: Plan | Source | None = None) -
         notes.append(account(*sides.values()))
         if _same_bytes(*sides.values()):  # With no times in them, two runs can be.
             notes.append("Both sides are the same byte for byte; make sure that they are two runs.")
+    collide = [check for check in histories if _collide(before.get(check), after.get(check))]
+    if collide:
+        notes.append(
+            f"Several cases in one report are called {listed([*map(quoted, collide)], 2)}, and "
+            "nothing tells them apart. If they are different tests, give each a name of its own."
+        )
     if broken["old"]:  # That hides nothing: a check that it lacks must pass on the new version.
         notes.append("The old run broke outside its tests.")
     quotes = [*broken["new"][:3], *overlap, *broken["old"][:3]]
@@ -120,8 +126,26 @@ def _outcomes(side: Reading) -> list[tuple[str, ...]]:
     return [case.outcomes for case in side.cases]
 
 
+def _collide(old: Tries | None, new: Tries | None) -> bool:
+    """Whether cases share an id, and which of them is which could decide if one got worse."""
+    if not old or not new or not (old.collide or new.collide):
+        return False
+    after = set(new.outcomes)
+    if "passed" not in old.outcomes or len(after) == 1:
+        return False
+    return bool(after - {"passed", "skipped"}) or _skips_more(old, new)
+
+
+def _skips_more(old: Tries, new: Tries) -> bool:
+    before, after = (tries.outcomes.count("skipped") for tries in (old, new))
+    return after * len(old.outcomes) > before * len(new.outcomes)
+
+
 def _history(old: Tries, new: Tries, folder_lost: bool) -> History:
     """If fewer cases have this id than before, in one file or as a folder went, one was not run."""
     fewer = new.in_a_file < old.in_a_file or (folder_lost and new.cases < old.cases)
     gone = ["skipped"] if new.cases and fewer else []
-    return History(old.outcomes, new.outcomes + gone, several=new.cases > 1)
+    before = old.outcomes
+    if old.in_a_file > 1 and "passed" in before and _skips_more(old, new):
+        before = [word for word in before if word != "skipped"]  # It would excuse the new skips.
+    return History(before, new.outcomes + gone, several=new.cases > 1)
