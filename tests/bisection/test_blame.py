@@ -45,15 +45,44 @@ def test_a_parameter_in_a_wide_table_tells_benchmarks_apart(tmp_path):
     assert [change.benchmark for change in found.changes] == ["threads=8"]
 
 
-@pytest.mark.parametrize("extras", [("", ""), ("9 times\n1 procs", "7 times\n4 procs")])
-def test_two_benchmarks_of_one_name_are_not_merged(tmp_path, extras):
+@pytest.mark.parametrize(
+    ("tool", "extras"),
+    [("go", ("9 times\n1 procs", "7 times\n4 procs")), ("customSmallerIsBetter", ("big", "small"))],
+)
+def test_two_benchmarks_of_one_name_are_told_apart_by_their_extras(tmp_path, tool, extras):
     runs = [
         (commit, [("Pack", 300 * slow, extras[0]), ("Pack", fast, extras[1])])
         for commit, slow, fast in zip(COMMITS, FLAT, SLOWER, strict=False)
     ]
-    found = scanned(tmp_path, data_js(runs))
+    runs[::2] = [(commit, results[::-1]) for commit, results in runs[::2]]
+    found = scanned(tmp_path, data_js(runs, tool))
     assert (found.outcome, found.culprits) == ("regression", [COMMITS[25]])
     assert "--value Pack --" in found.commands[COMMITS[25]]
+
+
+@pytest.mark.parametrize(
+    ("stretches", "outcome"),
+    [
+        ([[(300, 40)], [(1, 25), (3, 15)]], "inconclusive"),
+        ([[(300, 25), (600, 15)], [(1, 40)]], "inconclusive"),
+        ([[(100, 40)], [(100, 40)], [(100, 25), (108, 15)]], "inconclusive"),
+        ([[(100, 40)]] * 3, "no regression"),
+        ([[(100, 25), (130, 15)]] * 3, "regression"),
+    ],
+    ids=["apart", "apart, and slower", "one of three", "steady repeats", "slower repeats"],
+)
+def test_a_name_that_still_repeats_is_refused_if_it_may_be_several(tmp_path, stretches, outcome):
+    series = [levels(*each, seed=seed) for seed, each in enumerate(stretches)]
+    runs = [(COMMITS[n], [("Pack", values[n]) for values in series]) for n in range(40)]
+    found = scanned(tmp_path, data_js(runs))
+    assert (found.outcome, bool(found.culprits)) == (outcome, outcome == "regression")
+    assert ("give each its own" in str(found)) == (outcome == "inconclusive")
+
+
+def test_a_spread_in_googles_results_is_no_benchmark(tmp_path):
+    results = [[("a_mean", mean), ("a_stddev", sd)] for mean, sd in zip(FLAT, SLOWER, strict=True)]
+    found = scanned(tmp_path, data_js(zip(COMMITS, results, strict=False), "googlecpp"))
+    assert found.outcome == "no regression"
 
 
 def test_nor_do_they_pass_in_a_table_where_true_repeats_do(tmp_path):
@@ -175,3 +204,9 @@ def test_a_steady_rate_of_spikes_is_seldom_doubted(rate):
     rng = np.random.default_rng(0)
     noises = rng.normal(size=(200, 200)) + 50 * (rng.random((200, 200)) < rate)
     assert np.mean([surge(noise, 0.05) is not None for noise in noises]) <= 0.05
+
+
+def test_columns_are_known_by_what_they_hold_and_an_error_bar_is_no_benchmark(tmp_path):
+    rows = table(**{"when": days(40), "seq": range(40), "ms": SLOWER, "StdDev (ms)": SLOWER / 99})
+    found = scanned(tmp_path, rows[::-1])
+    assert ([*found.visible], found.culprits) == (["ms"], [COMMITS[25]])

@@ -147,6 +147,8 @@ def test_builds_whose_names_count_down():
     "text",
     [
         "sha,result c,fail b, a,pass",
+        "sha,result 9fa1b2c,pass 5c22d0e, e07a113,fail",
+        "sha,score 9fa1b2c,130 5c22d0e, e07a113,100",
         "sha,date,result c,2024-01-02,fail b,2024-01-02,fail a,2024-01-01,pass",
         "sha,date,result c,2024-01-02,fail b,2024-01-01, a,2024-01-01,pass",
     ],

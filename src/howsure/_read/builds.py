@@ -6,7 +6,7 @@ import pandas as pd
 
 from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import OUTCOME_WORDS, unit_of
-from howsure._read.order import COUNTERS, DATES, GIVE_ORDER, Order, in_order
+from howsure._read.order import COUNTERS, DATES, GIVE_ORDER, HASH, Order, in_order
 from howsure._read.tables import Source, Table, folded, read_table
 
 BUILD = ("build", "commit", "revision", "version", "id", "name", "builds", "build id", "sha")
@@ -37,7 +37,8 @@ def read_builds(
         column, or by their numbers; with neither, the oldest comes first.
     order : "oldest-first" or "newest-first", optional
         How the rows run, where no date says. It is asked for if the answer could depend on it: when
-        builds share a date, or when nothing orders them and the first result is a failure.
+        builds share a date, or when nothing orders them and they are hashes or start with a
+        failure.
     descending : bool, default False
         Set this if the names count down although the oldest is first.
 
@@ -66,14 +67,25 @@ def read_builds(
     rows = in_order(rows, "oldest-first" if descending else order, numbers)
     names, tied = rows["commit"].tolist(), rows["tied"]
     if len(names) > 1 and tied[1:].all():
-        results = [known[name] for name in names if known.get(name) is not None]
-        if results[:1] == [False] and isinstance(results[0], bool) and True in results:
-            why = "a failure is listed before a pass, and nothing says which build is older"
+        why = _may_be_newest_first(names, known)
+        if why:
             raise BadArgument("order", order, f"{why}; {GIVE_ORDER}")
     elif tied.any() and _ties_matter(rows, known):
         why = "the change may lie among builds that share a date"
         raise BadArgument("order", order, f"{why}; {GIVE_ORDER}")
     return names, known
+
+
+def _may_be_newest_first(names: list[str], known: Known) -> str:
+    """Any reason to doubt that a list is oldest first, where that would change the culprit."""
+    results = [known[name] for name in names if known.get(name) is not None]
+    if len(set(results)) < 2:
+        return ""
+    if results[0] is False:
+        return "a failure is listed before a pass, and nothing says which build is older"
+    if all(map(HASH.fullmatch, names)) and not "".join(names).isdigit():
+        return "git lists commits newest first, and nothing says which of these is older"
+    return ""
 
 
 def _ties_matter(rows: pd.DataFrame, known: Known) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from howsure._base.words import listed, quoted
+from howsure._base.words import listed
 from howsure._read.benchmarks import Measure, identified, measure
 from howsure._read.history_table import table_rows
 from howsure._read.order import Order, in_order
@@ -22,6 +22,7 @@ COLUMNS = ["commit", "date", "benchmark", "value", "unit", "higher_is_better", "
 ASV_OWN = {"machine.json", "benchmarks.json"}
 DATA_JS = re.compile(r"\s*window\.BENCHMARK_DATA\s*=")
 HASH_IN_PATH = re.compile(r"(?<![^\W_])(?=\d*[a-f])[0-9a-f]{7,40}(?![^\W_])")
+NO_TIMES = "_stddev", "_cv", "_BigO", "_RMS"  # among Google Benchmark's summaries
 CUSTOM_TOOLS = {"customBiggerIsBetter": True, "customSmallerIsBetter": False}
 
 
@@ -58,38 +59,56 @@ def read_past(source: Source, order: Order | None = None) -> pd.DataFrame:
 def _action(file: File) -> pd.DataFrame:
     """github-action-benchmark's page of suites, each with an entry for every run."""
     data = File.holding(file.name, file.text.partition("=")[2].strip().removesuffix(";")).json
+    runs = []
     try:
-        runs = [
-            Run(entry["commit"]["id"], entry["date"], [*_benches(suite, entry)])
-            for suite, entries in data["entries"].items()
-            for entry in entries
-        ]
+        for suite, entries in data["entries"].items():
+            labelled = _told_apart_by_extra(entries)
+            runs += [
+                Run(entry["commit"]["id"], entry["date"], [*_benches(suite, entry, labelled)])
+                for entry in entries
+            ]
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError(
             f"{file.name} is not as github-action-benchmark writes it: {error!r}."
         ) from None
-    history = _frame(file.name, runs, suites=True)
-    repeated = {quoted(each.name): None for run in runs for each in run.measures if each.setting}
-    if repeated:
-        names = listed(list(repeated), 3)
-        history.attrs["notes"] = [f"Repeated within a run, so numbered as listed: {names}."]
-    return history
+    return _frame(file.name, runs, suites=True)
 
 
-def _benches(suite: str, entry: dict[str, Any]) -> Iterator[Measure]:
-    """An entry's results. A name may repeat for one benchmark or for two, so none are merged."""
-    measures = []
+def _told_apart_by_extra(entries: list[dict[str, Any]]) -> set[str]:
+    """The names that repeat within entries, each time with a lasting `extra` of its own.
+
+    An `extra` that counts rounds or holds a time changes from entry to entry, and tells nothing.
+    """
+    repeats: dict[str, list[list[str]]] = defaultdict(list)
+    for entry in entries:
+        extras = defaultdict(list)
+        for bench in entry["benches"]:
+            extras[bench["name"]].append(str(bench.get("extra", "")))
+        for name, own in extras.items():
+            if len(own) > 1:
+                repeats[name].append(own)
+    return {
+        name
+        for name, lists in repeats.items()
+        if all(len(set(own)) == len(own) for own in lists)
+        and len(set().union(*lists)) == max(map(len, lists))
+    }
+
+
+def _benches(suite: str, entry: dict[str, Any], labelled: set[str]) -> Iterator[Measure]:
+    """An entry's results. A name may still repeat; a scan tells whether that could matter."""
+    tool = entry.get("tool", "")
     for bench in entry["benches"]:
+        name, extra = bench["name"], str(bench.get("extra", ""))
+        if tool == "googlecpp" and name.endswith(NO_TIMES):
+            continue
         unit = bench.get("unit", "").partition("\t")[0]  # Go's others may follow.
-        threads = re.search(r"\d+ procs|threads: \d+", str(bench.get("extra")))
-        higher = CUSTOM_TOOLS.get(entry.get("tool", ""))
-        each = measure(bench["name"], bench["value"], unit, higher, package=suite)
-        measures.append(replace(each, origin=threads[0] if threads else ""))
-    keys = [(each.name, each.unit, each.origin) for each in measures]
-    total, seen = Counter(keys), Counter[object]()
-    for key, each in zip(keys, measures, strict=True):
-        seen[key] += 1
-        yield replace(each, setting=(f"{seen[key]} of {total[key]}",)) if total[key] > 1 else each
+        threads = re.search(r"\d+ procs|threads: \d+", extra)
+        origin = threads[0] if threads else ""
+        if name in labelled and tool in CUSTOM_TOOLS:  # Its `extra` is the user's own.
+            origin = " ".join(extra.split())
+        higher = CUSTOM_TOOLS.get(tool)
+        yield measure(name, bench["value"], unit, higher, package=suite, origin=origin)
 
 
 def _saved(reading: Reading) -> pd.DataFrame:

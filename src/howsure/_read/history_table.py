@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from dataclasses import replace
 
 import pandas as pd
 
@@ -29,11 +30,12 @@ MISSING = UNKNOWN | {"none", "fail", "failed", "error", "skip", "skipped"}
 # Columns that say what a run was made on, and words that head a label. Neither is a measurement.
 SETUPS = {"machine", "host", "hostname", "runner", "os", "platform", "compiler", "python"}
 LABELS = {"id", "number", "no", "nr", "version", "pr", "mr", "pull", "job", "release", "tag"}
+SPREADS = {"stddev", "stdev", "std", "sd", "stderr", "deviation"}  # of another column's numbers
 
 
 def table_rows(file: File) -> pd.DataFrame:
     """A row a measurement, in the file's order, with the build's `number` if a column has one."""
-    table = _parsed(file)
+    table = _dated(_parsed(file))
     cells, rest = table.cells, table.rest
     for header in rest.columns[rest.columns.duplicated()]:
         raise ValueError(f"{file.name} has two columns headed {quoted(header)}; rename one.")
@@ -45,6 +47,7 @@ def table_rows(file: File) -> pd.DataFrame:
         measured = {table.headers["value"]: cells["value"]}
     else:
         measured = {h: rest[h] for h in others if _is_measured(h, rest[h], [commits, names])}
+        measured = {h: measured[h] for h in measured if SPREADS.isdisjoint(_words(h))} or measured
     if not measured:
         raise ValueError(f"{file.name} has no column of numbers; head one 'value'.")
     rows = pd.DataFrame({"commit": commits, "date": pd.NaT, "setup": ""})
@@ -93,6 +96,21 @@ def _parsed(file: File) -> Table:
         raise ValueError(f"{cause} A date will do too; or give a folder of results.") from None
 
 
+def _dated(table: Table) -> Table:
+    """A column of ISO dates gives the order whatever its header, if it is the only one."""
+    found = [h for h, cells in table.rest.items() if cells.str.match(r"\d{4}-\d\d-\d\d").all()]
+    if "date" in table.cells or len(found) != 1:
+        return table
+    cells, rest = table.cells.assign(date=table.rest[found[0]]), table.rest.drop(columns=found)
+    return replace(table, cells=cells, rest=rest)
+
+
+def _words(header: str) -> list[str]:
+    """Its words in small letters, without a unit in brackets."""
+    bare = re.sub(r"\(.*\)|\[.*\]", "", header).replace("StdDev", "stddev")
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", bare)]
+
+
 def _is_counter(header: str) -> bool:
     """As a header, "build (s)" is a measurement, and "build" is not."""
     return folded(header) in map(folded, COUNTERS) and not unit_in(header)
@@ -115,12 +133,19 @@ def _is_measured(header: str, cells: pd.Series[str], keys: list[pd.Series[str]])
         return False
     if unit_in(header) or any(unit for _, unit in parts):
         return True
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", header)
-    if folded(header) in SETUPS or header.endswith("#") or "".join(words[-1:]).lower() in LABELS:
+    if folded(header) in SETUPS or header.endswith("#") or "".join(_words(header)[-1:]) in LABELS:
+        return False
+    if _counts_by_one(cells.groupby(keys[0], sort=False).first()):
         return False
     # A parameter, such as the number of threads, has the same few values in every build.
     own = cells.groupby(keys).nunique()
     return not (len(own) > 1 and own.median() == cells.nunique() > 1)
+
+
+def _counts_by_one(cells: pd.Series[str]) -> bool:
+    """Whether each build has the next whole number, as no measurement does for long."""
+    steps = pd.to_numeric(cells, errors="coerce").diff().iloc[1:]
+    return len(steps) >= 10 and set(steps) in ({1}, {-1})
 
 
 def _is_unit(unit: str) -> bool:

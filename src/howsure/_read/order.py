@@ -19,6 +19,7 @@ ORDERS: dict[str, Order | None] = {  # for a menu
     "Oldest first": "oldest-first",
     "Newest first": "newest-first",
 }
+HASH = re.compile(r"[0-9a-f]{7,64}")
 GIVE_ORDER = "give 'oldest-first' or 'newest-first'"
 DATES = (  # headers
     *("date", "timestamp", "datetime", "day"),

@@ -10,6 +10,8 @@ from howsure.bisection._history.track import LASTING, Track
 
 APART = 4  # standard deviations of noise, in a gap between two levels
 NO_DIRECTION = "changed, and nothing says which way is better"
+SEVERAL = "repeats in each build, as if several benchmarks had that name; give each its own"
+MIXED = "in values that may be of several benchmarks"
 NO_ORDER = "may have got worse, and nothing gives the order of its commits"
 
 
@@ -34,7 +36,31 @@ def track_of(benchmark: Benchmark, suite: Suite, false_alarm: float) -> Track:
         asks["higher_is_better"] = NO_DIRECTION
     if asks or suite.unordered or known is None:
         track.withhold(asks)
+    if _may_be_several(track, ways, suite, false_alarm):
+        track.withhold({})
+        track.shifts = [replace(shift, culprit=None, excuse=MIXED) for shift in track.shifts]
+        track.doubt = SEVERAL
     return track
+
+
+def _may_be_several(track: Track, ways: list[bool], suite: Suite, false_alarm: float) -> bool:
+    """Whether a build's repeats may be of several benchmarks, in a way that changes the verdict.
+
+    Either they lie apart, or the least or the greatest of them got worse and their median did not.
+    """
+    benchmark = track.benchmark
+    if len(benchmark.runs) < len(benchmark.places) + 5:
+        return False
+    repeats = benchmark.runs.groupby("place")["value"].agg(["min", "max", "size"])
+    newest = repeats[["min", "max"]].tail(LASTING)
+    spread, noise = (newest["max"] - newest["min"]).median(), newest.diff().abs().median().max()
+    if len(newest) == LASTING and spread > max(8 * noise, 0.1 * newest["max"].abs().median()):
+        return True
+    if track.worsened or repeats["size"].median() < 2:
+        return False
+    once = replace(benchmark, runs=benchmark.runs.drop_duplicates("place"))
+    ends = [replace(once, values=repeats[end].to_numpy()) for end in ("min", "max")]
+    return any(Track(end, way, suite, false_alarm / 10).worsened for end in ends for way in ways)
 
 
 def _differ(tracks: list[Track]) -> bool:

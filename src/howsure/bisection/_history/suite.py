@@ -16,10 +16,9 @@ from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import unit_in
 from howsure._base.words import count, listed, quoted, told_apart
 from howsure._read.benchmarks import direction
-from howsure._read.order import as_listed, in_order
+from howsure._read.order import HASH, as_listed, in_order
 from howsure._stats.arrays import Counts, Floats
 
-HASH = re.compile(r"[0-9a-f]{7,64}")
 LABEL = 56  # letters, which with their quotes are never cut again
 Directions = bool | Collection[str] | Mapping[str, bool] | None
 
@@ -77,12 +76,6 @@ def suite_of(values: Any, higher: Directions, lower: Directions) -> Suite:
         notes.append(
             f"{count(repeats, 'value')} repeated a build; each build counts once, by its median."
         )
-    doubts += [
-        f"each build has values of {quoted(each.label)} that lie far apart, as if several "
-        "benchmarks had that name; give each its own"
-        for each in benchmarks
-        if _several(each)
-    ]
     benchmarks = _joined(
         _directed(benchmarks, _said(higher, True) | _said(lower, False)),
         bool(groups.any()),
@@ -170,16 +163,6 @@ def _resets(setups: Counts) -> Any:
     known = np.flatnonzero(setups >= 0)
     changes = known[1:][np.diff(setups[known]) != 0]
     return np.isin(np.arange(len(setups)), changes if 4 * len(changes) <= len(setups) else [])
-
-
-def _several(benchmark: Benchmark) -> bool:
-    """Whether the newest builds' repeats differ far more than either end does between builds."""
-    if len(benchmark.runs) < len(benchmark.places) + 5:
-        return False
-    ends = benchmark.runs.groupby("place")["value"].agg(["min", "max"]).tail(10)
-    apart = (ends["max"] - ends["min"]).median()
-    noise = ends.diff().abs().median().max()
-    return bool(len(ends) == 10 and apart > max(8 * noise, 0.1 * ends["max"].abs().median()))
 
 
 def _label(name: str, number: int, commands: Collection[str]) -> str:
