@@ -101,3 +101,26 @@ def test_a_bisection_skips_a_run_of_no_tests_and_fails_a_retry(repo, said, culpr
     commits = [repo.commit(script, {"test.sh": script}) for script in scripts]
     found = bisection.bisect_git(repo, commits[0], commits[2], "sh test.sh")
     assert found.culprit == (commits[culprit] if culprit else None)
+
+
+@pytest.mark.parametrize(
+    ("command", "word"),
+    [
+        (f"env -i {PYTEST} -k steady", "skipped"),
+        (f"env -i {PYTEST} -k steady --junitxml=/dev/stdout | cat", "passed"),
+        (f"PYTHONPATH=src {PYTEST} -vv -k steady --junitxml=mine.xml", "passed"),
+    ],
+    ids=["as in a container", "printed", "named"],
+)
+def test_a_pytest_that_cannot_be_asked_passes_only_by_a_report_of_its_own(outcome, command, word):
+    found = outcome(command)
+    assert (found.word, found.tally.passed) == (word, word == "passed")
+    assert ("--junitxml=/dev/stdout" in found.note) == (word == "skipped")
+
+
+def test_every_job_says_when_it_counted_exit_codes_alone(repo):
+    for said, alone in ("Fine", True), ("  1 passing (1ms)", False):
+        found = sizing.backtest(["a"], ["true"], ["echo", f"{said}\n"])
+        assert (found.passed, judge.EXIT_CODES_ALONE in str(found)) == (True, alone)
+    commits = [repo.commit(script, {"test.sh": script}) for script in ("true", "false")]
+    assert judge.EXIT_CODES_ALONE in str(bisection.bisect_git(repo, *commits, "sh test.sh"))

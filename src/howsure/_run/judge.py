@@ -29,6 +29,13 @@ FAILURES: tuple[Word, ...] = "failed", "crashed", "timed out", "killed"
 SKIP = 125  # the exit code that skips, as in `git bisect run`
 NOT_STARTED = 126, 127  # A shell's codes for a program that is not executable, or not found.
 OVERRULED = "overruled"  # why a run failed: a test did, though the command exited with 0
+UNREPORTED = (
+    "pytest's report did not arrive, so a skip or a retry would pass. In a container, give pytest "
+    "--junitxml=/dev/stdout; elsewhere, add to PYTHONPATH rather than replace it."
+)
+EXIT_CODES_ALONE = (
+    "Only exit codes were counted: the command does not show which tests it ran or retried."
+)
 
 
 class Outcome(NamedTuple):
@@ -38,6 +45,11 @@ class Outcome(NamedTuple):
     note: str = ""
     why: str = ""  # the kind of skip, such as "xfailed"
     tally: Tally | None = None  # what a command showed of its tests
+
+    @property
+    def unseen(self) -> bool:
+        """Whether a command passed without showing a test that did."""
+        return self.word == "passed" and self.tally is not None and not self.tally.passed
 
 
 def ending(run: Run, failure_codes: Collection[int] = ()) -> Word:
@@ -80,6 +92,8 @@ def of_test(
     ran = tally.passed + tally.failed + tally.retried
     if not tally.skipped:  # A runner that shows skips would show passes too.
         ran += tally.cached + tally.unseen
+    if tally.unreported and word == "passed":
+        return Outcome("skipped", UNREPORTED, tally=tally)
     if runner and not ran and (word == "passed" or (word == "failed" and tally.unmatched)):
         note = f"{runner} ran no test; check the command's filter."
         if tally.skipped:

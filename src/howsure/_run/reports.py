@@ -2,12 +2,15 @@
 
 Our plugin is found on PYTHONPATH, as an installed package would be. A command may replace that
 variable or turn plugins off, so PYTEST_ADDOPTS asks for a JUnit report too. Naming the plugin there
-would be surer, but would make such a command fail.
+would be surer, but would make such a command fail. Where neither gets through, as into a container,
+the command must print a report or name one.
 """
 
 import contextlib
+import io
 import json
 import os
+import re
 import shlex
 import shutil
 from collections import defaultdict
@@ -16,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._read.reading import read
+from howsure._read.sources import Source
 from howsure._run import tallies
 from howsure._run.commands import Run
 from howsure._run.tallies import Tally
@@ -24,6 +28,14 @@ from howsure._run.workspaces import workspace
 REPORTER = Path(__file__).with_name("plugin") / "howsure_report.py"
 NO_TESTS = {"4", "5"}  # pytest's exit codes for a test that is not there, and for none selected
 TOX_SECTIONS = "testenv", "env_run_base", "tool.tox.env_run_base"  # in INI, TOML and pyproject.toml
+# Its header, its progress or its last line. They show that it ran, and are not read for a result.
+_PYTEST_RAN = re.compile(
+    r"^=+ test session starts =|[.sxXR] +\[100%\]\r?$"
+    r"|^[= ]*(?:no tests ran|\d+ (?:passed|skipped|xfailed|deselected)\b.*) in \d+\.\d\ds\b",
+    re.MULTILINE,
+)
+_WROTE = re.compile(r"- generated xml file: (?!/dev/)(/.*?) -+\r?$", re.MULTILINE)
+_PRINTED = re.compile(r"(?<=\?>)<testsuites[ >].*?</testsuites>", re.DOTALL)
 Events = defaultdict[str, dict[str, str]]  # for each kind, a detail by node
 
 
@@ -36,12 +48,15 @@ class Report:
 
     def tally(self, run: Run) -> Tally:
         """What pytest reported; or, if it did not run, what other runners printed."""
+        printed = f"{run.stdout}\n{run.stderr}"
         if (self.folder / "events").exists():
             events = events_in(self.folder / "events")
         else:
-            events = _from_junit(self.folder / "junit.xml")
+            events = _from_junit(self._junit(printed))
+        if not events and _PYTEST_RAN.search(printed):
+            return Tally("pytest", unmatched=int(str(run.code) in NO_TESTS), unreported=True)
         if not events:
-            return tallies.printed(f"{run.stdout}\n{run.stderr}")
+            return tallies.printed(printed)
         passed, failed = {*events["passed"]}, {*events["failed"], *events["not collected"]}
         skipped = {*events["skipped"], *events["xfailed"]}
         return Tally(
@@ -54,6 +69,15 @@ class Report:
             passes=frozenset(passed - failed - skipped),
             failures=frozenset(failed),
         )
+
+    def _junit(self, printed: str) -> list[Source]:
+        """The JUnit report that was asked for; or else any that pytest printed, or just wrote."""
+        if (self.folder / "junit.xml").exists():
+            return [self.folder / "junit.xml"]
+        began = (self.folder / REPORTER.name).stat().st_mtime
+        own = [Path(name) for name in dict.fromkeys(_WROTE.findall(printed))]
+        fresh = [path for path in own if path.is_file() and path.stat().st_mtime > began]
+        return [*map(io.StringIO, _PRINTED.findall(printed)), *fresh]
 
 
 @contextlib.contextmanager
@@ -88,13 +112,13 @@ def events_in(log: Path) -> Events:
     return events
 
 
-def _from_junit(path: Path) -> Events:
-    """The same events, as far as a JUnit report has them."""
+def _from_junit(reports: list[Source]) -> Events:
+    """The same events, as far as JUnit reports have them."""
     events: Events = defaultdict(dict)
-    if not path.exists():
+    if not reports:
         return events
     with contextlib.suppress(ValueError):  # A kill can cut it off.
-        cases = read("report", path, "tests").cases
+        cases = read("report", reports, "tests").cases
         if not cases:
             events["exit"] = dict.fromkeys(NO_TESTS, "")
         for case in cases:

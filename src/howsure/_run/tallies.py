@@ -19,6 +19,7 @@ class Tally(NamedTuple):
     cached: int = 0  # results that an earlier run left
     unseen: int = 0  # packages that passed, with no word of the tests in them
     unmatched: int = 0  # times that the runner said that it had found no test to run
+    unreported: bool = False  # whether pytest ran, and its report did not arrive
     passes: frozenset[str] = frozenset()  # ids, if the runner gives them
     failures: frozenset[str] = frozenset()
 
@@ -41,6 +42,10 @@ LINES = {
         r'\{.*"Output":"ok +\\t\S+\\t(?:.*\[no tests to run\]|(?P<cached>\(cached\)))',
         r"\? +\t\S+\t\[no test files\]",
     ],
+    "gotestsum": [
+        r"DONE (?:(?P<retried>\d+) runs, )?(?P<total>\d+) tests?(?:, (?P<skipped>\d+) skipped)?"
+        r".* in [\dhm.]+s$"
+    ],
     "unittest": [
         r"Ran (?P<total>\d+) tests? in [\d.]+s\n\n(?:OK|(?P<failed>FAILED)|(?P<unmatched>NO TESTS))"
         r"(?:.*skipped=(?P<skipped>\d+))?(?:.*expected failures=(?P<xfailed>\d+))?"
@@ -54,6 +59,7 @@ LINES = {
         r" +Tests  (?:(?P<failed>\d+) failed(?: \| )?)?(?:(?P<passed>\d+) passed)?.*\(\d+\)$",
         r".* \(retry x(?P<retried>\d+)\)",
         r"(?P<unmatched>No) test files found",
+        r" +Tests  no tests$",
     ],
     "Playwright": [
         r"  (?:(?P<passed>\d+) passed \(.*\)|(?P<retried>\d+) flaky|(?P<skipped>\d+) skipped)$",
@@ -70,17 +76,23 @@ LINES = {
     "Maven": [
         r"(?:\[\w+\] )?Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), "
         r"Errors: (?P<errors>\d+), Skipped: (?P<skipped>\d+)(?:, Flakes: (?P<retried>\d+))?$",
-        r"\[INFO\] No tests to run",
+        r"\[INFO\] (?:No tests to run|Tests are skipped)",
         r"\[ERROR\] Failed to execute goal .*: (?P<unmatched>No) tests (?:matching|were executed)",
     ],
     "Gradle": [
-        r"> Task \S*:test (?P<cached>UP-TO-DATE|FROM-CACHE)",
+        r"> Task \S*:test(?:\w+UnitTest)? (?:(?P<cached>UP-TO-DATE|FROM-CACHE)|NO-SOURCE|SKIPPED)",
+        r"> Task \S*:(?P<unseen>\w*[tT]est)(?: FAILED)?$",
+        r"\d+ tests? completed, (?P<failed>\d+) failed",  # also if a retry then passed
         r" *> (?P<unmatched>No) tests found for given includes",
     ],
     "dotnet test": [
         r"\w+! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+), Skipped: +(?P<skipped>\d+)",
         r"Test summary: total: \d+. failed: (?P<failed>\d+). succeeded: (?P<passed>\d+). "
         r"skipped: (?P<skipped>\d+)",
+        r"Total tests: \d+(?:\n +Passed: (?P<passed>\d+))?(?:\n +Failed: (?P<failed>\d+))?"
+        r"(?:\n +Skipped: (?P<skipped>\d+))?\n +Total time",
+        r"  total: \d+.*\n  failed: (?P<failed>\d+)\n  succeeded: (?P<passed>\d+)\n"
+        r"  skipped: (?P<skipped>\d+)",
         r"(?P<unmatched>No) test (?:matches the given testcase filter|is available in)",
     ],
     "CTest": [
@@ -107,9 +119,10 @@ def printed(text: str) -> Tally:
     ('cargo', 2, 0, 0, 1)
     """
     runners, counts = [], Counter[str]()
+    text = text.replace("\r\n", "\n")  # as a container's terminal ends its lines
     for runner, lines in LINES.items():
         for line in lines:
-            for found in re.finditer(f"\n{line}", f"\n{text}", re.MULTILINE):
+            for found in re.finditer(f"\n(?:{line})", f"\n{text}", re.MULTILINE):
                 runners.append(runner)
                 counts += _counts(found)
     fields: dict[str, Any] = {field: counts[field] for field in counts if field in Tally._fields}

@@ -49,6 +49,7 @@ class Tester(Measure):
         self._outside = ""  # a commit to check out in place of the build
         self._warned = False
         self._unit: str | None = None
+        self._version = ""  # of the benchmark that gave the job's first score
         self._seconds: dict[bool, list[float]] = {False: [], True: []}  # by whether it switched
 
     def step(self, build: int) -> Step:
@@ -140,7 +141,8 @@ class Tester(Measure):
         if outcome.why == judge.OVERRULED or outcome.word == judge.ending(
             run, recipe.failure_codes
         ):
-            return self._judged(build, run, None)
+            read = judge.EXIT_CODES_ALONE if outcome.unseen else ""
+            return replace(self._judged(build, run, None), read=read)
         step = replace(_no_result(build, "the command", run), note=outcome.note.rstrip("."))
         return self._failure(step, run) if outcome.word == "failed" else step
 
@@ -223,6 +225,13 @@ class Tester(Measure):
         found = next((each for each in values if each.name == wanted), None)
         if found is None or found.value is None:
             return replace(step, note=f"the command has no value {quoted(wanted)}, only {has}")
+        self._version = self._version or next(
+            (earlier.version for earlier in self.search.steps if earlier.version), found.version
+        )
+        if found.version != self._version:
+            note = f"its benchmark {quoted(wanted)} has another version, so cannot be compared"
+            return replace(step, note=note)
+        step = replace(step, version=found.version)
         if self._unit is None:  # Earlier scores may have come from a journal.
             earlier = (s.unit for s in self.search.steps if s.outcome is not None)
             self._unit = next(earlier, found.printed)

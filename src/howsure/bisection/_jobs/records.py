@@ -21,7 +21,10 @@ SEARCHES: dict[str, type[Searcher]] = {
     "changes": ChangeSearch,
 }
 _ALWAYS = "build", "outcome", "ran", "reference", "note", "output", "unit"
-_IF_SET = "read", "wager", "paired", "outside", "rerun", "parents", "resumes", "timed_out"
+_IF_SET = (
+    *("read", "wager", "paired", "outside", "rerun", "parents", "resumes", "timed_out"),
+    "version",
+)
 
 
 def finding(search: Searcher) -> Finding:

@@ -48,6 +48,7 @@ class Step:
     parents: Sequence[Parent] = field(default=(), repr=False)  # of the culprit that it confirms
     resumes: bool = field(default=False, repr=False)  # whether it is the first of a later call
     timed_out: bool = field(default=False, repr=False)
+    version: str = field(default="", repr=False)  # of the benchmark's own code, if its tool says
 
     @classmethod
     def of(cls, tested: Parent, **details: Any) -> Self:

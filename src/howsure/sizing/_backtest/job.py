@@ -280,18 +280,20 @@ class _Runs:
         return again
 
 
-def _line(check: str, version: str, outcome: Outcome) -> dict[str, str]:
+def _line(check: str, version: str, outcome: Outcome) -> dict[str, Any]:
     """A run as a journal has it."""
     word = in_a_journal(outcome.word)
     if word == "not started":
         # The version has worked before. So either its runner says why no test began, or else the
         # check itself calls a program that is not there.
         word = "skipped" if outcome.why else "failed"
-    line = {"check": check, "version": version, "outcome": word}
+    line: dict[str, Any] = {"check": check, "version": version, "outcome": word}
     if outcome.note and word != "passed":
         line["note"] = outcome.note
     if outcome.why:
         line["why"] = outcome.why
+    if outcome.unseen:
+        line["tests"] = 0
     return line
 
 

@@ -125,6 +125,8 @@ def add_run(histories: dict[str, History], record: dict[str, Any]) -> None:
         raise KeyError(record)
     history = histories[record["check"]]
     getattr(history, record["version"]).append(record["outcome"])
+    if record["version"] == "new" and record.get("tests") == 0:
+        history.unseen = True
     if record.get("why"):
         history.why += ((record["version"], record["why"]),)
     if record.get("note") and (record["version"] == "new" or not history.note):

@@ -15,6 +15,7 @@ from howsure._base.answer import Answer, Step
 from howsure._base.result import Result, frame, written
 from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
 from howsure._read.tables import csv_text
+from howsure._run.judge import EXIT_CODES_ALONE
 from howsure.sizing._backtest.bets import FALSE_ALARM, MISS
 from howsure.sizing._backtest.groups import ALL
 from howsure.sizing._backtest.plans import Plan
@@ -344,6 +345,8 @@ class Backtest(Result):
             said.append(f"{count(self._resumed, 'run')} came from an earlier call, by the journal.")
         if self._unfinished:
             said.append("The job is unfinished.")
+        if self.passed and any(history.unseen for history in self._histories.values()):
+            said.append(EXIT_CODES_ALONE)
         if any(len(self._histories[check].new) == 1 for check in self.regressed):
             said.append("A failure that was not rerun may be a flake.")
         return said

@@ -26,6 +26,7 @@ class History:
     several: bool = False  # whether its new runs may be of other cases, or after other tests
     why: tuple[tuple[str, str], ...] = ()  # each version that skipped it, and the kind of skip
     edited: bool = False  # whether the two versions ran different tests under this id
+    unseen: bool = False  # whether the new version passed by its exit code alone
     _counted: tuple[int, Pairs] = field(default=(1, Pairs()), compare=False)  # of `later_pairs`
 
     def pattern(self) -> str:

@@ -12,6 +12,7 @@ from howsure._base.answer import Answer, Step
 from howsure._base.arguments import BadArgument, whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
+from howsure._run.judge import EXIT_CODES_ALONE
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._flaky.streaks import MOST, green_runs
 from howsure.sizing._samples.chances import spread
@@ -25,7 +26,6 @@ PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
     "picked for failing, so its record looks worse than it is."
 )
-UNSEEN = "Only exit codes were counted: the command does not show which tests it ran or retried."
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ class FixCheck(Result):
             return ()
         notes = [self._stop] if self._stop else []
         if self._unseen:
-            notes.append(UNSEEN)
+            notes.append(EXIT_CODES_ALONE)
         if self.earlier:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
