@@ -1,6 +1,7 @@
 """One measurement: its value in base units, what tells it from others, and which way is better."""
 
 import functools
+import itertools
 import re
 import statistics
 import unicodedata
@@ -152,17 +153,42 @@ def refuse_repeats(
             raise ValueError(f"{file}: {cause}; {mend}." if file else f"{cause}; {mend}")
 
 
-def refuse_uneven(file: str, found: Iterable[object], mend: str) -> None:
-    """Refuse a log with no packages in which a name comes a multiple of the usual number of times.
+def refuse_shared(file: str, found: Iterable[object], mend: str) -> None:
+    """Refuse a log with no packages in which a name seems to be several benchmarks'.
 
-    Repeated runs repeat every name alike, so that name is likely several benchmarks'.
+    Repeated runs repeat every name alike, and do not go back and forth between two levels in step.
     """
-    ran = (each for each in found if isinstance(each, Measure) and each.value is not None)
-    times = Counter((each.name, each.unit) for each in ran if not each.package)
-    usual = min(statistics.multimode(times.values()), default=0)
-    for (name, _), own in times.items():
-        if own > usual and own % usual == 0:
+    values = defaultdict(list)
+    for each in found:
+        if isinstance(each, Measure) and each.value is not None and not each.package:
+            values[each.name, each.unit, each.origin].append(each.value)
+    usual = min(statistics.multimode(map(len, values.values())), default=0)
+    for (name, *_), own in values.items():
+        sign = ""
+        if len(own) > usual and len(own) % usual == 0:
+            sign = f"{len(own):,} results for {quoted(name)} and {usual:,} for others"
+        elif _in_blocks(own):
+            sign = f"results for {quoted(name)} in regular blocks at two levels"
+        if sign:
             raise ValueError(
-                f"{file} has {own:,} results for {quoted(name)} and {usual:,} for others, so "
-                f"several benchmarks may have that name; {mend}."
+                f"{file} has {sign}, so several benchmarks may have that name; {mend}."
             )
+
+
+def _in_blocks(values: list[float]) -> bool:
+    """Whether values lie at two distinct levels, in blocks as those of a few packages would.
+
+    >>> [*map(_in_blocks, ([9, 9, 9, 2, 2, 2], [9, 2, 9, 2, 9, 2], [9, 2, 2, 9, 9, 2]))]
+    [True, True, False]
+    """
+    ordered = sorted(values)
+    if len(values) < 6:
+        return False
+    cut = max(range(3, len(values) - 2), key=lambda place: ordered[place] - ordered[place - 1])
+    low, high = ordered[cut - 1], ordered[cut]
+    if high - low <= max(0.1 * abs(high), 2 * (low - ordered[0])):
+        return False
+    blocks = itertools.groupby(values, key=lambda value: value >= high)
+    kinds = {(upper, len(list(block))) for upper, block in blocks}
+    shorter, longer = min(size for _, size in kinds), max(size for _, size in kinds)
+    return len(kinds) == 2 and longer in (shorter, 2 * shorter, 3 * shorter)

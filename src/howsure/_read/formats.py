@@ -88,6 +88,7 @@ FORMATS: dict[Kind, list[Format]] = {
         Format("JMH", _headed(*jmh.HEADERS), jmh.from_csv),
         Format("Criterion", _headed(*criterion.HEADERS), criterion.from_csv, criterion.folder),
         Format("hyperfine", _headed("command", "mean", "stddev", "median"), hyperfine.from_csv),
+        Format("hyperfine", _headed("command", f"{hyperfine.WALL}_median"), hyperfine.from_csv),
         *TEXTS[1:],
         Format(TABLE, lambda file: file.json is None, table.benchmarks),
     ],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from howsure._read.benchmarks import Measure, measure, refuse_repeats, refuse_uneven
+from howsure._read.benchmarks import Measure, measure, refuse_repeats, refuse_shared
 from howsure._read.results import File, Found, Remark
 
 RESULT = re.compile(r"bench: +(\d[\d,.]*) (\w+/iter) \(\+/- [\d,.]+\)(?: = (\d+) MB/s)?")
@@ -21,7 +21,7 @@ def by_target(file: File, read: Callable[[str], Iterator[Found]]) -> Iterator[Fo
     """What `read` finds in the output of each target. Cargo names it, with its build's hash."""
     before, *parts = _RUNNING.split(file.text)
     found = list(read(before))
-    refuse_uneven(file.name, found, _MEND)
+    refuse_shared(file.name, found, _MEND)
     yield from found
     builds: set[tuple[str, str, str]] = set()
     for target, build, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):

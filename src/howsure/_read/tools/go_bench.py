@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from howsure._base.words import quoted, shortened
-from howsure._read.benchmarks import Measure, measure, refuse_uneven
+from howsure._read.benchmarks import Measure, measure, refuse_shared
 from howsure._read.results import File, Found, Remark
 from howsure._read.tools.go import EVENT, FAILED, NAME, events, fault
 
@@ -24,7 +26,14 @@ _RESULT = re.compile(
 _NO_RESULT = re.compile(rf"--- (FAIL|SKIP): ({NAME})")
 _PASSED = re.compile(r"PASS$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))")
 _CAUSE = re.compile(r"(?:^|\s)(panic: .*|fatal error: .*|signal: .*|exit status \d+|--- FAIL: \S+)")
+# A line of configuration, but for those that say when a run was, or why it broke.
+_CONFIGURATION = re.compile(r"(?![\w-]*(?:date|time|stamp|seed|panic|signal|go):)[a-z][a-z\d_-]*: ")
 _TAIL = 2000  # characters; what stands before them in a line was printed by the benchmark
+
+
+class _Setting(NamedTuple):
+    key: str
+    value: str
 
 
 def benchmarks(file: File) -> Iterator[Found]:
@@ -34,13 +43,39 @@ def benchmarks(file: File) -> Iterator[Found]:
         for event in events(file):
             printed[event.get("Package")].append(event.get("Output", ""))
         text = "".join(part for parts in printed.values() for part in parts)
-    found = list(_results(file.name, text))
-    refuse_uneven(file.name, found, "keep the lines that start with pkg:")
+    found = _configured(list(_results(file.name, text)))
+    refuse_shared(file.name, found, "keep the lines that start with pkg:")
     yield from found
     yield from _endings(file.name, text.splitlines())
 
 
-def _results(file: str, text: str) -> Iterator[Found]:
+def _configured(results: list[Found | _Setting]) -> list[Found]:
+    """Any other key describes the results below it, and tells them apart where it has two values.
+
+    A key with a new value for every result of a name only stamps each run.
+    """
+    now: dict[str, str] = {}
+    described: list[tuple[Found, dict[str, str]]] = []
+    for each in results:
+        if isinstance(each, _Setting):
+            now = now | {each.key: each.value}
+        else:
+            described.append((each, now))
+    measures = [(each, own) for each, own in described if isinstance(each, Measure)]
+    keys = []
+    for key in now:
+        seen = Counter((each.package, each.name, each.unit, own.get(key)) for each, own in measures)
+        if len({kind[:-1] for kind in seen}) < len(seen) and max(seen.values()) > 1:
+            keys.append(key)
+    return [
+        replace(each, origin=", ".join(f"{key}: {own[key]}" for key in keys if key in own))
+        if keys and isinstance(each, Measure)
+        else each
+        for each, own in described
+    ]
+
+
+def _results(file: str, text: str) -> Iterator[Found | _Setting]:
     """A line is a process. A benchmark that is started and then gives no result has failed."""
     said = re.findall(r"^Unit\s+(\S+).*\bbetter=(higher|lower)", text, re.MULTILINE)
     higher = {unit: word == "higher" for unit, word in said}
@@ -66,6 +101,12 @@ def _results(file: str, text: str) -> Iterator[Found]:
         # Go prints these before a package's benchmarks. Later, they are what a benchmark printed.
         if colon and key in about and not name:
             about[key] = setting.strip()
+        elif not name and _CONFIGURATION.match(line):
+            yield (
+                Remark("commit", setting.strip())
+                if key == "commit"
+                else _Setting(key, setting.strip())
+            )
         elif ended := _NO_RESULT.search(rest):
             skipped = ended[1] == "SKIP"
             yield Remark("skipped", ended[2]) if skipped else result(ended[2])

@@ -9,6 +9,7 @@ from howsure._read.results import File, Found, Remark
 from howsure._read.tables import parse_table
 
 TIME = re.compile(r"^\s*+Time \((?:mean|abs) .*?\):\s+([\d.]+) (\w+)", re.MULTILINE)
+WALL, MEMORY = "time_wall_clock", "memory_peak_resident"  # as version 2 calls them
 _MEND = "name each with hyperfine's -n"
 
 
@@ -16,39 +17,54 @@ def from_json(file: File) -> Iterator[Found]:
     schema = file.json.get("schema_version", 1)
     if schema not in (1, 2):
         raise ValueError(f"schema {schema} is newer than this reader")
-    results = file.json["results"]
-    named = [(each.get("name") or each["command"], _parameters(each)) for each in results]
+    results, primary = file.json["results"], file.json.get("primary_metric", WALL)
+    named = [
+        (each.get("name") or each["command"], _parameters(each.get("parameters", {})))
+        for each in results
+    ]
     refuse_repeats((" ".join(each).strip() for each in named), _MEND)
     for (name, parameters), result in zip(named, results, strict=True):
         if "measurements" in result:
-            runs = [(run["time_wall_clock"], run["exit_code"]) for run in result["measurements"]]
+            runs = [(run[WALL], run["exit_code"]) for run in result["measurements"]]
         else:
             times = [{"value": time, "unit": "s"} for time in result["times"]]
             runs = [*zip(times, result.get("exit_codes", [0] * len(times)), strict=True)]
         for time, code in runs:
             value = time["value"] if code == 0 else None
             yield measure(name, value, time["unit"], setting=(parameters,))
-        if "memory_usage_byte" in result:
+        if primary != WALL:
+            for run in result["measurements"]:
+                value = run[primary]["value"] if run["exit_code"] == 0 else None
+                unit = run[primary].get("unit", "")
+                # All that it can measure is a cost.
+                yield measure(f"{name} ({primary})", value, unit, False, setting=(parameters,))
+        if "memory_usage_byte" in result or (
+            MEMORY in result.get("summary", {}) and primary != MEMORY
+        ):
             yield Remark("unread", "hyperfine's memory use")
 
 
-def _parameters(result: dict[str, Any]) -> str:
+def _parameters(given: dict[str, Any]) -> str:
     """They may be used only to prepare a run, and then its command does not show them."""
-    return ", ".join(
-        f"{key}={value}" for key, value in sorted(result.get("parameters", {}).items())
-    )
+    return ", ".join(f"{key}={value}" for key, value in sorted(given.items()))
 
 
 def from_csv(file: File) -> Iterator[Found]:
     """Where exports were joined end to end, each header starts another call."""
-    columns = {"command": ["command"], "median": ["median"]}
-    calls = re.split(r"(?m)^(?=command,mean,)", file.text)
+    parameters = [each for each in file.header("command") if each.startswith("parameter_")]
+    columns = {"median": ["median", f"{WALL}_median"], "unit": [f"{WALL}_unit"]}
+    columns |= {header: [header] for header in ("command", *parameters)}
+    calls = re.split(r"(?m)^(?=command,(?:mean|\w+_unit),)", file.text)
     for call in calls[1:] or calls:
-        table = parse_table(file.name, call, columns)
-        labels = table.filled("command").tolist()
-        refuse_repeats(labels, _MEND, file.name)
-        for label, time in zip(labels, table.floats(table.filled("median")), strict=True):
-            yield measure(label, time, "s")
+        table = parse_table(file.name, call, columns, optional=["unit", *parameters])
+        table.filled("command")
+        rows = table.cells.to_dict("records")
+        given = [{h.removeprefix("parameter_"): row.get(h) for h in parameters} for row in rows]
+        named = [(row["command"], _parameters(own)) for row, own in zip(rows, given, strict=True)]
+        refuse_repeats((" ".join(each).strip() for each in named), _MEND, file.name)
+        times = table.floats(table.filled("median"))
+        for (name, setting), row, time in zip(named, rows, times, strict=True):
+            yield measure(name, time, row.get("unit", "s"), setting=(setting,))
 
 
 def from_text(file: File) -> Iterator[Found]:

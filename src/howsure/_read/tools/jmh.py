@@ -1,5 +1,6 @@
 """JMH's JSON and CSV."""
 
+import re
 import statistics
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -21,7 +22,12 @@ def from_json(file: File) -> Iterator[Found]:
     ]
     refuse_repeats(f"{name} {each['mode']}" for name, each in zip(names, file.json, strict=True))
     for name, entry in zip(names, file.json, strict=True):
-        jdk = entry.get("jdkVersion", "")
+        # A score is the time of a whole batch. Other options than -X may hold a path or a port.
+        setting = (f"batches of {entry.get('measurementBatchSize', 1)}",)
+        jvm = [f"JDK {entry['jdkVersion']}"] if entry.get("jdkVersion") else []
+        jvm += [
+            option for option in entry.get("jvmArgs") or [] if re.fullmatch(r"-X[^/\\]*", option)
+        ]
         for label, metric in {
             "": entry["primaryMetric"],
             **entry.get("secondaryMetrics", {}),
@@ -31,7 +37,9 @@ def from_json(file: File) -> Iterator[Found]:
                 for fork in metric.get("rawDataHistogram", [])
             ]
             for scores in filter(None, forks or [[metric["score"]]]):
-                yield _result(name, label, scores, metric["scoreUnit"], jdk and f"JDK {jdk}")
+                yield _result(
+                    name, label, scores, metric["scoreUnit"], setting=setting, origin=" ".join(jvm)
+                )
 
 
 def from_csv(file: File) -> Iterator[Found]:
@@ -63,10 +71,10 @@ def _mean(bins: list[list[float]]) -> float:
     return statistics.fmean([time for time, _ in bins], [count for _, count in bins])
 
 
-def _result(name: str, label: str, scores: list[Any], unit: str, jdk: str = "") -> Found:
+def _result(name: str, label: str, scores: list[Any], unit: str, **identity: Any) -> Found:
     label = label.rpartition("\N{MIDDLE DOT}")[2]
     failed = "NaN" in scores
     if label and (label != ALLOCATED or failed):
         return Remark("unread", f"JMH's {label}")
     score = None if failed else statistics.median(map(float, scores))
-    return measure(f"{name} ({label})" if label else name, score, unit, origin=jdk)
+    return measure(f"{name} ({label})" if label else name, score, unit, **identity)

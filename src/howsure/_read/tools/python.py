@@ -38,7 +38,8 @@ def pytest_benchmark(file: File) -> Iterator[Found]:
     setting = machine.get("system", ""), machine.get("machine", ""), _python(machine)
     refuse_repeats(each["fullname"] for each in file.json["benchmarks"])
     for each in file.json["benchmarks"]:
-        yield measure(each["fullname"], each["stats"]["median"], "s", setting=setting)
+        timer = each.get("options", {}).get("timer", "")  # It may count processor time alone.
+        yield measure(each["fullname"], each["stats"]["median"], "s", setting=(*setting, timer))
 
 
 def asv(file: File) -> Iterator[Found]:

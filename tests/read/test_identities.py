@@ -1,0 +1,105 @@
+"""Fields that a tool's own source uses to tell results apart, or to say which number counts."""
+
+import json
+from io import StringIO
+
+import pytest
+
+from howsure import bisection
+from howsure._read.benchmarks import identified
+from howsure._read.reading import read
+
+
+def values(content):
+    text = content if isinstance(content, str) else json.dumps(content)
+    found = {}
+    for each in identified(read("old", StringIO(text), "benchmarks").measures)[0]:
+        found.setdefault(each.name, []).append(pytest.approx(each.value))
+    return found
+
+
+def go(*times):
+    return "".join(f"BenchmarkPack-2 \t 100 \t {time}000000000 ns/op\n" for time in times)
+
+
+@pytest.mark.parametrize("times", [(60, 61, 60, 2, 2, 2), (60, 2) * 3, (60, 61, 2, 2) * 2])
+def test_a_go_log_with_no_packages_is_refused_if_a_name_keeps_to_two_levels(times):
+    with pytest.raises(ValueError, match="keep the lines that start with pkg:"):
+        values(go(*times))
+    assert len(values(f"pkg: shop\n{go(*times)}")) == 1
+
+
+def test_slow_runs_that_come_at_random_are_one_benchmarks():
+    assert len(values(go(2, 9, 2, 2, 9, 9, 2, 2, 2))) == 1
+
+
+def test_any_key_of_gos_configuration_tells_results_apart_unless_it_stamps_each_run():
+    found = values(f"toolchain: a\n{go(1, 1)}toolchain: b\n{go(3, 3)}")
+    assert found == {
+        "BenchmarkPack-2 [toolchain: a]": [1, 1],
+        "BenchmarkPack-2 [toolchain: b]": [3, 3],
+    }
+    for text in f"job: 1\n{go(1)}job: 2\n{go(3)}", f"date: 1\n{go(1, 1)}date: 2\n{go(3, 3)}":
+        assert [*values(text)] == ["BenchmarkPack-2"]
+    reading = read("old", StringIO(f"commit: 7cd9055\n{go(1)}"), "benchmarks")
+    assert reading.remarks("commit") == ["7cd9055"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "command,mean,stddev,median,parameter_n\nmake,9,1,1,4\nmake,9,1,2,8",
+        "command,time_wall_clock_unit,time_wall_clock_mean,time_wall_clock_median,parameter_n\n"
+        "make,ms,9,1000,4\nmake,ms,9,2000,8",
+    ],
+    ids=["version 1", "version 2"],
+)
+def test_hyperfines_csv_has_parameters(text):
+    assert values(text) == {"make [n=4]": [1], "make [n=8]": [2]}
+
+
+def test_the_metric_that_hyperfine_was_asked_for_is_compared():
+    run = {
+        "time_wall_clock": {"value": 2, "unit": "second"},
+        "instructions": {"value": 70},
+        "exit_code": 0,
+    }
+    results = [{"command": "make", "measurements": [run]}]
+    export = {"schema_version": 2, "primary_metric": "instructions", "results": results}
+    assert values(export) == {"make": [2], "make (instructions)": [70]}
+
+
+def jmh(**more):
+    metric = {"score": 1, "scoreUnit": "s/op"}
+    return [{"benchmark": "a", "mode": "avgt", "threads": 1, "primaryMetric": metric, **more}]
+
+
+def timed(timer):
+    return {"benchmarks": [{"fullname": "a", "stats": {"median": 1}, "options": {"timer": timer}}]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "things"),
+    [
+        (jmh(measurementBatchSize=1), jmh(measurementBatchSize=9), 2),
+        (jmh(jvmArgs=["-XX:+UseZGC"]), jmh(jvmArgs=["-XX:+UseG1GC"]), 2),
+        (jmh(jvmArgs=["-Dport=1"]), jmh(jvmArgs=["-Dport=2"]), 1),
+        (timed("perf_counter"), timed("process_time"), 2),
+    ],
+)
+def test_settings_that_change_what_a_number_is(first, second, things):
+    reading = read("old", [StringIO(json.dumps(each)) for each in (first, second)], "benchmarks")
+    assert len({each.name for each in identified(reading.measures)[0]}) == things
+
+
+def test_a_bisection_blames_no_commit_for_a_new_version_of_an_asv_benchmark(repo):
+    def commit(number, time, version):
+        results = {"time_a": [[time], version]}
+        about = {"commit_hash": str(number), "result_columns": ["result", "version"]}
+        return repo.commit(str(number), {"made.json": json.dumps(about | {"results": results})})
+
+    commits = [commit(0, 1, "a"), commit(1, 1, "a"), commit(2, 5, "b"), commit(3, 5, "a")]
+    found = bisection.bisect_git(
+        repo, commits[0], commits[3], "cp made.json out.json", results="out.json"
+    )
+    assert (found.culprit, found.suspects) == (None, commits[2:])
