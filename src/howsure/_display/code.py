@@ -4,7 +4,6 @@ import ast
 import contextlib
 import inspect
 import math
-import os
 import traceback
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -40,18 +39,6 @@ class Call(NamedTuple):
 
 
 calling: ContextVar[Call | None] = ContextVar("calling", default=None)  # the explorer at work
-
-
-def without_folders(value: Any) -> Any:
-    """The value, with each absolute path in it cut down to what lies below the current folder."""
-    if type(value) is dict:
-        return {key: without_folders(each) for key, each in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(without_folders, value))
-    if not isinstance(value, str | Path) or not os.path.isabs(value) or "\n" in str(value):
-        return value
-    path, here = Path(value), Path.cwd()
-    return str(path.relative_to(here)) if path.is_relative_to(here) else path.name
 
 
 def literal(value: Any, longest: float = LONGEST) -> str:

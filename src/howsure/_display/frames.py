@@ -10,7 +10,7 @@ from PIL import Image
 from howsure._base.result import Result
 from howsure._display.camera import packed
 from howsure._display.controls import Control
-from howsure._display.parts import without_folders
+from howsure._display.folders import without_folders
 
 MOST = 50  # positions
 BUDGET = 1_450_000  # bytes for them all, with their sentences

@@ -18,8 +18,9 @@ from howsure._base.result import Result, written
 from howsure._base.words import listed, quoted
 from howsure._display import frames, page, report, saving
 from howsure._display.camera import Camera, packed
-from howsure._display.code import Call, at_fault, calling, variables_of, without_folders
+from howsure._display.code import Call, at_fault, calling, variables_of
 from howsure._display.controls import Slider
+from howsure._display.folders import with_short_paths
 from howsure._display.notebook import alarm, later, paragraph, presenting, publish, request
 from howsure._display.parts import Part
 from howsure._display.ranges import controls_for, label_of
@@ -335,8 +336,8 @@ class Live:
         if any(setting is ... for setting in settings.values()):
             return ""
         if shared:
-            call = self._call._replace(given=without_folders(self._call.given))
-            return call.line(without_folders(settings))
+            call = self._call._replace(given=with_short_paths(self._call.given))
+            return call.line(with_short_paths(settings))
         return self._call.line(settings)
 
     def __str__(self) -> str:

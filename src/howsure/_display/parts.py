@@ -1,9 +1,7 @@
 """What a page is made of, as the templates in `web` want it: prose, figures and results."""
 
 import io
-import os
 import platform
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -14,12 +12,11 @@ from matplotlib.figure import Figure
 from howsure._base.answer import Answer
 from howsure._base.result import Result
 from howsure._display.camera import Camera
+from howsure._display.folders import without_folders
 from howsure._display.style import DPI, described, drawing_quickly, picture
 
 if TYPE_CHECKING:
     from howsure._display.frames import Frames
-
-_FOLDER = re.compile(r"(?<![\w./:])/(?:[^\s/]+/)+")
 
 
 @dataclass(frozen=True)
@@ -117,8 +114,3 @@ def versions() -> str:
     """What wrote the page."""
     libraries = ", ".join(f"{name} {version(name)}" for name in ("howsure", "numpy", "scipy"))
     return f"Written with {libraries} and Python {platform.python_version()}."
-
-
-def without_folders(text: str) -> str:
-    """The text without this machine's folders, which the name of a check may begin with."""
-    return _FOLDER.sub(lambda found: "…/" if os.path.isdir(found[0]) else found[0], text)

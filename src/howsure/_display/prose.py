@@ -47,7 +47,7 @@ def table(frame: pd.DataFrame) -> str:
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         names = [name or "" for name in frame.index.names]
         frame = frame.reset_index(names=names, allow_duplicates=True)
-    rows = [frame.columns, ["---"] * frame.shape[1], *frame.itertuples(index=False)]
+    rows = [tuple(frame.columns), ("---",) * frame.shape[1], *frame.itertuples(index=False)]
     return "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in rows)
 
 

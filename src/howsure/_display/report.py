@@ -13,7 +13,8 @@ from howsure._base.arguments import BadArgument
 from howsure._base.result import Result, save, written
 from howsure._base.words import quoted
 from howsure._display import prose
-from howsure._display.parts import OwnFigure, Part, Prose, versions, without_folders
+from howsure._display.folders import without_folders
+from howsure._display.parts import OwnFigure, Part, Prose, versions
 from howsure._display.templates import html_templates, markdown_templates
 
 TITLE = "How sure are we?"

@@ -24,7 +24,7 @@ from howsure._base.words import quoted
 from howsure._display import margins
 from howsure._display.camera import Camera
 from howsure._display.checkpoint import Checkpoint
-from howsure._display.parts import without_folders
+from howsure._display.folders import without_folders
 from howsure._display.style import (
     BAD,
     DPI,

@@ -17,7 +17,7 @@ from nbconvert.filters.markdown_mistune import (
 )
 
 from howsure._base.words import count
-from howsure._display.parts import without_folders
+from howsure._display.folders import without_folders
 from howsure._display.templates import data_url
 
 IMAGES = "image/png", "image/jpeg", "image/gif"
@@ -39,7 +39,7 @@ class Cell:
 class Inline(MathInlineParser):
     """Jupyter's, but a price such as $5 starts no formula and ends none."""
 
-    SPECIFICATION: ClassVar[dict[str, str]] = {  # type: ignore[misc]
+    SPECIFICATION: ClassVar[dict[str, str]] = {
         **MathInlineParser.SPECIFICATION,
         "inline_math_tex": (
             r"(?<![$\\])\$(?!\d(?:\\.|[^$\\])*\s\$)(?P<math_inline_tex>(?:\\.|[^$\\])+)\$(?!\d)"

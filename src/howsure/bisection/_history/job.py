@@ -8,11 +8,11 @@ import pandas as pd
 
 from howsure._base.words import count, listed, quoted
 from howsure._read.histories import read_past
-from howsure._read.order import Order
+from howsure._read.order import HASH, Order
 from howsure._read.tables import Source
 from howsure._run.git import Repository
 from howsure._run.options import PathLike
-from howsure.bisection._history.suite import HASH, short
+from howsure.bisection._history.suite import short
 
 
 def read_history(

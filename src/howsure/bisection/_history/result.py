@@ -13,7 +13,8 @@ from howsure._base.answer import Answer, Step
 from howsure._base.arguments import BadArgument
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, how_often, listed, quoted
-from howsure.bisection._history.suite import HASH, Suite, short
+from howsure._read.order import HASH
+from howsure.bisection._history.suite import Suite, short
 from howsure.bisection._history.track import LASTING, Drift, Shift, Track, signed
 
 SHOWN = 10  # commits, in the listing
