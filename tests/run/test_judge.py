@@ -1,5 +1,7 @@
 """What real commands' endings mean, and that every job takes them the same way."""
 
+import json
+
 import pytest
 
 from howsure._run import commands, judge, tallies
@@ -37,6 +39,12 @@ def test_the_user_may_say_that_a_crash_is_a_failure(script):
 
 CARGO = "test result: ok. {} passed; 0 failed; {} ignored; 0 measured; 1 filtered out\n"
 MAVEN = "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: {}"
+NO_GO_TESTS = "testing: warning: no tests to run\nPASS\n"
+
+
+def events(*outputs):
+    found = ({"Action": "output", "Package": name, "Output": text} for name, text in outputs)
+    return "\n".join(json.dumps(event, separators=(",", ":")) for event in found)
 
 
 @pytest.mark.parametrize(
@@ -90,9 +98,39 @@ MAVEN = "[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: {}"
         ("  1 flaky\r\n  2 passed (3s)\r\n", 0, "failed"),
         ("DONE 2 runs, 2 tests, 1 failure in 0.5s", 0, "failed"),
         ("DONE 1 tests, 1 skipped in 0.5s", 0, "skipped"),
+        (f"{NO_GO_TESTS}ok  \ta\t0.1s", 0, "skipped"),  # in the package's own folder
+        (NO_GO_TESTS, 0, "skipped"),  # from a test binary
+        (f"--- PASS: TestA (0.00s)\n{NO_GO_TESTS}ok  \ta\t0.1s [no tests to run]", 0, "skipped"),
+        (f"{NO_GO_TESTS}ok  \ta\t0.1s\n--- PASS: TestB (0.00s)\nok  \tb\t0.1s", 0, "passed"),
+        ("--- PASS: TestA (0.00s)\n    --- SKIP: TestA/x (0.00s)\nok  \ta\t0.1s", 0, "skipped"),
+        ("--- PASS: TestA (0.00s)\n    --- PASS: TestA/x (0.00s)\nok  \ta\t0.1s", 0, "passed"),
+        ("printed--- FAIL: TestA (0.00s)\nFAIL\nFAIL\ta\t0.1s", 0, "failed"),
+        (events(("a", "?   \ta\t[no test files]\n")), 0, "skipped"),
+        (events(("a", "--- PASS: TestA (0.00s)\n"), ("a", NO_GO_TESTS)), 0, "skipped"),
+        (
+            events(
+                ("a", "--- PASS: TestA (0.00s)\n"),
+                ("b", NO_GO_TESTS),
+                ("b", "ok  \tb\t1s\n"),
+                ("a", "ok  \ta\t1s\n"),
+            ),
+            0,
+            "passed",
+        ),
+        (" LOGGING RETRY ERRORS  pays\n RETRY 1 \nTests:       1 passed, 1 total", 0, "failed"),
+        ("> Task :integrationTest UP-TO-DATE", 0, "skipped"),
+        ("> Task :javaPreCompileDebugUnitTest UP-TO-DATE\n> Task :test\n", 0, "passed"),
         ("All good", 0, "passed"),
     ],
 )
 def test_what_each_runners_summary_means(text, code, word):
     run = commands.Run(code, text, "")
     assert judge.of_test(run, tallies.printed(text), fresh=True).word == word
+
+
+@pytest.mark.parametrize(("name", "unseen"), [("test/cart.mjs", True), ("pays", False)])
+def test_a_file_that_node_passes_as_a_whole_shows_no_test(name, unseen):
+    counts = "tests 1", "suites 0", "pass 1", "fail 0", "cancelled 0", "skipped 0", "todo 0"
+    text = "\n# ".join([f"ok 1 - {name}", *counts])
+    outcome = judge.of_test(commands.Run(0, text, ""), tallies.printed(text))
+    assert (outcome.word, outcome.unseen) == ("passed", unseen)

@@ -124,3 +124,8 @@ def test_every_job_says_when_it_counted_exit_codes_alone(repo):
         assert (found.passed, judge.EXIT_CODES_ALONE in str(found)) == (True, alone)
     commits = [repo.commit(script, {"test.sh": script}) for script in ("true", "false")]
     assert judge.EXIT_CODES_ALONE in str(bisection.bisect_git(repo, *commits, "sh test.sh"))
+
+
+def test_a_streak_says_when_its_runner_may_hide_a_retry():
+    for said, hidden in ("Tests: 1 passed, 1 total", True), ("1 example, 0 failures", False):
+        assert (judge.RETRIES_UNSEEN in str(sizing.check_fix(["echo", said], 20, 40))) == hidden

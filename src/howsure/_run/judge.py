@@ -36,6 +36,7 @@ UNREPORTED = (
 EXIT_CODES_ALONE = (
     "Only exit codes were counted: the command does not show which tests it ran or retried."
 )
+RETRIES_UNSEEN = "This runner may not show a pass on a retry, so make sure that retries are off."
 
 
 class Outcome(NamedTuple):

@@ -3,8 +3,10 @@
 pytest is not here: `reports` asks it.
 """
 
+import contextlib
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 
@@ -24,6 +26,8 @@ class Tally(NamedTuple):
     failures: frozenset[str] = frozenset()
 
 
+GO_FOUND_NONE = "testing: warning: no tests to run"
+HIDE_RETRIES = "Jest", "Vitest", "Mocha"  # with their usual options
 # Each group is a field of `Tally`: a number, or else a word that counts as one. `total`, `errors`
 # and `xfailed` are worked into those. Jest, Vitest and nextest call every test that a filter leaves
 # out skipped, so their skips are not counted.
@@ -37,10 +41,11 @@ LINES = {
         r"error: (?P<unmatched>no) tests to run",
     ],
     "go test": [
-        r'(?:\{.*"Output":")? *--- (?:(?P<passed>PASS)|(?P<failed>FAIL)|(?P<skipped>SKIP)): ',
+        r" *--- (?:(?P<passed>PASS)|(?P<failed>FAIL)|(?P<skipped>SKIP)): ",
         r"ok +\t\S+\t(?:.*\[no tests to run\]|(?P<cached>\(cached\))|(?P<unseen>[\d.]+s))",
-        r'\{.*"Output":"ok +\\t\S+\\t(?:.*\[no tests to run\]|(?P<cached>\(cached\)))',
+        r"(?P<failed>FAIL)\t\S+\t[\d.]+s$",
         r"\? +\t\S+\t\[no test files\]",
+        GO_FOUND_NONE,
     ],
     "gotestsum": [
         r"DONE (?:(?P<retried>\d+) runs, )?(?P<total>\d+) tests?(?:, (?P<skipped>\d+) skipped)?"
@@ -53,6 +58,7 @@ LINES = {
     "Jest": [
         r"Tests: +(?:(?P<failed>\d+) failed, )?(?:\d+ (?:skipped|todo), )*"
         r"(?:(?P<passed>\d+) passed, )?\d+ total",
+        r" (?P<retried>LOGGING RETRY ERRORS) ",
         r"(?P<unmatched>No) tests found(?:, exiting| related)",
     ],
     "Vitest": [
@@ -80,7 +86,8 @@ LINES = {
         r"\[ERROR\] Failed to execute goal .*: (?P<unmatched>No) tests (?:matching|were executed)",
     ],
     "Gradle": [
-        r"> Task \S*:test(?:\w+UnitTest)? (?:(?P<cached>UP-TO-DATE|FROM-CACHE)|NO-SOURCE|SKIPPED)",
+        r"> Task \S*:(?:test(?:\w+UnitTest)?|[a-z\d]+Test) "
+        r"(?:(?P<cached>UP-TO-DATE|FROM-CACHE)|NO-SOURCE|SKIPPED)",
         r"> Task \S*:(?P<unseen>\w*[tT]est)(?: FAILED)?$",
         r"\d+ tests? completed, (?P<failed>\d+) failed",  # also if a retry then passed
         r" *> (?P<unmatched>No) tests found for given includes",
@@ -110,6 +117,12 @@ LINES = {
     ],
     "Bazel": [r"//\S+ +(?:(?P<cached>\(cached\)) PASSED|(?P<retried>FLAKY)|(?P<unseen>PASSED))"],
 }
+# Node counts a file in which no test ran as a test that passed. It may be a script of assertions.
+_NODES_FILE = re.compile(
+    r"^(?:\N{HEAVY CHECK MARK}|ok \d+ -) \S+\.[cm]?[jt]s(?: \(.*\))?$", re.MULTILINE
+)
+_GOS_TEST = re.compile(r"^ *--- (PASS|FAIL|SKIP): (\S+)", re.MULTILINE)
+_GOS_ENDING = re.compile(r"^((?:ok  |FAIL)\t.*)", re.MULTILINE)
 
 
 def printed(text: str) -> Tally:
@@ -120,13 +133,56 @@ def printed(text: str) -> Tally:
     """
     runners, counts = [], Counter[str]()
     text = text.replace("\r\n", "\n")  # as a container's terminal ends its lines
+    text = _without_gos_empty_passes(_gos_events_as_text(text))
     for runner, lines in LINES.items():
         for line in lines:
             for found in re.finditer(f"\n(?:{line})", f"\n{text}", re.MULTILINE):
                 runners.append(runner)
                 counts += _counts(found)
+    if "node --test" in runners:
+        files = Counter(passed=len(_NODES_FILE.findall(text)) if " suites 0\n" in text else 0)
+        counts = counts - files + Counter(unseen=files["passed"])
     fields: dict[str, Any] = {field: counts[field] for field in counts if field in Tally._fields}
     return Tally(" and ".join(dict.fromkeys(runners)), **fields)
+
+
+def _gos_events_as_text(text: str) -> str:
+    """What go test -json wraps, a package at a time, after all else that was printed."""
+    if '"Action":"' not in text:
+        return text
+    plain, packages = [], defaultdict(list)
+    for line in text.split("\n"):
+        event = {}
+        with contextlib.suppress(ValueError, RecursionError):
+            event = json.loads(line) if line.startswith('{"') else {}
+        if "Action" in event:
+            packages[str(event.get("Package"))].append(str(event.get("Output", "")))
+        else:
+            plain.append(line)
+    return "\n".join([*plain, *map("".join, packages.values())])
+
+
+def _without_gos_empty_passes(text: str) -> str:
+    """Go passes a parent whose subtests were skipped, and a package whose filter matched none."""
+    parts = _GOS_ENDING.split(text)
+    for place in range(0, len(parts), 2):
+        if GO_FOUND_NONE in parts[place]:
+            parts[place] = _without_passes(parts[place], None)
+            if place + 1 < len(parts):  # Go leaves this out when it is given no package.
+                parts[place + 1] += " [no tests to run]"
+        else:
+            parents = {name.rpartition("/")[0] for _, name in _GOS_TEST.findall(parts[place])}
+            parts[place] = _without_passes(parts[place], parents)
+    return "".join(parts)
+
+
+def _without_passes(text: str, names: set[str] | None) -> str:
+    """The text without Go's passes of these tests; or, given None, of any."""
+
+    def kept(test: re.Match[str]) -> str:
+        return "" if test[1] == "PASS" and (names is None or test[2] in names) else test[0]
+
+    return _GOS_TEST.sub(kept, text)
 
 
 def _counts(line: re.Match[str]) -> Counter[str]:

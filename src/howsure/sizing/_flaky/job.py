@@ -249,6 +249,7 @@ class _Streak:
             self.sought.add(line)
         if version == "new" and word == "passed":
             unseen = now._unseen or line.get("tests") == 0
+            changes["_retries_unseen"] = now._retries_unseen or "retries_unseen" in line
             return changes | {"passes": now.passes + 1, "_unseen": unseen}
         if version == "new":
             why = f"it {word} after {count(now.passes, 'good run')}."

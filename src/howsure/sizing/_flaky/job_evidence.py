@@ -5,6 +5,7 @@ from typing import Any
 
 from howsure._base.words import count, listed
 from howsure._run.judge import Outcome
+from howsure._run.tallies import HIDE_RETRIES
 
 MOST_NAMES = 100  # of one run's failures, in a journal
 RENAMED = "if it has a new name, give the old failures."
@@ -15,7 +16,10 @@ def shown(version: str, outcome: Outcome) -> dict[str, Any]:
     """What a journal keeps of a run's tests. `tests` is how many were seen to pass."""
     tally = outcome.tally
     if tally and outcome.word == "passed":
-        return {"tests": tally.passed, "skipped": tally.skipped}
+        line = {"tests": tally.passed, "skipped": tally.skipped}
+        if any(runner in tally.runner for runner in HIDE_RETRIES):
+            line["retries_unseen"] = True
+        return line
     if tally and tally.failures and version == "old":
         return {"failed": sorted(tally.failures)[:MOST_NAMES]}
     return {}

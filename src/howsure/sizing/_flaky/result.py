@@ -12,7 +12,7 @@ from howsure._base.answer import Answer, Step
 from howsure._base.arguments import whole
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
-from howsure._run.judge import EXIT_CODES_ALONE
+from howsure._run.judge import EXIT_CODES_ALONE, RETRIES_UNSEEN
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._flaky.streaks import MOST, green_runs
 from howsure.sizing._samples.chances import spread
@@ -69,6 +69,7 @@ class FixCheck(Result):
     _stop: str = ""  # why the last run has no result
     _said: str = ""  # how that run ended, with its output or a path; so it is not for pages
     _unseen: bool = False  # whether a command passed without showing its tests
+    _retries_unseen: bool = False  # whether its runner may hide that it retried one
     _measured: bool = False  # whether the old failures were seen here
     _breaks: int = 0  # how often the job was resumed
     _stored: bool = False  # whether a job found its journal finished
@@ -186,6 +187,8 @@ class FixCheck(Result):
         notes = [self._stop] if self._stop else []
         if self._unseen:
             notes.append(EXIT_CODES_ALONE)
+        elif self._retries_unseen:
+            notes.append(RETRIES_UNSEEN)
         if self.earlier:
             notes.append(
                 f"This is try {self.earlier + 1:,}: {count(self.earlier, 'earlier streak')} ended "
