@@ -210,3 +210,57 @@ def test_columns_are_known_by_what_they_hold_and_an_error_bar_is_no_benchmark(tm
     rows = table(**{"when": days(40), "seq": range(40), "ms": SLOWER, "StdDev (ms)": SLOWER / 99})
     found = scanned(tmp_path, rows[::-1])
     assert ([*found.visible], found.culprits) == (["ms"], [COMMITS[25]])
+
+
+def action(values, commits=range(40), tool="go", **more):
+    """Entries in the order in which they were run, without the script around them."""
+    entries = [
+        {
+            "commit": {"id": COMMITS[n], "timestamp": f"2024-03-01T10:{n:02}:00+09:00"},
+            "date": day * DAY,
+            "tool": tool,
+            "benches": [{"name": "pack", "value": values[n], "unit": "ns/op"} | more],
+        }
+        for day, n in enumerate(commits)
+    ]
+    return {"lastUpdate": 1, "entries": {"Suite": entries}}
+
+
+@pytest.mark.parametrize(
+    ("commits", "outcome"),
+    [
+        (range(40), "regression"),
+        ([1, 0, *range(2, 40)], "regression"),  # Two jobs raced.
+        (range(39, -1, -1), "inconclusive"),
+        ([*range(25, 40), *range(25)], "inconclusive"),
+    ],
+)
+def test_old_commits_that_were_measured_late_do_not_turn_a_slowdown_into_a_gain(
+    tmp_path, commits, outcome
+):
+    assert scanned(tmp_path, json.dumps(action(SLOWER, commits))).outcome == outcome
+
+
+def test_a_google_benchmark_that_failed_did_not_get_faster(tmp_path):
+    data = action(FLAT, tool="googlecpp", extra="iterations: 90\ncpu: 1 ns")
+    for entry in data["entries"]["Suite"][30:]:
+        entry["benches"][0] |= {"value": 0, "extra": "iterations: 0\ncpu: 0 ns"}
+    assert scanned(tmp_path, json.dumps(data)).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize("tool", ["asv", "pyperf", "BenchmarkDotNet"])
+def test_no_commit_is_blamed_for_a_processor_that_the_files_name(tmp_path, tool):
+    def saved(n, time):
+        cpu = "Xeon" if n < 25 else "EPYC"
+        if tool == "asv":
+            columns = {"result_columns": ["result"], "results": {"time_a": [[time]]}}
+            return {"commit_hash": COMMITS[n], "params": {"machine": "ci", "cpu": cpu}} | columns
+        if tool == "pyperf":
+            about = {"name": "a", "cpu_model_name": cpu}
+            return {"metadata": about, "benchmarks": [{"runs": [{"values": [time]}]}]}
+        benchmarks = [{"FullName": "a", "Statistics": {"Median": time}}]
+        return {"HostEnvironmentInfo": {"ProcessorName": cpu}, "Benchmarks": benchmarks}
+
+    files = {f"{n}.json": json.dumps(saved(n, time)) for n, time in enumerate(SLOWER)}
+    found = scanned(tmp_path, files)
+    assert (found.outcome, found.culprits) == ("inconclusive", [])

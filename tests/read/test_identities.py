@@ -103,3 +103,76 @@ def test_a_bisection_blames_no_commit_for_a_new_version_of_an_asv_benchmark(repo
         repo, commits[0], commits[3], "cp made.json out.json", results="out.json"
     )
     assert (found.culprit, found.suspects) == (None, commits[2:])
+
+
+def side(*contents):
+    return read("old", [StringIO(json.dumps(each)) for each in contents], "benchmarks")
+
+
+def pyperf(**about):
+    return {"metadata": {"name": "timeit"} | about, "benchmarks": [{"runs": [{"values": [1]}]}]}
+
+
+def dotnet(job="DefaultJob", launches=1, **host):
+    rounds = {"IterationMode": "Workload", "IterationStage": "Result", "Operations": 1}
+    rows = [rounds | {"LaunchIndex": n, "Nanoseconds": 5} for n in range(launches)]
+    names = {"FullName": "Cart.Put", "MethodTitle": "Put", "DisplayInfo": f"Cart.Put: {job}"}
+    return {"HostEnvironmentInfo": host, "Benchmarks": [names | {"Measurements": rows}]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "things"),
+    [
+        (pyperf(timeit_stmt="secret(1)"), pyperf(timeit_stmt="secret(2)"), 2),
+        (pyperf(name="command", command="secret"), pyperf(name="command", command="ls"), 2),
+        (pyperf(name="sort", timeit_stmt="a"), pyperf(name="sort", timeit_stmt="b"), 1),
+        (pyperf(platform="Linux-6.1"), pyperf(platform="macOS-14"), 2),
+        (pyperf(platform="Linux-6.1"), pyperf(platform="Linux-6.2"), 1),
+        (dotnet(OsVersion="Ubuntu 22.04"), dotnet(OsVersion="Windows 11"), 2),
+        (dotnet(OsVersion="Ubuntu 22.04"), dotnet(OsVersion="Linux Ubuntu 24.04"), 1),
+        (dotnet(), dotnet("Job-ABCDEF(LaunchCount=2)", 2), 1),
+        (dotnet("Nine(Jit=Ryu)"), dotnet("Nine(Jit=Ryu, LaunchCount=2)", 2), 1),
+        (dotnet("Job-ABCDEF(Runtime=9)"), dotnet("Job-UVWXYZ(LaunchCount=2, Runtime=9)", 2), 1),
+    ],
+)
+def test_what_pyperf_and_benchmarkdotnet_ran_and_where(first, second, things):
+    names = {each.name for each in identified(side(first, second).measures)[0]}
+    assert len(names) == things
+    assert "secret" not in str(names)
+
+
+def test_a_launch_that_benchmarkdotnet_never_finished_is_a_failed_run():
+    found = side(dotnet("Job-ABCDEF(LaunchCount=9)", 2)).measures
+    assert [each.value is None for each in found] == [False, False, True]
+
+
+def test_repeats_that_a_tool_only_numbers_or_lists_are_not_paired_by_their_place():
+    row = {"name": "BM_Pack", "real_time": 1, "time_unit": "s"}
+    assert values({"benchmarks": [row, row, row | {"name": "BM_Pack_mean"}]}) == {"BM_Pack": [1]}
+    for content in (
+        {"benchmarks": [row, row]},
+        "".join(f"{name}   time:   [1 ms 2 ms 3 ms]\n" for name in ("pack", "pack #2")),
+        "".join(f"test {name} ... bench: 5 ns/iter (+/- 1)\n" for name in ("pack", "pack #2")),
+    ):
+        with pytest.raises(ValueError, match="2 benchmarks are called"):
+            values(content)
+
+
+def vitest(path="/shop/x.bench.js", time=1000, failures=(), status="passed"):
+    tasks = [{"name": "new", "latency": {"p50": time}}]
+    tasks.append({"name": "stored", "latency": {"p50": 7}, "fromStore": True})
+    test = {"failureMessages": failures, "benchmarks": [{"name": "parse", "tasks": tasks}]}
+    return {"name": path, "status": status, "assertionResults": [test] if time else []}
+
+
+def test_the_report_of_vitest_5():
+    assert values({"testResults": [vitest()]}) == {"x.bench.js > parse > new": [1]}
+    namesakes = [vitest("/shop/a/src/x.bench.js"), vitest("/shop/b/src/x.bench.js", 2000)]
+    assert values({"testResults": namesakes}) == {
+        "x.bench.js > parse > new [a/src]": [1],
+        "x.bench.js > parse > new [b/src]": [2],
+    }
+    for broken in vitest(failures=["at first"]), vitest(time=None, status="failed"):
+        assert side({"testResults": [broken]}).remarks("fault")
+    with pytest.raises(ValueError, match="run one project at a time"):
+        side({"testResults": [vitest(), vitest()]})

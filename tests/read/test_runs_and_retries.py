@@ -207,3 +207,11 @@ def test_a_tables_column_of_browsers_makes_several_tests_and_one_of_machines_doe
 
     assert rates("a,webkit,fail", "a,edge,pass", "b,webkit,pass", "b,edge,pass").flaky == []
     assert rates("a,east,fail", "a,west,pass", "b,east,pass").flaky == ["a"]
+
+
+@pytest.mark.parametrize("ending", [[], [{"Action": "fail"}]], ids=["cut off", "TestMain"])
+def test_a_later_go_run_in_one_file_does_not_hide_that_the_first_broke(ending):
+    start, passed = '{"Action": "start"}\n', go("pass")
+    broken = "".join([*passed.splitlines(True)[:2], *(f"{json.dumps(e)}\n" for e in ending)])
+    assert sizing.conclude(upload(passed), upload(2 * (start + passed))).passed
+    assert not sizing.conclude(upload(passed), upload(start + broken + start + passed)).passed

@@ -78,6 +78,7 @@ JSONS = [  # Their readers give only the cause of an error. Others name the file
     Format("JMH", _has("primaryMetric"), jmh.from_json),
     Format("Criterion", _has("iters"), criterion.from_json, criterion.folder),
     Format("Vitest", _has("files", "groups"), vitest.from_json),
+    Format("Vitest", vitest.is_report, vitest.from_report),
     Format("BenchmarkDotNet", _has("Benchmarks"), dotnet.from_json, dotnet.title),
 ]
 FORMATS: dict[Kind, list[Format]] = {
@@ -110,7 +111,9 @@ MORE = {  # how to have a tool run {n} processes
     "JMH": "{n} forks, saved as JSON: -f {n} -rf json",
     "Criterion": _APART.format("cargo bench", "CRITERION_HOME=FOLDER"),
     "cargo bench": "{n} calls of cargo bench, added to one log",
-    "Vitest": _APART.format("vitest bench", "--outputJson FILE"),
+    "Vitest": _APART.format(
+        "vitest bench --reporter=json", "--outputFile FILE (before Vitest 5, --outputJson FILE)"
+    ),
     "BenchmarkDotNet": "--launchCount {n} --exporters fulljson",
     TABLE: "{n} rows for each name, each from a process of its own",
 }

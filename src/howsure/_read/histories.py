@@ -21,6 +21,7 @@ from howsure._read.sources import Inputs, Source
 COLUMNS = ["commit", "date", "benchmark", "value", "unit", "higher_is_better", "setup", "tied"]
 ASV_OWN = {"machine.json", "benchmarks.json"}
 DATA_JS = re.compile(r"\s*window\.BENCHMARK_DATA\s*=")
+DATA_JSON = re.compile(r'\s*\{\s*"(?:lastUpdate|repoUrl|entries)"')  # its external-data-json-path
 HASH_IN_PATH = re.compile(r"(?<![^\W_])(?=\d*[a-f])[0-9a-f]{7,40}(?![^\W_])")
 NO_TIMES = "_stddev", "_cv", "_BigO", "_RMS"  # among Google Benchmark's summaries
 CUSTOM_TOOLS = {"customBiggerIsBetter": True, "customSmallerIsBetter": False}
@@ -41,7 +42,8 @@ def read_past(source: Source, order: Order | None = None) -> pd.DataFrame:
     given = Inputs.of(source)
     if given.named:
         file = File(given.named)
-        history = _action(file) if DATA_JS.match(file.text) else table_rows(file)
+        is_action = DATA_JS.match(file.text) or DATA_JSON.match(file.text)
+        history = _action(file) if is_action else table_rows(file)
     else:
         history = _saved(read("path", given, "benchmarks", alike=True))
     about, history.attrs = history.attrs, {}
@@ -58,7 +60,8 @@ def read_past(source: Source, order: Order | None = None) -> pd.DataFrame:
 
 def _action(file: File) -> pd.DataFrame:
     """github-action-benchmark's page of suites, each with an entry for every run."""
-    data = File.holding(file.name, file.text.partition("=")[2].strip().removesuffix(";")).json
+    text = DATA_JS.sub("", file.text, count=1) if DATA_JS.match(file.text) else file.text
+    data = File.holding(file.name, text.strip().removesuffix(";")).json
     runs = []
     try:
         for suite, entries in data["entries"].items():
@@ -67,11 +70,26 @@ def _action(file: File) -> pd.DataFrame:
                 Run(entry["commit"]["id"], entry["date"], [*_benches(suite, entry, labelled)])
                 for entry in entries
             ]
+        if any(map(_backfilled, data["entries"].values())):
+            runs = [run._replace(date=None) for run in runs]
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError(
             f"{file.name} is not as github-action-benchmark writes it: {error!r}."
         ) from None
     return _frame(file.name, runs, suites=True)
+
+
+def _backfilled(entries: list[dict[str, Any]]) -> bool:
+    """Whether three commits in a row were first measured after a later one, enough for a level.
+
+    Then neither clock gives the order, for a commit's timestamp may be from before a rebase.
+    """
+    commits = (entry["commit"] for entry in sorted(entries, key=lambda entry: entry["date"]))
+    stamps = pd.Series(
+        [*{each["id"]: each.get("timestamp") for each in commits}.values()], dtype=object
+    )
+    times = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
+    return bool(((times < times.cummax()).rolling(3).sum() == 3).any())
 
 
 def _told_apart_by_extra(entries: list[dict[str, Any]]) -> set[str]:
@@ -108,7 +126,9 @@ def _benches(suite: str, entry: dict[str, Any], labelled: set[str]) -> Iterator[
         if name in labelled and tool in CUSTOM_TOOLS:  # Its `extra` is the user's own.
             origin = " ".join(extra.split())
         higher = CUSTOM_TOOLS.get(tool)
-        yield measure(name, bench["value"], unit, higher, package=suite, origin=origin)
+        failed = tool == "googlecpp" and extra.startswith("iterations: 0\n")  # Its time is 0.
+        value = None if failed else bench["value"]
+        yield measure(name, value, unit, higher, package=suite, origin=origin)
 
 
 def _saved(reading: Reading) -> pd.DataFrame:
@@ -160,12 +180,22 @@ def _in_path(path: Path) -> tuple[str, str]:
 
 
 def _about(part: Part) -> tuple[Any, str]:
-    """The date and the machine, where a tool's file has them. asv's machine is in its names."""
-    if part.tool not in ("asv", "pytest-benchmark", "Google Benchmark"):
+    """The date and the machine, where a tool's file has them."""
+    if part.tool not in (
+        "asv",
+        "pytest-benchmark",
+        "Google Benchmark",
+        "pyperf",
+        "BenchmarkDotNet",
+    ):
         return None, ""
     data = File(part.source).json
-    if part.tool == "asv":
-        return data.get("date"), ""
+    if part.tool == "asv":  # A machine may keep its name and change its processor.
+        return data.get("date"), data.get("params", {}).get("cpu", "")
+    if part.tool == "pyperf":
+        return None, data.get("metadata", {}).get("cpu_model_name", "")
+    if part.tool == "BenchmarkDotNet":
+        return None, data.get("HostEnvironmentInfo", {}).get("ProcessorName", "")
     if part.tool == "pytest-benchmark":
         cpu = data.get("machine_info", {}).get("cpu", {}).get("brand_raw", "")
         return data.get("commit_info", {}).get("time") or data.get("datetime"), cpu

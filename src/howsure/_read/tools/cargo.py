@@ -20,12 +20,12 @@ def from_text(file: File) -> Iterator[Found]:
 def by_target(file: File, read: Callable[[str], Iterator[Found]]) -> Iterator[Found]:
     """What `read` finds in the output of each target. Cargo names it, with its build's hash."""
     before, *parts = _RUNNING.split(file.text)
-    found = list(read(before))
+    found = list(_unnumbered(file, read(before)))
     refuse_shared(file.name, found, _MEND)
     yield from found
     builds: set[tuple[str, str, str]] = set()
     for target, build, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        found = list(read(text))
+        found = list(_unnumbered(file, read(text)))
         measures = [each for each in found if isinstance(each, Measure)]
         refuse_repeats((each.name for each in measures if each.unit != "B/s"), file=file.name)
         builds.update((target, each.name, build) for each in measures)
@@ -34,6 +34,18 @@ def by_target(file: File, read: Callable[[str], Iterator[Found]]) -> Iterator[Fo
     refuse_repeats((f"{target}.{name}" for target, name, _ in builds), file=file.name)
     if "\nerror: bench failed" in file.text:
         yield Remark("fault", "cargo bench failed")
+
+
+def _unnumbered(file: File, found: Iterator[Found]) -> Iterator[Found]:
+    """Criterion numbers a title that repeats, or is cut to repeat, so its place is all it has."""
+    names = set()
+    for each in found:
+        if isinstance(each, Measure):
+            first = each.name.removesuffix(" #2")
+            if first != each.name and first in names:
+                refuse_repeats([first, first], file=file.name)
+            names.add(each.name)
+        yield each
 
 
 def _lines(text: str) -> Iterator[Found]:

@@ -14,6 +14,7 @@ TEXT_OF_TESTS = re.compile(r"^(?:ok  |FAIL)\t\S+[ \t]", re.MULTILINE)
 EVENT = re.compile(r'^\{.*"Action": ?"(?:start|run|output|pass|fail|skip|build-)', re.MULTILINE)
 FAILED = re.compile(r"FAIL\s+(\S+)(?: \[(build|setup) failed\]|\s+[\d.]+s)")
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_OF_TESTS = {*_OUTCOMES, "start", "run", "pause", "cont"}
 
 
 def fault(failed: re.Match[str], cause: str = "") -> Remark:
@@ -29,7 +30,7 @@ def tests(file: File) -> Iterator[Found]:
         if failed and failed[2] and "Test" not in event:
             yield fault(failed)
         # test2json names no package unless it is told one. The compiler's output has none either.
-        if event.get("Package") or event["Action"] in (*_OUTCOMES, "run", "pause", "cont"):
+        if event.get("Package") or event["Action"] in _OF_TESTS:
             packages[event.get("Package", "")].take(event)
     for name, package in packages.items():
         if "FailedBuild" not in package.last:
@@ -45,9 +46,14 @@ class _Package:
         self.under_way: set[str] = set()
         self.last: dict[str, Any] = {}
         self.cached = False
+        self.failed = False  # whether a test has, in the run under way
+        self.faults: list[str] = []  # with {} for the package; a file may hold several of its runs
 
     def take(self, event: dict[str, Any]) -> None:
-        action, test, self.last = event["Action"], event.get("Test", ""), event
+        action, test = event["Action"], event.get("Test", "")
+        if action == "start" and self.last:
+            self._end()
+        self.last = event
         if action in ("run", "cont") and not re.match(NAME, test):
             self.under_way.add(test)
         elif action in _OUTCOMES:  # A test that exits or hangs has no last line but its package's.
@@ -55,6 +61,7 @@ class _Package:
                 self.outcomes[name].append(_OUTCOMES[action])
                 self.seconds[name] = event.get("Elapsed", math.nan)
                 self.under_way.discard(name)
+                self.failed |= action == "fail"
         elif action == "pause":
             self.under_way.discard(test)
         elif not test and "\t(cached)" in event.get("Output", ""):
@@ -64,11 +71,17 @@ class _Package:
         for test, tries in self.outcomes.items():
             id = f"{name}.{test}" if name else test
             yield Case(id, tuple(tries), self.seconds[test], test, cached=self.cached)
-        action, package = self.last["Action"], f"the package {name}".strip()
+        self._end()
+        for text in self.faults:
+            yield Remark("fault", text.format(f"the package {name}".strip()))
+
+    def _end(self) -> None:
+        action = self.last["Action"]
         if self.last.get("Test") or action not in _OUTCOMES:
-            yield Remark("fault", f"the output is cut off in {package}")
-        elif action == "fail" and not any("failed" in tries for tries in self.outcomes.values()):
-            yield Remark("fault", f"{package} failed outside its tests")
+            self.faults.append("the output is cut off in {}")
+        elif action == "fail" and not self.failed:
+            self.faults.append("{} failed outside its tests")
+        self.failed, self.under_way = False, set()
 
 
 def events(file: File) -> Iterator[dict[str, Any]]:

@@ -26,7 +26,8 @@ UNITS = {  # of the counters that the library defines. A user's own has none.
 def from_json(file: File) -> Iterator[Found]:
     """A file is one process, so its repetitions become their median."""
     program = PureWindowsPath(file.json.get("context", {}).get("executable", "")).name
-    refuse_repeats(row["name"] for row in file.json["benchmarks"] if _is_first(row))
+    names = {row["name"] for row in file.json["benchmarks"]}
+    refuse_repeats(row["name"] for row in file.json["benchmarks"] if _is_first(row, names))
     rounds, medians = defaultdict(list), dict[str, list[Measure]]()
     for row in file.json["benchmarks"]:
         name, _, ending = row["name"].rpartition("_")
@@ -49,11 +50,14 @@ def from_json(file: File) -> Iterator[Found]:
             yield Remark("unread", found[0].name)
 
 
-def _is_first(row: dict[str, Any]) -> bool:
+def _is_first(row: dict[str, Any], names: set[str]) -> bool:
     """Whether a benchmark has just one row like this: its first repetition, or its median."""
     if row.get("run_type") == "aggregate":
         return row.get("aggregate_name") == "median"
-    return row.get("repetition_index") == 0
+    if "repetition_index" in row:
+        return bool(row["repetition_index"] == 0)
+    # Old versions do not number repetitions, but always follow them with their mean.
+    return f"{row['name']}_mean" not in names and not row.get("error_occurred")
 
 
 def _values(name: str, row: dict[str, Any]) -> Iterator[Measure]:

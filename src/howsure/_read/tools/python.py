@@ -3,6 +3,7 @@
 import itertools
 import math
 import statistics
+import zlib
 from collections.abc import Iterator
 
 from howsure._read.benchmarks import measure, refuse_repeats
@@ -17,11 +18,20 @@ def pyperf(file: File) -> Iterator[Found]:
     benchmarks = [(shared | each.get("metadata", {}), each) for each in file.json["benchmarks"]]
     refuse_repeats(about["name"] for about, _ in benchmarks)
     for about, benchmark in benchmarks:
-        python = _python(about)
+        origin = ", ".join(filter(None, [_python(about), _code(about)]))
+        system = about.get("platform", "").partition("-")[0]
         for run in benchmark["runs"]:
             if run.get("values"):  # A calibration run has only warm-ups.
                 value = statistics.median(run["values"])
-                yield measure(about["name"], value, about["unit"], origin=python)
+                yield measure(about["name"], value, about["unit"], setting=(system,), origin=origin)
+
+
+def _code(about: dict[str, str]) -> str:
+    """pyperf calls every statement "timeit", and every command "command". Their text is private."""
+    code = [about.get(key, "") for key in ("command", "timeit_stmt", "timeit_setup")]
+    if about["name"] not in ("timeit", "command") or not any(code):
+        return ""
+    return f"code {zlib.crc32(repr(code).encode()):08x}"
 
 
 def _python(about: dict[str, str]) -> str:
