@@ -264,3 +264,8 @@ def test_no_commit_is_blamed_for_a_processor_that_the_files_name(tmp_path, tool)
     files = {f"{n}.json": json.dumps(saved(n, time)) for n, time in enumerate(SLOWER)}
     found = scanned(tmp_path, files)
     assert (found.outcome, found.culprits) == ("inconclusive", [])
+
+
+def test_a_custom_tool_may_write_its_numbers_as_text(tmp_path):
+    data = action([*map(str, SLOWER)], tool="customSmallerIsBetter")
+    assert scanned(tmp_path, json.dumps(data)).culprits == [COMMITS[25]]

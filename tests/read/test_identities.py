@@ -176,3 +176,22 @@ def test_the_report_of_vitest_5():
         assert side({"testResults": [broken]}).remarks("fault")
     with pytest.raises(ValueError, match="run one project at a time"):
         side({"testResults": [vitest(), vitest()]})
+
+
+def test_a_name_whose_level_goes_with_its_folder_is_refused(tmp_path):
+    def write(crate, time):
+        for run in range(5):
+            path = tmp_path / f"run-{run}" / crate / "bench.txt"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"pack   time:   [1 ms {time + run} ms 900 ms]\n")
+
+    write("cart", 100)
+    write("shop", 108)
+    assert len(read("old", tmp_path, "benchmarks").measures) == 10
+    write("shop", 300)
+    with pytest.raises(ValueError, match=r"one level in .*cart.* another in .*shop"):
+        read("old", tmp_path, "benchmarks")
+
+
+def test_progress_that_a_terminal_erased_is_no_part_of_a_name():
+    assert values("Benchmarking a: Analyzing\r\x1b[2Ka   time:   [1 s 2 s 3 s]\n") == {"a": [2]}

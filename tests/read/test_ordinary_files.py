@@ -4,6 +4,7 @@ import datetime
 import io
 
 import openpyxl
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import stats
@@ -148,3 +149,12 @@ def test_benchmarks_may_have_their_units_in_their_cells():
         worded = regression.compare_files(table("ms", old), table("time", new + failed))
         plain = regression.compare_files(table("ms", old), table("ms", bare + failed))
         assert (str(worded), worded.outcome) == (str(plain), "regression")
+
+
+def test_a_workbooks_text_may_group_thousands_and_its_numbers_do_not(tmp_path):
+    path = tmp_path / "weights.xlsx"
+    pd.DataFrame({"outcome": ["a", "b"], "weight": [1.125, 560]}).to_excel(path, index=False)
+    assert randomness.read_reference(path) == {"a": 1.125, "b": 560}
+    pd.DataFrame({"outcome": ["a", "b"], "weight": ["1.200", 560]}).to_excel(path, index=False)
+    with pytest.raises(ValueError, match=r"row 2: '1\.200' could be 1\.2 or 1200"):
+        randomness.read_reference(path)

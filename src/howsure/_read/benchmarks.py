@@ -175,6 +175,33 @@ def refuse_shared(file: str, found: Iterable[object], mend: str) -> None:
             )
 
 
+def refuse_namesakes(files: Iterable[tuple[str, Iterable[object]]]) -> None:
+    """Refuse the files of one side if a name's level goes with their paths, as by crate or program.
+
+    Paths that differ only in their numbers are the runs of one thing, and it takes five to tell.
+    """
+    things: dict[tuple[str, str, _Identity], dict[str, dict[str, float]]]
+    things = defaultdict(lambda: defaultdict(dict))
+    for path, found in files:
+        series = re.sub(r"\d+", "#", path)
+        for each in found:
+            if isinstance(each, Measure) and each.value is not None:
+                things[each.name, each.unit, _identity(each)][series][path] = each.value
+    for (name, *_), by_series in things.items():
+        enough = [runs for runs in by_series.values() if len(runs) >= 5]
+        if len(enough) < 2:
+            continue
+        lower = min(enough, key=lambda runs: max(runs.values()))
+        upper = max(enough, key=lambda runs: min(runs.values()))
+        low, high = max(lower.values()), min(upper.values())
+        if high - low > 0.1 * abs(high):
+            raise ValueError(
+                f"{quoted(name)} is at one level in files such as {min(lower)}, and at another in "
+                f"those such as {min(upper)}, so several benchmarks may have that name; give each "
+                "a name of its own, or compare each set of files by itself."
+            )
+
+
 def _in_blocks(values: list[float]) -> bool:
     """Whether values lie at two distinct levels, in blocks as those of a few packages would.
 

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from howsure._base.arguments import parse_number
 from howsure._base.words import listed
 from howsure._read.benchmarks import Measure, identified, measure
 from howsure._read.history_table import table_rows
+from howsure._read.numbers import is_number
 from howsure._read.order import Order, in_order
 from howsure._read.reading import Part, Reading, natural, read
 from howsure._read.results import File
@@ -128,6 +130,8 @@ def _benches(suite: str, entry: dict[str, Any], labelled: set[str]) -> Iterator[
         higher = CUSTOM_TOOLS.get(tool)
         failed = tool == "googlecpp" and extra.startswith("iterations: 0\n")  # Its time is 0.
         value = None if failed else bench["value"]
+        if isinstance(value, str) and is_number(value, "."):  # as a custom tool may write it
+            value = parse_number(value, ".")
         yield measure(name, value, unit, higher, package=suite, origin=origin)
 
 

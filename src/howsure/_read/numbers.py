@@ -72,10 +72,13 @@ def _point_may_group(texts: pd.Series[str], separator: str | None) -> bool:
     """Whether 1.234 is in doubt, where no other row settles it.
 
     Spreadsheets pair decimal commas with semicolons, and never with commas. Any other separator
-    says nothing, so there it is in doubt beside a number such as 950.
+    says nothing, so there it is in doubt beside a number such as 950. So it is in a workbook, if
+    a final zero shows that its cells are text.
     """
-    if separator in (",", ";", None):
+    if separator in (",", ";"):
         return separator == ";"
+    if separator is None and not texts.str.fullmatch(r"\d{1,3}\.\d\d0").any():
+        return False
     return bool(texts.str.fullmatch(r"\d{3}").any())
 
 

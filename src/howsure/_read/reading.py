@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from natsort import natsort_keygen, ns
 
 from howsure._base.words import count, listed, shortened
-from howsure._read.benchmarks import Measure
+from howsure._read.benchmarks import Measure, refuse_namesakes
 from howsure._read.formats import TABLE, Format, Kind, formats_of, parsed, printed
 from howsure._read.results import Case, File, Found, Remark
 from howsure._read.sources import Blank, Input, Inputs, NoResults, Source, inputs, name_of
@@ -136,6 +136,8 @@ def read(
         if len(others) == 1:
             raise ValueError(f"{message} {next(iter(others.values()))}")
         raise ValueError(f"{message} It has {listed([Path(name).name for name in others], 3)}.")
+    if kind == "benchmarks" and not alike and len(parts) >= 10:
+        refuse_namesakes((part.name, part.found) for part in parts)
     parts[0].found.extend(Remark("fault", f"{name} is empty") for name in lost)
     return Reading(parts, list(others), any(file.searched for file in files))
 

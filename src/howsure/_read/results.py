@@ -15,6 +15,7 @@ from howsure._read.sources import Input, one_input
 from howsure._read.tables import HEADER_WITHIN, SEPARATORS, folded
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z "
+_ERASE = "\r\x1b[2K"  # A terminal then shows nothing of the line so far.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class File:
         """Its text, without the colours and the times that a CI job's log adds."""
         text = self.content if isinstance(self.content, str) else ""
         text = re.sub(r"\x1b\[[\d;]*m", "", text)
+        if _ERASE in text:
+            text = "\n".join(line.rpartition(_ERASE)[2] for line in text.split("\n"))
         return re.sub(rf"(?m)^{_STAMP}", "", text) if re.match(_STAMP, text) else text
 
     @cached_property

@@ -152,7 +152,7 @@ def _gos_events_as_text(text: str) -> str:
         return text
     plain, packages = [], defaultdict(list)
     for line in text.split("\n"):
-        event = {}
+        event: dict[str, Any] = {}
         with contextlib.suppress(ValueError, RecursionError):
             event = json.loads(line) if line.startswith('{"') else {}
         if "Action" in event:
