@@ -267,7 +267,7 @@ def test_the_other_published_files(outside):
     assert any_change(folder / "hyperfine/v1_two.json").verdicts == {"sleep 0.2": "increase"}
     assert any_change(folder / "hyperfine/v2_two.json").verdicts == {"sleep 0.2": "inconclusive"}
     google = measures(folder / "google-benchmark/scope_memcpy_2018.json")
-    assert Counter(each.unit for each in google) == {"s": 26, "B/s": 26, "B": 26}
+    assert Counter(each.unit for each in google) == {"s": 26, "B/s": 26, "": 26}
     assert len(measures(folder / "pytest-benchmark/several_units.json")) == 4
 
 

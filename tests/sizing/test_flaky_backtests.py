@@ -144,8 +144,6 @@ def test_an_excuse_claims_only_the_margin_that_it_proves():
 
 
 def test_a_pass_on_the_runners_own_retry_is_a_failure():
-    def saying(totals):
-        return ["echo", f"{totals} in 0.1s"]
-
-    result = sizing.backtest(["a"], saying("1 passed"), saying("1 passed, 1 rerun"))
+    passed = "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0"  # as Maven says it
+    result = sizing.backtest(["a"], ["echo", passed], ["echo", f"{passed}, Flakes: 1"])
     assert result.regressed == ["a"]

@@ -8,6 +8,9 @@ from decimal import ROUND_CEILING, Context, Decimal
 from functools import partial
 from typing import SupportsFloat
 
+EXIT_CODES_ALONE = (
+    "Only exit codes were counted: the command does not show which tests it ran or retried."
+)
 _SCALES = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")]
 
 

@@ -33,9 +33,6 @@ UNREPORTED = (
     "pytest's report did not arrive, so a skip or a retry would pass. In a container, give pytest "
     "--junitxml=/dev/stdout; elsewhere, add to PYTHONPATH rather than replace it."
 )
-EXIT_CODES_ALONE = (
-    "Only exit codes were counted: the command does not show which tests it ran or retried."
-)
 
 
 class Outcome(NamedTuple):

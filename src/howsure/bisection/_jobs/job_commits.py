@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from howsure._base.arguments import BadArgument
 from howsure._base.vocabulary import unit_of
-from howsure._base.words import listed, quoted
+from howsure._base.words import EXIT_CODES_ALONE, listed, quoted
 from howsure._read import benchmarks
 from howsure._run import commands, judge, reports
 from howsure._run.commands import Run, RunError
@@ -141,7 +141,7 @@ class Tester(Measure):
         if outcome.why == judge.OVERRULED or outcome.word == judge.ending(
             run, recipe.failure_codes
         ):
-            read = judge.EXIT_CODES_ALONE if outcome.unseen else ""
+            read = EXIT_CODES_ALONE if outcome.unseen else ""
             return replace(self._judged(build, run, None), read=read)
         step = replace(_no_result(build, "the command", run), note=outcome.note.rstrip("."))
         return self._failure(step, run) if outcome.word == "failed" else step

@@ -13,9 +13,16 @@ import pandas as pd
 
 from howsure._base.answer import Answer, Step
 from howsure._base.result import Result, frame, written
-from howsure._base.words import count, doubt, listed, quoted, shortened, typed_percent
+from howsure._base.words import (
+    EXIT_CODES_ALONE,
+    count,
+    doubt,
+    listed,
+    quoted,
+    shortened,
+    typed_percent,
+)
 from howsure._read.tables import csv_text
-from howsure._run.judge import EXIT_CODES_ALONE
 from howsure.sizing._backtest.bets import FALSE_ALARM, MISS
 from howsure.sizing._backtest.groups import ALL
 from howsure.sizing._backtest.plans import Plan

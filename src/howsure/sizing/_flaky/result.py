@@ -11,8 +11,7 @@ from typing import Any
 from howsure._base.answer import Answer, Step
 from howsure._base.arguments import whole
 from howsure._base.result import Frame, Result, frame
-from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
-from howsure._run.judge import EXIT_CODES_ALONE
+from howsure._base.words import EXIT_CODES_ALONE, count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._flaky.streaks import MOST, green_runs
 from howsure.sizing._samples.chances import spread
