@@ -236,8 +236,8 @@ def main():
     parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS)
     parser.add_argument("--neighbours", type=int, default=0, help="busy processes to start")
     parser.add_argument("--released", help="the Python of an earlier release")
-    parser.add_argument("--patience", type=float, default=30, help="seconds for a trial of that")
-    parser.add_argument("--runs", type=int, default=100, help="the most for a slowdown")
+    parser.add_argument("--patience", type=float, default=60, help="seconds for a trial of that")
+    parser.add_argument("--runs", type=int, default=600, help="the most for a slowdown")
     parser.add_argument("--pytest", default=sys.executable, help="a Python with pytest-benchmark")
     parser.add_argument("--replays", type=int, default=50, help="with 0, only measure")
     parser.add_argument("--records", type=Path, help="a file that keeps the measurements")
@@ -246,8 +246,9 @@ def main():
         path = given.records or Path(stack.enter_context(tempfile.TemporaryDirectory()), "records")
         with contextlib.ExitStack() as neighbours, path.open("a") as file:
             for _ in range(given.neighbours):
-                busy = neighbours.enter_context(subprocess.Popen([sys.executable, "-c", NEIGHBOUR]))
-                neighbours.callback(busy.kill)
+                # Linux may share the cores out by session, so each is in one of its own.
+                busy = subprocess.Popen([sys.executable, "-c", NEIGHBOUR], start_new_session=True)
+                neighbours.callback(neighbours.enter_context(busy).kill)
             for name in given.parts:
                 for record in parts[name](given):
                     print(json.dumps(record | {"load": os.getloadavg()[0]}), file=file, flush=True)

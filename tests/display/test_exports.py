@@ -228,7 +228,7 @@ def test_saving_changes_only_our_own_widgets(folder):
     figure = size.size()
     figure._controls["total"].box.value = "300"
     view = {saving.WIDGET: {"model_id": figure._widget.model_id}}
-    outputs = [{"data": view, "metadata": about} for about in ({"howsure": {}}, {})]
+    outputs = [{"data": dict(view), "metadata": about} for about in ({"howsure": {}}, {})]
     saving.keep_pictures({"type": "notebook", "content": {"cells": [cell := {"outputs": outputs}]}})
     picture, words, other = cell["outputs"]
     saved = Image.open(io.BytesIO(base64.b64decode(picture["data"]["image/png"])))

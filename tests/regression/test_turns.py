@@ -3,6 +3,7 @@
 Where a time must be exact, both processes read one generated clock, which only their work moves.
 """
 
+import itertools
 import json
 import os
 import random
@@ -423,6 +424,13 @@ def test_the_progress_line_has_the_change_so_far_and_the_time_left(monkeypatch):
     monkeypatch.setattr("tqdm.tqdm.set_description_str", lambda _, text, __: lines.append(text))
     regression.compare(lambda: 100, lambda: 110, lower_is_better="value", progress=True)
     assert lines[10] == "0 of 1 values settled, value +10.0% so far, about 1 second left"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_head_start_for_the_first_run_does_not_move_the_change(seed):
+    pace = itertools.cycle([0.85, 1.15]).__next__
+    result = regression.compare(pace, lambda: 1.1 * pace(), higher_is_better=False, seed=seed)
+    assert result.to_frame()["change"][0] == pytest.approx(0.1)
 
 
 def test_the_table_has_the_worst_first():

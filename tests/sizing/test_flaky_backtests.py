@@ -145,5 +145,5 @@ def test_an_excuse_claims_only_the_margin_that_it_proves():
 
 def test_a_pass_on_the_runners_own_retry_is_a_failure():
     passed = "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0"  # as Maven says it
-    result = sizing.backtest(["a"], ["echo", passed], ["echo", f"{passed}, Flakes: 1"])
+    result = sizing.backtest(["a"], f"echo {passed}; test $1", f"echo {passed}, Flakes: 1; test $1")
     assert result.regressed == ["a"]

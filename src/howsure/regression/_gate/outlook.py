@@ -1,7 +1,6 @@
 """What a trial says while it runs: where it stands, and whether its budget will be enough."""
 
 import math
-import statistics
 
 from howsure._base.words import duration, quoted, rounded, shortened
 from howsure._stats.bets import spread
@@ -19,19 +18,14 @@ def _open(trial: Trial) -> list[Gate]:
     return [gate for gate in trial.gates().values() if gate.pairs and not gate.settled]
 
 
-def _median_r(gate: Gate) -> float:
-    return statistics.median(gate.ratios or [0])
-
-
 def status(trial: Trial) -> str:
     """The progress line: the worst open value's change so far, and about how long is left."""
     settled = sum(value.settled for value in trial.values.values())
     parts = [f"{settled} of {len(trial.values)} values settled"]
     gates = _open(trial)
     if gates:
-        worst = max(gates, key=_median_r)
-        change = math.expm1(min(worst.limits.sign * _median_r(worst), 700))
-        parts.append(f"{shortened(worst.name, 24)} {change:+.1%} so far")
+        worst = max(gates, key=lambda gate: gate.limits.sign * trial.change(gate.name))
+        parts.append(f"{shortened(worst.name, 24)} {trial.change(worst.name):+.1%} so far")
     if gates and trial.pairs >= FIRST_GUESS:
         pairs = max(1, *map(pairs_left, gates))
         parts.append(f"about {_time_of(trial, pairs)} left" if pairs < math.inf else "no end yet")

@@ -81,7 +81,7 @@ def _change(trial: Trial, name: str) -> Change:
     value = whole.deciding if isinstance(whole, EitherWay) else whole
     if not value.pairs:
         return change
-    change = replace(_sized(change, value.pairs), p_value=whole.p_value)
+    change = replace(_sized(change, value.pairs, trial.change(name)), p_value=whole.p_value)
     if isinstance(value, Gate):
         hinges = isinstance(whole, EitherWay) and whole.hinges
         return _gated(replace(change, hinges=hinges), value, lost=name in trial.lost)
@@ -90,9 +90,9 @@ def _change(trial: Trial, name: str) -> Change:
     return replace(change, verdict=verdict, evidence=value.evidence, hinges=hinges)
 
 
-def _sized(change: Change, pairs: Sequence[tuple[float, float]]) -> Change:
+def _sized(change: Change, pairs: Sequence[tuple[float, float]], middle: float) -> Change:
     old, new = zip(*pairs, strict=True)
-    middle, low, high = median_interval([relative(*pair) for pair in pairs])
+    _, low, high = median_interval([relative(*pair) for pair in pairs])
     difference = None
     if min(*old, *new) <= 0:
         difference = median_interval([after - before for before, after in pairs])
@@ -101,8 +101,8 @@ def _sized(change: Change, pairs: Sequence[tuple[float, float]]) -> Change:
         old=statistics.median(old),
         new=statistics.median(new),
         change=middle,
-        low=low,
-        high=high,
+        low=min(low, middle),
+        high=max(high, middle),
         difference=difference,
         samples=(old, new),
     )

@@ -1,10 +1,14 @@
 """A suite's trial, as a state that takes pairs of runs."""
 
+import math
+import statistics
+from bisect import insort
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from howsure._base.words import quoted
+from howsure._stats.medians import relative
 from howsure.regression._gate.either_way import EitherWay
 from howsure.regression._gate.gate import Gate
 from howsure.regression._gate.shapes import Value
@@ -29,6 +33,20 @@ class Trial:
     line: str = ""  # what the first number was read from, if it was in no known format
     gaps: dict[str, None] = field(default_factory=dict)  # values that some runs lacked
     lost: set[str] = field(default_factory=set)  # values that a new run lacked and its old one had
+    # For each value, the changes in its pairs, by the version that ran first.
+    changes: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+
+    def change(self, name: str) -> float:
+        """The value's change so far: the median pair in each of the two orders, averaged.
+
+        Where the first run has a head start, the pairs fall in two heaps, one on each side of the
+        truth. One median of them all would lie in either heap.
+        """
+        heaps = self.changes[name].values()
+        medians = [statistics.median(heap) for heap in heaps]
+        if min(medians) < max(medians) < math.inf and min(medians) > -1:
+            return statistics.geometric_mean(1 + each for each in medians) - 1
+        return statistics.median(each for heap in heaps for each in heap)
 
     def is_higher(self, name: str) -> bool | None:
         """Whether the value is better when higher; None if nothing says."""
@@ -59,7 +77,7 @@ class Trial:
                 if not each.settled:
                     each.record_failure()
         for name in old | new:
-            self._record_value(name, old.get(name), new.get(name))
+            self._record_value(name, old.get(name), new.get(name), pair.get("first", ""))
 
     def _direct(self, pair: Mapping[str, Any]) -> None:
         """A value keeps the direction with which its trial began."""
@@ -72,7 +90,7 @@ class Trial:
                 way = "higher" if name in higher else "lower"
                 raise ValueError(f"Only some runs say that {quoted(name)} is better when {way}.")
 
-    def _record_value(self, name: str, old: float | None, new: float | None) -> None:
+    def _record_value(self, name: str, old: float | None, new: float | None, first: str) -> None:
         value = self._value(name)
         if value and value.settled:
             return
@@ -84,6 +102,7 @@ class Trial:
             self.gaps[name] = None
         else:
             value.record(old, new)
+            insort(self.changes.setdefault(name, {}).setdefault(first, []), relative(old, new))
 
     def _value(self, name: str) -> Value | Gate | EitherWay | None:
         """The value's own trial, which starts once both versions have had it."""
