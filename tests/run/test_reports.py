@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from howsure import bisection, sizing
+from howsure._base.words import EXIT_CODES_ALONE
 from howsure._run import commands, judge, reports
 from howsure.cli import main
 
@@ -121,11 +122,11 @@ def test_a_pytest_that_cannot_be_asked_passes_only_by_a_report_of_its_own(outcom
 def test_every_job_says_when_it_counted_exit_codes_alone(repo):
     for said, alone in ("Fine", True), ("  1 passing (1ms)", False):
         found = sizing.backtest(["a"], ["true"], ["echo", f"{said}\n"])
-        assert (found.passed, judge.EXIT_CODES_ALONE in str(found)) == (True, alone)
+        assert (found.passed, EXIT_CODES_ALONE in str(found)) == (True, alone)
     commits = [repo.commit(script, {"test.sh": script}) for script in ("true", "false")]
-    assert judge.EXIT_CODES_ALONE in str(bisection.bisect_git(repo, *commits, "sh test.sh"))
+    assert EXIT_CODES_ALONE in str(bisection.bisect_git(repo, *commits, "sh test.sh"))
 
 
 def test_a_streak_says_when_its_runner_may_hide_a_retry():
     for said, hidden in ("Tests: 1 passed, 1 total", True), ("1 example, 0 failures", False):
-        assert (judge.RETRIES_UNSEEN in str(sizing.check_fix(["echo", said], 20, 40))) == hidden
+        assert ("retries are off" in str(sizing.check_fix(["echo", said], 20, 40))) == hidden

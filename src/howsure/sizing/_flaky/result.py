@@ -11,8 +11,7 @@ from typing import Any
 from howsure._base.answer import Answer, Step
 from howsure._base.arguments import whole
 from howsure._base.result import Frame, Result, frame
-from howsure._base.words import count, doubt, percent, rounded_up, typed_percent
-from howsure._run.judge import EXIT_CODES_ALONE, RETRIES_UNSEEN
+from howsure._base.words import EXIT_CODES_ALONE, count, doubt, percent, rounded_up, typed_percent
 from howsure._stats.hypergeometric import Sampling
 from howsure.sizing._flaky.streaks import MOST, green_runs
 from howsure.sizing._samples.chances import spread
@@ -22,6 +21,7 @@ ASSUMED = (
     "Runs are independent, and meet the conditions in which the test used to fail. A command that "
     "quietly retries or skips the test proves nothing, and no streak shows that the rate is zero."
 )
+RETRIES_UNSEEN = "This runner may not show a pass on a retry, so make sure that retries are off."
 PICKED = (
     "To show that the rate fell, run the old code in place of giving its failures: a test is "
     "picked for failing, so its record looks worse than it is."
