@@ -181,12 +181,12 @@ def test_the_first_picture_shades_the_false_alarms_and_the_misses(line):
     assert shaded["misses"] == pytest.approx(stats.binom.cdf(line, 100, 0.15), abs=0.003)
 
 
-@pytest.mark.parametrize(("sample", "verdict"), [(276, "too few."), (277, "enough.")])
+@pytest.mark.parametrize(("sample", "verdict"), [(276, "is too small"), (277, "is enough")])
 def test_the_second_lessons_misses_drop_under_the_line_at_277(sample, verdict):
     drawn = figure_in("02_how_many_checks.ipynb", "heap")(sample=sample)
     bars = {round(bar.get_center()[0]): bar.get_height() for bar in drawn.plot().axes[0].patches}
     assert bars == pytest.approx({k: 100 * stats.hypergeom.pmf(k, 2000, 20, sample) for k in bars})
-    assert str(drawn).endswith(verdict)
+    assert verdict in str(drawn)
 
 
 JOB = r"journal=True|backtest_pytest\("  # A backtest of revisions keeps one unasked.

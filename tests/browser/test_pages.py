@@ -141,5 +141,5 @@ def test_an_exported_figure_moves_by_keyboard_offline_on_a_phone(browser, moving
             assert fits(page)
         else:
             expect(page.locator("input")).to_be_hidden()
-            page.get_by_text("every position").click()
+            page.get_by_text("at every position").click()
             expect(page.locator("dd", has_text="of 100,000 draws")).to_be_visible()

@@ -56,7 +56,7 @@ def page(folder):
             "![far](https://example.org/a.png) "
             "[Next](next.ipynb#Start), [theirs](https://example.org/a.ipynb)"
         ),
-        code(LIVE),
+        code(LIVE, "hide-input"),
         code("from howsure import sizing\nsizing.recommend(2000, 20)"),
         code("import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.title('Mine');"),
         code("import os, sys\nprint('<b>', os.getcwd() + '/x')\nprint(1, file=sys.stderr)"),
@@ -129,6 +129,11 @@ def test_a_long_log_keeps_whole_lines_at_both_ends():
 def test_a_solution_is_folded_and_a_removed_cell_is_gone(page):
     assert page.select_one("details:not([open]) .printed").text == "42"
     assert "hunter2" not in str(page)
+
+
+def test_code_can_be_folded_while_its_figure_shows(page):
+    assert "howsure.live" in page.select_one("details:not([open]) pre").text
+    assert page.select_one(".moving").find_parent("details") is None
 
 
 @pytest.mark.parametrize(

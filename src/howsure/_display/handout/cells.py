@@ -23,6 +23,7 @@ from howsure._display.templates import data_url
 IMAGES = "image/png", "image/jpeg", "image/gif"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 NEEDS_JUPYTER = Markup('<p class="fixed">This output shows only in the notebook itself.</p>')
+FOLDED_CODE = Markup('<details class="code"><summary>Show the code</summary>{}</details>')
 ENDS = 5000  # characters that are kept of each end of a long output
 ROWS = {"align", "equation", "gather"}  # environments that are just formulas, one below another
 
@@ -82,6 +83,8 @@ def shown(notebook: Any) -> list[Cell]:
             source = _markdown(cell.source, cell.get("attachments", {}))
         else:
             source = Markup(highlight(cell.source))
+            if "hide-input" in tags:
+                source = FOLDED_CODE.format(source)
         outputs = [] if "remove-output" in tags else [_output(o) for o in cell.outputs]
         fold = "Solution" if "solution" in tags else "Show more" if "hide-cell" in tags else ""
         cells.append(Cell(source, [output for output in outputs if output], fold))

@@ -33,7 +33,9 @@ def cost(builds: int, minutes: float) -> Lesson:
     real = [_unconfirmed(n, int(rng.integers(1, n)).__gt__).runs for n in sizes]
 
     def draw() -> Figure:
-        figure, (axes,) = panels(f"Twice the builds cost one more run: {builds:,} take {runs}")
+        figure, (axes,) = panels(
+            f"{builds:,} builds take at most {runs} runs, and twice as many one more"
+        )
         widest = max(10**6, 2 * builds)
         jumps = [2, *(2**power + 2 for power in range(widest.bit_length() + 1))]
         axes.step(jumps, most_runs(jumps), where="post", color=GOOD, linewidth=2)

@@ -49,6 +49,17 @@ def case_of(name: str, given: Any) -> Case:
     return _Listed(reference, dict(zip(reference.outcomes, reference.exact, strict=True)))
 
 
+def most_changed(correct: Case, bug: Case) -> tuple[Any, float, float] | None:
+    """The outcome that a bug changes most, with its right and its wrong chance, if known."""
+    right, wrong = correct.listed, bug.listed
+    if right is None or wrong is None:
+        return None
+    changes = {each: float(wrong.get(each, 0) - right.get(each, 0)) for each in right | wrong}
+    # What one outcome loses another gains. Of those two, the rarer is what the bug is about.
+    outcome = max(changes, key=lambda e: (round(abs(changes[e]), 12), -right.get(e, 0)))
+    return outcome, float(right.get(outcome, 0)), float(wrong.get(outcome, 0))
+
+
 def _in_blocks(block: Callable[[], list[Any]]) -> Draw:
     def draws() -> Iterator[Any]:
         while True:

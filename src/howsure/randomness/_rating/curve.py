@@ -8,7 +8,7 @@ from typing import Any
 from howsure._base.answer import Answer
 from howsure._base.result import Frame, Result, frame
 from howsure._base.words import count, listed, percent, quoted, shortened, typed_percent
-from howsure.randomness._rating.cases import Case
+from howsure.randomness._rating.cases import Case, most_changed
 from howsure.randomness._rating.rates import CONFIDENCE, Rate
 from howsure.randomness._rating.result import ASSUMES, called, columns_of
 from howsure.randomness._rating.words import often
@@ -30,14 +30,7 @@ class Curve(Result):
 
     @cached_property
     def _changed(self) -> tuple[Any, float, float] | None:
-        """The outcome that the bug changes most, with its right and its wrong chance, if known."""
-        right, wrong = self._right.listed, self._wrong.listed
-        if right is None or wrong is None:
-            return None
-        changes = {each: float(wrong.get(each, 0) - right.get(each, 0)) for each in right | wrong}
-        # What one outcome loses another gains. Of those two, the rarer is what the bug is about.
-        outcome = max(changes, key=lambda e: (round(abs(changes[e]), 12), -right.get(e, 0)))
-        return outcome, float(right.get(outcome, 0)), float(wrong.get(outcome, 0))
+        return most_changed(self._right, self._wrong)
 
     def _share(self, size: Fraction) -> float:
         """Where a size lies on the figure's axis."""
@@ -89,5 +82,5 @@ class Curve(Result):
         tests = list(self._lines)
         full = {test: self._lines[test][SIZES[-1]] for test in (tests[0], tests[-1])}
         fates = [f"by “{shortened(test, 24)}” {often(r.fails, r)}" for test, r in full.items()]
-        title = f"At full size, the bug is caught {listed(fates)}"
+        title = f"The named bug is caught {listed(fates)}"
         return {"title": title, "axis": axis, "at": self._share(self.size)}

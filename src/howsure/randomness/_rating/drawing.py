@@ -54,7 +54,7 @@ def mistakes(rating: Rating, title: str, said: dict[tuple[str, str], str]) -> Fi
     middles = rows * np.arange(len(cases)) + (len(rating.tests) - 1) / 2
     axes.set_yticks(middles, [textwrap.fill(name, 18) for name in names])
     axes.set(xlim=(0, 1), ylim=(rows * len(cases) - 0.9, -0.8))
-    axes.set_xlabel("share of runs in which the test is wrong (shorter is better)")
+    axes.set_xlabel("share of runs in which the test is wrong (a line is its uncertainty)")
     percent_axis(axes.xaxis)
     return figure
 

@@ -54,7 +54,7 @@ def operating_curve(
         wanted = chance("size", size, zero=True, one=True)
         return replace(curves(bug), size=min(SIZES, key=lambda each: abs(each - wanted)))
 
-    controls = {"size": control([*map(float, SIZES)], "Size of the bug", percent=True)}
+    controls = {"size": control([*map(float, SIZES)], "Size, against the named bug", percent=True)}
     if len(rating.bugs) > 1:
         controls["bug"] = control(rating.bugs, "Bug", start=bug or rating.bugs[0])
     return live(answer, **controls)

@@ -6,12 +6,13 @@ from typing import Any
 
 from howsure._base.answer import Answer
 from howsure._base.result import Frame, Result, frame
-from howsure._base.words import count, how_often, listed, rounded, shortened, typed_percent
+from howsure._base.words import count, how_often, listed, quoted, rounded, shortened, typed_percent
 from howsure._stats.distributions import Unnamed
 from howsure.randomness._bounds.result import Bounds
-from howsure.randomness._rating.cases import Case
+from howsure.randomness._rating.cases import Case, most_changed
 from howsure.randomness._rating.rates import CONFIDENCE, Chance, Rate
 from howsure.randomness._rating.words import briefly, often
+from howsure.randomness._shared.examples import shares_apart
 
 RIGHT = "right"
 ASSUMES = (
@@ -60,7 +61,7 @@ class Rating(Result):
     @property
     def answer(self) -> Answer:
         """What it says, as data: each test's mistakes, how sure those rates are, and the costs."""
-        notes = (*self._errors(), *self._blind_spots(), self._costs())
+        notes = (*self._errors(), self._the_bug(), *self._blind_spots(), self._costs())
         return Answer(
             " ".join(map(self._of_a_test, self.tests)),
             self._risk(),
@@ -168,6 +169,20 @@ class Rating(Result):
             if rate.errors
         ]
 
+    def _the_bug(self) -> str:
+        """What the bug does that the first test lets through most, for its name may not say."""
+        if not self.bugs:
+            return ""
+        bug = self._worst(self.tests[0], self.bugs)
+        changed = most_changed(self._cases[RIGHT], self._cases[bug])
+        if changed is None:
+            return ""
+        outcome, right, wrong = changed
+        now, before = shares_apart(wrong, right)
+        return (
+            f"Correct code gives {quoted(outcome)} {before} of the time, and {called(bug)} {now}."
+        )
+
     def _costs(self) -> str:
         clauses = []
         for test in self.tests:
@@ -176,7 +191,7 @@ class Rating(Result):
                 is_fixed = rate.draws == round(rate.draws)
                 draws = count(round(rate.draws), "draw")
                 clauses.append(f"{draws if is_fixed else f'about {draws}'} for “{test}”")
-        return f"A run takes {listed(clauses, 10)}." if clauses else ""
+        return f"One run of the test takes {listed(clauses, 10)}." if clauses else ""
 
     def _times(self) -> str:
         times = {test: self._rates[test, RIGHT].seconds for test in self.tests}
@@ -205,7 +220,7 @@ class Rating(Result):
             mistake = "fails correct code" if case == RIGHT else "lets a bug through"
             clause = f"{mistake} {self._often(test, case)}"
             if self._rarely_wrong(test):
-                clause = f"is wrong {self._rarely_wrong(test)}"
+                clause = f"makes these mistakes {self._rarely_wrong(test)}"
             clauses.append(f"“{shortened(test, 24)}” {clause}")
         return "; ".join(clauses)
 

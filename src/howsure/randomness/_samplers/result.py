@@ -226,7 +226,7 @@ class Comparison(Result):
         if after > 1 + 1e-12:
             after = before - self.tolerance
         now, then = shares_apart(after, before)
-        return f"{name} going from {then} of the draws to {now}", hidden
+        return f"the share of {name} going from {then} to {now}", hidden
 
     def _of_a_pass(self) -> Answer:
         example, hidden = self._example()

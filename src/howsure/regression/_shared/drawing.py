@@ -175,10 +175,10 @@ def _evidence(axes: Axes, result: Comparison, change: Change) -> None:
         colors = BAD, BAD
     names, goals = ("increase", "decrease"), {"enough to report a change": needed}
     if change.limits and result.miss:
-        moved = "changed" if change.higher_is_better is None else "worse"
-        colors, names = (BAD, GOOD), (moved, f"under {typed_percent(change.limits.tolerance)}")
+        either_way = change.higher_is_better is None
+        colors, names = (BAD, GOOD), ("the bet to fail", "the bet to pass")
         goals = {
-            "enough to fail": needed if moved == "changed" else -math.log10(result.false_alarm),
+            "enough to fail": needed if either_way else -math.log10(result.false_alarm),
             "enough to pass": -math.log10(result.miss),
         }
     floor, ceiling, runs = -4, max(goals.values()) + 3, 2 * len(change.evidence[0])

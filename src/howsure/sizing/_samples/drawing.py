@@ -34,8 +34,8 @@ def chance_axes(axes: Axes, widest: float, x: str, y: str) -> None:
 @drawing.register
 def recommendation(answer: Recommendation) -> Figure:
     figure, (axes,) = panels(
-        f"A sample of {answer.sample:,} catches {answer.broken:,} broken among "
-        f"{count(answer.total, 'check')} {typed_percent(answer.confidence)} of the time"
+        f"A sample of {answer.sample:,} catches a bug in {answer.broken:,} of "
+        f"{count(answer.total, 'check')}, {typed_percent(answer.confidence)} of the time"
     )
     _needed(axes, answer, "check")
     return figure
@@ -64,17 +64,22 @@ def _needed(axes: Axes, answer: Recommendation | EndlessRecommendation, noun: st
 def evidence(answer: Evidence) -> Figure:
     figure, (axes,) = panels(
         f"{count(answer.found, 'failure')} in a sample of {answer.sample:,}: at most "
-        f"{answer.max_broken:,} of {count(answer.total, 'check')} broken"
+        f"{answer.max_broken:,} of {count(answer.total, 'check')} broken, with "
+        f"{typed_percent(answer.confidence)} confidence"
     )
     _not_ruled_out(axes, answer, "checks that are really broken", answer.max_broken + 0.5)
     curve = answer.to_frame().set_index("broken")["chance_of_so_few_failures"]
-    mark(axes, f"at most {answer.max_broken:,}", answer.max_broken, curve[answer.max_broken])
+    mark(axes, f"ceiling: {answer.max_broken:,}", answer.max_broken, curve[answer.max_broken])
     return figure
 
 
 @drawing.register
 def endless_evidence(answer: EndlessEvidence, bound: str) -> Figure:
-    finding = f"under {bound} of all cases broken" if answer.max_share < 1 else "nothing ruled out"
+    finding = (
+        f"under {bound} of all cases broken, with {typed_percent(answer.confidence)} confidence"
+    )
+    if answer.max_share >= 1:
+        finding = "nothing ruled out"
     figure, (axes,) = panels(
         f"{count(answer.found, 'failure')} in a sample of {answer.sample:,}: {finding}"
     )
@@ -92,7 +97,7 @@ def _not_ruled_out(axes: Axes, answer: Evidence | EndlessEvidence, x: str, edge:
     axes.plot(broken, chances, color=GOOD, linewidth=2)
     if edge < broken[-1]:
         axes.axvspan(edge, broken[-1], color=BAD, alpha=0.1, linewidth=0)
-        label(axes, "ruled out", (edge + broken[-1]) / 2, 0.6, BAD)
+        label(axes, "would very likely\nhave shown", (edge + broken[-1]) / 2, 0.6, BAD)
     guide(axes, typed_percent(doubt(answer.confidence)), doubt(answer.confidence))
 
 

@@ -90,7 +90,7 @@ def evidence(
         total=TOTAL,
         sample=SAMPLE,
         found=control((0, 100), "Failures seen", log=True),
-        confidence=control([*map(doubt, MISSES)], "How often the bound must hold", percent=True),
+        confidence=control([*map(doubt, MISSES)], "How often the ceiling must hold", percent=True),
     )
 
 
