@@ -39,4 +39,4 @@ class Turn(TypedDict):
 
 def enough(seconds: float, calls: int) -> bool:
     """Whether a function has been called enough to meet the costs that only some calls pay."""
-    return (calls >= 100 and seconds >= 0.03) or (calls >= 20 and seconds >= 0.1)
+    return (calls >= 100 and seconds >= 0.06) or (calls >= 20 and seconds >= 0.1)
