@@ -8,6 +8,7 @@ import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -357,6 +358,57 @@ track("time", seconds(lambda: work(0.01)))
     assert json.loads(apart.stdout)["values"][0]["new"] == pytest.approx(0.01)
 
 
+@pytest.fixture
+def port(monkeypatch):
+    """A free one. Every moment of silence is looked into."""
+    monkeypatch.setattr("howsure._run.sides.LONGEST_WAIT", 0.02)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+SERVED = """
+import contextlib, socket
+log(os.getpid())
+generated_clock()
+def serve():
+    while True: server.accept()[0].close()
+port = {}
+with contextlib.suppress(OSError):  # as when the server is a child, whose failure goes unseen
+    server = socket.create_server(("127.0.0.1", port))
+    port = server.getsockname()[1]
+    threading.Thread(target=serve, daemon=True).start()
+def call():
+    with socket.create_connection(("127.0.0.1", port)) as client:
+        time.sleep(0.05)
+        client.recv(1)
+    work(0.5)
+track("time", seconds(call))
+"""
+
+
+def test_a_run_that_calls_its_stopped_rivals_server_is_not_left_to_its_time_limit(port):
+    with pytest.raises(ValueError, match=rf"^One version is waiting at port {port},.*--no-turns"):
+        one_pair(SERVED.format(port), timeout=None)
+    assert len(logged_processes()) == 2
+    assert all_ended(logged_processes())
+
+
+def test_versions_may_each_call_a_server_of_their_own(port):
+    assert one_pair(SERVED.format(0))["change"]["time"] == 0
+
+
+def test_an_async_function_is_refused_for_its_calls_do_no_work():
+    async def coroutine():
+        pass
+
+    async def generator():
+        yield
+
+    for function in coroutine, generator, lambda: coroutine():
+        with pytest.raises(TypeError, match="run_until_complete"):
+            regression.seconds(function)
+
+
 def test_a_failure_with_no_rival_alive_does_not_speak_of_turns():
     with pytest.raises(ValueError, match="version failed") as caught:
         one_pair("sys.exit(1)")
@@ -424,6 +476,8 @@ def test_the_progress_line_has_the_change_so_far_and_the_time_left(monkeypatch):
     monkeypatch.setattr("tqdm.tqdm.set_description_str", lambda _, text, __: lines.append(text))
     regression.compare(lambda: 100, lambda: 110, lower_is_better="value", progress=True)
     assert lines[10] == "0 of 1 values settled, value +10.0% so far, about 1 second left"
+    regression.compare(lambda: 0, lambda: 1, lower_is_better="value", progress=True, max_runs=2)
+    assert lines[-1] == "0 of 1 values settled, value up from 0 so far"
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,6 +4,7 @@ Only calls that Linux and macOS both give to any user are made: named pipes, and
 """
 
 import contextlib
+import ipaddress
 import json
 import os
 import selectors
@@ -11,7 +12,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from howsure._run import interrupts
 from howsure._run.commands import Running
 
 Message = dict[str, Any]
-LONGEST_WAIT = 3600  # seconds; the system refuses to wait for very long in one call
+LONGEST_WAIT = 5  # seconds of silence, after each of which we look whether a run is stuck
 
 
 class Line:
@@ -95,9 +96,15 @@ class Side:
     """A run that works only while we listen to it. Otherwise all its processes are stopped."""
 
     def __init__(
-        self, stack: contextlib.ExitStack, running: Running, line: Line, timeout: float | None
+        self,
+        stack: contextlib.ExitStack,
+        running: Running,
+        line: Line,
+        timeout: float | None,
+        on_silence: Callable[["Side"], None],
     ) -> None:
         self.running, self._line, self._timeout = running, line, timeout
+        self._on_silence = on_silence
         self.said: Message = {}  # its last message
         self.seconds = 0.0  # for which it was let work
         self._last = stack.enter_context(contextlib.ExitStack())  # to close once it is dead
@@ -138,6 +145,8 @@ class Side:
                 said = {"ended": time.perf_counter()}
             else:
                 said = self._line.receive(left)
+                if said is None:
+                    self._on_silence(self)
         self.said = said
         self.seconds += max(0, said.get("ended", time.perf_counter()) - start)
         if not self.ended:
@@ -168,6 +177,31 @@ class Side:
                 pid = psutil.Process(pid).ppid()
                 others.discard(pid)
         return bool(others)
+
+    def port_awaited(self, rival: "Side") -> int | None:
+        """A port at which only its stopped rival listens, and to which it has connected."""
+        theirs = [each.laddr for each in _sockets(rival._ids) if each.status == psutil.CONN_LISTEN]
+        if not theirs:
+            return None
+        ours = _sockets(process.pid for process in self.running.family.members())
+        own_ports = {each.laddr.port for each in ours if each.status == psutil.CONN_LISTEN}
+        for each in ours:
+            if each.raddr and each.raddr.port not in own_ports:
+                local = each.raddr.ip == each.laddr.ip
+                for ip, port in theirs:
+                    anywhere = ipaddress.ip_address(ip).is_unspecified
+                    if port == each.raddr.port and (ip == each.raddr.ip or (anywhere and local)):
+                        return int(port)
+        return None
+
+
+def _sockets(pids: Iterable[int]) -> list[Any]:
+    """The TCP sockets of these processes."""
+    found: list[Any] = []
+    for pid in pids:
+        with contextlib.suppress(psutil.Error):
+            found += psutil.Process(pid).net_connections("tcp")
+    return found
 
 
 def _await_stop(pid: int) -> None:

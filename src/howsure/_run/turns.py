@@ -13,7 +13,7 @@ from pathlib import Path
 
 from howsure._read.benchmarks import Measure
 from howsure._run import judge
-from howsure._run.commands import Run
+from howsure._run.commands import Run, RunError
 from howsure._run.programs import Program
 from howsure._run.sides import Line, Side
 from howsure._run.timings import Timing, all_solitary, finished
@@ -23,6 +23,10 @@ APART = (
     "Both versions were alive at once, to take turns. If they cannot be, as when both need one "
     "port, file or lock, give turns=False (--no-turns)."
 )
+
+
+class Deadlock(RunError):
+    """One program waits for the other, which is stopped. That is the fault of neither."""
 
 
 @dataclass(eq=False)
@@ -81,9 +85,18 @@ class Match:
         folder = program.prepare(stack, self.settled)
         line = Line(stack, folder)
         running = program.start(stack, folder, int(self.coin.random() * 2**32), self.job)
-        player = _Player(name, program, folder, Side(stack, running, line, program.timeout), stack)
+        side = Side(stack, running, line, program.timeout, self._check_stuck)
+        player = _Player(name, program, folder, side, stack)
         self._players.append(player)
         self._see_off(player)
+
+    def _check_stuck(self, side: Side) -> None:
+        """A run whose own server found its port taken calls its rival's, which cannot answer."""
+        for rival in self._players:
+            if rival.side is not side and (port := side.port_awaited(rival.side)):
+                raise Deadlock(
+                    f"One version is waiting at port {port}, which the other holds. {APART}"
+                )
 
     def _see_off(self, player: _Player) -> None:
         """If it has ended, take its values, and end whatever it left before the other goes on."""

@@ -13,7 +13,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
-from types import FrameType
+from types import AsyncGeneratorType, CoroutineType, FrameType
 
 from howsure._base.tracked import FROM_RUN, LONGEST, RUN, TO_RUN, Batch, Turn, enough
 
@@ -23,11 +23,15 @@ AT_ONCE = (
     "seconds was called while another call of it was under way, so the two versions cannot take "
     "turns; time one function at a time, or give turns=False (--no-turns)."
 )
+NEVER_AWAITED = (
+    "seconds was given an async function, whose work is never done unless it is awaited. Make a "
+    "loop with asyncio.new_event_loop(), and time lambda: loop.run_until_complete(function())."
+)
 
 
 def per_call(function: Function) -> float:
     """The total time of many calls, divided by their number. The first only warms it up."""
-    function()
+    _warm_up(function)
     folder = os.environ.get(RUN)
     if folder and os.path.exists(os.path.join(folder, TO_RUN)):
         return _by_turns(function, folder)
@@ -37,6 +41,15 @@ def per_call(function: Function) -> float:
         _call(function, more)
         seconds, calls = time.perf_counter() - start, calls + more
     return seconds / calls
+
+
+def _warm_up(function: Function) -> None:
+    """Refuse a function whose calls do none of its work, for any slowdown of it would pass."""
+    returned = function()
+    if isinstance(returned, CoroutineType):
+        returned.close()  # or Python would warn of it too
+    if isinstance(returned, CoroutineType | AsyncGeneratorType):
+        raise TypeError(NEVER_AWAITED)
 
 
 def _call(function: Function, calls: int) -> None:

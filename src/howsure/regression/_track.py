@@ -109,7 +109,8 @@ def seconds(function: Callable[[], object]) -> float:
     Parameters
     ----------
     function : callable
-        It takes no arguments.
+        It takes no arguments, and does its work before it returns: await a coroutine with
+        ``loop.run_until_complete``, and use up a generator with ``list``.
 
     Returns
     -------

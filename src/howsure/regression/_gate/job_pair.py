@@ -11,7 +11,7 @@ from howsure._read.benchmarks import Measure, tracked
 from howsure._run.commands import RunError
 from howsure._run.metrics import converted
 from howsure._run.programs import Program
-from howsure._run.turns import Match, can_take_turns
+from howsure._run.turns import Deadlock, Match, can_take_turns
 from howsure.regression._gate.suite import Trial
 
 
@@ -114,6 +114,8 @@ def _by_turns(match: Match) -> dict[str, list[Measure]]:
     """The values of two programs, in the order in which they started."""
     try:
         match.play()
+    except Deadlock:
+        raise
     except ValueError as error:
         raise _failure(match.latest, error) from None
     runs = {}

@@ -25,7 +25,9 @@ def status(trial: Trial) -> str:
     gates = _open(trial)
     if gates:
         worst = max(gates, key=lambda gate: gate.limits.sign * trial.change(gate.name))
-        parts.append(f"{shortened(worst.name, 24)} {trial.change(worst.name):+.1%} so far")
+        change = trial.change(worst.name)
+        size = f"{change:+.1%}" if math.isfinite(change) else "up from 0"
+        parts.append(f"{shortened(worst.name, 24)} {size} so far")
     if gates and trial.pairs >= FIRST_GUESS:
         pairs = max(1, *map(pairs_left, gates))
         parts.append(f"about {_time_of(trial, pairs)} left" if pairs < math.inf else "no end yet")
