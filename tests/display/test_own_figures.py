@@ -4,6 +4,7 @@ import io
 import json
 import random
 import re
+import shutil
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -16,7 +17,9 @@ from PIL import Image
 
 import howsure
 from howsure import control, live, sizing
+from howsure._display import uploads
 from howsure._display.camera import Camera
+from howsure._display.memory import Memory
 from howsure._display.style import NARROW, Stage, staged
 from howsure._display.uploads import Upload
 
@@ -62,6 +65,11 @@ def test_a_range_has_round_stops_of_its_own_type(given, stops, unseen):
     slider.handle.value = slider.handle.max
     assert type(eval(str(figure))) is type(stops[0])
     assert eval(str(figure)) == pytest.approx(max(given) if type(given) is not tuple else given[1])
+
+
+def test_whole_ends_around_a_fraction_have_fractions_between_them(unseen):
+    assert echo((0, 1), start=0.7)[0].stops == [n / 100 for n in range(101)]
+    assert echo((1, 3), start=2.0)[0].stops == [1, 2, 3]
 
 
 @pytest.mark.parametrize("start", [1 / 3, 2500, -1])
@@ -138,6 +146,33 @@ def test_a_path_is_a_file_to_upload(tmp_path, unseen):
     figure = live(lambda table: str(pd.read_csv(table).n.sum()), table=Path(tmp_path / "a.csv"))
     figure._controls["table"]._take([Upload("b.csv", b"n\n5\n")])
     assert (str(figure), str(figure())) == ("5", "3")
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_an_upload_reaches_the_function_as_a_path(kept, tmp_path, monkeypatch, unseen):
+    monkeypatch.chdir(tmp_path)
+    if kept:
+        monkeypatch.setattr(uploads, "memory", lambda: Memory(tmp_path / "mine.ipynb"))
+    Path("a.txt").write_text("example")
+
+    @live(file=Path("a.txt"))
+    def figure(file):
+        return f"{file.name}: {file.read_text()}"
+
+    assert str(eval(figure._code())) == "a.txt: example"
+    figure._controls["file"]._take([uploads._kept(Upload("b c.txt", b"mine"))])
+    assert str(figure) == "b c.txt: mine"
+    if kept:
+        assert str(eval(figure._code())) == "b c.txt: mine"
+        shutil.rmtree(".howsure")
+        figure._redraw()
+        assert str(figure) == "b c.txt: mine"
+
+
+def test_an_error_calls_an_upload_by_its_own_name(tmp_path, unseen):
+    figure = live(lambda file: str(sizing.read_inventory(file)), file=tmp_path / "a.csv")
+    figure._controls["file"]._take([Upload("b.csv", b"ms\n5\n")])
+    assert str(figure).startswith("NoResults: b.csv has no id column")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import inspect
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ParamSpec, overload
 
 import ipywidgets as widgets
@@ -27,7 +28,7 @@ from howsure._display.ranges import controls_for, label_of
 from howsure._display.settings import Settings
 from howsure._display.sketch import Sketch, Sketcher
 from howsure._display.style import BAD, GOOD, GUIDE, PIXELS, WIDTH, image_metadata, picture
-from howsure._display.uploads import TableInput
+from howsure._display.uploads import FileInput, TableInput, by_upload_names
 
 Arguments = ParamSpec("Arguments")
 RESET, UNDO = "Back to the example", "Bring mine back"
@@ -80,6 +81,9 @@ class Live:
         others = [each for name, each in signature.parameters.items() if name != "ax"]
         placed = signature.replace(parameters=others).bind_partial(*args).arguments
         values = self._starts | dict(**placed, **values)
+        for name, control in self._controls.items():
+            if isinstance(control, FileInput) and isinstance(values[name], str):
+                values[name] = Path(values[name])  # The line under the figure gives it as text.
         if ax is not None:
             return self._sketcher.onto(ax, values)
         return Sketcher(self._function).result(values, WIDTH)
@@ -238,7 +242,7 @@ class Live:
                 self._text = self._words(result)
                 self.result, self._read = result, variables_of(self._function)
         except Exception as error:  # Raised from a callback, it would show nothing on the page.
-            self._text = self._explained(error)
+            self._text = by_upload_names(self._explained(error))
         finally:
             self._widget.remove_class("howsure-working")
         self._text, self._took = waiting or self._text, time.monotonic() - began

@@ -116,6 +116,11 @@ def memory() -> Memory | None:
     return _of(name) if request() else None
 
 
+def scratch() -> Memory:
+    """One that lasts until this process ends."""
+    return _of("")
+
+
 @functools.cache
 def _of(name: str) -> Memory:
     """If nobody says which notebook this is, its figures still share, until the kernel ends."""

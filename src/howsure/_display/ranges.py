@@ -14,7 +14,7 @@ import numpy as np
 from howsure._base.arguments import BadArgument
 from howsure._base.words import listed, quoted
 from howsure._display.controls import Choice, Control, Slider, Widget, log_stops
-from howsure._display.uploads import TableInput
+from howsure._display.uploads import FileInput, TableInput
 
 UNSET: Any = ...
 WIDE = 50  # A range whose end is this many times its start calls for a log scale.
@@ -120,9 +120,11 @@ def _control(name: str, given: Any, default: Any) -> Control:
     label = wish.label or label_of(name)
     if isinstance(values, bool | str | os.PathLike) and start is not UNSET and start is not None:
         if isinstance(values, os.PathLike):
-            return TableInput(label, start)
+            return FileInput(label, start)
         values = type(values)(start)
-    if isinstance(values, os.PathLike) or (isinstance(values, str) and "\n" in values):
+    if isinstance(values, os.PathLike):
+        return FileInput(label, values)
+    if isinstance(values, str) and "\n" in values:
         return TableInput(label, values)
     if isinstance(values, bool):
         return Widget(label, widgets.Checkbox(values, indent=False, tooltip=label))
@@ -143,6 +145,8 @@ def _control(name: str, given: Any, default: Any) -> Control:
         return _menu(name, label, start, {_name_of(each): each for each in choices})
     stops = [*map(_plain, choices)]
     if isinstance(values, tuple) and len(values) in (2, 3):
+        if _is_number(start) and start % 1:  # (0, 1) around 0.7 is no range of whole numbers.
+            stops = [*map(float, stops)]
         stops = _stops(name, stops, wish.log)
     if start is UNSET or start is None:
         start = sorted(stops)[len(stops) // 2]

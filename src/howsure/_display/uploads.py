@@ -4,6 +4,7 @@ import contextlib
 import html
 import io
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,13 @@ import pandas as pd
 
 from howsure._base.words import listed
 from howsure._display.controls import BOX, Control, row
-from howsure._display.memory import digest, memory
+from howsure._display.memory import digest, memory, scratch
 from howsure._read.sources import read_source
 
 PathLike = str | os.PathLike[str]
 LIMIT = "Up to 1 GB, or 10 MB if Jupyter was started without the notebooks' jupyter_config.py"
 EDITABLE = 100_000  # bytes
+_KEPT_IN = re.compile(r"""[^\s'"(]*\.howsure[/\\]uploads[/\\][0-9a-f]+[/\\]""")
 
 
 class Upload(NamedTuple):
@@ -68,8 +70,11 @@ class TableInput(Control):
 
     def read(self) -> Any:
         typed = [Upload(self.label, self.area.value.encode())] if self._text else []
-        sources = [file.opened() for file in self.uploads or typed] or self._paths
+        sources = [*map(self._source, self.uploads or typed)] or self._paths
         return sources if self._several else next(iter(sources), None)
+
+    def _source(self, file: Upload) -> Any:
+        return file.opened()
 
     def setting(self) -> str | list[str] | None:
         """Its text, or the files' paths."""
@@ -129,6 +134,22 @@ class TableInput(Control):
         self.uploads = []
         self._describe()
         self.changed()
+
+
+class FileInput(TableInput):
+    """A file for the user's own function, which gets an upload as it got the example: as a Path."""
+
+    def _source(self, file: Upload) -> Path:
+        kept, here = memory(), Path.cwd()
+        path = kept.folder.parent / file.kept if kept and file.kept else None
+        if path is None or not path.is_file():
+            path = scratch().upload(file.name, file.content)
+        return path.relative_to(here) if path.is_relative_to(here) else path
+
+
+def by_upload_names(text: str) -> str:
+    """The text, with each upload under the name that its user knows."""
+    return _KEPT_IN.sub("", text)
 
 
 def listing(start: PathLike | Sequence[PathLike]) -> list[PathLike]:
