@@ -120,6 +120,14 @@ def test_slow_calls_that_come_at_random_are_not_diluted_by_when_the_turns_stop()
     assert sum(ratio() for _ in range(1000)) / 1000 == pytest.approx(1.1, abs=0.015)
 
 
+def test_a_slowdown_of_calls_that_grow_in_cost_reads_in_full():
+    rows = one_pair("""
+generated_clock()
+track("time", seconds(lambda: work(1e-7 * next(calls) * (1.08 if NEW else 1))))
+""")
+    assert rows["change"]["time"] == pytest.approx(0.08)
+
+
 def test_a_sleep_a_lock_and_a_read_count():
     rows = one_pair("""
 track("sleep", seconds(lambda: time.sleep(0.005)))

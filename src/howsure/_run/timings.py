@@ -10,6 +10,7 @@ from howsure._base.tracked import LONGEST, Batch, Turn, enough
 
 TURN = 0.004  # seconds that a turn should last, unless its few calls take longer
 IDLE = 0.02  # the share of the time for which other threads may work, and still count as idle
+ALIKE = 4  # the factor within which two sides' turns are given the same number of calls
 STEADY = 0.025  # the standard error of a pair's log ratio at which its turns may stop
 
 
@@ -80,6 +81,17 @@ class Timing:
         """The log of the time of a call, in each turn."""
         turns = zip(self.seconds(unqueued=unqueued), self.whole, strict=True)
         return [math.log(max(seconds / turn.calls, 1e-12)) for seconds, turn in turns]
+
+
+def next_calls(timings: Sequence[Timing]) -> list[int]:
+    """The same for both sides, unless their speeds are far apart.
+
+    A call's cost may depend on how many came before, as when a list grows or inputs are used up.
+    """
+    wanted = [timing.next_calls() for timing in timings]
+    if not wanted or max(wanted) > ALIKE * min(wanted):
+        return wanted
+    return [round(statistics.geometric_mean(wanted))] * len(wanted)
 
 
 def all_solitary(timings: Sequence[Timing]) -> bool:

@@ -16,7 +16,7 @@ from howsure._run import judge
 from howsure._run.commands import Run, RunError
 from howsure._run.programs import Program
 from howsure._run.sides import Line, Side
-from howsure._run.timings import Timing, all_solitary, finished
+from howsure._run.timings import Timing, all_solitary, finished, next_calls
 
 Attempts = dict[str, tuple[Run, list[Measure]]]
 APART = (
@@ -137,9 +137,10 @@ class Match:
 
     def _round(self, timings: dict[_Player, Timing]) -> None:
         """Give each a turn. One whose function raises an error drops out."""
+        calls = dict(zip(timings, next_calls([*timings.values()]), strict=True))
         for player in self._tossed(timings):
             side = player.side
-            side.go({"calls": timings[player].next_calls(), "core": self._core})
+            side.go({"calls": calls[player], "core": self._core})
             if "turn" in side.said:
                 self._core = side.said["core"]
                 continue
