@@ -16,7 +16,7 @@ present: .venv/installed
 		--Voila.tornado_settings="{'websocket_max_message_size': 1073741824}" $(ARGS)
 
 test: .venv/installed
-	OMP_NUM_THREADS=1 .venv/bin/pytest -n auto --maxprocesses=4 $(ARGS)
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 4 $(ARGS)
 
 lint: .venv/installed-ci
 	.venv/bin/ruff check .
