@@ -1,4 +1,6 @@
 import itertools
+import os
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -8,6 +10,13 @@ from support.scratch import Repo
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    """Journals that nobody named go to a folder of this worker's, not to the developer's cache."""
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ["XDG_CACHE_HOME"] = folder.name
 
 
 @pytest.fixture
@@ -34,9 +43,6 @@ def three_dice():
     return Counter(map(sum, itertools.product(range(1, 7), repeat=3)))
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path_factory, monkeypatch):
-    """Journals that nobody named go here, not into the developer's own cache."""
-    folder = tmp_path_factory.getbasetemp() / "cache"
-    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
-    return folder / "howsure"
+@pytest.fixture
+def cache():
+    return Path(os.environ["XDG_CACHE_HOME"], "howsure")

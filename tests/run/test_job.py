@@ -1,5 +1,6 @@
 """Every long job has the same shell."""
 
+import contextlib
 import os
 import re
 import time
@@ -8,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from howsure import bisection, regression, sizing
+from howsure._base.private import cache_folder
+from howsure._run import locks
 from howsure.bisection import explorers
 
 JOBS = {
@@ -142,3 +145,9 @@ def test_a_fresh_start_is_explained_and_jupyter_causes_none(
     assert "unfinished: 'other.ipynb' appeared and 'size' changed." in said(6)
     assert "the jobs differ in 'command'" in said(8, "cat ./size")
     assert "budget was spent" in said(8, "cat ./size")
+    with contextlib.ExitStack() as running:  # as in another notebook
+        for path in cache_folder().glob("unfinished-*"):
+            assert locks.taken(running.enter_context(path.open("rb", buffering=0)))
+        last = max(cache_folder().glob("unfinished-*"), key=os.path.getmtime)
+        last.touch()
+        assert said(2, "cat ././size") == ""

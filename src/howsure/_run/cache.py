@@ -81,12 +81,13 @@ def newest(*kinds: str, empty: bool = True) -> Path:
 
 
 def unfinished(kind: str) -> Journal | None:
-    """The last job of this kind from the current folder, if it did not finish."""
+    """The last job of this kind from the current folder, if it stopped before it finished."""
     here = (path for path, head in _latest(kind) if head.origin.get("folder") == os.getcwd())
-    with contextlib.suppress(StopIteration, ValueError):
+    with contextlib.suppress(StopIteration, ValueError, FileNotFoundError):
         path = next(here)
-        if path.name.startswith(UNFINISHED):
-            return journals.read(path)
+        with path.open("rb", buffering=0) as file:
+            if path.name.startswith(UNFINISHED) and locks.taken(file):  # or it is still running
+                return journals.read(path)
     return None
 
 
