@@ -4,15 +4,16 @@ import pytest
 from browsing import FIGURE, move_a_slider, run_all, save
 from playwright.sync_api import expect
 
-NOTEBOOKS = sorted(path.name for path in Path(__file__).parents[2].glob("notebooks/*.ipynb"))
+FILES = Path(__file__).parents[2].glob("notebooks/*.ipynb")
+NOTEBOOKS = sorted(path.name for path in FILES if '"cell_type": "code"' in path.read_text())
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_every_figure_is_live_in_jupyterlab(page, lab, name):
     run_all(page, lab(name))
     if "case_study" in name:  # Wait for its report.
-        outputs = page.locator(".jp-OutputArea-output")
-        expect(outputs.filter(has_text="release-report.html")).to_have_count(1)
+        report = page.frame_locator(".jp-OutputArea-output iframe")
+        expect(report.locator("h1")).to_have_text("Do not release main yet")
     expect(page.locator(FIGURE).first).to_be_attached()
     # Two samplers that clearly differ look the same at every small tolerance.
     stops = 8 if "sampler" in name else 1
@@ -43,7 +44,7 @@ def test_typing_and_uploading_and_playing(page, lab):
 
     halving = page.locator(FIGURE, has_text="Halvings")
     halving.locator(".widget-play button").first.click()
-    expect(halving).to_contain_text("after build 135, and no later than 136")
+    expect(halving).to_contain_text("The culprit is build 136")
 
 
 def test_a_large_upload_arrives_and_a_saved_notebook_keeps_its_pictures(page, lab, copy):
