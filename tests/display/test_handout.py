@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
+from nbclient.output_widget import OutputWidget
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 
@@ -129,6 +130,14 @@ def test_a_long_log_keeps_whole_lines_at_both_ends():
 def test_a_solution_is_folded_and_a_removed_cell_is_gone(page):
     assert page.select_one("details:not([open]) .printed").text == "42"
     assert "hunter2" not in str(page)
+
+
+def test_nothing_is_sent_to_the_kernel_while_a_cell_runs(tmp_path, monkeypatch):
+    sent = []
+    monkeypatch.setattr(OutputWidget, "send", lambda *_, **__: sent.append(1))
+    source = "import ipywidgets\nipywidgets.interact(lambda n: print(n), n=3);"
+    result, _ = handed_out(tmp_path, code(source))
+    assert (result.exit_code, sent) == (0, [])
 
 
 def test_code_can_be_folded_while_its_figure_shows(page):

@@ -8,6 +8,7 @@ import nbformat
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager, NoSuchKernel
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.output_widget import OutputWidget
 from nbconvert.preprocessors import ExecutePreprocessor
 
 from howsure._base.words import quoted
@@ -16,12 +17,23 @@ from howsure._display.handout import kernel
 EXTENSION = f"--IPKernelApp.extra_extensions={kernel.__name__}"
 
 
+class _SilentOutput(OutputWidget):
+    """Takes an Output widget's text, as nbclient's does, but tells the kernel nothing.
+
+    A message that is sent while a cell's reply is awaited can make ZeroMQ miss that reply for good.
+    """
+
+    def sync_state(self) -> None:
+        pass
+
+
 def executed(path: Path) -> Any:
     """The notebook with fresh outputs, or an error that names the first cell that failed."""
     notebook = _read(path)
     runner = ExecutePreprocessor(timeout=None, startup_timeout=600)  # type: ignore[no-untyped-call]
     runner.nb, runner.resources = notebook, {"metadata": {"path": str(path.parent)}}
     runner.coalesce_streams = True  # A line that is written over then shows only its last state.
+    runner.widget_registry = {"@jupyter-widgets/output": {"OutputModel": _SilentOutput}}
     runner.km = _kernel(notebook)
     if runner.km.kernel_name == NATIVE_KERNEL_NAME:
         runner.extra_arguments = [EXTENSION]
