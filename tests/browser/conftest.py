@@ -31,7 +31,11 @@ def browser():
 def page(browser):
     context = browser.new_context(viewport={"width": 1366, "height": 900})
     context.set_default_timeout(90_000)
-    yield context.new_page()
+    page = context.new_page()
+    yield page
+    # The next test to open this notebook would otherwise get this kernel, and what it remembers.
+    if "/lab/" in page.url:
+        page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll().catch(() => {})")
     context.close()
 
 
